@@ -1,0 +1,98 @@
+import type { Constraints, NumericKind, ShapeNode, Structure } from './shape-node.js';
+
+/** What every shape builder takes: a description for the model, and limits that are advertised and enforced. */
+export interface ShapeOptions extends Constraints {
+  readonly description?: string;
+}
+
+type Keyword = keyof Constraints;
+
+/** The limits that take a number or its text. */
+export const NUMERIC_KEYWORDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'] as const;
+const TEXT_KEYWORDS = ['minLength', 'maxLength', 'pattern'] as const;
+const LIST_KEYWORDS = ['minItems', 'maxItems', 'uniqueItems'] as const;
+const OBJECT_KEYWORDS = ['minProperties', 'maxProperties'] as const;
+
+/** The name of every limit. */
+export const CONSTRAINT_KEYWORDS: readonly Keyword[] = [
+  ...NUMERIC_KEYWORDS,
+  ...TEXT_KEYWORDS,
+  'format',
+  ...LIST_KEYWORDS,
+  ...OBJECT_KEYWORDS,
+];
+
+const NUMERIC_KINDS: readonly string[] = [
+  ...(['int', 'byte', 'sbyte', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'bigint'] as const),
+  ...(['number', 'single', 'double', 'decimal'] as const),
+] satisfies NumericKind[];
+
+/** Makes a shape's data. Throws a TypeError for a limit that is malformed or does not fit the type. */
+export function createNode(structure: Structure, options: ShapeOptions = {}): ShapeNode {
+  const { description, ...limits } = options;
+  let node: ShapeNode = { ...structure, '~shape': 1, description, constraints: {} };
+  for (const [keyword, value] of Object.entries(limits) as [Keyword, unknown][]) {
+    if (value === undefined) continue;
+    if (!CONSTRAINT_KEYWORDS.includes(keyword)) {
+      throw new TypeError(`"${keyword}" is not a shape option. Use description, ${CONSTRAINT_KEYWORDS.join(', ')}.`);
+    }
+    checkConstraint(keyword, value);
+    const limited = constrain(node, keyword, value);
+    if (limited === node) throw new TypeError(`"${keyword}" does not apply to shape.${node.kind}(). Remove it.`);
+    node = limited;
+  }
+  return node;
+}
+
+/** Throws a TypeError unless `value` is one that `keyword` can take. */
+export function checkConstraint(keyword: Keyword, value: unknown): void {
+  const due = whatIsDue(keyword, value);
+  if (due) throw new TypeError(`"${keyword}" must be ${due}, not ${JSON.stringify(String(value))}.`);
+}
+
+/** A JSON Schema pattern as a regular expression: in Unicode mode, unless only the older syntax reads it. */
+export function compilePattern(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern, 'u');
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+function whatIsDue(keyword: Keyword, value: unknown): string | undefined {
+  if ((NUMERIC_KEYWORDS as readonly string[]).includes(keyword)) {
+    const numeric = typeof value !== 'object' && /^-?\d+(\.\d+)?(e[+-]?\d{1,3})?$/i.test(String(value));
+    if (keyword === 'multipleOf') return numeric && Number(value) > 0 ? undefined : 'a number above 0';
+    return numeric ? undefined : 'a finite number';
+  }
+  if (keyword === 'uniqueItems') return typeof value === 'boolean' ? undefined : 'true or false';
+  if (keyword === 'format') return typeof value === 'string' ? undefined : 'a string';
+  if (keyword !== 'pattern') return Number.isInteger(value) && (value as number) >= 0 ? undefined : 'a whole number';
+  try {
+    return typeof value === 'string' && compilePattern(value) ? undefined : 'a string';
+  } catch {
+    return 'a valid regular expression';
+  }
+}
+
+/** A limit on a wrapper or a union goes to the shapes inside that take it. Gives `node` itself if none does. */
+function constrain(node: ShapeNode, keyword: Keyword, value: unknown): ShapeNode {
+  if (node.kind === 'optional' || node.kind === 'nullable') {
+    const inner = constrain(node.inner, keyword, value);
+    return inner === node.inner ? node : { ...node, inner };
+  }
+  if (node.kind === 'union') {
+    const members = node.members.map((member) => constrain(member, keyword, value));
+    return members.every((member, index) => member === node.members[index]) ? node : { ...node, members };
+  }
+  if (!keywordsOf(node.kind).includes(keyword)) return node;
+  return { ...node, constraints: { ...node.constraints, [keyword]: value } };
+}
+
+function keywordsOf(kind: ShapeNode['kind']): readonly Keyword[] {
+  if (kind === 'string') return [...TEXT_KEYWORDS, 'format'];
+  if (kind === 'url' || kind === 'guid') return TEXT_KEYWORDS;
+  if (kind === 'array' || kind === 'tuple') return LIST_KEYWORDS;
+  if (kind === 'object') return OBJECT_KEYWORDS;
+  return NUMERIC_KINDS.includes(kind) ? NUMERIC_KEYWORDS : [];
+}
