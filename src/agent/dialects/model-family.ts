@@ -1,0 +1,29 @@
+/** All that a dialect is chosen from. Every AI SDK language model fits. */
+export interface ModelIdentity {
+  readonly provider: string;
+  readonly modelId: string;
+}
+
+/** Whose API validates the request in the end, whichever host or gateway stands in front of it. */
+export type ModelFamily = 'openai' | 'anthropic' | 'gemini' | 'other';
+
+type Signs = readonly (readonly [ModelFamily, RegExp])[];
+
+const byModelId: Signs = [
+  ['anthropic', /claude|anthropic/i],
+  ['gemini', /gemini/i],
+  ['openai', /(?:^|[/:.])(?:(?:chat)?gpt-(?!oss)|o\d(?:-|$)|codex)/i],
+];
+
+// Anthropic comes first: on Vertex its provider id names both companies.
+const byProvider: Signs = [
+  ['anthropic', /anthropic|\.messages$/i],
+  ['gemini', /google|gemini|vertex/i],
+  ['openai', /^(?:openai|azure)(?:\.chat|\.responses)?$/i],
+];
+
+/** The model's id decides, since a gateway serves every family. A deployment name or alias leaves it to the provider. */
+export function familyOf({ provider, modelId }: ModelIdentity): ModelFamily {
+  const match = byModelId.find(([, sign]) => sign.test(modelId)) ?? byProvider.find(([, sign]) => sign.test(provider));
+  return match?.[0] ?? 'other';
+}

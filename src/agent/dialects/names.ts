@@ -1,0 +1,57 @@
+/** Tool names as the provider sees them, and back. */
+export interface NameMap {
+  /** A name that the provider accepts, for any name: the history can hold calls of tools that are no longer offered. */
+  providerName(name: string): string;
+  /** The offered tool behind a name that the model used. Any other name comes back unchanged. */
+  toolName(providerName: string): string;
+}
+
+const maxLength = 64;
+
+/** FNV-1a. It only has to be short and the same in every process. */
+function digest(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return (hash >>> 0).toString(16).padStart(8, '0');
+}
+
+/**
+ * Maps names one to one. An acceptable name stays, another loses the characters at fault, and a digest is added only
+ * where that would be ambiguous. The order of `offered` makes no difference.
+ * @param startsAnyhow Whether the provider lets a name start with a digit or a hyphen.
+ */
+export function mapNames(offered: readonly string[], startsAnyhow: boolean): NameMap {
+  const forth = new Map<string, string>();
+  const back = new Map<string, string>();
+
+  const clean = (name: string): string => {
+    const cleaned = name.replace(/[^\w-]/gu, '_');
+    return (/^[a-z_]/i.test(cleaned) || (startsAnyhow && cleaned !== '') ? cleaned : `_${cleaned}`).slice(0, maxLength);
+  };
+  const distinct = (name: string): string => {
+    for (let salt = 0; ; salt++) {
+      const suffix = `_${digest(`${salt}:${name}`)}`;
+      const candidate = clean(name).slice(0, maxLength - suffix.length) + suffix;
+      if (!back.has(candidate)) return candidate;
+    }
+  };
+  const assign = (name: string, providerName: string): void => {
+    forth.set(name, providerName);
+    back.set(providerName, name);
+  };
+
+  const claims = new Map<string, number>();
+  for (const cleaned of offered.map(clean)) claims.set(cleaned, (claims.get(cleaned) ?? 0) + 1);
+  const contested: string[] = [];
+  for (const name of offered) {
+    const cleaned = clean(name);
+    if (cleaned === name || claims.get(cleaned) === 1) assign(name, cleaned);
+    else contested.push(name);
+  }
+  for (const name of contested.sort()) assign(name, distinct(name));
+
+  return {
+    providerName: (name) => forth.get(name) ?? (clean(name) === name && !back.has(name) ? name : distinct(name)),
+    toolName: (providerName) => back.get(providerName) ?? providerName,
+  };
+}
