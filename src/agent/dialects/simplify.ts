@@ -66,13 +66,14 @@ export function tupleAsList(node: SchemaNode): SchemaNode {
     : [node.prefixItems, node.items];
   if (!Array.isArray(positions)) return node;
   const closed = rest === false || (typeof node.maxItems === 'number' && node.maxItems <= positions.length);
-  const tail = closed || rest === undefined ? [] : [rest];
+  const tail = closed ? [] : [rest ?? {}];
   const options = distinctValues(
     [...positions, ...tail].map((item) => without(asNode(item), ['description', 'title'])),
   );
+  const anything = options.some((option) => Object.keys(option).length === 0);
   const list = {
     ...without(node, ['prefixItems', 'additionalItems']),
-    items: options.length > 1 ? { anyOf: options } : (options[0] ?? {}),
+    items: anything ? {} : options.length > 1 ? { anyOf: options } : (options[0] ?? {}),
     ...(closed && { maxItems: node.maxItems ?? positions.length }),
   };
   const order = positions.map((item) => JSON.stringify(item)).join(', ');
