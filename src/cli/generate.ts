@@ -1,7 +1,81 @@
+import { relative } from 'node:path';
+import { Generator, type Report } from '../generator/generator.js';
+import type { Problem } from '../generator/problem.js';
+import { watch } from '../generator/watch.js';
+import { readOptions, UsageError } from './command.js';
+
 /** The help of `onrecord generate`. */
-export const help = 'Usage: onrecord generate [paths] [options]';
+export const help = `Usage: onrecord generate [paths] [options]
+
+Writes x.gen.ts beside each x.ts that has an @agentFunction or an @agentOutput, and removes
+the ones that are no longer needed. Paths are files or folders. With none, it reads all that
+tsconfig.json includes, or all under the current folder if there is no tsconfig.json.
+
+Options:
+      --check           Change nothing; exit with 1 if any output is out of date
+  -w, --watch           Generate again after each change
+  -p, --project <path>  Use this tsconfig.json instead of the nearest one
+  -q, --quiet           Print errors only`;
 
 /** Runs `onrecord generate`. */
-export function run(): number {
-  throw new Error('The generator is not built yet.');
+export function run(args: readonly string[]): number {
+  const { values, positionals } = readOptions(args, {
+    check: { type: 'boolean', default: false },
+    watch: { type: 'boolean', short: 'w', default: false },
+    project: { type: 'string', short: 'p' },
+    quiet: { type: 'boolean', short: 'q', default: false },
+  });
+  if (values.check && values.watch) throw new UsageError('--check and --watch do not go together. Use one of them.');
+  const scope = { cwd: process.cwd(), paths: positionals, project: values.project };
+  const generator = new Generator(scope);
+
+  if (values.watch) {
+    let shown: string | undefined;
+    watch(generator, scope, () => {
+      const report = generator.run();
+      // Writing an output causes one more run, which has nothing new to say.
+      const state = JSON.stringify([report.tools, report.problems]);
+      if (report.changes.length > 0 || state !== shown) print(report, values);
+      shown = state;
+    });
+    if (!values.quiet) console.log('Watching for changes.');
+    return 0;
+  }
+  try {
+    const report = generator.run(values);
+    print(report, values);
+    return errorsOf(report).length > 0 || (values.check && report.changes.length > 0) ? 1 : 0;
+  } finally {
+    generator.close();
+  }
+}
+
+function errorsOf({ problems }: Report): Problem[] {
+  return problems.filter(({ severity }) => severity === 'error');
+}
+
+function print(report: Report, { check, quiet }: { check: boolean; quiet: boolean }): void {
+  const shortened = (file: string): string => relative(process.cwd(), file) || '.';
+  const errors = errorsOf(report);
+  for (const { file, line, column, severity, message } of quiet ? errors : report.problems) {
+    console.error(`${shortened(file)}${line === undefined ? '' : `:${line}:${column}`}: ${severity}: ${message}`);
+  }
+  for (const { file, action } of report.changes) {
+    const state = action === 'write' ? 'is missing or out of date' : 'is no longer needed';
+    if (check) console.error(`${shortened(file)}: error: This file ${state}. Run: onrecord generate`);
+    else if (!quiet) console.log(`${action === 'write' ? 'Wrote' : 'Removed'} ${shortened(file)}`);
+  }
+  if (quiet) return;
+  if (errors.length > 0) {
+    console.error(`${count(errors.length, 'error')}. The outputs of the files concerned were left as they were.`);
+  } else if (report.files === 0) {
+    console.log('No tools found. Mark an exported function with @agentFunction in its /** doc comment */.');
+  } else {
+    const state = report.changes.length === 0 ? ', all up to date' : '';
+    console.log(`${count(report.tools, 'tool')} in ${count(report.files, 'file')}${state}.`);
+  }
+}
+
+function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

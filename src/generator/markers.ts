@@ -1,0 +1,52 @@
+import * as ast from 'typescript/ast';
+import { type Comment, commentsFrom, docCommentOf, markerTags, parseComment, type Tag } from './doc-comment.js';
+
+/** An `@agentFunction` or `@agentOutput` tag, and the declaration that it documents, if any. */
+export interface Marker {
+  readonly tag: Tag;
+  readonly host?: ast.Node;
+}
+
+/** Whether a file's text may hold a marker. Only such files are worth the compiler's time. */
+export function mayHoldMarker(text: string): boolean {
+  return /@agent[-_]?(?:function|output)/i.test(text);
+}
+
+/** All markers in a file's comments, also the misplaced ones. Those in strings and in commented-out code are not. */
+export function markersIn(file: ast.SourceFile): Marker[] {
+  const found = new Map<number, Marker[]>();
+  for (const { index } of file.text.matchAll(/@agent/gi)) {
+    const { comment, host } = commentAt(file, file, index) ?? {};
+    if (!comment || found.has(comment.start)) continue;
+    if (!comment.text.startsWith('/**') && !/^\/\/+\s*@agent|^\/\*[^/]*@agent/i.test(comment.text)) continue;
+    const tags = parseComment(comment, file).tags.filter(({ name }) => markerTags.includes(name));
+    const documents = host && docCommentOf(host)?.start === comment.start;
+    found.set(
+      comment.start,
+      tags.map((tag) => ({ tag, host: documents ? host : undefined })),
+    );
+  }
+  return [...found.values()].flat();
+}
+
+/** The comment at a position, and the outermost node that it stands before. */
+function commentAt(
+  file: ast.SourceFile,
+  node: ast.Node,
+  position: number,
+): { comment: Comment; host?: ast.Node } | undefined {
+  const from = (start: number): Comment | undefined =>
+    commentsFrom(file.text, start).find(({ start, text }) => start <= position && position < start + text.length);
+  let previous: ast.Node | undefined;
+  const child = node.forEachChild((candidate) => {
+    if (candidate.end <= position) previous = candidate;
+    return candidate.pos <= position && position < candidate.end ? candidate : undefined;
+  });
+  if (child) {
+    const comment = ast.isJsxText(child) ? undefined : from(child.pos);
+    return comment ? { comment, host: child } : commentAt(file, child, position);
+  }
+  // A comment before a closing brace belongs to no node.
+  const comment = previous && from(previous.end);
+  return comment && { comment };
+}

@@ -1,0 +1,132 @@
+import * as ast from 'typescript/ast';
+import { type Checker, SymbolFlags } from 'typescript/sync';
+
+/**
+ * A type as its author wrote it. The checker forgets that `Sku` stood for `string`, and sorts a union's members, so
+ * the docs and limits on an alias and the order of members can be found in the syntax only.
+ */
+export interface Written {
+  readonly node: ast.Node;
+  /** What the type parameters in scope stand for. */
+  readonly bindings: Bindings;
+}
+
+/** Type arguments by the declaration of their parameter. */
+export type Bindings = ReadonlyMap<ast.Node, Written>;
+
+/** Where a written type leads. */
+export interface Followed {
+  /** The syntax that is left when names and parentheses are seen through. */
+  readonly end?: Written;
+  /** The aliases on the way and the interface, class or enum at its end, outermost first. */
+  readonly declarations: readonly ast.Node[];
+  /** The type arguments in force for the members of the type. */
+  readonly bindings: Bindings;
+}
+
+const none: Bindings = new Map();
+
+/** Generic types of the standard library that keep the values of their first argument. */
+const transparent = new Set('Readonly Partial Required NonNullable Pick Omit Promise PromiseLike Awaited'.split(' '));
+const containers = new Set(['Array', 'ReadonlyArray', 'Record', 'Date', 'URL']);
+
+/** The written type of a declaration, if it has an annotation. */
+export function annotationOf(declaration: ast.Node | undefined, bindings = none): Written | undefined {
+  const node = (declaration as { type?: ast.Node } | undefined)?.type;
+  return node && { node, bindings };
+}
+
+/** Follows a written type through its names. */
+export function follow(checker: Checker, written: Written | undefined): Followed {
+  const declarations: ast.Node[] = [];
+  let current = written;
+  // An alias that names itself is the compiler's to report; it must only not hang us.
+  for (let steps = 0; current && steps < 64; steps++) {
+    const { node, bindings } = current;
+    if (isWrapper(node)) {
+      current = annotationOf(node, bindings);
+    } else if (ast.isIndexedAccessTypeNode(node) && ast.isLiteralTypeNode(node.indexType)) {
+      const { text } = node.indexType.literal as ast.StringLiteral;
+      const property = checker.getTypeFromTypeNode(node.objectType).getProperty(text)?.declarations[0]?.resolve();
+      if (property) declarations.push(property);
+      current = annotationOf(property);
+    } else if (!ast.isTypeReferenceNode(node) || containers.has(node.typeName.getText())) {
+      break;
+    } else if (transparent.has(node.typeName.getText()) && node.typeArguments?.[0]) {
+      current = { node: node.typeArguments[0], bindings };
+    } else {
+      const declaration = declarationOf(checker, node.typeName);
+      if (!declaration) break;
+      if (ast.isTypeParameterDeclaration(declaration)) {
+        current = bindings.get(declaration);
+        continue;
+      }
+      declarations.push(declaration);
+      const inner = bind(checker, declaration, current, new Map());
+      if (!ast.isTypeAliasDeclaration(declaration)) return { end: current, declarations, bindings: inner };
+      current = annotationOf(declaration, inner);
+    }
+  }
+  if (current && ast.isIntersectionTypeNode(current.node)) {
+    const parts = partsOf(current).map((part) => follow(checker, part));
+    return {
+      end: current,
+      declarations: [...declarations, ...parts.flatMap((part) => part.declarations)],
+      bindings: new Map([current, ...parts].flatMap((part) => [...part.bindings])),
+    };
+  }
+  return { end: current, declarations, bindings: current?.bindings ?? none };
+}
+
+/** The members of a union or intersection, the elements of a tuple, the item of an array, or a name's type arguments. */
+export function partsOf(written: Written | undefined): Written[] {
+  if (!written) return [];
+  const { node, bindings } = written;
+  const { types, elements, elementType, typeArguments } = node as Partial<
+    ast.UnionTypeNode | ast.TupleTypeNode | ast.ArrayTypeNode
+  > as { types?: ast.Node[]; elements?: ast.Node[]; elementType?: ast.Node; typeArguments?: ast.Node[] };
+  return [...(types ?? elements ?? typeArguments ?? (elementType ? [elementType] : []))].map((part) => ({
+    node: part,
+    bindings,
+  }));
+}
+
+/** The declaration that a name refers to, through imports. */
+export function declarationOf(checker: Checker, name: ast.Node): ast.Node | undefined {
+  const found = checker.getSymbolAtLocation(name);
+  const symbol = found && found.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(found) : found;
+  // A name can be a value and a type at once, as in `const User = z.object(…); type User = z.infer<typeof User>`.
+  const handles = symbol?.declarations ?? [];
+  return (handles.find(({ kind }) => kind !== ast.SyntaxKind.VariableDeclaration) ?? handles[0])?.resolve();
+}
+
+function isWrapper(node: ast.Node): boolean {
+  return (
+    ast.isParenthesizedTypeNode(node) ||
+    ast.isNamedTupleMember(node) ||
+    ast.isOptionalTypeNode(node) ||
+    ast.isRestTypeNode(node) ||
+    (ast.isTypeOperatorNode(node) && node.operator === ast.SyntaxKind.ReadonlyKeyword)
+  );
+}
+
+/** Binds the type parameters of a declaration, and those of the types it extends. */
+function bind(
+  checker: Checker,
+  declaration: ast.Node,
+  use: Written,
+  into: Map<ast.Node, Written>,
+  depth = 0,
+): Bindings {
+  const { typeParameters, heritageClauses } = declaration as ast.InterfaceDeclaration;
+  const values = partsOf(use);
+  for (const [index, parameter] of [...(typeParameters ?? [])].entries()) {
+    const value = values[index] ?? (parameter.defaultType && { node: parameter.defaultType, bindings: none });
+    if (value) into.set(parameter, value);
+  }
+  for (const node of [...(heritageClauses ?? [])].flatMap((clause) => [...clause.types])) {
+    const base = declarationOf(checker, ast.isTypeReferenceNode(node) ? node.typeName : node.expression);
+    if (base && depth < 16) bind(checker, base, { node, bindings: new Map(into) }, into, depth + 1);
+  }
+  return into;
+}
