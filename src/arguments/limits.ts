@@ -1,0 +1,39 @@
+/** How much input a decoder takes before it refuses with the code `limit`. */
+export interface Limits {
+  /** The size of the text, in UTF-8 bytes. Default 16 MiB. */
+  readonly maxBytes: number;
+  /** How deep arrays and objects nest, quoted ones included. Default 128. */
+  readonly maxDepth: number;
+  /** The digits of one number, and the size of its exponent. Default 1,000. */
+  readonly maxDigits: number;
+}
+
+/** The limits that hold unless a tool sets its own. */
+export const DEFAULT_LIMITS: Limits = { maxBytes: 16 * 1024 * 1024, maxDepth: 128, maxDigits: 1000 };
+
+/** The defaults with `overrides` applied. Throws a TypeError for an unknown name or a value that is no limit. */
+export function resolveLimits(overrides: Partial<Limits> = {}): Limits {
+  const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
+  for (const [name, value] of given) {
+    if (!Object.hasOwn(DEFAULT_LIMITS, name)) {
+      throw new TypeError(`"${name}" is not a limit. Use ${Object.keys(DEFAULT_LIMITS).join(', ')}.`);
+    }
+    if (typeof value !== 'number' || !(value >= 1)) throw new TypeError(`limits.${name} must be a number, 1 or more.`);
+  }
+  return given.length === 0 ? DEFAULT_LIMITS : { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+}
+
+/** Whether the text takes more than `maxBytes` in UTF-8. It is encoded only when its length leaves that open. */
+export function isTooLarge(text: string, { maxBytes }: Limits): boolean {
+  if (text.length * 3 <= maxBytes) return false;
+  return text.length > maxBytes || new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read < text.length;
+}
+
+/** Whether a number in decimal notation has more digits, or a larger exponent, than `maxDigits`. */
+export function hasTooManyDigits(text: string, { maxDigits }: Limits): boolean {
+  // Beside its digits a number has at most two signs, a point, an `e` and a short exponent.
+  if (text.length > maxDigits + 32) return true;
+  const marker = text.search(/e/i);
+  if (marker >= 0 && Math.abs(Number(text.slice(marker + 1))) > maxDigits) return true;
+  return text.length > maxDigits && (marker < 0 ? text : text.slice(0, marker)).replace(/\D/g, '').length > maxDigits;
+}

@@ -1,0 +1,57 @@
+import { openEnvelope, type Root } from './envelope.js';
+import { isContainer, isDataObject, mapParts } from './exact-json.js';
+import { isTooLarge, type Limits } from './limits.js';
+import { parseNatively } from './native-parse.js';
+import { cutOffProblem, problemOf } from './parse-json.js';
+import { type Reader, Reading } from './reading.js';
+import { tagOf } from './typed-values.js';
+
+/** What is known of how the input got here. */
+export interface Delivery {
+  /** The provider may have parsed the numbers and printed them again. */
+  readonly reprinted?: boolean | undefined;
+  /** The reply hit its length limit. */
+  readonly cutOff?: boolean | undefined;
+}
+
+/** What one decoder reads, and how. */
+export interface InputRules {
+  readonly read: Reader;
+  readonly root: Root;
+  readonly limits: Limits;
+  /** Whether there are any parameters, so that `{}` from a cut-off reply may stand for lost ones. */
+  readonly hasParameters: boolean;
+}
+
+/** Reads the whole input, text or already parsed. Problems are not thrown: they are in the reading. */
+export function readInput(raw: unknown, rules: InputRules, delivery?: Delivery): { value: unknown; reading: Reading } {
+  const { read, root, limits } = rules;
+  const reprinted = delivery?.reprinted === true;
+  const cutOff = delivery?.cutOff === true;
+  let reading = new Reading(limits, reprinted);
+  try {
+    const isPlainCall = typeof raw === 'string' && !cutOff && raw.charCodeAt(0) !== 34 && !isTooLarge(raw, limits);
+    const native = isPlainCall ? parseNatively(raw, limits) : undefined;
+    if (root === 'value' ? native !== undefined : isDataObject(native)) {
+      const value = read(native, reading);
+      if (!reading.missedSource) return { value: reading.reused ? unshare(value) : value, reading };
+      reading = new Reading(limits, reprinted);
+    }
+    const sent = openEnvelope(raw, root, reading, cutOff);
+    // Some provider packages put `{}` in the place of arguments that never came.
+    if (cutOff && rules.hasParameters && isDataObject(sent) && Object.keys(sent).length === 0) throw cutOffProblem('');
+    const value = read(sent, reading);
+    return { value: reading.reused ? unshare(value) : value, reading };
+  } catch (thrown) {
+    reading = new Reading(limits, reprinted);
+    reading.report(problemOf(thrown));
+    return { value: undefined, reading };
+  }
+}
+
+/** A copy in which nothing that can be changed appears twice. */
+function unshare(value: unknown): unknown {
+  if (isContainer(value)) return mapParts(value, unshare);
+  if (value instanceof URL) return new URL(value);
+  return tagOf(value) === 'Date' ? new Date(value as Date) : value;
+}
