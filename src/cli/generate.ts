@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { Generator, type Report } from '../generator/generator.js';
-import type { Problem } from '../generator/problem.js';
+import { errorsIn } from '../generator/problem.js';
 import { watch } from '../generator/watch.js';
 import { readOptions, UsageError } from './command.js';
 
@@ -44,19 +44,15 @@ export function run(args: readonly string[]): number {
   try {
     const report = generator.run(values);
     print(report, values);
-    return errorsOf(report).length > 0 || (values.check && report.changes.length > 0) ? 1 : 0;
+    return errorsIn(report.problems).length > 0 || (values.check && report.changes.length > 0) ? 1 : 0;
   } finally {
     generator.close();
   }
 }
 
-function errorsOf({ problems }: Report): Problem[] {
-  return problems.filter(({ severity }) => severity === 'error');
-}
-
 function print(report: Report, { check, quiet }: { check: boolean; quiet: boolean }): void {
   const shortened = (file: string): string => relative(process.cwd(), file) || '.';
-  const errors = errorsOf(report);
+  const errors = errorsIn(report.problems);
   for (const { file, line, column, severity, message } of quiet ? errors : report.problems) {
     console.error(`${shortened(file)}${line === undefined ? '' : `:${line}:${column}`}: ${severity}: ${message}`);
   }

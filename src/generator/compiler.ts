@@ -36,6 +36,7 @@ export class Compiler {
   update(
     requests: readonly ProgramRequest[],
     listing: readonly string[],
+    hadErrors: boolean,
   ): { programs: readonly Program[]; isAffected(program: number, file: string): boolean } {
     const createPrograms = requests.map(({ project, roots }) => ({
       rootFiles: roots,
@@ -46,7 +47,9 @@ export class Compiler {
     const stamps = new Map([...listing, ...this.files].map((file) => [file, stampOf(file)]));
     const changed = [...this.files].filter((file) => stamps.get(file) !== this.#stamps.get(file));
     const previous = this.#snapshot;
-    const canUpdate = previous && settings === this.#settings && changed.every((file) => stamps.get(file));
+    // The fix for an error may be in no file that we know: a package installed, a missing file made.
+    const isSameSet = settings === this.#settings && changed.every((file) => stamps.get(file));
+    const canUpdate = previous && isSameSet && !(hadErrors && changed.length === 0);
     if (canUpdate && changed.length === 0) return { programs: this.#programs, isAffected: () => false };
 
     // A file that was global before the edit affects everything, even if it no longer is.

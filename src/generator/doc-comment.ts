@@ -146,7 +146,8 @@ export function descriptionOf({ opening, tags }: Doc): string {
   const paragraphs = [opening + textAfter(tags, -1)];
   for (const [index, tag] of tags.entries()) {
     if (proseTags.includes(tag.name)) paragraphs.push(tag.value + tag.following + textAfter(tags, index));
-    if (tag.name === 'default' && tag.value) paragraphs.push(`Default: ${tag.value}`);
+    if (tag.name === 'default' && tag.value && !tags.some(({ name }) => name === 'param'))
+      paragraphs.push(`Default: ${tag.value}`);
   }
   return paragraphs.map(prose).filter(Boolean).join('\n\n');
 }

@@ -7,7 +7,7 @@ import { readText, stampOf, typeScriptIn } from './file-tree.js';
 import { mayHoldMarker } from './markers.js';
 import { compareOutput, outputOf, replaceOutput, sourcesOf, specifierOf } from './output-file.js';
 import { printModule } from './print-module.js';
-import { compilerError, error, inOrder, type Problem, warning } from './problem.js';
+import { compilerError, error, errorsIn, inOrder, type Problem, warning } from './problem.js';
 import { findProjects, type Project, type Scope } from './projects.js';
 import { readModule } from './read-module.js';
 
@@ -108,7 +108,7 @@ export class Generator {
     const wanted = new Map<string, string>();
     for (const [source, { text, problems: own }] of generated) {
       const output = outputOf(source);
-      const hasErrors = own.some(({ severity }) => severity === 'error');
+      const hasErrors = errorsIn(own).length > 0;
       problems.push(...own);
       if (text === undefined && !hasErrors) continue;
       const rival = wanted.get(output);
@@ -137,7 +137,8 @@ export class Generator {
       return [{ project, sources, roots: [...new Set([...sources, ...ambient])] }];
     });
     const listing = [...new Set(projects.flatMap(({ included, files }) => [...included, ...files]))];
-    const { programs, isAffected } = this.#compiler.update(requests, listing);
+    const hadErrors = [...this.#generated.values()].some(({ problems }) => errorsIn(problems).length > 0);
+    const { programs, isAffected } = this.#compiler.update(requests, listing, hadErrors);
 
     const generated = new Map<string, Generated>();
     for (const [index, { project, sources }] of requests.entries()) {
@@ -180,7 +181,7 @@ function generateFile(program: Program, project: Project, source: string): Gener
 
   const model = readModule(program.getProject().checker, file, problems);
   const tools = model.classes.reduce((sum, owner) => sum + owner.tools.length, model.tools.length);
-  if (tools + model.outputs.length === 0 || problems.some(({ severity }) => severity === 'error')) {
+  if (tools + model.outputs.length === 0 || errorsIn(problems).length > 0) {
     return { tools: 0, problems };
   }
   return { text: printModule(model, specifierOf(source, importsTypeScript(project.options))), tools, problems };

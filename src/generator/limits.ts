@@ -1,4 +1,4 @@
-import type { Node } from 'typescript/ast';
+import { isTypeAliasDeclaration, type Node } from 'typescript/ast';
 import { nearest } from '../arguments/nearest.js';
 import { type Shape, shape } from '../arguments/shape.js';
 import type { Constraints } from '../arguments/shape-node.js';
@@ -27,7 +27,9 @@ const bounds: Record<string, readonly string[]> = {
 export function documented(type: TypeModel, declaration: Node): TypeModel {
   const doc = docOf(declaration);
   const limits = doc.tags.filter(({ name }) => limitTags.includes(name));
-  const limited = described(limits.reduce(withLimit, type), descriptionOf(doc));
+  // The comment of `Exclude` or `Brand` is about the operator, not about the value.
+  const isOperator = isTypeAliasDeclaration(declaration) && declaration.typeParameters !== undefined;
+  const limited = described(limits.reduce(withLimit, type), isOperator ? undefined : descriptionOf(doc));
   // The user can't edit a package's comments, and they were not written for us.
   if (isInPackage(declaration.getSourceFile().fileName)) {
     return mapCore(limited, (inner) => ({ ...inner, problems: core(type).problems }));

@@ -35,18 +35,20 @@ function commentAt(
   node: ast.Node,
   position: number,
 ): { comment: Comment; host?: ast.Node } | undefined {
-  const from = (start: number): Comment | undefined =>
-    commentsFrom(file.text, start).find(({ start, text }) => start <= position && position < start + text.length);
+  const holdsPosition = ({ start, text }: Comment): boolean => start <= position && position < start + text.length;
   let previous: ast.Node | undefined;
   const child = node.forEachChild((candidate) => {
     if (candidate.end <= position) previous = candidate;
     return candidate.pos <= position && position < candidate.end ? candidate : undefined;
   });
   if (child) {
-    const comment = ast.isJsxText(child) ? undefined : from(child.pos);
+    const comment = ast.isJsxText(child) ? undefined : commentsFrom(file.text, child.pos).find(holdsPosition);
     return comment ? { comment, host: child } : commentAt(file, child, position);
   }
-  // A comment before a closing brace belongs to no node.
-  const comment = previous && from(previous.end);
+  if (ast.isLiteralLikeNode(node) || ast.isTemplateLiteralLikeNode(node)) return undefined;
+  // Between the children there are only keywords, punctuation, and comments that belong to no node.
+  const gap = previous?.end ?? node.getStart();
+  const matches = [...file.text.slice(gap, node.end).matchAll(/\/\/.*|\/\*[\s\S]*?\*\//g)];
+  const comment = matches.map(({ 0: text, index }) => ({ start: gap + index, text })).find(holdsPosition);
   return comment && { comment };
 }

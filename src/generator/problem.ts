@@ -30,6 +30,11 @@ export function warning(place: Place, message: string): Problem {
   return { ...error(place, message), severity: 'warning' };
 }
 
+/** The problems that are errors. */
+export function errorsIn(problems: readonly Problem[]): Problem[] {
+  return problems.filter(({ severity }) => severity === 'error');
+}
+
 /** A diagnostic of the compiler as an error. */
 export function compilerError(
   diagnostic: { fileName?: string; text: string; startPosition?: { line: number; character: number } },

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { API, CompilerOptions } from 'typescript/sync';
+import type { API, CompilerOptions, Diagnostic } from 'typescript/sync';
 import { absolute, foldersUnder, typeScriptIn } from './file-tree.js';
 import { compilerError, error, type Problem } from './problem.js';
 
@@ -90,21 +90,29 @@ function load(api: API, configFile: string): Project {
     return { ...project, options: {}, references: [], included: new Set(), problems };
   }
   const { options, fileNames, projectReferences, errors } = api.parseConfigFile(configFile);
-  const problems = errors.filter(({ code }) => isFatal(code)).map((fault) => compilerError(fault, configFile));
-  const configFiles = withBases(api, configFile);
+  const configs = withBases(api, configFile);
+  // The parser recovers from broken JSON without a word; only reading the file reports it.
+  const faults = [...configs.values(), ...errors].filter((fault) => fault !== undefined);
+  const problems = faults.filter(({ code }) => isFatal(code)).map((fault) => compilerError(fault, configFile));
+  const configFiles = [...configs.keys()];
   return { ...project, configFiles, options, references: projectReferences, included: new Set(fileNames), problems };
 }
 
-function withBases(api: API, configFile: string, found = new Set<string>()): string[] {
-  if (!found.has(configFile)) {
-    found.add(configFile);
-    const config = api.readConfigFile(configFile).config as { extends?: unknown } | null;
-    for (const base of [config?.extends].flat()) {
-      if (typeof base !== 'string' || !base.startsWith('.')) continue;
-      withBases(api, absolute(dirname(configFile), base.endsWith('.json') ? base : `${base}.json`), found);
-    }
+/** A config file and those that it extends by a relative path, each with its syntax error, if any. */
+function withBases(api: API, configFile: string, found = new Map<string, Diagnostic | undefined>()): typeof found {
+  if (found.has(configFile)) return found;
+  const { config, error: fault } = api.readConfigFile(configFile);
+  found.set(configFile, fault);
+  for (const base of [(config as { extends?: unknown } | null)?.extends].flat()) {
+    if (typeof base !== 'string' || !base.startsWith('.')) continue;
+    const path = absolute(dirname(configFile), base);
+    withBases(
+      api,
+      statSync(path, { throwIfNoEntry: false })?.isFile() ? path : path.replace(/(\.json)?$/, '.json'),
+      found,
+    );
   }
-  return [...found];
+  return found;
 }
 
 function configFileAt(path: string): string {

@@ -2,7 +2,7 @@ import * as ast from 'typescript/ast';
 import { ElementFlags, type Signature, type Type, TypeFlags } from 'typescript/sync';
 import { bare, readInitialiser } from './initialiser.js';
 import { documented } from './limits.js';
-import { type Argument, core, type Field, mapCore, optional, required, type TypeModel } from './model.js';
+import { type Argument, core, type Field, mapCore, optional, type TypeModel } from './model.js';
 import { error, type Problem, placeOf } from './problem.js';
 import type { TypeReader } from './read-type.js';
 import { annotationOf } from './written-type.js';
@@ -17,6 +17,8 @@ export interface ParameterList {
 
 interface Parameter {
   readonly node: ast.ParameterDeclaration;
+  /** Where its type is written, if that is elsewhere. */
+  readonly declared?: ast.ParameterDeclaration;
   readonly type: Type;
   readonly isOptional: boolean;
 }
@@ -36,7 +38,7 @@ export function readParameters(
   const injected: string[] = [];
   let flattened: ParameterList['object'] | undefined;
 
-  for (const [index, { node, type, isOptional }] of parameters.entries()) {
+  for (const [index, { node, declared = node, type, isOptional }] of parameters.entries()) {
     const injection = injections[index];
     if (injection) {
       passed.push({ kind: injection });
@@ -44,7 +46,7 @@ export function readParameters(
       continue;
     }
     const place = placeOf(node);
-    const read = documented(reader.read(type, annotationOf(node)), node);
+    const read = [...new Set([declared, node])].reduce(documented, reader.read(type, annotationOf(declared)));
     if (ast.isIdentifier(node.name)) {
       const initialiser = readInitialiser(reader.checker, node.initializer);
       const model = isOptional || initialiser || node.dotDotDotToken ? optional(read, initialiser) : read;
@@ -92,7 +94,7 @@ function parametersOf(
     }
     if (!declared.dotDotDotToken || !type.isTupleType()) {
       const node = own[index] && !own[index].dotDotDotToken === !declared.dotDotDotToken ? own[index] : declared;
-      return [{ node, type, isOptional: declared.questionToken !== undefined }];
+      return [{ node, declared, type, isOptional: declared.questionToken !== undefined }];
     }
     // A wrapper of the type `(...args: A) => R` keeps the parameters of the function that it wraps.
     const { labeledElementDeclarations, elementFlags, fixedLength } = type.getTarget();
@@ -139,7 +141,7 @@ function withDefaults(reader: TypeReader, type: TypeModel, pattern: ast.ObjectBi
         : field.type;
     // A default for a property that the type requires is never used.
     const initialiser = inner.kind === 'optional' ? readInitialiser(reader.checker, initializer) : undefined;
-    return { ...field, type: initialiser ? optional(required(inner), initialiser) : inner };
+    return { ...field, type: documented(initialiser ? optional(inner, initialiser) : inner, element) };
   });
   return { ...type, fields };
 }

@@ -1,6 +1,7 @@
 import * as ast from 'typescript/ast';
 import {
   type Checker,
+  CheckFlags,
   ElementFlags,
   type IndexInfo,
   SymbolFlags,
@@ -15,7 +16,8 @@ import { documented } from './limits.js';
 import { core, type Definition, type Field, optional, required, type TypeModel, unsupported } from './model.js';
 import { placeOf } from './problem.js';
 import { readUnion } from './read-union.js';
-import { knownClassOf, primitiveOf, replacementFor, scalar, widthOf } from './scalar-types.js';
+import { isBuiltIn, knownClassOf, primitiveOf, replacementFor, scalar, widthOf } from './scalar-types.js';
+import { withSchemaCalls } from './schema-calls.js';
 import { annotationOf, type Bindings, type Followed, follow, partsOf, type Written } from './written-type.js';
 
 const MAX_DEPTH = 100;
@@ -58,7 +60,9 @@ export class TypeReader {
       model = this.#single(only, followed);
     }
     if (only && allowsNull) model = { kind: 'nullable', inner: model };
-    model = followed.declarations.reduceRight(documented, model);
+    const inner = core(model);
+    const hasOwnBuilder = inner.kind === 'scalar' && !/^(string|number|bigint|boolean)$/.test(inner.builder);
+    model = followed.declarations.filter((node) => !(hasOwnBuilder && isBuiltIn(node))).reduceRight(documented, model);
     return all.some(({ flags }) => flags & ABSENT) ? optional(model) : model;
   }
 
@@ -175,7 +179,16 @@ export class TypeReader {
       : this.read(type, annotationOf(declaration, bindings));
     const isOwn = declaration && !isInPackage(declaration.getSourceFile().fileName);
     const place = isOwn ? placeOf(declaration) : undefined;
-    return { name: property.name, type: declarations.reduceRight(documented, read), place };
+    const model = declarations.reduceRight(documented, read);
+    const isRetyped = declaration && property.checkFlags & CheckFlags.Mapped && this.#misfits(model, type, declaration);
+    if (isRetyped) return { name: property.name, type: this.read(type), place };
+    return { name: property.name, type: isOwn ? withSchemaCalls(model, declaration) : model, place };
+  }
+
+  /** Whether a mapped type kept a property's declaration but gave it a type that the limits there were not meant for. */
+  #misfits(model: TypeModel, type: Type, declaration: ast.Node): boolean {
+    if (!core(model).problems) return false;
+    return !this.checker.isTypeAssignableTo(type.getNonNullableType(), this.checker.getTypeAtLocation(declaration));
   }
 
   #index({ keyType, valueType, declaration }: IndexInfo, followed: Followed): { keys?: TypeModel; value: TypeModel } {

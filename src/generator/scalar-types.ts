@@ -1,3 +1,4 @@
+import type { Node, TypeAliasDeclaration } from 'typescript/ast';
 import { type TemplateLiteralType, type Type, TypeFlags } from 'typescript/sync';
 import { type TypeModel, unsupported } from './model.js';
 
@@ -64,6 +65,12 @@ export function widthOf(part: Type): string | undefined {
 export function knownClassOf(type: Type): TypeModel | undefined {
   const [member, builder] = classes.get(type.getSymbol()?.name ?? '') ?? [];
   return member && builder && type.getProperty(member) ? scalar(builder) : undefined;
+}
+
+/** Whether a declaration has the name of a type with a builder of its own, whose comment is no news to a model. */
+export function isBuiltIn(declaration: Node): boolean {
+  const name = (declaration as TypeAliasDeclaration).name?.text ?? '';
+  return widths.has(`__onrecord${name}`) || classes.has(name) || /^(DateTimeOffset|TimeSpan)$/.test(name);
 }
 
 /** The fix for an object type that has behaviour. */
