@@ -22,8 +22,8 @@ export class ArgumentError extends Error {
   override readonly name = 'ArgumentError';
   readonly issues: readonly ArgumentIssue[];
 
-  constructor(issues: readonly ArgumentIssue[]) {
-    super(summarize(issues));
+  constructor(issues: readonly ArgumentIssue[], options?: ErrorOptions) {
+    super(summarize(issues), options);
     this.issues = issues;
     Object.defineProperty(this, BRAND, { value: true });
   }

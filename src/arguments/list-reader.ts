@@ -41,6 +41,8 @@ export function listReader(rules: ListRules): Reader {
         result[index] = value;
       }
       if (notes.length === mark) continue;
+      // In a list of lists, [1, 2] could be [[1, 2]] or [[1], [2]].
+      if (index >= items.length && notes.includes('lone_value', mark)) reading.mismatch(A_LIST, item);
       reading.nest(mark, index);
       if (reading.failures - failures >= MAX_ISSUES) break;
     }

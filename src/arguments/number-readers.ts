@@ -149,6 +149,26 @@ export const readDecimal: Reader = (raw, reading) => {
   return value;
 };
 
+/** Reads a JSON Schema number or integer and keeps its spelling, so that limits and proxies see every digit. */
+export function exactNumberReader(type: 'number' | 'integer'): Reader {
+  const expected = type === 'number' ? 'a number' : 'an integer';
+  return (raw, reading) => {
+    if (type === 'number' ? Number.isFinite(raw) : Number.isInteger(raw)) return raw;
+    const text = numberText(raw, expected, reading);
+    if (text === undefined) return raw;
+    if (type === 'integer' && !spellsInteger(text)) return reading.mismatch(expected, raw);
+    if (raw instanceof JsonNumber) return raw;
+    noteConversion(raw, reading);
+    // JSON has no leading plus or zeros, and no bare point.
+    return new QuotedNumber(
+      text
+        .replace(/^\+?(-?)0*(?=\d)|^\+/, '$1')
+        .replace(/^(-?)\./, (_, sign) => `${sign}0.`)
+        .replace(/\.(?!\d)/, ''),
+    );
+  };
+}
+
 function noteConversion(raw: unknown, reading: Reading): void {
   if (typeof raw === 'string') reading.coerce('quoted_number');
   else if (typeof raw !== 'number' && !(raw instanceof JsonNumber)) reading.conversions++;

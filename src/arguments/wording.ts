@@ -3,10 +3,10 @@ import { preview } from './reading.js';
 
 const LISTED_LENGTH = 160;
 
-/** A sentence that names the known word nearest to `word`, or nothing. */
-export function suggest(word: string, known: Iterable<string>): string {
+/** A sentence that names the known word nearest to `word`. Empty if none is near, or if two are as near. */
+export function suggest(word: string, known: readonly string[]): string {
   const match = nearest(word, known);
-  return match === undefined ? '' : `Did you mean ${preview(match)}?`;
+  return match === undefined || match !== nearest(word, known.toReversed()) ? '' : `Did you mean ${preview(match)}?`;
 }
 
 /** The members in words, as many as a short message holds. */
