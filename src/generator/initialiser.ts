@@ -16,6 +16,7 @@ export function bare(node: ast.Expression): ast.Expression {
 function literalOf(checker: Checker, expression: ast.Expression): Literal | undefined {
   const node = bare(expression);
   if (node.kind === ast.SyntaxKind.NullKeyword) return null;
+  if (ast.isStringLiteralLikeNode(node)) return node.text;
   if (ast.isArrayLiteralExpression(node)) {
     const items = [...node.elements].map((item) => (ast.isSpreadElement(item) ? undefined : literalOf(checker, item)));
     return items.every((item) => item !== undefined) ? items : undefined;

@@ -2,6 +2,7 @@ import * as ast from 'typescript/ast';
 import { ElementFlags, type Signature, type Type, TypeFlags } from 'typescript/sync';
 import { bare, readInitialiser } from './initialiser.js';
 import { documented } from './limits.js';
+import { hasProperty, typesOf } from './lookups.js';
 import { type Argument, core, type Field, mapCore, optional, type TypeModel } from './model.js';
 import { error, type Problem, placeOf } from './problem.js';
 import type { TypeReader } from './read-type.js';
@@ -80,7 +81,7 @@ function parametersOf(
   problems: Problem[],
 ): Parameter[] {
   const symbols = signature.getParameters();
-  const types = symbols.length > 0 ? reader.checker.getTypeOfSymbol(symbols) : [];
+  const types = typesOf(reader.checker, symbols);
   // In `const f: Handler = (a = 1) => …` the types are Handler's, but the names and defaults are the function's.
   const own = [...(functionOf(declaration)?.parameters ?? [])].filter(({ name }) => name.getText() !== 'this');
   return symbols.flatMap((symbol, index): Parameter[] => {
@@ -116,8 +117,8 @@ function injectionOf(declared: Type): 'signal' | 'context' | undefined {
   const members = declared.isUnionType() ? declared.getTypes() : [declared];
   const [type, ...others] = members.filter(({ flags }) => !(flags & TypeFlags.Nullable));
   if (!type || others.length > 0 || !type.isObjectType()) return undefined;
-  if (type.getSymbol()?.name === 'AbortSignal' && type.getProperty('aborted')) return 'signal';
-  return type.getProperty('__onrecordToolContext') ? 'context' : undefined;
+  if (type.getSymbol()?.name === 'AbortSignal' && hasProperty(type, 'aborted')) return 'signal';
+  return hasProperty(type, '__onrecordToolContext') ? 'context' : undefined;
 }
 
 /** The first level of a recursive type; any other type as it is. */

@@ -2,6 +2,7 @@ import { isClassDeclaration, type Node } from 'typescript/ast';
 import { type Signature, type Type, TypeFlags } from 'typescript/sync';
 import { type Doc, descriptionOf, prose, type Tag } from './doc-comment.js';
 import { misspelledTags } from './limits.js';
+import { hasProperty } from './lookups.js';
 import { core, described, type Field, type ToolModel, type TypeModel, walk } from './model.js';
 import { withParameterDocs } from './parameter-docs.js';
 import { error, type Place, type Problem, placeOf, warning } from './problem.js';
@@ -131,8 +132,7 @@ function readReturns(
 ): TypeModel | undefined {
   const type = reader.checker.getAwaitedType(signature.getReturnType());
   if (!type) return undefined;
-  const has = (member: Type, marker: string): boolean =>
-    member.isObjectType() && member.getProperty(marker) !== undefined;
+  const has = (member: Type, marker: string): boolean => member.isObjectType() && hasProperty(member, marker);
   if ((type.isUnionType() ? type.getTypes() : [type]).some((member) => has(member, '__onrecordContent')))
     return undefined;
 

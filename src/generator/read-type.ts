@@ -13,6 +13,7 @@ import {
 } from 'typescript/sync';
 import { isInPackage } from './file-tree.js';
 import { documented } from './limits.js';
+import { typesOf } from './lookups.js';
 import { core, type Definition, type Field, optional, required, type TypeModel, unsupported } from './model.js';
 import { placeOf } from './problem.js';
 import { readUnion } from './read-union.js';
@@ -146,7 +147,7 @@ export class TypeReader {
     if (all.length === 0 && type.getCallSignatures().length + type.getConstructSignatures().length > 0) {
       return this.#refuse(type, "is a function, which a model can't send. Take data that selects the behaviour.");
     }
-    const types = properties.length > 0 ? this.checker.getTypeOfSymbol(properties) : [];
+    const types = typesOf(this.checker, properties);
     const fields: Field[] = [];
     let nominal = properties.length < all.length;
     for (const [index, property] of properties.entries()) {

@@ -1,5 +1,6 @@
 import type { Node, TypeAliasDeclaration } from 'typescript/ast';
 import { type TemplateLiteralType, type Type, TypeFlags } from 'typescript/sync';
+import { hasProperty } from './lookups.js';
 import { type TypeModel, unsupported } from './model.js';
 
 /** The builders for the marker properties of the width types, each `__onrecord` and a key. */
@@ -64,7 +65,7 @@ export function widthOf(part: Type): string | undefined {
 /** The model of a class that has a builder, such as `Date`, if it is one. */
 export function knownClassOf(type: Type): TypeModel | undefined {
   const [member, builder] = classes.get(type.getSymbol()?.name ?? '') ?? [];
-  return member && builder && type.getProperty(member) ? scalar(builder) : undefined;
+  return member && builder && hasProperty(type, member) ? scalar(builder) : undefined;
 }
 
 /** Whether a declaration has the name of a type with a builder of its own, whose comment is no news to a model. */

@@ -1,5 +1,6 @@
 import * as ast from 'typescript/ast';
-import { type Checker, SymbolFlags } from 'typescript/sync';
+import type { Checker } from 'typescript/sync';
+import { declarationOf } from './lookups.js';
 
 /**
  * A type as its author wrote it. The checker forgets that `Sku` stood for `string`, and sorts a union's members, so
@@ -89,15 +90,6 @@ export function partsOf(written: Written | undefined): Written[] {
     node: part,
     bindings,
   }));
-}
-
-/** The declaration that a name refers to, through imports. */
-export function declarationOf(checker: Checker, name: ast.Node): ast.Node | undefined {
-  const found = checker.getSymbolAtLocation(name);
-  const symbol = found && found.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(found) : found;
-  // A name can be a value and a type at once, as in `const User = z.object(…); type User = z.infer<typeof User>`.
-  const handles = symbol?.declarations ?? [];
-  return (handles.find(({ kind }) => kind !== ast.SyntaxKind.VariableDeclaration) ?? handles[0])?.resolve();
 }
 
 function isWrapper(node: ast.Node): boolean {
