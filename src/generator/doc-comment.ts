@@ -125,7 +125,7 @@ function isMention(name: string, rest: string): boolean {
 
 function linesOf({ text, start }: Comment): Comment[] {
   const body = text.startsWith('/*') ? text.replace(/\*+\/$/, '') : text;
-  return [...body.matchAll(/(?:^\/[/*]\**|(?:\r\n?|\n)(?:[ \t]*\*)?) ?([^\r\n]*)/g)].map((match) => {
+  return [...body.matchAll(/(?:^\/[/*]\**|(?:\r\n?|\n)(?:[^\S\r\n]*\*)?) ?([^\r\n]*)/g)].map((match) => {
     const line = match[1] as string;
     return { text: line, start: start + match.index + match[0].length - line.length };
   });

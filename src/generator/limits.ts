@@ -1,3 +1,4 @@
+import { format as formats } from '@cfworker/json-schema';
 import { isTypeAliasDeclaration, type Node } from 'typescript/ast';
 import { nearest } from '../arguments/nearest.js';
 import { type Shape, shape } from '../arguments/shape.js';
@@ -55,7 +56,13 @@ export function withLimit(type: TypeModel, tag: Tag): TypeModel {
       const value = limitValue(keyword, tag.value);
       checkConstraint(keyword as keyof Constraints, value);
       const limits = narrowed(inner.limits ?? {}, keyword, value);
-      return { ...inner, limits };
+      const [least, most] = [keyword.replace(/^max/, 'min'), keyword.replace(/^min/, 'max')];
+      if (least !== most && Number(limits[least]) > Number(limits[most])) {
+        throw new TypeError(`@${least} ${limits[least]} is above @${most} ${limits[most]}, so no value could pass.`);
+      }
+      const isUnchecked = keyword === 'format' && !Object.hasOwn(formats, value as string);
+      const advice = `@format ${value} is shown to the model but not enforced. Use @pattern, or a JSON Schema format.`;
+      return withProblems({ ...inner, limits }, isUnchecked ? [warning(tag.place, advice)] : []);
     } catch (cause) {
       return withProblems(target, [error(tag.place, `@${tag.name} can't apply: ${(cause as Error).message}`)]);
     }

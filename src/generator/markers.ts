@@ -1,7 +1,7 @@
 import * as ast from 'typescript/ast';
-import { type Comment, commentsFrom, docCommentOf, markerTags, parseComment, type Tag } from './doc-comment.js';
+import { type Comment, commentsFrom, docCommentOf, parseComment, type Tag } from './doc-comment.js';
 
-/** An `@agentFunction` or `@agentOutput` tag, and the declaration that it documents, if any. */
+/** An `@agentFunction`, an `@agentOutput` or a tag that looks like one, and the declaration that it documents, if any. */
 export interface Marker {
   readonly tag: Tag;
   readonly host?: ast.Node;
@@ -9,7 +9,7 @@ export interface Marker {
 
 /** Whether a file's text may hold a marker. Only such files are worth the compiler's time. */
 export function mayHoldMarker(text: string): boolean {
-  return /@agent[-_]?(?:function|output)/i.test(text);
+  return /@agent[-_]?[fot]\w*(?![\w/-])/i.test(text);
 }
 
 /** All markers in a file's comments, also the misplaced ones. Those in strings and in commented-out code are not. */
@@ -19,7 +19,7 @@ export function markersIn(file: ast.SourceFile): Marker[] {
     const { comment, host } = commentAt(file, file, index) ?? {};
     if (!comment || found.has(comment.start)) continue;
     if (!comment.text.startsWith('/**') && !/^\/\/+\s*@agent|^\/\*[^/]*@agent/i.test(comment.text)) continue;
-    const tags = parseComment(comment, file).tags.filter(({ name }) => markerTags.includes(name));
+    const tags = parseComment(comment, file).tags.filter(({ name }) => /^agent/i.test(name));
     const documents = host && docCommentOf(host)?.start === comment.start;
     found.set(
       comment.start,

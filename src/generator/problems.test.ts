@@ -43,6 +43,7 @@ const refusals = {
   notAFunction: ['/** @agentFunction */ export const a = 1;', 1, /is not a function/],
   lineComment: ['// @agentFunction\nexport function f() {}', 1, /counts only in the \/\*\* doc comment/],
   oneStar: ['/*\n * @agentFunction\n */\nexport function f() {}', 2, /counts only in/],
+  afterDecorator: ['export class A {\n@logged /** @agentFunction */ f() {} }', 2, /ahead of any decorator/],
   dangling: ['export class A {\n/** @agentFunction */\n}', 2, /counts only in/],
   atTheEnd: ['export {};\n/** @agentFunction */', 2, /belongs on a function/],
   anonymous: ['/** @agentFunction */ export default function () {}', 1, /has no name/],
@@ -66,6 +67,7 @@ const refusals = {
   patternSlashes: [tool('v: string', '@pattern v /api/'), 2, /outer slashes/],
   vagueBound: [tool('v: string | number', '@max v 1'), 2, /could mean @maximum or @maxLength/],
   loosened: [`/** @maximum 5 */ type A = number;\n${tool('v: A', '@maximum v 6')}`, 3, /only be tightened/],
+  contradictory: [tool('v: number', '@param v V. @min 2 @max 1'), 2, /no value could pass/],
   limitInLineComment: [tool('v: {\n// @minimum 1\na: number }'), 3, /counts only in a/],
   limitAfterProperty: [tool('v: {\na: number; /** @minimum 1 */\nb: number }'), 3, /just before what it limits/],
   toolTagOnProperty: [tool('v: { /** @idempotent */ a: 1 }'), 2, /belongs in the doc comment of an @agentFunction/],
@@ -76,6 +78,8 @@ const refusals = {
 const project = userProject({
   ...Object.fromEntries(Object.entries(refusals).map(([name, [source]]) => [`${name}.ts`, source])),
   'several.ts': `${tool('a: any,\nb: symbol')}\n/** @agentFunction */ function g() {}`,
+  'misspelled.ts': '/**\n * @agentTool\n */\nexport function f() {}',
+  'format.ts': `${tool('v: string', '@param v V. @format phone')}\n/** @agentFunction */ function g() {}`,
   'unrelated.ts': 'export const broken: number = "text"; import "nowhere";',
   'advice.ts': `/** @agentFunction */
 export function bare(a: number) { return a satisfies string; }
@@ -120,4 +124,14 @@ test('warnings, type errors and the errors of other files do not hold an output 
     expect.stringMatching(/:9: @minimun is not a tag.*Did you mean @minimum\?/),
     expect.stringMatching(/:11: `filter` of `f` is a string described as JSON/),
   ]);
+});
+
+test('a marker that is misspelled gives a warning', () => {
+  expect(about(report.warnings, 'misspelled')).toEqual([
+    expect.stringMatching(/:2: @agentTool .* marked @agentFunction/),
+  ]);
+});
+
+test('a format that nothing checks gives a warning', () => {
+  expect(about(report.warnings, 'format')).toEqual([expect.stringMatching(/:2: @format phone .* not enforced/)]);
 });

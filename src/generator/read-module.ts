@@ -1,6 +1,6 @@
 import * as ast from 'typescript/ast';
 import type { Checker } from 'typescript/sync';
-import { docOf } from './doc-comment.js';
+import { docOf, markerTags } from './doc-comment.js';
 import { documented } from './limits.js';
 import { type Marker, markersIn } from './markers.js';
 import { type Exported, type ModuleModel, required, type ToolModel } from './model.js';
@@ -15,7 +15,13 @@ type Named = ast.Node & { readonly name?: ast.Node };
 /** Reads the tools and outputs of a source file, adding all that is wrong with them to `problems`. */
 export function readModule(checker: Checker, file: ast.SourceFile, problems: Problem[]): ModuleModel {
   const reader = new TypeReader(checker);
-  const markers = markersIn(file);
+  const candidates = markersIn(file);
+  const markers = candidates.filter(({ tag }) => markerTags.includes(tag.name));
+  for (const { tag } of candidates.filter((candidate) => !markers.includes(candidate))) {
+    problems.push(
+      warning(tag.place, `@${tag.name} is not a tag that onrecord reads. A tool is marked @agentFunction.`),
+    );
+  }
   const used = new Set<ast.Node | undefined>();
   const read = (all: readonly Marked[]): ToolModel[] =>
     withDistinctNames(
@@ -52,12 +58,12 @@ export function readModule(checker: Checker, file: ast.SourceFile, problems: Pro
   return { tools: read(functions), classes, outputs };
 }
 
-const detached = 'counts only in the /** doc comment */ just before a declaration.';
+const detached = 'counts only in the /** doc comment */ just before a declaration, ahead of any decorator.';
 const notExported = 'marks something that is not exported, so generated code could not reach it. Export it.';
 
 /** The function that a marker stands on, or why there is none that generated code could call. */
 function findFunction(checker: Checker, { host }: Marker): Marked | string {
-  if (!host) return detached;
+  if (!host || ast.isIdentifier(host) || ast.isModifier(host)) return detached;
   const doc = docOf(host);
   const { parent } = host;
   if (ast.isClassDeclaration(parent) && (ast.isMethodDeclaration(host) || ast.isPropertyDeclaration(host))) {

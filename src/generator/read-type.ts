@@ -19,7 +19,7 @@ import { placeOf } from './problem.js';
 import { readUnion } from './read-union.js';
 import { isBuiltIn, knownClassOf, primitiveOf, replacementFor, scalar, widthOf } from './scalar-types.js';
 import { withSchemaCalls } from './schema-calls.js';
-import { annotationOf, type Bindings, type Followed, follow, partsOf, type Written } from './written-type.js';
+import { annotationOf, entryOf, type Followed, follow, partsOf, type Written } from './written-type.js';
 
 const MAX_DEPTH = 100;
 const ABSENT = TypeFlags.Undefined | TypeFlags.Void;
@@ -143,7 +143,7 @@ export class TypeReader {
     const all = type.getProperties();
     const properties = all.filter(({ escapedName }) => !String(escapedName).startsWith('__@'));
     const hasBehaviour = all.some(({ flags }) => flags & (SymbolFlags.Method | SymbolFlags.Accessor));
-    if (hasBehaviour) return this.#refuse(type, `has methods, which JSON can't carry. ${replacementFor(type)}`);
+    if (hasBehaviour) return this.#refuse(type, `has methods and so is no JSON value. ${replacementFor(type)}`);
     if (all.length === 0 && type.getCallSignatures().length + type.getConstructSignatures().length > 0) {
       return this.#refuse(type, "is a function, which a model can't send. Take data that selects the behaviour.");
     }
@@ -155,7 +155,7 @@ export class TypeReader {
       const isOptional = (property.flags & SymbolFlags.Optional) !== 0;
       // `key?: never` and `key?: undefined` keep the members of a union apart; such a key is never sent.
       if (isOptional && propertyType.flags & (ABSENT | TypeFlags.Never)) continue;
-      const field = this.#field(property, propertyType, followed.bindings);
+      const field = this.#field(property, propertyType, followed);
       nominal ||= !isOptional && field.type.kind === 'optional';
       fields.push(isOptional ? { ...field, type: optional(field.type) } : field);
     }
@@ -171,13 +171,13 @@ export class TypeReader {
     return { kind: 'object', fields, rest: value, nominal: true };
   }
 
-  #field(property: TypeSymbol, type: Type, bindings: Bindings): Field {
+  #field(property: TypeSymbol, type: Type, { bindings, end }: Followed): Field {
     const declarations = property.declarations.flatMap((handle) => handle.resolve() ?? []);
     const [declaration] = declarations;
     const isHidden = declaration && isPrivate(declaration);
     const read = isHidden
       ? unsupported('is private, so only the class can make such a value. Take an interface with its data.')
-      : this.read(type, annotationOf(declaration, bindings));
+      : this.read(type, declaration ? annotationOf(declaration, bindings) : entryOf(end).value);
     const isOwn = declaration && !isInPackage(declaration.getSourceFile().fileName);
     const place = isOwn ? placeOf(declaration) : undefined;
     const model = declarations.reduceRight(documented, read);
@@ -194,14 +194,13 @@ export class TypeReader {
 
   #index({ keyType, valueType, declaration }: IndexInfo, followed: Followed): { keys?: TypeModel; value: TypeModel } {
     const signature = declaration?.resolve();
-    const { end } = followed;
-    const isRecord = end && ast.isTypeReferenceNode(end.node) && end.node.typeName.getText() === 'Record';
-    const [writtenKey, writtenValue] = isRecord
-      ? partsOf(end)
-      : [signature?.parameters[0], signature].map((node) => annotationOf(node, followed.bindings));
-    const keys = this.read(keyType, writtenKey);
+    const { bindings, end } = followed;
+    const written = signature
+      ? { key: annotationOf(signature.parameters[0], bindings), value: annotationOf(signature, bindings) }
+      : entryOf(end);
+    const keys = this.read(keyType, written.key);
     const isAnyText = keys.kind === 'scalar' && keys.builder === 'string' && !keys.limits && !keys.problems;
-    const value = required(this.read(valueType, writtenValue));
+    const value = required(this.read(valueType, written.value));
     return {
       keys: isAnyText && !keys.nominal ? undefined : keys,
       value: signature ? documented(value, signature) : value,
@@ -209,8 +208,10 @@ export class TypeReader {
   }
 
   /** Reads a type that may contain itself, or be met again. */
-  #guarded(key: string, name: string | undefined, { bindings }: Followed, read: () => TypeModel): TypeModel {
-    const finished = bindings.size === 0 ? this.#finished.get(key) : undefined;
+  #guarded(key: string, name: string | undefined, followed: Followed, read: () => TypeModel): TypeModel {
+    // Two uses of a generic type can differ in their aliases, and be one type to the checker.
+    const isShared = followed.bindings.size === 0 && !entryOf(followed.end).key;
+    const finished = isShared ? this.#finished.get(key) : undefined;
     if (finished) return finished;
     const open = this.#open.get(key);
     if (open) {
@@ -231,7 +232,7 @@ export class TypeReader {
     }
     // Other kinds depend on how they were written: `Sku[]` and `string[]` are one type.
     const { kind } = core(model);
-    if (bindings.size === 0 && (kind === 'object' || kind === 'recursive')) this.#finished.set(key, model);
+    if (isShared && (kind === 'object' || kind === 'recursive')) this.#finished.set(key, model);
     return model;
   }
 

@@ -2,9 +2,9 @@ import * as ast from 'typescript/ast';
 import { type Checker, type Type, TypeFlags } from 'typescript/sync';
 import { descriptionOf, docOf } from './doc-comment.js';
 import { documented } from './limits.js';
-import { type TypeModel, unsupported } from './model.js';
+import { type TypeModel, unsupported, walk } from './model.js';
 import { scalar } from './scalar-types.js';
-import { follow, partsOf, type Written } from './written-type.js';
+import { follow, presentMembersOf, type Written } from './written-type.js';
 
 /** A member of a union as written, with the aliases of the inner unions that it came through. */
 interface WrittenMember {
@@ -19,23 +19,31 @@ export function readUnion(
   written: Written | undefined,
   read: (type: Type, written?: Written) => TypeModel,
 ): TypeModel {
-  const sources = sourcesOf(checker, types, written);
-  const order = [...sources.keys()];
-  const rank = (type: Type): number => (sources.has(type.id) ? order.indexOf(type.id) : order.length);
-  const sorted = types.toSorted((a, b) => rank(a) - rank(b));
-
+  const sources = written && ast.isUnionTypeNode(written.node) ? sourcesOf(checker, types, written) : [];
+  const rank = (type: Type): number => {
+    const index = sources.findIndex((source) => source.type === type);
+    return index < 0 ? sources.length : index;
+  };
   const isBoolean = types.filter(({ flags }) => flags & TypeFlags.BooleanLiteral).length === 2;
-  const rest = sorted.filter(({ flags }) => !(isBoolean && flags & TypeFlags.BooleanLiteral));
-  const literals = rest.filter((type) => type.isLiteralType());
+  const sorted = types
+    .filter(({ flags }) => !(isBoolean && flags & TypeFlags.BooleanLiteral))
+    .sort((a, b) => rank(a) - rank(b));
+
+  // To the checker `Sku | Email | 'none'` is just `string`. Once limits count, they are three members again.
+  const others = sorted
+    .filter((type) => !type.isLiteralType())
+    .flatMap((type) => {
+      const models = sources
+        .filter((source) => source.type === type)
+        .map((source) => source.through.reduceRight(documented, read(type, source.written)));
+      return models.some(isLimited) ? models : [models[0] ?? read(type)];
+    });
+  const absorbed = others.some(({ limits }) => limits) ? sources.map(({ type }) => type) : [];
+  const literals = [...new Set([...sorted, ...absorbed])].filter((type) => type.isLiteralType());
   const members = [
     ...(literals.length > 0 ? [readLiterals(literals)] : []),
     ...(isBoolean ? [scalar('boolean')] : []),
-    ...rest
-      .filter((type) => !type.isLiteralType())
-      .map((type) => {
-        const source = sources.get(type.id);
-        return (source?.through ?? []).reduceRight(documented, read(type, source?.written));
-      }),
+    ...others,
   ];
   const [only] = members;
   return only && members.length === 1 ? only : { kind: 'union', members };
@@ -58,29 +66,31 @@ function readLiterals(types: readonly (Type & { value: string | number | boolean
   return { kind: 'enum', values, legend: legend.join('\n'), nominal: enumMembers.length > 0 };
 }
 
-/** Where each member of a union was written, by type id, in the order written. */
-function sourcesOf(checker: Checker, types: readonly Type[], written: Written | undefined): Map<number, WrittenMember> {
-  const sources = new Map<number, WrittenMember>();
-  const members = written && ast.isUnionTypeNode(written.node) ? writtenMembers(checker, written, []) : [];
-  const byValue = new Map(types.flatMap((type) => (type.isLiteralType() ? [[String(type.value), type] as const] : [])));
-  for (const member of members) {
-    const { node } = member.written;
-    const type = ast.isLiteralTypeNode(node)
-      ? byValue.get((node.literal as ast.StringLiteral).text)
-      : checker.getTypeFromTypeNode(node as ast.TypeNode);
-    if (type && !sources.has(type.id)) sources.set(type.id, member);
-  }
-  // `Page<T> | null` names a type that is not yet instantiated, so its id is not the member's.
-  const [type, ...otherTypes] = types.filter(({ id }) => !sources.has(id));
-  const matched = new Set(types.map(({ id }) => sources.get(id)));
-  const [member, ...others] = members.filter((candidate) => !matched.has(candidate));
-  if (type && member && otherTypes.length + others.length === 0) sources.set(type.id, member);
+function isLimited(model: TypeModel): boolean {
+  return [...walk(model)].some(({ type }) => type.limits ?? type.problems);
+}
+
+/** The members of a union in the order written, each with its type. */
+function sourcesOf(checker: Checker, types: readonly Type[], union: Written): (WrittenMember & { type: Type })[] {
+  const byText = new Map(types.flatMap((type) => (type.isStringLiteralType() ? [[type.value, type] as const] : [])));
+  const typeOf = (written: Written): Type => {
+    const { node } = written;
+    const known = ast.isLiteralTypeNode(node) && ast.isStringLiteral(node.literal) && byText.get(node.literal.text);
+    const type = known || checker.getTypeFromTypeNode(node as ast.TypeNode);
+    const argument = type.isTypeParameter() ? follow(checker, written).end : undefined;
+    return argument ? checker.getTypeFromTypeNode(argument.node as ast.TypeNode) : type;
+  };
+  const sources = writtenMembers(checker, union, []).map((member) => ({ ...member, type: typeOf(member.written) }));
+  if (union.bindings.size === 0) return sources;
+  // In `T[] | string`, the first is written before it is instantiated. One such member can be paired by elimination.
+  const [type, ...otherTypes] = types.filter((type) => !sources.some((source) => source.type === type));
+  const [source, ...otherSources] = sources.filter(({ type }) => !types.includes(type) && !type.isLiteralType());
+  if (type && source && otherTypes.length + otherSources.length === 0) source.type = type;
   return sources;
 }
 
 function writtenMembers(checker: Checker, union: Written, through: readonly ast.Node[]): WrittenMember[] {
-  return partsOf(union).flatMap((written) => {
-    if (/^(null|undefined)$/.test(written.node.getText())) return [];
+  return presentMembersOf(union).flatMap((written) => {
     const { end, declarations } = follow(checker, written);
     if (end && ast.isUnionTypeNode(end.node) && through.length < 32) {
       return writtenMembers(checker, end, [...through, ...declarations]);

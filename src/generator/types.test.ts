@@ -58,6 +58,14 @@ const types = {
   oddKeys: "{ 'content-type': string; __proto__: string; 1: string }",
   twice: '{ from: Line; /** Where to. */ to: Line }',
   width: 'Int32',
+  twoAliases: "Sku | Pin | 'none'",
+  twoLists: 'Sku[] | Pin[]',
+  plainValues: "Record<'a', string>",
+  limitedValues: "Record<'a', Sku>",
+  mappedValues: "{ [K in 'a']: Sku }",
+  inlineImport: "import('./shared.js').Sku",
+  throughGeneric: 'OneOrMany<Sku>',
+  nullableAlias: 'Tier | null',
 };
 
 const source = `
@@ -82,6 +90,11 @@ interface Folder { files: Item[] }
 interface Item { parent?: Folder | null; colour: Colour }
 interface Chain<T> { value: T; next: Chain<T> | null }
 type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+/** @pattern ^[0-9]{4}$ */
+type Pin = string;
+/** The plan. */
+type Tier = 'free' | 'paid';
+type OneOrMany<T> = T | T[];
 interface Duration { minutes: number }
 class Point { x = 0; y = 0 }
 ${Object.entries(types)
@@ -143,6 +156,16 @@ describe.each([
   ['recursive', { name: 'a', children: [{ name: 'b', children: [] }] }, { name: 'a', children: [{ name: 'b' }] }],
   ['mutual', { files: [{ colour: 'red', parent: { files: [] } }] }, { files: [{ colour: 'red', parent: {} }] }],
   ['recursiveGeneric', { value: 'ABC', next: { value: 'DEF', next: null } }, { value: 'ABC', next: { value: 'x' } }],
+  ['twoAliases', 'ABC', 'abc'],
+  ['twoAliases', '1234', '123'],
+  ['twoAliases', 'none', 'some'],
+  ['twoLists', ['1234'], ['1234', 'ABC']],
+  ['plainValues', { a: 'abc' }, {}],
+  ['limitedValues', { a: 'ABC' }, { a: 'abc' }],
+  ['mappedValues', { a: 'ABC' }, { a: 'abc' }],
+  ['inlineImport', 'ABC', 'abc'],
+  ['throughGeneric', 'ABC', 'abc'],
+  ['throughGeneric', ['ABC'], ['abc']],
   ['anyObject', { a: [1] }, 1],
   ['empty', {}, { a: 1 }],
   ['requiredUndefined', {}, { b: 1 }],
@@ -188,6 +211,7 @@ test('descriptions come from properties, aliases, packages and Zod', () => {
     id: { description: 'Its id.' },
     sku: { description: 'A stock code.', pattern: '^[A-Z]{3}$' },
   });
+  expect(JSON.stringify(schemaOf('nullableAlias'))).toContain('The plan.');
   expect(schemaOf('twice').properties.to.description).toBe('Where to.');
   expect(schemaOf('fromPackage').properties.weight.description).toBe('In grams.');
   expect(schemaOf('inferred').properties.name.description).toBe('Full name.');

@@ -44,19 +44,22 @@ export function follow(checker: Checker, written: Written | undefined): Followed
   // An alias that names itself is the compiler's to report; it must only not hang us.
   for (let steps = 0; current && steps < 64; steps++) {
     const { node, bindings } = current;
+    const name = ast.isImportTypeNode(node) ? node.qualifier : (node as Partial<ast.TypeReferenceNode>).typeName;
     if (isWrapper(node)) {
       current = annotationOf(node, bindings);
+    } else if (ast.isUnionTypeNode(node) && presentMembersOf(current).length === 1) {
+      [current] = presentMembersOf(current);
     } else if (ast.isIndexedAccessTypeNode(node) && ast.isLiteralTypeNode(node.indexType)) {
       const { text } = node.indexType.literal as ast.StringLiteral;
       const property = checker.getTypeFromTypeNode(node.objectType).getProperty(text)?.declarations[0]?.resolve();
       if (property) declarations.push(property);
       current = annotationOf(property);
-    } else if (!ast.isTypeReferenceNode(node) || containers.has(node.typeName.getText())) {
+    } else if (!name || containers.has(name.getText())) {
       break;
-    } else if (transparent.has(node.typeName.getText()) && node.typeArguments?.[0]) {
-      current = { node: node.typeArguments[0], bindings };
+    } else if (transparent.has(name.getText())) {
+      [current] = partsOf(current);
     } else {
-      const declaration = declarationOf(checker, node.typeName);
+      const declaration = declarationOf(checker, name);
       if (!declaration) break;
       if (ast.isTypeParameterDeclaration(declaration)) {
         current = bindings.get(declaration);
@@ -90,6 +93,19 @@ export function partsOf(written: Written | undefined): Written[] {
     node: part,
     bindings,
   }));
+}
+
+/** The members of a union other than `null` and `undefined`. */
+export function presentMembersOf(union: Written): Written[] {
+  return partsOf(union).filter(({ node }) => !/^(null|undefined)$/.test(node.getText()));
+}
+
+/** The key and value of a `Record` or another mapped type, whose properties have no declarations of their own. */
+export function entryOf(written: Written | undefined): { key?: Written; value?: Written } {
+  if (written && ast.isMappedTypeNode(written.node)) return { value: annotationOf(written.node, written.bindings) };
+  const isRecord = written && ast.isTypeReferenceNode(written.node) && written.node.typeName.getText() === 'Record';
+  const [key, value] = isRecord ? partsOf(written) : [];
+  return { key, value };
 }
 
 function isWrapper(node: ast.Node): boolean {
