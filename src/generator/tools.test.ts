@@ -74,7 +74,7 @@ export const typed: Handler = (word, count = 2) => word.repeat(count);
 
 const logged = <A extends unknown[], R>(run: (...args: A) => R) => (...args: A): R => run(...args);
 /** Wrapped. @agentFunction */
-export const wrapped = logged((word: string, count = 3) => word.repeat(count));
+export const wrapped = logged((word: string, count: number = 3) => word.repeat(count));
 
 /** The verdict. @agentOutput */
 export interface Verdict { mode: Mode; /** @maxLength 3 */ why: string }
@@ -110,7 +110,7 @@ export function limited(
   sameLine?: number, nextLine?: string, braced?: string[], short?: string, named?: number | null, big?: Int64, price?: Decimal,
   /** F. @format email */ inline?: string,
   order?: { note: string }, share?: Percent, slashed?: string, tree?: Tree,
-) { return [sameLine, nextLine, braced, short, named, big, price, inline, order, share, slashed, tree]; }
+): unknown { return [sameLine, nextLine, braced, short, named, big, price, inline, order, share, slashed, tree]; }
 `,
   'names.ts': `
 ${['tools', 'groups', 'shape', 'source', 'defineTool', 'Tool', 'Shape', 'args', 'instance', 'ShapeArgs', 'größe']
@@ -179,8 +179,8 @@ test('the doc comment gives the name, description, groups and parameter descript
     name: 'find-receipts',
     description: 'Search the receipts.\n\nSecond paragraph.',
     groups: ['billing', 'read'],
-    idempotent: true,
   });
+  expect(project.read('signatures.gen.ts').match(/idempotent: true/g)).toHaveLength(1);
   expect(search.inputSchema.required).toEqual(['term']);
   expect(Object.keys(search.inputSchema.properties)).toEqual(['term', 'limit']);
   expect(search.inputSchema.properties).toMatchObject({
@@ -297,7 +297,7 @@ test('a class binds its own, inherited and overridden methods to an instance', a
 test('any text in a doc comment or a literal stays text', async () => {
   const { hostile: tool } = await project.load('hostile.gen.ts');
   expect(tool.description).toBe(hostile);
-  expect(tool.idempotent).toBeFalsy();
+  expect(project.read('hostile.gen.ts')).not.toContain('idempotent: true');
   expect(tool.inputSchema.properties.v).toMatchObject({
     description: "'}), evil(), ({'",
     enum: ["it's", '\\', '\n'],
