@@ -1,0 +1,7 @@
+/** One value for the whole process, even where a dependency tree holds this package twice. */
+export function processWide<T>(name: string, create: () => T): T {
+  const holder = globalThis as Record<symbol, T | undefined>;
+  const key = Symbol.for(`onrecord.v1.${name}`);
+  holder[key] ??= create();
+  return holder[key];
+}

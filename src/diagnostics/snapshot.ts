@@ -1,0 +1,100 @@
+import { PRINT_AS_DATA } from './entries.js';
+import type { RunDiagnostics, Span } from './record.js';
+import { runToJson } from './record-to-json.js';
+import type { RunLog } from './run-log.js';
+import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
+
+type LazyKey = 'chatCompletions' | 'toolCalls' | 'subRuns' | 'parent' | 'history';
+
+/** One run at one tick, and the lazy fields that have been read so far. */
+interface Moment {
+  readonly log: RunLog;
+  readonly tick: number;
+  readonly time: number;
+  readonly built: Partial<Record<LazyKey, unknown>>;
+}
+
+const MOMENT = Symbol.for('onrecord.moment');
+
+function upTo<T extends { readonly tick: number }>(entries: readonly T[], tick: number): T[] {
+  return entries.slice(0, entries.findLastIndex((entry) => entry.tick <= tick) + 1);
+}
+
+function bySequence<T extends Span>(entries: readonly { readonly value: T }[]): readonly T[] {
+  return Object.freeze(entries.map(({ value }) => value).sort((a, b) => a.sequence - b.sequence));
+}
+
+function settledAt(log: RunLog, tick: number): RunLog['completions'] {
+  return log.completions.filter(({ settledTick }) => settledTick <= tick);
+}
+
+function tokensOf(completions: RunLog['completions']): TokenUsage {
+  return completions.reduce((sum, { value }) => addTokens(sum, value.tokens), NO_TOKENS);
+}
+
+function totalTokensAt(log: RunLog, tick: number): TokenUsage {
+  const own = tokensOf(upTo(log.completions, tick));
+  return upTo(log.subRuns, tick).reduce((sum, { value }) => addTokens(sum, totalTokensAt(value, tick)), own);
+}
+
+function lazy(key: LazyKey, enumerable: boolean, build: (moment: Moment) => unknown): PropertyDescriptorMap {
+  function get(this: { [MOMENT]: Moment }): unknown {
+    const moment = this[MOMENT];
+    moment.built[key] ??= build(moment);
+    return moment.built[key];
+  }
+  return { [key]: { enumerable, get } };
+}
+
+const LAZY_FIELDS: PropertyDescriptorMap = {
+  ...lazy('chatCompletions', true, ({ log, tick }) => bySequence(settledAt(log, tick))),
+  ...lazy('toolCalls', true, ({ log, tick }) => bySequence(upTo(log.calls, tick))),
+  ...lazy('subRuns', true, ({ log, tick, time }) =>
+    Object.freeze(upTo(log.subRuns, tick).map(({ value }) => snapshot(value, time, tick))),
+  ),
+  ...lazy('parent', false, ({ log, tick, time }) => (log.parent ? snapshot(log.parent, time, tick) : null)),
+  ...lazy('history', false, ({ log }) => log.head.history),
+  ...PRINT_AS_DATA,
+  toJSON: {
+    value(this: RunDiagnostics): unknown {
+      return runToJson(this);
+    },
+  },
+};
+
+/** The run as it stands at a tick. For the present tick this takes constant time: its arrays are built on first use. */
+export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick): RunDiagnostics {
+  const { head } = log;
+  const present = tick === log.tree.tick;
+  const state = log.states.findLast((entry) => entry.tick <= tick)?.value ?? log.state;
+  const latest = log.completions.findLast((entry) => entry.tick <= tick);
+  const completedAt = state.completedAt ?? time;
+  const fields: Omit<RunDiagnostics, LazyKey> = {
+    runId: head.runId,
+    parentRunId: head.parentRunId,
+    parentSequence: head.parentSequence,
+    agentName: head.agentName,
+    status: state.status,
+    startedAt: head.startedAt,
+    completedAt,
+    totalDurationMs: completedAt - head.startedAt,
+    succeeded: state.errorMessage === null,
+    errorMessage: state.errorMessage,
+    errorType: state.errorType,
+    inputMessages: head.inputMessages,
+    outputResponse: state.outputResponse,
+    pendingCompletion: latest && latest.settledTick > tick ? latest.value : null,
+    pendingApprovals: state.pendingApprovals,
+    refusedAnswers: state.refusedAnswers,
+    aggregateTokenUsage: present ? log.aggregateTokens : tokensOf(settledAt(log, tick)),
+    totalTokenUsage: present ? log.totalTokens : totalTokensAt(log, tick),
+  };
+  const moment: Moment = { log, tick, time, built: {} };
+  Object.defineProperty(fields, MOMENT, { value: moment });
+  return Object.freeze(Object.defineProperties(fields, LAZY_FIELDS)) as RunDiagnostics;
+}
+
+/** Whether a value is a snapshot, as opposed to its JSON form. */
+export function isSnapshot(value: unknown): value is RunDiagnostics {
+  return typeof value === 'object' && value !== null && MOMENT in value;
+}

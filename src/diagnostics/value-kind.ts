@@ -1,0 +1,60 @@
+/** The kinds of object that copying, saving and printing treat apart. */
+export type ObjectKind =
+  | 'array'
+  | 'plain'
+  | 'date'
+  | 'decimal'
+  | 'temporal'
+  | 'url'
+  | 'regexp'
+  | 'map'
+  | 'set'
+  | 'bytes'
+  | 'error'
+  | 'instance';
+
+/** How deep a value is followed. The call stack, ours or that of `JSON.stringify`, would give out further down. */
+export const MAX_DEPTH = 500;
+
+const KIND_BY_TAG: Readonly<Record<string, ObjectKind>> = {
+  Date: 'date',
+  Decimal: 'decimal',
+  URL: 'url',
+  RegExp: 'regexp',
+  Map: 'map',
+  Set: 'set',
+  ArrayBuffer: 'bytes',
+  Error: 'error',
+};
+
+/** A value's built-in tag, such as `Date` or `Temporal.Duration`. Unlike `instanceof`, it holds across realms and copies. */
+export function tagOf(value: object): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** Sorts an object into its kind. */
+export function kindOf(value: object): ObjectKind {
+  if (Array.isArray(value)) return 'array';
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype === Object.prototype || prototype === null) return 'plain';
+  if (value instanceof Error) return 'error';
+  if (ArrayBuffer.isView(value)) return 'bytes';
+  const tag = tagOf(value);
+  if (tag.startsWith('Temporal.')) return 'temporal';
+  if (tag === 'Object' && (prototype as object).constructor?.name === 'Object') return 'plain';
+  return KIND_BY_TAG[tag] ?? 'instance';
+}
+
+/** The bytes of a buffer or a view of one, as base64. */
+export function base64Of(bytes: ArrayBuffer | ArrayBufferView): string {
+  const buffer = ArrayBuffer.isView(bytes)
+    ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
+    : Buffer.from(bytes);
+  return buffer.toString('base64');
+}
+
+/** Sets a property as data, even one named `__proto__`. */
+export function put<T>(target: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') target[key] = value;
+  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+}
