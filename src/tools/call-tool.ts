@@ -1,0 +1,250 @@
+import type { Delivery } from '../arguments/decoder.js';
+import { mutableCopy } from '../diagnostics/copy.js';
+import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
+import type { OpenRun } from '../diagnostics/open-run.js';
+import { toPlainText } from '../diagnostics/plain-json.js';
+import type { Arguments, PendingApproval } from '../diagnostics/record.js';
+import { type Approver, approvalIdFor, approvedArguments, covers, type Decided, decided, isSpent } from './approval.js';
+import { type Cancellation, isPromiseLike } from './cancellation.js';
+import { badArguments, cutOff, refused, refusedOnError, returned, threw, withCorrection } from './endings.js';
+import { runChecks } from './run-checks.js';
+import { sameCalls } from './same-call.js';
+import type { ToolSpec } from './spec.js';
+import type { ToolContext } from './tool.js';
+
+/** One call, as a loop, a host or `invoke` asks for it. */
+export interface CallRequest {
+  /** The arguments' text, or an object that is already parsed. */
+  readonly raw: unknown;
+  readonly cancellation: Cancellation;
+  readonly id?: string | undefined;
+  readonly delivery?: Delivery | undefined;
+  /** In place of the run's context. */
+  readonly context?: unknown;
+  /** For a tool that has no timeout of its own. */
+  readonly timeoutMs?: number | undefined;
+  /** Without one, a call that needs approval is refused. */
+  readonly approve?: Approver | undefined;
+  /** Set for a call that an earlier run left waiting. */
+  readonly resumed?: Resumed | undefined;
+  /** The call is behind one that waits, so it must not run yet: it pauses too, or leaves no trace. */
+  readonly askOnly?: boolean | undefined;
+}
+
+/** What a call brings from the run that left it waiting. */
+export interface Resumed {
+  readonly idempotencyKey: string;
+  readonly decision?: Decided | undefined;
+}
+
+/** How a call ended. A paused call is not on record, and to whoever can't pause, it is a refusal. */
+export interface CallResult extends CallEnd {
+  readonly paused?: PendingApproval;
+}
+
+/** A call on its way through the stages. Each stage gives the call's end, or nothing to let it go on. */
+class Passage {
+  readonly #spec: ToolSpec;
+  readonly #request: CallRequest;
+  readonly #call: OpenCall | undefined;
+  /** The tool's own copy of its arguments. */
+  #args: Arguments = {};
+  #idempotencyKey: string | undefined;
+
+  constructor(spec: ToolSpec, request: CallRequest, call: OpenCall | undefined) {
+    this.#spec = spec;
+    this.#request = request;
+    this.#call = call;
+  }
+
+  async pass(): Promise<CallResult> {
+    const spec = this.#spec;
+    const { raw, delivery, resumed, askOnly, cancellation } = this.#request;
+    const decision = resumed?.decision;
+    try {
+      const decoding = spec.decoder.decodeAsync(raw, delivery);
+      const { value, coercions } = isPromiseLike(decoding) ? await cancellation.race(decoding) : decoding;
+      this.#args = value;
+      this.#call?.decoded(value, coercions);
+    } catch (error) {
+      return this.#stopped() ?? badArguments(error);
+    }
+    const end =
+      (resumed && this.#resume(resumed)) ??
+      (spec.checks.length > 0 ? await this.#check() : undefined) ??
+      this.#guardRepeat() ??
+      (decision ? this.#holdTo(decision) : spec.needsApproval ? await this.#seekApproval() : undefined) ??
+      (askOnly ? refused('stopped', 'An earlier call is waiting for approval.') : this.#stopped()) ??
+      (await this.#execute());
+    const check = this.#call?.check;
+    const ran = end.outcome !== 'refused';
+    return ran && check?.verdict === 'corrected' ? withCorrection(end, check.reason ?? '', this.#call?.arguments) : end;
+  }
+
+  #stopped(): CallEnd | undefined {
+    const { aborted, reason } = this.#request.cancellation;
+    return aborted ? refused('stopped', 'The run was aborted first.', reason) : undefined;
+  }
+
+  /** Takes up a paused call where it was left: with its key, and with the arguments that the approver saw. */
+  #resume({ idempotencyKey, decision }: Resumed): CallEnd | undefined {
+    const call = this.#call;
+    this.#useKey(idempotencyKey);
+    if (call && isSpent(call.run, idempotencyKey))
+      return refused('repeat', 'An earlier run has dealt with it already.');
+    if (call && decision) call.approval = decision;
+    if (decision?.approved === false) return denied(decision);
+    if (!call || !decision) return undefined;
+    const { approvalId } = decision;
+    // Decoding again is preferred, since saved arguments lose their classes. It differs after a random default.
+    const approved = covers(approvalId, this.#spec.name, this.#args)
+      ? undefined
+      : approvedArguments(call.run, approvalId);
+    if (approved) {
+      call.originalArguments = call.arguments;
+      call.decoded(approved);
+      this.#args = mutableCopy(approved);
+    }
+    return undefined;
+  }
+
+  async #check(): Promise<CallEnd | undefined> {
+    const call = this.#call;
+    if (!call) return refused('check', 'Its check has no run to look at. Call it from an agent, or inside recordRun.');
+    const cancellation = this.#timed();
+    let end: CallEnd | undefined;
+    try {
+      const refusal = await runChecks(this.#spec.checks, call, this.#contextFor(cancellation), cancellation);
+      end = refusal && refused('check', refusal.refuse);
+    } catch (error) {
+      end = this.#stopped() ?? refusedOnError('check', 'Its check', error);
+    } finally {
+      cancellation.dispose();
+    }
+    if (end?.refusal === 'check') call.check = { verdict: 'refused', reason: end.errorMessage ?? null };
+    if (call.check?.verdict === 'corrected') this.#args = mutableCopy(call.arguments as Arguments);
+    return end;
+  }
+
+  #guardRepeat(): CallEnd | undefined {
+    const unknownCalls = this.#call?.run.shared.unknownCalls;
+    const earlier = unknownCalls?.length ? sameCalls(unknownCalls, this.#spec.name, this.#args)[0] : undefined;
+    if (!earlier) return undefined;
+    if (!this.#spec.idempotent) {
+      return refused('repeat', 'The same call was cut off earlier and may have taken effect. Find out whether it did.');
+    }
+    this.#useKey(earlier.idempotencyKey);
+    return undefined;
+  }
+
+  #holdTo({ approvalId }: Decided): CallEnd | undefined {
+    if (covers(approvalId, this.#spec.name, this.#args)) return undefined;
+    return refused('approval', 'Its arguments are not the ones that were approved.');
+  }
+
+  async #seekApproval(): Promise<CallResult | undefined> {
+    const { name: toolName, needsApproval } = this.#spec;
+    const { approve, cancellation } = this.#request;
+    const args = this.#call?.arguments ?? this.#args;
+    const context = this.#contextFor(cancellation);
+    try {
+      if (typeof needsApproval === 'function' && (await cancellation.race(needsApproval(args, context))) === false) {
+        return undefined;
+      }
+      const unanswered = refused('approval', 'It needs approval, and there is no one to ask here.');
+      if (!approve) return unanswered;
+      const approvalId = approvalIdFor(context.idempotencyKey, toolName, args);
+      const request = { approvalId, toolCallId: context.toolCallId, toolName, arguments: args };
+      const answer = await cancellation.race(approve(request, context));
+      if (answer === 'pause') return { ...unanswered, paused: request };
+      const decision = decided(approvalId, answer);
+      if (this.#call) this.#call.approval = decision;
+      return decision.approved ? undefined : denied(decision);
+    } catch (error) {
+      return this.#stopped() ?? refusedOnError('approval', 'Its approval', error);
+    }
+  }
+
+  async #execute(): Promise<CallEnd> {
+    const spec = this.#spec;
+    const cancellation = this.#timed();
+    try {
+      const result = spec.execute(this.#args, this.#contextFor(cancellation));
+      return returned(isPromiseLike(result) ? await cancellation.race(result) : result);
+    } catch (error) {
+      if (!cancellation.aborted) return threw(error);
+      await Promise.all(this.#call?.subRunEnds ?? []);
+      const what = cancellation.timedOut
+        ? `timed out after ${spec.timeoutMs ?? this.#request.timeoutMs} ms`
+        : 'was aborted';
+      return cutOff(what, cancellation.reason, spec.idempotent);
+    } finally {
+      cancellation.dispose();
+    }
+  }
+
+  #timed(): Cancellation {
+    const cancellation = this.#request.cancellation.child(this.#spec.timeoutMs ?? this.#request.timeoutMs);
+    if (this.#call && cancellation.possible) this.#call.cancellation = cancellation;
+    return cancellation;
+  }
+
+  #useKey(idempotencyKey: string): void {
+    this.#idempotencyKey = idempotencyKey;
+    if (this.#call) this.#call.idempotencyKey = idempotencyKey;
+  }
+
+  #contextFor(cancellation: Cancellation): ToolContext {
+    const call = this.#call;
+    const { context = call?.run.context, id = call?.id ?? '' } = this.#request;
+    this.#idempotencyKey ??= call?.idempotencyKey ?? crypto.randomUUID();
+    return new CallContext(context, this.#idempotencyKey, this.#spec.name, id, cancellation);
+  }
+}
+
+/** A class, so that a signal is only made for a tool that reads it. */
+class CallContext implements ToolContext {
+  readonly context: unknown;
+  readonly idempotencyKey: string;
+  readonly toolName: string;
+  readonly toolCallId: string;
+  readonly #cancellation: Cancellation;
+
+  constructor(
+    context: unknown,
+    idempotencyKey: string,
+    toolName: string,
+    toolCallId: string,
+    cancellation: Cancellation,
+  ) {
+    this.context = context;
+    this.idempotencyKey = idempotencyKey;
+    this.toolName = toolName;
+    this.toolCallId = toolCallId;
+    this.#cancellation = cancellation;
+  }
+
+  get signal(): AbortSignal {
+    return this.#cancellation.signal;
+  }
+}
+
+function denied({ reason }: Decided): CallEnd {
+  return refused('approval', reason ? `Approval was denied: ${reason}` : 'Approval was denied.');
+}
+
+/**
+ * The one path of a tool call: decode, check, approve, run, record. Without a run, nothing is recorded.
+ * Whatever the model or the tool does wrong is in the result; it never rejects for that.
+ */
+export async function callTool(run: OpenRun | undefined, spec: ToolSpec, request: CallRequest): Promise<CallResult> {
+  const { raw, id, askOnly } = request;
+  const rawArguments = typeof raw === 'string' ? raw : toPlainText(raw);
+  const call = run?.startToolCall({ toolName: spec.name, id, rawArguments }, askOnly);
+  const passage = new Passage(spec, request, call);
+  const end = await (call ? call.within(() => passage.pass()) : passage.pass());
+  if (end.paused) call?.pause(end.paused);
+  else if (askOnly) call?.discard();
+  else call?.end(end);
+  return end;
+}

@@ -1,0 +1,71 @@
+import { allCallsOf } from '../diagnostics/open-run.js';
+import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import type { Failure } from './failure.js';
+import { type AnyTool, isTool, namesBySource, type SourceFunction } from './spec.js';
+import type { Tool } from './tool.js';
+
+/** A tool, the function or method that it was made from, or its name. */
+export type ToolReference = AnyTool | SourceFunction | string;
+
+type TypedCall<Args, Result> = Omit<ToolCallDiagnostics, 'arguments' | 'originalArguments' | 'result' | 'succeeded'> & {
+  readonly originalArguments: Args | undefined;
+} & (
+    | { readonly succeeded: true; readonly arguments: Args; readonly result: Exclude<Result, Failure> }
+    | {
+        readonly succeeded: false;
+        readonly arguments: Args | undefined;
+        readonly result: Extract<Result, Failure> | undefined;
+      }
+  );
+
+/** A call of one tool, typed by it. Testing `succeeded` narrows `arguments` and `result`. */
+export type CallTo<Reference> =
+  Reference extends Tool<infer Args, infer Result, never>
+    ? TypedCall<Args, Result>
+    : Reference extends (...args: never[]) => infer Result
+      ? TypedCall<Arguments, Awaited<Result>>
+      : ToolCallDiagnostics;
+
+/** Which runs to look in, besides the one given. */
+export interface CallsToOptions {
+  /** The runs of sub-agents, at any depth. Default false. */
+  readonly subRuns?: boolean;
+  /** The runs above this one. With `subRuns`, their other sub-agents too. Default false. */
+  readonly parentRuns?: boolean;
+  /** The conversation's earlier runs. Default true. */
+  readonly history?: boolean;
+}
+
+/** The calls of each run in reach, with the earliest run first and the present one last, each by sequence. */
+export function callsByRun(diagnostics: RunDiagnostics, options: CallsToOptions): ToolCallDiagnostics[][] {
+  const line = [diagnostics];
+  while (options.parentRuns && line[0]?.parent) line.unshift(line[0].parent);
+  const earlier = options.history === false ? [] : line.flatMap((run) => run.history ?? []);
+  // A run that was saved twice, as it went on and at its end, counts once.
+  const histories = [...new Map(earlier.map((run) => [run.runId, run])).values()];
+  return [...histories.map((run) => [run]), line].map((runs) => {
+    const calls = options.subRuns ? allCallsOf(runs[0] as RunDiagnostics) : runs.flatMap((run) => run.toolCalls);
+    return calls.sort((a, b) => a.sequence - b.sequence);
+  });
+}
+
+/** The names that a reference stands for. A function can be published under several. */
+export function namesOf(reference: ToolReference): ReadonlySet<string> {
+  if (typeof reference === 'string') return new Set([reference]);
+  if (isTool(reference)) return new Set([reference.name]);
+  if (typeof reference !== 'function' || !(namesBySource.has(reference) || reference.name)) {
+    throw new TypeError('Name the tool by itself, by the function or method that it was made from, or by its name.');
+  }
+  return namesBySource.get(reference) ?? new Set([reference.name.replace(/^bound /, '')]);
+}
+
+/** The ended calls of one tool, oldest first, whatever their outcome. Outside a run (`null`) there are none. */
+export function callsTo<Reference extends ToolReference>(
+  diagnostics: RunDiagnostics | null,
+  tool: Reference,
+  options: CallsToOptions = {},
+): CallTo<Reference>[] {
+  const names = namesOf(tool);
+  const calls = diagnostics ? callsByRun(diagnostics, options).flat() : [];
+  return calls.filter((call) => names.has(call.toolName)) as CallTo<Reference>[];
+}

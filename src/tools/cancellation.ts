@@ -1,0 +1,111 @@
+/** The longest delay that `setTimeout` takes; past it, a timer fires at once. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+/**
+ * A tree of things that can be given up: a run, its calls, their timeouts. It is far cheaper than an
+ * `AbortController`, and makes one only when someone asks for `signal`.
+ */
+export class Cancellation {
+  aborted = false;
+  /** True when its own time ran out, as opposed to something above it being aborted. */
+  timedOut = false;
+  reason: unknown;
+  /** False when nothing can abort it, so that nothing needs to be raced against it. */
+  readonly possible: boolean;
+  #controller: AbortController | undefined;
+  #listeners: Set<(reason: unknown) => void> | undefined;
+  #detach: (() => void) | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  private constructor(possible: boolean) {
+    this.possible = possible;
+  }
+
+  /** A root that follows some signals, and that its owner may abort if it says so. */
+  static following(signals: readonly (AbortSignal | undefined)[], abortable = false): Cancellation {
+    const given = signals.filter((signal) => signal !== undefined);
+    const root = new Cancellation(abortable || given.length > 0);
+    const follow = (): void => {
+      const first = given.find((signal) => signal.aborted);
+      if (first) root.abort(first.reason);
+    };
+    for (const signal of given) signal.addEventListener('abort', follow);
+    root.#detach = () => {
+      for (const signal of given) signal.removeEventListener('abort', follow);
+    };
+    follow();
+    return root;
+  }
+
+  get signal(): AbortSignal {
+    if (!this.#controller) {
+      this.#controller = new AbortController();
+      if (this.aborted) this.#controller.abort(this.reason);
+    }
+    return this.#controller.signal;
+  }
+
+  /** One that aborts with this one, or after a time. Dispose of it when its work ends. */
+  child(timeoutMs?: number): Cancellation {
+    const timed = timeoutMs !== undefined && timeoutMs <= MAX_DELAY_MS;
+    const child = new Cancellation(this.possible || timed);
+    if (this.aborted) child.abort(this.reason);
+    else if (this.possible) child.#detach = this.onAbort((reason) => child.abort(reason));
+    if (timed && !child.aborted) {
+      child.#timer = setTimeout(() => {
+        child.timedOut = true;
+        child.abort(new DOMException(`Timed out after ${timeoutMs} ms.`, 'TimeoutError'));
+      }, timeoutMs);
+    }
+    return child;
+  }
+
+  abort(reason: unknown): void {
+    if (this.aborted) return;
+    this.aborted = true;
+    this.reason = reason;
+    this.dispose();
+    for (const listener of this.#listeners ?? []) listener(reason);
+    this.#controller?.abort(reason);
+  }
+
+  /** Calls `listener` on a later abort. Returns a function that stops listening. */
+  onAbort(listener: (reason: unknown) => void): () => void {
+    this.#listeners ??= new Set();
+    this.#listeners.add(listener);
+    return () => void this.#listeners?.delete(listener);
+  }
+
+  /** Settles as `work` does, or rejects on abort, whether or not `work` heeds the signal. Work that is done already wins. */
+  race<T>(work: T | PromiseLike<T>): T | PromiseLike<T> {
+    if (!this.possible || !isPromiseLike(work)) return work;
+    return new Promise((resolve, reject) => {
+      const stop = this.onAbort(reject);
+      const settle =
+        <V>(how: (value: V) => void) =>
+        (value: V): void => {
+          stop();
+          how(value);
+        };
+      work.then(settle<T>(resolve), settle(reject));
+      if (this.aborted) queueMicrotask(() => reject(this.reason));
+    });
+  }
+
+  /** Resolves after a time, or at once on abort. */
+  sleep(ms: number): Promise<void> {
+    const wait = this.child(ms);
+    return new Promise((resolve) => (wait.aborted ? resolve() : wait.onAbort(() => resolve())));
+  }
+
+  /** Stops its timer, and stops following what is above it. */
+  dispose(): void {
+    clearTimeout(this.#timer);
+    this.#detach?.();
+  }
+}
+
+/** Whether a value has to be awaited. */
+export function isPromiseLike<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
+  return typeof (value as Partial<PromiseLike<T>> | null | undefined)?.then === 'function';
+}

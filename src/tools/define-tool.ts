@@ -1,0 +1,111 @@
+import { createDecoder, type Decoder, type Infer, type Schema } from '../arguments/decoder.js';
+import type { JsonSchema } from '../arguments/json-schema.js';
+import { isShape, type Shape, shape } from '../arguments/shape.js';
+import { schemaOf } from '../arguments/shape-schema.js';
+import type { Arguments } from '../diagnostics/record.js';
+import { currentCall, currentRun } from '../diagnostics/scope.js';
+import { callTool } from './call-tool.js';
+import { Cancellation } from './cancellation.js';
+import { requirePositive } from './options.js';
+import { ToolRefusedError } from './refused-error.js';
+import { namesBySource, type SourceFunction, SPEC, type ToolSpec } from './spec.js';
+import type { Check, InvokeOptions, Tool, ToolContext, ToolOptions } from './tool.js';
+
+/** What a tool is made from. */
+export interface ToolDefinition<Parameters, Args, Result, Context> extends ToolOptions<NoInfer<Args>, Context> {
+  readonly name: string;
+  /** The parameters. Leave it out for a tool that has none. */
+  readonly parameters?: Parameters;
+  /** What the tool returns, for hosts that publish it. Results are not checked against it. */
+  readonly returns?: Shape<unknown> | JsonSchema;
+  readonly execute: (args: Args, call: ToolContext<Context>) => Result;
+}
+
+async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {}): Promise<unknown> {
+  const cancellation = Cancellation.following([options.signal, currentCall()?.cancellation?.signal]);
+  const approve = options.approved ? (): boolean => true : undefined;
+  const end = await callTool(currentRun(), spec, { raw, cancellation, context: options.context, approve });
+  cancellation.dispose();
+  if (end.outcome === 'succeeded' || end.result !== undefined) return end.result;
+  if (end.outcome !== 'refused' || end.refusal === 'arguments' || end.refusal === 'stopped') throw end.error;
+  throw new ToolRefusedError(spec.name, end);
+}
+
+function decoderFor(spec: Pick<ToolSpec, 'name' | 'parameters' | 'unknownKeys' | 'limits'>): Decoder<Arguments> {
+  try {
+    return createDecoder(spec.parameters, { unknownKeys: spec.unknownKeys, limits: spec.limits }) as Decoder<Arguments>;
+  } catch (cause) {
+    throw new TypeError(`The parameters of the tool "${spec.name}" can't be used. ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+}
+
+/** The tool for a spec. */
+export function toolFrom<Args, Result, Context>(spec: ToolSpec): Tool<Args, Result, Context> {
+  if (typeof spec.name !== 'string' || spec.name === '') throw new TypeError('A tool needs a name.');
+  if (typeof spec.execute !== 'function') throw new TypeError(`The tool "${spec.name}" needs an execute function.`);
+  requirePositive('timeoutMs', spec.timeoutMs);
+  namesBySource.set(spec.source, (namesBySource.get(spec.source) ?? new Set<string>()).add(spec.name));
+  const tool: Tool<Args, Result, Context> = {
+    name: spec.name,
+    description: spec.description ?? '',
+    groups: spec.groups ?? [],
+    inputSchema: spec.decoder.schema,
+    outputSchema: spec.outputSchema,
+    decode: (raw) => spec.decoder.decode(raw).value as Args,
+    invoke: (raw, options) => invoke(spec, raw, options) as Promise<Result>,
+    withCheck(check) {
+      if (typeof check !== 'function')
+        throw new TypeError('withCheck takes a function: (args, diagnostics) => verdict.');
+      return toolFrom({ ...spec, checks: [...spec.checks, check as Check<Arguments>] });
+    },
+    withOptions(options) {
+      const changed = { ...spec, ...(options as ToolOptions<Arguments>), name: options.name ?? spec.name };
+      return toolFrom(
+        'unknownKeys' in options || 'limits' in options ? { ...changed, decoder: decoderFor(changed) } : changed,
+      );
+    },
+  };
+  return Object.freeze(Object.defineProperty(tool, SPEC, { value: spec, enumerable: false }));
+}
+
+/** The spec for a definition. */
+export function specFrom<Args, Context>(
+  definition: ToolDefinition<Schema, Args, unknown, Context> & Partial<Pick<ToolSpec, 'source' | 'agent'>>,
+): ToolSpec {
+  const {
+    returns,
+    parameters = shape.object({}),
+    ...options
+  } = definition as ToolDefinition<Schema, Arguments, unknown, unknown>;
+  return {
+    ...options,
+    parameters,
+    decoder: decoderFor({ ...options, parameters }),
+    outputSchema: isShape(returns) ? schemaOf(returns, 'output') : (returns as JsonSchema | undefined),
+    checks: [],
+    source: definition.source ?? definition.execute,
+  };
+}
+
+/**
+ * Makes a tool with no build step, from a JSON Schema, a Standard Schema (Zod, Valibot, ArkType) or a `shape`.
+ * @throws TypeError for a schema that it can't enforce, naming the part.
+ */
+export function tool<
+  const Parameters extends Schema = Shape<Record<never, never>>,
+  Result = unknown,
+  Context = unknown,
+>(
+  definition: ToolDefinition<Parameters, Infer<Parameters>, Result, Context>,
+): Tool<Infer<Parameters>, Awaited<Result>, Context> {
+  return toolFrom(specFrom(definition));
+}
+
+/** Makes the tool for a function that `onrecord generate` found. Only generated code calls it. */
+export function defineTool<Args, Result, Context = unknown>(
+  definition: ToolDefinition<Shape<Args>, Args, Result, Context> & { readonly source?: SourceFunction },
+): Tool<Args, Awaited<Result>, Context> {
+  return toolFrom(specFrom(definition));
+}

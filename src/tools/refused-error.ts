@@ -1,0 +1,21 @@
+import type { CallEnd } from '../diagnostics/open-call.js';
+import type { RefusalKind } from '../diagnostics/record.js';
+
+const BRAND = Symbol.for('onrecord.ToolRefusedError');
+
+/** What `tool.invoke` rejects with when the arguments were fine, but the call was not allowed to run. */
+export class ToolRefusedError extends Error {
+  override readonly name = 'ToolRefusedError';
+  readonly refusal: RefusalKind | undefined;
+
+  constructor(toolName: string, end: Pick<CallEnd, 'refusal' | 'errorMessage' | 'error'>) {
+    super(`"${toolName}" was refused: ${end.errorMessage}`, end.error === undefined ? undefined : { cause: end.error });
+    this.refusal = end.refusal;
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  /** Also recognises an error made by another copy of this package. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return typeof value === 'object' && value !== null && BRAND in value;
+  }
+}

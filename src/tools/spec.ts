@@ -1,0 +1,60 @@
+import type { Decoder, Schema } from '../arguments/decoder.js';
+import type { JsonSchema } from '../arguments/json-schema.js';
+import { processWide } from '../diagnostics/process-wide.js';
+import type { Arguments } from '../diagnostics/record.js';
+import type { Check, Tool, ToolContext, ToolOptions, ToolSet } from './tool.js';
+
+/** Any function, as something to be recognised and not called. */
+export type SourceFunction = (...args: never[]) => unknown;
+
+/** A tool of any type, as far as code that only passes it on needs to know. */
+export type AnyTool = Tool<unknown, unknown, never>;
+
+/** What is behind a `Tool`: all that the call path needs. */
+export interface ToolSpec extends ToolOptions<Arguments> {
+  readonly name: string;
+  readonly parameters: Schema;
+  readonly decoder: Decoder<Arguments>;
+  readonly outputSchema: JsonSchema | undefined;
+  readonly checks: readonly Check<Arguments>[];
+  readonly execute: (args: Arguments, call: ToolContext) => unknown;
+  /** The user's function, by which `callsTo` finds the tool. */
+  readonly source: SourceFunction;
+  /** The agent, for a tool made by `asTool`. */
+  readonly agent?: unknown;
+}
+
+/** The key under which a tool holds its spec. */
+export const SPEC: unique symbol = Symbol.for('onrecord.v1.tool');
+
+/** The names that each function has been published under. */
+export const namesBySource = processWide('tool-names', () => new WeakMap<SourceFunction, Set<string>>());
+
+/** Whether a value is one of our tools. */
+export function isTool(value: unknown): value is AnyTool {
+  return typeof value === 'object' && value !== null && SPEC in value;
+}
+
+/** What is behind a tool. */
+export function specOf(tool: AnyTool): ToolSpec {
+  return Reflect.get(tool, SPEC);
+}
+
+/**
+ * Tools by name, in the order given.
+ * @throws TypeError if one is not a tool, or two share a name.
+ */
+export function toolsByName(tools: ToolSet<never>): Map<string, AnyTool> {
+  const byName = new Map<string, AnyTool>();
+  for (const [key, tool] of Object.entries(tools)) {
+    if (!isTool(tool)) {
+      const fix = 'Import it from the generated .gen file, or make one with tool({ … }) or agent.asTool({ … }).';
+      throw new TypeError(`tools[${JSON.stringify(key)}] is not a tool. ${fix}`);
+    }
+    if (byName.has(tool.name)) {
+      throw new TypeError(`Two tools are named "${tool.name}". Rename one with .withOptions({ name }).`);
+    }
+    byName.set(tool.name, tool);
+  }
+  return byName;
+}
