@@ -1,0 +1,178 @@
+import { mutableCopy } from '../diagnostics/copy.js';
+import { messageOf } from '../diagnostics/errors.js';
+import { type Message, textOf } from '../diagnostics/messages.js';
+import type { OpenRun } from '../diagnostics/open-run.js';
+import type { Approver } from '../tools/approval.js';
+import type { Cancellation } from '../tools/cancellation.js';
+import { type Answer, judge } from './answer.js';
+import type { Blueprint } from './blueprint.js';
+import type { Frame } from './frame.js';
+import type { RunLimits } from './limits.js';
+import type { LoopEffects, LoopEnd, PlannedCall, Reply, Stop } from './loop.js';
+import { ModelCaller } from './model/model-caller.js';
+import type { RunOptions, RunResult } from './options.js';
+import type { Conversation } from './read-conversation.js';
+import { RunError } from './run-error.js';
+import { type Step, Steps } from './steps.js';
+import { messagesOfTurn, type Turn, type TurnCall } from './turn.js';
+import { type CallSetting, holdBack, makeCall, planCalls, stopCalls } from './turn-calls.js';
+
+/** What a run is made from. */
+export interface RunParts {
+  readonly blueprint: Blueprint;
+  readonly options: RunOptions;
+  readonly limits: RunLimits;
+  readonly run: OpenRun;
+  readonly frame: Frame;
+  readonly cancellation: Cancellation;
+  readonly conversation: Conversation;
+  readonly approve: Approver;
+}
+
+/** One run of an agent in this process: the loop's effects, and the conversation that they add to. */
+export class AgentRun implements LoopEffects {
+  readonly #parts: RunParts;
+  readonly #steps: Steps;
+  readonly #model: ModelCaller;
+  readonly #messages: Message[];
+  #turn: Turn | undefined;
+  #step: Step | undefined;
+  #answer: Answer | undefined;
+  #output: unknown;
+  /** What lies behind the latest fault, to become the `cause` if the run ends on it. */
+  #cause: unknown;
+
+  constructor(parts: RunParts) {
+    const { blueprint, run, options, conversation } = parts;
+    this.#parts = parts;
+    this.#steps = new Steps(blueprint, run, options.settings);
+    this.#messages = conversation.messages;
+    this.#turn = conversation.turn;
+    this.#model = new ModelCaller(run, parts.frame.streamed);
+  }
+
+  /** The calls that an earlier run left waiting. Their tools are those that `prepareStep` offers now. */
+  async waitingCalls(): Promise<readonly PlannedCall[]> {
+    return this.#turn ? planCalls(this.#turn, (await this.#prepare(0)).toolbox) : [];
+  }
+
+  mustStop(next: 'completion' | 'tool-call'): Stop | undefined {
+    return this.#aborted() ?? this.#parts.frame.forbids(next);
+  }
+
+  async complete(step: number, retries: number): Promise<Reply> {
+    const { blueprint, limits, frame, cancellation } = this.#parts;
+    if (retries === 0 || !this.#step) {
+      this.#step = blueprint.options.prepareStep ? await this.#prepare(step) : this.#steps.next(this.#messages);
+    }
+    const reply = await this.#model.call(this.#step, cancellation, limits.modelTimeoutMs);
+    if ('error' in reply) {
+      const { error, ...fault } = reply;
+      const aborted = this.#aborted();
+      this.#cause = error;
+      return aborted ? { type: 'error', retryable: false, ...aborted } : { type: 'error', ...fault };
+    }
+    const { message, calls, sequence, cutOff } = reply;
+    if (reply.unmetered) frame.markUnmetered();
+    if (calls.length > 0) {
+      this.#turn = { reply: message, calls };
+      return { type: 'calls', calls: planCalls(this.#turn, this.#step.toolbox) };
+    }
+    // Providers refuse a conversation that holds an empty message.
+    if (message.content.length > 0) this.#messages.push(message);
+    this.#answer = { sequence, text: textOf(message), cutOff };
+    return { type: 'answer' };
+  }
+
+  callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
+    return makeCall(this.#turn?.calls[index] as TurnCall, this.#callSetting());
+  }
+
+  holdBack({ index }: PlannedCall): Promise<unknown> {
+    return holdBack(this.#turn?.calls[index] as TurnCall, this.#callSetting());
+  }
+
+  endTurn(): void {
+    if (this.#turn) this.#messages.push(...messagesOfTurn(this.#turn));
+    this.#turn = undefined;
+  }
+
+  async judgeAnswer(): Promise<string | undefined> {
+    const { blueprint, run, cancellation } = this.#parts;
+    const answer = this.#answer as Answer;
+    const judgement = await judge(answer, blueprint, run, cancellation);
+    if (judgement.reason === undefined) {
+      this.#output = judgement.output;
+      run.recordOutput(answer.text);
+      return undefined;
+    }
+    this.#cause = judgement.error;
+    run.refuseAnswer({ sequence: answer.sequence, text: answer.text, reason: judgement.reason });
+    this.#messages.push(Object.freeze({ role: 'user', content: `Your answer was not accepted. ${judgement.told}` }));
+    return judgement.reason;
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.#parts.cancellation.sleep(ms);
+  }
+
+  random(): number {
+    return Math.random();
+  }
+
+  /** How the run ends when something that it did not expect was thrown, such as by a hook. */
+  interruptedBy(error: unknown): LoopEnd {
+    this.#cause = error;
+    return {
+      end: 'stopped',
+      ...(this.#aborted() ?? { reason: 'internal', message: `The run failed: ${messageOf(error)}` }),
+    };
+  }
+
+  /** Closes the conversation and the record, and gives the result or the error. */
+  close(loopEnd: LoopEnd): RunResult<unknown> | RunError {
+    const { run, cancellation } = this.#parts;
+    const aborted = loopEnd.end === 'paused' ? this.#aborted() : undefined;
+    const stop = loopEnd.end === 'stopped' ? loopEnd : aborted;
+    if (stop && this.#turn) stopCalls(this.#turn, run, stop.message);
+    if (stop) run.recordFailure(stop.message, stop.reason);
+    this.endTurn();
+    cancellation.dispose();
+    const diagnostics = run.end();
+    const messages = this.#messages.map(mutableCopy);
+    if (stop) {
+      const caused = stop.reason !== 'budget' && stop.reason !== 'max_steps';
+      const cause = stop.reason === 'aborted' ? cancellation.reason : caused ? this.#cause : undefined;
+      return new RunError(stop, { diagnostics, messages, cause });
+    }
+    const last = run.log.completions.at(-1)?.value;
+    const text = last?.response ? textOf(last.response) : '';
+    const result = {
+      text,
+      finishReason: last?.finishReason ?? null,
+      messages,
+      diagnostics,
+      pendingApprovals: diagnostics.pendingApprovals,
+    };
+    return loopEnd.end === 'paused'
+      ? { ...result, paused: true, output: undefined }
+      : { ...result, paused: false, output: this.#output };
+  }
+
+  async #prepare(step: number): Promise<Step> {
+    const { blueprint, run, cancellation } = this.#parts;
+    const messages = Object.freeze(this.#messages.concat(this.#turn ? messagesOfTurn(this.#turn) : []));
+    const info = { step, messages, diagnostics: run.diagnostics, context: run.context };
+    const changes = await cancellation.race(blueprint.options.prepareStep?.(info));
+    return this.#steps.next(messages, changes ?? undefined);
+  }
+
+  #aborted(): Stop | undefined {
+    return this.#parts.cancellation.aborted ? { reason: 'aborted', message: 'The run was aborted.' } : undefined;
+  }
+
+  #callSetting(): CallSetting {
+    const { run, approve, cancellation, limits } = this.#parts;
+    return { run, toolbox: this.#steps.toolbox, cancellation, approve, timeoutMs: limits.toolTimeoutMs };
+  }
+}

@@ -1,0 +1,81 @@
+import type { Infer, Schema } from '../arguments/decoder.js';
+import { shape } from '../arguments/shape.js';
+import { specFrom, toolFrom } from '../tools/define-tool.js';
+import { type Failure, fail } from '../tools/failure.js';
+import type { Tool, ToolContext, ToolOptions } from '../tools/tool.js';
+import { BLUEPRINT, type Blueprint, blueprintFrom, blueprintOf } from './blueprint.js';
+import type { AgentOptions, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
+import { RunError } from './run-error.js';
+import { startRun } from './start-run.js';
+import { type AgentStream, streamRun } from './stream.js';
+
+/** The type of an agent's answer: its output schema's, or text. */
+export type OutputOf<OutputSchema> = OutputSchema extends Schema ? Infer<OutputSchema> : string;
+
+/** The options of a run. They can be left out unless the agent's tools need a context. */
+export type OptionsFor<Options, Context> = undefined extends Context
+  ? [options?: Options]
+  : [options: Options & { readonly context: Context }];
+
+/** How an agent is offered as a tool. */
+export interface AsToolOptions<Context = unknown> extends ToolOptions<{ input: string }, Context> {
+  readonly description: string;
+}
+
+/** What the calling model is told of a sub-agent that gave no answer. A provider's or a hook's own words can hold secrets. */
+export function subAgentFailure(name: string, error: Pick<RunError, 'reason' | 'message'>): Failure<never> {
+  const why = error.reason === 'model_error' || error.reason === 'internal' ? '' : ` ${error.message}`;
+  return fail(`The agent "${name}" stopped without an answer (${error.reason}).${why}`, { cause: error });
+}
+
+/** A model with instructions and tools. It holds no state, so one agent serves any number of runs at once. */
+export class Agent<Context = unknown, const OutputSchema extends Schema | undefined = undefined> {
+  readonly name: string;
+
+  /** @throws TypeError or RangeError for a mistake in the options, such as two tools with one name. */
+  constructor(options: AgentOptions<NoInfer<OutputOf<OutputSchema>>, Context, OutputSchema>) {
+    Object.defineProperty(this, BLUEPRINT, { value: blueprintFrom(options as Blueprint['options']) });
+    this.name = options.name;
+  }
+
+  /** Runs until the model answers, or a call waits for approval. Rejects with a `RunError` that holds the whole record. */
+  async run(
+    input: RunInput,
+    ...[options]: OptionsFor<RunOptions<Context>, Context>
+  ): Promise<RunResult<OutputOf<OutputSchema>>> {
+    return (await startRun(blueprintOf(this), input, (options ?? {}) as RunOptions).result) as RunResult<
+      OutputOf<OutputSchema>
+    >;
+  }
+
+  /** The same run as `run`, with its events as they happen. It starts at once. */
+  stream(
+    input: RunInput,
+    ...[options]: OptionsFor<StreamOptions<Context>, Context>
+  ): AgentStream<OutputOf<OutputSchema>> {
+    return streamRun(blueprintOf(this), input, (options ?? {}) as StreamOptions) as AgentStream<OutputOf<OutputSchema>>;
+  }
+
+  /** This agent as another's tool: named after it, with one string parameter, `input`. Its runs are among the caller's `subRuns`. */
+  asTool(options: AsToolOptions<Context>): Tool<{ input: string }, OutputOf<OutputSchema> | Failure, Context> {
+    const execute = async (
+      { input }: { input: string },
+      { signal, context }: ToolContext<Context>,
+    ): Promise<unknown> => {
+      try {
+        const result = await startRun(blueprintOf(this), input, { signal, context }, { asTool: true }).result;
+        const cutOff = result.finishReason === 'length';
+        return cutOff
+          ? fail(`The answer of "${this.name}" was cut off by its token limit.`, { data: result.text })
+          : result.output;
+      } catch (error) {
+        if (!(error instanceof RunError) || signal.aborted) throw error;
+        return subAgentFailure(this.name, error);
+      }
+    };
+    const parameters = shape.object({
+      input: shape.string({ description: 'The task, with everything needed to do it.' }),
+    });
+    return toolFrom(specFrom({ ...options, name: options.name ?? this.name, parameters, execute, agent: this }));
+  }
+}

@@ -1,0 +1,37 @@
+import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
+import { DEFAULT_LIMITS, type RunLimits, withSettings } from './limits.js';
+import { requireModel } from './model/language-model.js';
+import type { AgentOptions, AnswerCheck } from './options.js';
+import { Toolbox } from './toolbox.js';
+
+/** An agent's options, checked and made ready once for all its runs. */
+export interface Blueprint {
+  readonly options: AgentOptions<unknown, unknown, Schema | undefined>;
+  readonly limits: RunLimits;
+  readonly toolbox: Toolbox;
+  readonly output: Decoder<unknown> | undefined;
+  readonly answerChecks: readonly AnswerCheck<unknown>[];
+}
+
+/** The key under which an agent holds its blueprint. */
+export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
+
+/** What is behind an agent. */
+export function blueprintOf(agent: object): Blueprint {
+  return Reflect.get(agent, BLUEPRINT);
+}
+
+/** @throws TypeError or RangeError for a mistake in the options, naming the fix. */
+export function blueprintFrom(options: Blueprint['options']): Blueprint {
+  if (typeof options?.name !== 'string' || options.name === '') {
+    throw new TypeError('An agent needs a name: new Agent({ name, model }).');
+  }
+  requireModel(options.model);
+  return {
+    options: { ...options },
+    limits: withSettings(DEFAULT_LIMITS, options),
+    toolbox: new Toolbox(options.tools ?? [], options.strictTools ?? false),
+    output: options.output && createDecoder(options.output, { root: 'value' }),
+    answerChecks: [options.checkAnswer ?? []].flat(),
+  };
+}

@@ -1,0 +1,120 @@
+import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
+import { type Message, partsOf, textOf } from '../../diagnostics/messages.js';
+import type { OpenRun } from '../../diagnostics/open-run.js';
+import type { Cancellation } from '../../tools/cancellation.js';
+import { passesTextThrough } from '../dialects/delivery.js';
+import type { Step } from '../steps.js';
+import { type Fault, faultOf, wasTurnedDown } from './faults.js';
+import { Prompter } from './prompt.js';
+import { type Received, StreamReader } from './read-stream.js';
+import { completionEndOf, type ReadReply, type ReplyContext, readReply } from './reply.js';
+
+/** A reply that is on record. */
+export interface ModelReply extends ReadReply {
+  readonly sequence: number;
+  /** The provider reported no usage. */
+  readonly unmetered: boolean;
+}
+
+function callIdsIn(messages: readonly Message[]): string[] {
+  return messages.flatMap(partsOf).flatMap((part) => (part.type === 'tool-call' ? part.toolCallId : []));
+}
+
+/** Makes the model calls of one run, streamed or not, and puts each on record however it ends. */
+export class ModelCaller {
+  readonly #run: OpenRun;
+  readonly #streamed: boolean;
+  readonly #callIds: Set<string>;
+  #last: { readonly prompter: Prompter; readonly context: ReplyContext } | undefined;
+
+  /** @param earlier The conversation so far, whose call ids must not be given out again. */
+  constructor(run: OpenRun, streamed: boolean, earlier: readonly Message[] = run.log.head.inputMessages) {
+    this.#run = run;
+    this.#streamed = streamed;
+    this.#callIds = new Set(callIdsIn(earlier));
+  }
+
+  /** One attempt at a step. It resolves promptly on abort, even if the provider does not heed the signal. */
+  async call(step: Step, runCancellation: Cancellation, timeoutMs: number | undefined): Promise<ModelReply | Fault> {
+    const run = this.#run;
+    const model = step.model as LanguageModelV4;
+    const { prompter, context } = this.#setUpFor(step);
+    const options = this.#optionsFor(step, prompter);
+    const cancellation = timeoutMs === undefined ? runCancellation : runCancellation.child(timeoutMs);
+    if (cancellation.possible) options.abortSignal = cancellation.signal;
+    const completion = run.startSealedCompletion({ model: model.modelId, provider: model.provider }, step.request);
+    const reader = this.#streamed ? new StreamReader(completion) : undefined;
+    let received: Received | undefined;
+    const ask = (): PromiseLike<Received> =>
+      reader
+        ? model.doStream(options).then(({ stream }) => {
+            received = reader.received;
+            return reader.read(stream);
+          })
+        : model.doGenerate(options);
+
+    try {
+      if (cancellation.aborted) throw cancellation.reason;
+      received = await cancellation.race(completion.within(ask));
+      if (received.finishReason?.unified === 'error')
+        throw new Error(`The reply ended in an error (${received.finishReason.raw}).`);
+      const { message, calls, cutOff } = readReply(received, context);
+      const end = completionEndOf(received);
+      completion.succeedWith(end, message);
+      const unmetered = end.tokens?.inputTokens === undefined && end.tokens?.outputTokens === undefined;
+      return { message, calls, cutOff, sequence: completion.sequence, unmetered };
+    } catch (thrown) {
+      reader?.cancel();
+      const error = cancellation.aborted ? cancellation.reason : thrown;
+      const response = received?.content
+        ? readReply(received, { ...context, uniqueId: (id) => id }).message
+        : undefined;
+      completion.fail(
+        error,
+        !received && wasTurnedDown(error) ? undefined : { ...completionEndOf(received ?? {}), response },
+      );
+      const fault: Fault = cancellation.timedOut
+        ? { reason: 'timeout', message: `The model gave no reply within ${timeoutMs} ms.`, error, retryable: true }
+        : faultOf(error, received !== undefined);
+      const text = reader && response ? textOf(response) : '';
+      if (text) run.emit({ type: 'answer-withdrawn', sequence: completion.sequence, text, reason: fault.message });
+      return fault;
+    } finally {
+      if (cancellation !== runCancellation) cancellation.dispose();
+    }
+  }
+
+  #setUpFor({ model, toolbox }: Step): { readonly prompter: Prompter; readonly context: ReplyContext } {
+    const offer = toolbox.offerTo(model);
+    if (this.#last?.prompter.model === model && this.#last.prompter.offer === offer) return this.#last;
+    const context: ReplyContext = {
+      reprinted: !passesTextThrough(model, this.#streamed),
+      toolName: (name) => offer.toolName(name),
+      uniqueId: (id) => this.#uniqueId(id),
+    };
+    this.#last = { prompter: new Prompter(model, offer), context };
+    return this.#last;
+  }
+
+  #optionsFor({ settings, request }: Step, prompter: Prompter): LanguageModelV4CallOptions {
+    const { offer } = prompter;
+    const { toolChoice = 'auto', ...passed } = settings ?? {};
+    const options = { ...passed, prompt: prompter.promptFor(request) } as LanguageModelV4CallOptions;
+    if (offer.tools.length === 0) return options;
+    options.tools = offer.tools;
+    options.toolChoice =
+      typeof toolChoice === 'string'
+        ? { type: toolChoice }
+        : { type: 'tool', toolName: offer.providerName(toolChoice.toolName) };
+    return options;
+  }
+
+  /** Providers send empty and repeated ids, and refuse them back. Nine letters and digits is a form that all accept. */
+  #uniqueId(providerId: string): string {
+    let id = providerId;
+    for (let count = this.#callIds.size; !id || this.#callIds.has(id); count++)
+      id = `call${count.toString(36).padStart(5, '0')}`;
+    this.#callIds.add(id);
+    return id;
+  }
+}

@@ -1,0 +1,123 @@
+import type { LanguageModelV4Message } from '@ai-sdk/provider';
+import { fileOf } from '../../diagnostics/files.js';
+import {
+  type FilePart,
+  type ImagePart,
+  type Message,
+  type MessagePart,
+  partsOf,
+  type ToolOutput,
+} from '../../diagnostics/messages.js';
+import type { Offer } from '../dialects/offer.js';
+import type { LanguageModel } from './language-model.js';
+
+type Version = LanguageModel['specificationVersion'];
+
+/** The AI SDK's tagged form of a file's content, which its messages may hold. */
+type TaggedData =
+  | { type: 'data'; data: string }
+  | { type: 'url'; url: string }
+  | { type: 'text'; text: string }
+  | { type?: 'reference' };
+
+function fileFields(
+  part: ImagePart | Omit<FilePart, 'filename'>,
+  version: Version,
+): { data: unknown; mediaType: string } {
+  const given = (part.type === 'image' ? part.image : part.data) as string | TaggedData;
+  const content =
+    typeof given === 'string'
+      ? given
+      : given.type === 'data'
+        ? given.data
+        : given.type === 'url'
+          ? given.url
+          : undefined;
+  if (content === undefined) {
+    const data = (given as TaggedData).type ? given : { type: 'reference', reference: given };
+    return { data, mediaType: part.mediaType ?? 'image/*' };
+  }
+  const file = fileOf({ type: 'image', image: content, mediaType: part.mediaType });
+  const { mediaType } = file;
+  if (file.url === undefined)
+    return { data: version === 'v4' ? { type: 'data', data: file.base64 } : file.base64, mediaType };
+  return { data: version === 'v4' ? { type: 'url', url: new URL(file.url) } : new URL(file.url), mediaType };
+}
+
+function convertOutput(output: ToolOutput, version: Version): unknown {
+  if (output.type !== 'content') return output;
+  const value = output.value.map((part) => {
+    if (!/^(file|image)(-data|-url)?$/.test(part.type)) return part;
+    const { data, url, mediaType = 'image/*', ...rest } = part as { data?: string; url?: string; mediaType?: string };
+    const file = fileFields({ type: 'file', data: (data ?? url) as string, mediaType }, version);
+    if (version === 'v4') return { ...rest, ...file, type: 'file' };
+    const kind = mediaType.startsWith('image') ? 'image' : 'file';
+    return file.data instanceof URL
+      ? { ...rest, type: `${kind}-url`, url: file.data.href, mediaType }
+      : { ...rest, ...file, type: `${kind}-data` };
+  });
+  return { ...output, value };
+}
+
+function convertPart(part: MessagePart, offer: Offer, version: Version): unknown {
+  switch (part.type) {
+    case 'tool-call':
+      return { ...part, toolName: part.providerExecuted ? part.toolName : offer.providerName(part.toolName) };
+    case 'tool-result':
+      return { ...part, toolName: offer.providerName(part.toolName), output: convertOutput(part.output, version) };
+    case 'image':
+      return { type: 'file', ...fileFields(part, version), providerOptions: part.providerOptions };
+    case 'file':
+      return { ...part, ...fileFields(part, version) };
+    case 'reasoning-file':
+      return version === 'v4' ? { ...part, ...fileFields({ ...part, type: 'file' }, version) } : undefined;
+    case 'custom':
+      return version === 'v4' ? { ...part } : undefined;
+    case 'tool-approval-request':
+    case 'tool-approval-response':
+      return undefined;
+    default:
+      return { ...part };
+  }
+}
+
+function convertMessage(message: Message, offer: Offer, version: Version): LanguageModelV4Message {
+  if (message.role === 'system') return { ...message };
+  const content: unknown[] = [];
+  for (const part of partsOf(message)) {
+    const converted = convertPart(part, offer, version);
+    if (converted) content.push(converted);
+  }
+  return { ...message, content } as LanguageModelV4Message;
+}
+
+/** Turns messages into a provider's prompt. Each is converted once, and not again on every step. */
+export class Prompter {
+  readonly model: LanguageModel;
+  readonly offer: Offer;
+  #messages: readonly Message[] = [];
+  readonly #converted: LanguageModelV4Message[] = [];
+
+  constructor(model: LanguageModel, offer: Offer) {
+    this.model = model;
+    this.offer = offer;
+  }
+
+  /** @param messages Sealed, in an array that won't change. */
+  promptFor(messages: readonly Message[]): LanguageModelV4Message[] {
+    const converted = this.#converted;
+    const known = this.#messages;
+    const convert = (index: number): LanguageModelV4Message =>
+      convertMessage(messages[index] as Message, this.offer, this.model.specificationVersion);
+    const last = messages.length - 1;
+    for (let index = 1; index < last; index++) {
+      if (index >= known.length - 1 || known[index] !== messages[index]) converted[index] = convert(index);
+    }
+    this.#messages = messages;
+    if (last < 0) return [];
+    // Middleware often changes the first or the last message in place, to add text or a cache mark, so those are never reused.
+    converted[0] = convert(0);
+    if (last > 0) converted[last] = convert(last);
+    return converted.slice(0, last + 1);
+  }
+}

@@ -1,0 +1,115 @@
+import type { Schema } from '../arguments/decoder.js';
+import type { RunObserver } from '../diagnostics/events.js';
+import type { InputMessage, Message } from '../diagnostics/messages.js';
+import type { PendingApproval, RunDiagnostics } from '../diagnostics/record.js';
+import type { SavedRun } from '../diagnostics/revive.js';
+import type { ApprovalDecision, Approver } from '../tools/approval.js';
+import type { Refusal, ToolSet } from '../tools/tool.js';
+import type { Budget } from './budget.js';
+import type { LanguageModel, ModelSettings } from './model/language-model.js';
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say returns nothing, with or without `return`.
+type MaybeLater<T> = T | void | undefined | PromiseLike<T | void | undefined>;
+
+/** What a run starts from: a user's text, or a conversation. */
+export type RunInput = string | readonly InputMessage[];
+
+/** Holds a final answer against the record. It returns nothing to accept it. If it throws, it refuses. */
+export type AnswerCheck<Output = string, Context = unknown> = (
+  answer: Output,
+  diagnostics: RunDiagnostics,
+  run: { readonly context: Context },
+) => MaybeLater<Refusal>;
+
+/** What `prepareStep` is told. */
+export interface StepInfo<Context = unknown> {
+  /** 0 for the first reply of the run. */
+  readonly step: number;
+  /** The conversation so far, frozen, without the instructions. */
+  readonly messages: readonly Message[];
+  readonly diagnostics: RunDiagnostics;
+  readonly context: Context;
+}
+
+/** What is different for one step. The run's own `messages` stay whole. */
+export interface StepChanges<Context = unknown> {
+  readonly model?: LanguageModel | undefined;
+  readonly instructions?: string | undefined;
+  /** The only tools that are offered, and so the only ones that can run. */
+  readonly tools?: ToolSet<Context> | undefined;
+  readonly messages?: readonly InputMessage[] | undefined;
+  readonly settings?: ModelSettings | undefined;
+}
+
+/** What an agent can set for all its runs, and a run for itself. */
+export interface RunSettings<Context = unknown> {
+  /** Passed on to the model. A run's are laid over the agent's. */
+  readonly settings?: ModelSettings | undefined;
+  /** The most replies in a run. Default 25. */
+  readonly maxSteps?: number | undefined;
+  readonly budget?: Budget | undefined;
+  /** How many levels of sub-agents may run below. Default 5. */
+  readonly maxDepth?: number | undefined;
+  /** How many calls of one turn run at once. Default 1: in order, each seeing the outcome of those before. */
+  readonly toolConcurrency?: number | undefined;
+  /** For each tool that has no `timeoutMs` of its own. */
+  readonly toolTimeoutMs?: number | undefined;
+  /** For each attempt at a reply, to its last token. */
+  readonly modelTimeoutMs?: number | undefined;
+  /** How often a model call is retried after an error that may pass. Default 2. */
+  readonly maxRetries?: number | undefined;
+  /** The wait before the first retry, which then doubles, unless the provider sends Retry-After. Default 1000. */
+  readonly retryDelayMs?: number | undefined;
+  /** How often the model is sent back for a refused or unreadable answer. Default 2. */
+  readonly maxAnswerRetries?: number | undefined;
+  /** Decides on calls that need approval, sub-agents' too. Without it, such a call pauses the run. */
+  readonly approve?: Approver<Context> | undefined;
+  /** Hears the events of a run and its sub-agents. An agent's and a run's are both called. */
+  readonly onEvent?: RunObserver | undefined;
+}
+
+/** What an agent is made from. */
+export interface AgentOptions<Output = string, Context = unknown, OutputSchema extends Schema | undefined = undefined>
+  extends RunSettings<Context> {
+  readonly name: string;
+  readonly model: LanguageModel;
+  readonly instructions?: string | undefined;
+  readonly tools?: ToolSet<Context> | undefined;
+  /** Asks for the provider's strict mode, for each tool where that loses nothing. */
+  readonly strictTools?: boolean | undefined;
+  /** The schema of the final answer: a JSON Schema, a Standard Schema, or a generated type. */
+  readonly output?: OutputSchema;
+  readonly checkAnswer?: AnswerCheck<Output, Context> | readonly AnswerCheck<Output, Context>[] | undefined;
+  /** Is called before each step, and may change that step. If it throws, the run fails. */
+  readonly prepareStep?: ((step: StepInfo<Context>) => MaybeLater<StepChanges<NoInfer<Context>>>) | undefined;
+}
+
+/** What one run can be given. */
+export interface RunOptions<Context = unknown> extends RunSettings<Context> {
+  readonly signal?: AbortSignal | undefined;
+  /** Trusted values for tools and hooks, which the model can't supply. Sub-agents inherit it; it is not on record. */
+  readonly context?: Context;
+  /** The records of the conversation's earlier runs, oldest first, for `callsTo` and checks to read. */
+  readonly history?: readonly SavedRun[] | undefined;
+  /** The decisions on a paused run's calls, by `approvalId`. The input must be that run's `messages`. */
+  readonly approvals?: Readonly<Record<string, ApprovalDecision>> | undefined;
+}
+
+/** What one streamed run can be given. */
+export interface StreamOptions<Context = unknown> extends RunOptions<Context> {
+  /** What becomes of the run when its reader leaves early. Default `abort`. */
+  readonly onLeave?: 'abort' | 'finish' | undefined;
+}
+
+/** What a run resolves to: an answer, or a pause for approval. */
+export type RunResult<Output = string> = {
+  /** The text of the model's last reply. */
+  readonly text: string;
+  /** Why that reply ended. `length` means that the text was cut off by the token limit. */
+  readonly finishReason: string | null;
+  /** The whole conversation, as plain JSON, to pass to the next run. */
+  readonly messages: Message[];
+  readonly diagnostics: RunDiagnostics;
+  /** The calls that wait for a decision. Empty unless paused. */
+  readonly pendingApprovals: readonly PendingApproval[];
+} & ({ readonly paused: false; readonly output: Output } | { readonly paused: true; readonly output: undefined });

@@ -1,0 +1,30 @@
+import type { Message } from '../diagnostics/messages.js';
+import type { RunDiagnostics } from '../diagnostics/record.js';
+import type { RunErrorReason, Stop } from './loop.js';
+
+const BRAND = Symbol.for('onrecord.RunError');
+
+/** A run that ended without an answer. Nothing is lost: it carries the whole record, and the conversation so far. */
+export class RunError extends Error {
+  override readonly name = 'RunError';
+  readonly reason: RunErrorReason;
+  declare readonly diagnostics: RunDiagnostics;
+  /** Every call in them has its result, so they can be sent again as they are. */
+  declare readonly messages: Message[];
+
+  constructor(stop: Stop, run: { diagnostics: RunDiagnostics; messages: Message[]; cause?: unknown }) {
+    super(stop.message, { cause: run.cause });
+    this.reason = stop.reason;
+    // Not enumerable, so that logging the error does not log the whole conversation.
+    Object.defineProperties(this, {
+      diagnostics: { value: run.diagnostics },
+      messages: { value: run.messages },
+      [BRAND]: { value: true },
+    });
+  }
+
+  /** Also recognises an error made by another copy of this package. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return typeof value === 'object' && value !== null && BRAND in value;
+  }
+}

@@ -1,0 +1,74 @@
+import type { RunEvent } from '../diagnostics/events.js';
+import type { Blueprint } from './blueprint.js';
+import type { RunInput, RunResult, StreamOptions } from './options.js';
+import { startRun } from './start-run.js';
+
+/**
+ * A run's events, for one reader. The run goes on whether or not they are read.
+ * If it fails, the loop throws its `RunError` after the last event, so that a failure can't pass for an answer.
+ */
+export interface AgentStream<Output = string> extends AsyncIterable<RunEvent> {
+  /** What `run` would give. It need not be awaited. */
+  readonly result: Promise<RunResult<Output>>;
+}
+
+const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
+
+/**
+ * Starts a streamed run. The run pushes into a queue, and is not an async generator, because a generator's body runs
+ * in its reader's async context: tools would see the reader's run, or none.
+ */
+export function streamRun(blueprint: Blueprint, input: RunInput, options: StreamOptions): AgentStream<unknown> {
+  const { onLeave = 'abort' } = options;
+  if (onLeave !== 'abort' && onLeave !== 'finish')
+    throw new TypeError(`onLeave is 'abort' or 'finish', and not "${onLeave}".`);
+  let queue: RunEvent[] = [];
+  let read = 0;
+  let state: 'running' | 'ended' | 'left' = 'running';
+  let taken = false;
+  const readers: ((next: IteratorResult<RunEvent> | Promise<IteratorResult<RunEvent>>) => void)[] = [];
+
+  const { result, cancellation } = startRun(blueprint, input, options, {
+    stream(value) {
+      const reader = readers.shift();
+      if (reader) reader({ done: false, value });
+      else if (state === 'running') queue.push(value);
+    },
+  });
+  const finish = (): Promise<IteratorResult<RunEvent>> => {
+    const last = state === 'left' ? Promise.resolve(DONE) : result.then(() => DONE);
+    state = 'left';
+    return last;
+  };
+  const onEnd = (): void => {
+    if (state === 'running') state = 'ended';
+    for (const reader of readers.splice(0)) reader(finish());
+  };
+  const ended = result.then(onEnd, onEnd);
+
+  const iterator: AsyncIterator<RunEvent> = {
+    next() {
+      const value = queue[read];
+      if (!value) return state === 'running' ? new Promise((resolve) => readers.push(resolve)) : finish();
+      if (++read === queue.length) [queue, read] = [[], 0];
+      return Promise.resolve({ done: false, value });
+    },
+    async return() {
+      [queue, read, state] = [[], 0, 'left'];
+      for (const reader of readers.splice(0)) reader(DONE);
+      if (onLeave === 'finish') return DONE;
+      cancellation.abort(new DOMException('The reader left the stream.', 'AbortError'));
+      await ended;
+      return DONE;
+    },
+  };
+
+  return {
+    result,
+    [Symbol.asyncIterator]() {
+      if (taken) throw new TypeError('A stream has one reader. To hear its events elsewhere too, pass onEvent.');
+      taken = true;
+      return iterator;
+    },
+  };
+}
