@@ -12,10 +12,11 @@ export function nearest(name: string, known: Iterable<string>): string | undefin
   let bestScore = Number.POSITIVE_INFINITY;
   for (const candidate of known) {
     const folded = foldName(candidate);
-    const distance = editDistance(wanted, folded);
     const longer = Math.max(wanted.length, folded.length);
     const overlaps =
       Math.min(wanted.length, folded.length) >= 2 && (folded.includes(wanted) || wanted.includes(folded));
+    if (!overlaps && Math.abs(wanted.length - folded.length) > longer * 0.4) continue;
+    const distance = editDistance(wanted, folded);
     if (distance < bestScore && (distance <= longer * 0.4 || overlaps)) {
       best = candidate;
       bestScore = distance;

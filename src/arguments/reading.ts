@@ -39,11 +39,12 @@ export class Problem {
     this.advice = advice;
   }
 
-  /** The issue that this problem is at `path`. */
-  at(path: string): ArgumentIssue {
-    const { code, expected, advice } = this;
+  /** The issue that this problem is at `path`. Advice that takes a search is given only with `search`. */
+  at(path: string, search = true): ArgumentIssue {
+    const { code, expected } = this;
+    const advice = typeof this.advice !== 'function' ? this.advice : search ? this.advice() : undefined;
     const received = this.received instanceof Words ? this.received.text : preview(this.received);
-    return createIssue({ path, code, expected, received }, typeof advice === 'function' ? advice() : advice);
+    return createIssue({ path, code, expected, received }, advice);
   }
 }
 
@@ -77,6 +78,8 @@ export interface Attempt {
 /** An array or object stops being read at this many problems, so that a refusal is cheap however large the input. */
 export const MAX_ISSUES = 1000;
 
+/** No message has room for more issues than this. */
+const MAX_SEARCHES = 12;
 const NO_NOTES: readonly Note[] = [];
 const NO_COERCIONS: readonly Coercion[] = Object.freeze([]);
 
@@ -168,7 +171,7 @@ export class Reading {
   issues(): ArgumentIssue[] {
     const issues: ArgumentIssue[] = [];
     visit(this.notes, '', (note, path) => {
-      if (note instanceof Problem) issues.push(note.at(path));
+      if (note instanceof Problem) issues.push(note.at(path, issues.length < MAX_SEARCHES));
       return issues.length < MAX_ISSUES;
     });
     return issues;

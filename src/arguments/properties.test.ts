@@ -1,0 +1,10 @@
+import fc from 'fast-check';
+import * as onrecord from 'onrecord';
+import { it } from 'vitest';
+import { createDecoder } from './decoder.js';
+import { properties } from './fixtures/properties.mjs';
+import { replayableInput } from './replay.js';
+
+it.each(Object.entries(properties({ ...onrecord, createDecoder, replayableInput })))('%s', (_, property) => {
+  fc.assert(property, { seed: 20270503, numRuns: 400 });
+});
