@@ -1,5 +1,8 @@
 import { familyOf, type ModelIdentity } from './model-family.js';
 
+/** The provider id of `scriptedModel`, which hands over its script's text untouched. */
+export const SCRIPTED_PROVIDER = 'onrecord.scripted';
+
 const verbatimProviders = /^(?:(?:openai|azure|deepseek)\.(?:chat|responses)|(?:groq|mistral)\.chat|xai\.responses)$/;
 
 // These take any provider id, and other packages end theirs in `.chat` too, so only the class tells. A wrapper or
@@ -11,6 +14,7 @@ const verbatimClasses = /^_?OpenAI(?:CompatibleChat|Chat|Responses)LanguageModel
  * and printed them again, and rounded numbers in doing so. It is the answer for every provider not known to do better.
  */
 export function passesTextThrough(model: ModelIdentity, streamed: boolean): boolean {
+  if (model.provider === SCRIPTED_PROVIDER) return true;
   const family = familyOf(model);
   // Gemini's API holds arguments as doubles, so no package or gateway has the text.
   if (family === 'gemini') return false;
