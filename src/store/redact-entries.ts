@@ -1,0 +1,58 @@
+import { CALL_VALUE_KEYS, type CompletionJson, type ToolCallJson } from '../diagnostics/entries.js';
+import type { Message } from '../diagnostics/messages.js';
+import type { RunHeadJson } from '../diagnostics/record-to-json.js';
+import type { Redactor } from './redaction.js';
+
+// Names, ids, times and counts stay: they hold the record together, and are what it is queried by.
+
+const textOrNull = (text: string | null, redactor: Redactor): string | null => text && redactor.text(text);
+
+/** A call's JSON form, redacted. */
+export function redactCall(call: ToolCallJson, redactor: Redactor): ToolCallJson {
+  if (!redactor.active) return call;
+  const { check, approval } = call;
+  const json = { ...call, rawArguments: redactor.text(call.rawArguments) };
+  for (const key of CALL_VALUE_KEYS) if (call[key] !== undefined) json[key] = redactor.saved(call[key]);
+  return {
+    ...json,
+    coercions: call.coercions.map((coercion) => ({ ...coercion, path: redactor.text(coercion.path) })),
+    check: check && { ...check, reason: textOrNull(check.reason, redactor) },
+    approval: approval && { ...approval, reason: textOrNull(approval.reason, redactor) },
+    resultText: redactor.text(call.resultText),
+    errorMessage: textOrNull(call.errorMessage, redactor),
+  };
+}
+
+/** A completion's JSON form, redacted. */
+export function redactCompletion(completion: CompletionJson, redactor: Redactor): CompletionJson {
+  if (!redactor.active) return completion;
+  const { response, error, requestMessages } = completion;
+  const parts = requestMessages.parts.map((part) => (Array.isArray(part) ? part : redactor.message(part as Message)));
+  return {
+    ...completion,
+    requestMessages: { ...requestMessages, parts },
+    response: response && redactor.message(response),
+    ...(error !== undefined && { error: redactor.saved(error) }),
+    errorMessage: textOrNull(completion.errorMessage, redactor),
+  };
+}
+
+/** The head of a run's JSON form, redacted. */
+export function redactHead(head: RunHeadJson, redactor: Redactor): RunHeadJson {
+  if (!redactor.active) return head;
+  return {
+    ...head,
+    inputMessages: head.inputMessages.map((message) => redactor.message(message)),
+    pendingApprovals: head.pendingApprovals.map((pending) => ({
+      ...pending,
+      arguments: redactor.saved(pending.arguments),
+    })),
+    refusedAnswers: head.refusedAnswers.map((answer) => ({
+      ...answer,
+      text: redactor.text(answer.text),
+      reason: redactor.text(answer.reason),
+    })),
+    outputResponse: textOrNull(head.outputResponse, redactor),
+    errorMessage: textOrNull(head.errorMessage, redactor),
+  };
+}
