@@ -89,7 +89,14 @@ describe('refusals', () => {
     expect(lax.problems('{"dry_run": true}')).toEqual(['v.dry_run unknown_key']);
   });
 
-  it('find a duplicate key at any depth', () => {
+  it('find a duplicate key at any depth, however it is spaced and whatever the strings hold', () => {
+    for (const sku of ['a', 'a : b', 'x'.repeat(40_000)]) {
+      for (const colon of [':', ' : ', '\n:']) {
+        expect(problems(() => order.decode(`{"lines": [{"sku": "${sku}", "qty": 1, "qty"${colon}2}]}`))).toEqual([
+          'syntax',
+        ]);
+      }
+    }
     expect(problems(() => order.decode('{"lines": [{"sku": "a", "qty": 1, "qty": 2}]}'))).toEqual(['syntax']);
   });
 });
@@ -139,6 +146,8 @@ describe('lists, tuples and records', () => {
     expect([words.value('"(draft) one"'), words.value('1.50')]).toEqual([['(draft) one'], ['1.50']]);
     for (const json of ['"a;b"', '"a\\nb"', '" "', '"null"', '{"item": ["a"]}'])
       expect(words.problems(json)).toEqual(['v type']);
+    expect(words.problems(JSON.stringify('"[\\"cut'))).toEqual(['v type']);
+    expect(parameter(s.array(s.byte())).message('300')).toContain('an array, each item an integer from 0 to 255');
     expect(parameter(s.array(s.enum(['a,b']))).value('"a,b"')).toEqual(['a,b']);
     const grid = parameter(s.array(s.array(s.int())));
     expect([grid.problems('[1, 2]'), grid.problems('1')]).toEqual([['v[0] type', 'v[1] type'], ['v type']]);

@@ -1,7 +1,7 @@
 import { isContainer, isDataObject, JsonNumber, mapParts, Source } from './exact-json.js';
 import type { Limits } from './limits.js';
-import { cutOffProblem, depthProblem, sizeProblem } from './parse-json.js';
 import { Problem, type Reading } from './reading.js';
+import { cutOffProblem, depthProblem, sizeProblem } from './text-problems.js';
 import { MAX_QUOTINGS, opensWithQuotings, parseLiteral, quotingProblem } from './unquote.js';
 
 /** What the whole input stands for: a call's named arguments, or one value of any type. */

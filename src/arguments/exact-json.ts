@@ -28,7 +28,9 @@ export type DataObject = Record<string, unknown>;
 
 /** Whether a value is an object of data. Values from outside go through `adopt` first, which gives them this form. */
 export function isDataObject(value: unknown): value is DataObject {
-  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+  if (typeof value !== 'object' || value === null) return false;
+  // The first test is the quick one; the second is for data with a key named `constructor`.
+  return value.constructor === Object || Object.getPrototypeOf(value) === Object.prototype;
 }
 
 /** Whether a value is an array or an object of data. */

@@ -145,6 +145,7 @@ describe('numbers', () => {
     const digits = `0.${'123456789'.repeat(20)}`;
     for (const form of [digits, parseJson(digits)]) expect(String(getDecimalArgument(form))).toBe(digits);
     expect(String(getDecimalArgument(0.1).plus('1e30'))).toBe(`1${'0'.repeat(30)}.1`);
+    expect(getDecimalArgument('-0.0').isNegative()).toBe(false);
     refuses(getDecimalArgument, 'precision', 0.1 + 0.2);
     refuses(getDecimalArgument, 'type', new Decimal(Number.NaN), '1,5');
     refuses(getDecimalArgument, 'limit', '1e999999999');

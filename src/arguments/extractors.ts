@@ -1,10 +1,10 @@
 import type { Decimal } from './decimal.js';
 import { adopt } from './envelope.js';
 import { DEFAULT_LIMITS } from './limits.js';
-import { problemOf } from './parse-json.js';
 import { Reading } from './reading.js';
 import { SCALAR_READERS } from './scalar-readers.js';
 import type { ScalarKind } from './shape-node.js';
+import { problemOf } from './text-problems.js';
 import type * as Types from './types.js';
 
 /** Takes a plain value or part of what `parseJson` gives. Throws `ArgumentError`, also for null and undefined. */

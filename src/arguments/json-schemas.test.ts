@@ -64,6 +64,7 @@ describe('a JSON Schema', () => {
     [{ type: 'number', minimum: 0, exclusiveMinimum: true }, '1', '0'],
     [{ type: 'integer', nullable: true }, 'null', 'true'],
     [{ properties: { a: { type: 'string', required: true } } }, '{"a": ""}', '{}'],
+    [{ type: 'object', properties: [], required: null }, '{}', '1'],
     [{ const: { a: [1] } }, quoted({ a: [1] }), '{"a": [2]}'],
   ])('enforces %j', (schema, good, bad) => {
     expect(parameter(schema).value(good)).toBeDefined();

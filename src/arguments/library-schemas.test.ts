@@ -121,6 +121,29 @@ it('refuses a key that an earlier member of a union would strip', () => {
   expect(problems(() => decoder.decode('{"a": 1, "b": 2}'))).toEqual(['b unknown_key']);
 });
 
+it.each([
+  z.object({ a: z.int() }).transform(({ a }) => ({ b: a })),
+  toStandardJsonSchema(
+    v.pipe(
+      v.object({ a: v.number() }),
+      v.transform(({ a }) => ({ b: a })),
+    ),
+  ),
+  type({ a: 'number' }).pipe(({ a }) => ({ b: a })),
+])('lets a transform rename keys (%#)', (schema) => {
+  expect(createDecoder(schema).decode('{"a": "1"}').value).toEqual({ b: 1 });
+});
+
+it('refuses a key that a record would drop to guard its prototype', () => {
+  const decoder = createDecoder(valibot({ counts: v.record(v.string(), v.number()) }));
+  expect(problems(() => decoder.decode('{"counts": {"constructor": 1}}'))).toEqual(['counts.constructor unknown_key']);
+});
+
+it("gives a union's bigint the integer that its number would round", () => {
+  const decoder = createDecoder(z.object({ ids: z.array(z.union([z.number(), z.bigint()])) }));
+  expect(decoder.decode('{"ids": [1, 9007199254740993]}').value.ids).toEqual([1, 9007199254740993n]);
+});
+
 it('leaves a value to preprocess, catch and fallback', () => {
   const list = z.preprocess((text) => String(text).split(','), z.array(z.string()));
   const decoder = createDecoder(z.object({ list, size: z.number().catch(1), page: z.number().catch(1) }));

@@ -81,18 +81,15 @@ interface ValibotNode {
   readonly type: string;
   readonly class?: unknown;
   readonly literal?: unknown;
-  readonly pipe?: readonly { kind: string }[];
 }
 
 function fromValibot(convert: Convert): Converted {
-  let reshapes = false;
   const overrideSchema = (context: {
     valibotSchema: ValibotNode;
     jsonSchema: SchemaObject;
     errors?: string[];
   }): JsonSchema | undefined => {
     const { valibotSchema: node, jsonSchema: json, errors } = context;
-    reshapes ||= 'fallback' in node;
     if (node.type === 'bigint') return typed('bigint');
     if (node.type === 'date') return typed('dateTime');
     if (node.type === 'instance') return instanceOf(node.class, 'in v.instance()');
@@ -107,12 +104,10 @@ function fromValibot(convert: Convert): Converted {
       ...('fallback' in node && { [HINT_KEYWORD]: 'lenient' }),
     };
   };
-  const overrideAction = ({ valibotAction }: { valibotAction: { kind: string } }): undefined => {
-    reshapes ||= valibotAction.kind === 'transformation';
-  };
   // An action with no JSON Schema form, such as a custom check, is not advertised and still runs.
-  const schema = convert({ errorMode: 'ignore', overrideSchema, overrideAction });
-  return { schema, strips: true, reshapes };
+  const schema = convert({ errorMode: 'ignore', overrideSchema });
+  // The converter stops before a transform and shows it to no hook.
+  return { schema, strips: true, reshapes: true };
 }
 
 interface ArkFallback {

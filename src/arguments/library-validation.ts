@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { ArgumentError, type ArgumentIssue, createIssue, shorten } from './argument-error.js';
-import { isContainer, isDataObject } from './exact-json.js';
+import { type DataObject, isContainer } from './exact-json.js';
 import { type Coercion, joinPath, MAX_ISSUES, preview, type Reading } from './reading.js';
 
 type Result = StandardSchemaV1.Result<unknown>;
@@ -19,7 +19,7 @@ export function libraryValidation(schema: StandardSchemaV1, reshapes: boolean): 
     };
     const conclude = (result: Result): Validated => {
       if (result.issues) return fail(result.issues.slice(0, MAX_ISSUES).map((issue) => translate(issue, value)));
-      const stripped = reshapes ? undefined : findStripped(value, result.value);
+      const stripped = findStripped(value, result.value, reshapes);
       if (stripped) return fail([strippedIssue(stripped)]);
       return { value: result.value, coercions: reading.finish() };
     };
@@ -75,12 +75,22 @@ function translate(issue: StandardSchemaV1.Issue, input: unknown): ArgumentIssue
   return { path, code, expected, received, message: `${place}${expected} (received ${received}).` };
 }
 
-/** The keys down to one that the library dropped, as an earlier member of a union does that declares fewer. */
-function findStripped(input: unknown, output: unknown): (string | number)[] | undefined {
+/** Libraries drop these even from a record, to guard prototypes. */
+const GUARDED_KEYS = ['__proto__', 'constructor', 'prototype'];
+
+/**
+ * The keys down to one that the library dropped, as an earlier member of a union does that declares fewer.
+ * Where a transform may have dropped keys on purpose, only the guarded ones count.
+ */
+function findStripped(input: unknown, output: unknown, reshapes: boolean): (string | number)[] | undefined {
   if (input === output || !isContainer(input) || !isContainer(output)) return undefined;
-  for (const key of isDataObject(input) ? Object.keys(input) : input.keys()) {
-    const below = Object.hasOwn(output, key) ? findStripped(Reflect.get(input, key), Reflect.get(output, key)) : [];
-    if (below) return [key, ...below];
+  for (const key in input) {
+    const [sent, kept] = [(input as DataObject)[key], (output as DataObject)[key]];
+    if (sent === kept) continue;
+    const isKept = Object.hasOwn(output, key);
+    if (!isKept && reshapes && !GUARDED_KEYS.includes(key)) continue;
+    const below = isKept ? findStripped(sent, kept, reshapes) : [];
+    if (below) return [Array.isArray(input) ? Number(key) : key, ...below];
   }
   return undefined;
 }

@@ -28,6 +28,16 @@ it('refuses a number past 1,000 digits or that exponent, bare or quoted', () => 
   }
 });
 
+it('holds the same rules in a large text', () => {
+  const [padding, numbers] = ['1,'.repeat(40_000), parameter(s.array(s.int()))];
+  expect(numbers.value(`[${padding}2.0]`).at(-1)).toBe(2);
+  expect(numbers.problems(`[${padding}1.0000000000000001]`)).toEqual(['v[40000] type']);
+  for (const last of ['1e1001', '9'.repeat(1001), nested(127)])
+    expect(numbers.problems(`[1.0,${padding}${last}]`)).toEqual(['limit']);
+  const brackets = '['.repeat(40_000);
+  expect(parameter(s.array(s.string())).value(`"['${brackets}']"`)).toEqual([brackets]);
+});
+
 it('unwraps a value quoted four times over, and no more', () => {
   const quote = (text, times) => (times === 0 ? text : quote(JSON.stringify(text), times - 1));
   const list = parameter(s.array(s.int()));

@@ -66,7 +66,9 @@ function readLoneValue(raw: unknown, { rest, lone }: ListRules, reading: Reading
   if (attempt.failures > 0 && attempt.notes.some((note) => typeof note === 'object' && 'key' in note)) {
     return reading.accept(attempt);
   }
-  const isSeveralOrNone = typeof raw === 'string' && /^\s*(\[|$|null\s*$)|[,;\r\n\u2028\u2029]/.test(raw);
+  const problem = attempt.notes.find((note) => note instanceof Problem);
+  if (problem) return reading.mismatch(`${A_LIST}, each item ${problem.expected}`, raw);
+  const isSeveralOrNone = typeof raw === 'string' && /^\s*(["\\]*\[|$|null\s*$)|[,;\r\n\u2028\u2029]/.test(raw);
   // An object such as {"item": ["a", "b"]} may wrap the list, so its text is not taken for the one item.
   const isWrapper = isDataObject(raw) && typeof attempt.value === 'string';
   const isNothing = attempt.value === null || attempt.value === undefined;

@@ -1,91 +1,62 @@
-import type { Limits } from './limits.js';
-
-const QUOTE = 34;
-const BACKSLASH = 92;
-const ZERO = 48;
+import { isTooLarge, type Limits } from './limits.js';
+import { LARGE_TEXT, plainNumberEnd, scanJson, startsNumber } from './scan-json.js';
 
 /**
- * `JSON.parse`, when one quick pass proves that it loses nothing: no key comes twice, every number prints as it was
- * written, and no limit is passed. Gives undefined otherwise, and for malformed text; the exact parser then decides.
+ * `JSON.parse` of an array or object, where that provably loses nothing: no key comes twice, every number prints as it
+ * was written, and no limit is passed. Gives undefined otherwise, and for malformed text; the exact parser then
+ * decides. For a large text it may throw the `Problem` of a limit.
  */
-export function parseNatively(text: string, limits: Limits): unknown {
-  let keys = 0;
-  let depth = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) {
-      at = closingQuote(text, at);
-      if (at < 0) return undefined;
-    } else if (code === 58 /* : */) {
-      keys++;
-    } else if (code === 123 /* { */ || code === 91 /* [ */) {
-      if (++depth > limits.maxDepth) return undefined;
-    } else if (code === 125 /* } */ || code === 93 /* ] */) {
-      depth--;
-    } else if (code === 45 /* - */ || isDigit(code)) {
-      at = plainNumberEnd(text, at, limits) - 1;
-      if (at < 0) return undefined;
-    }
-  }
-  if (depth !== 0) return undefined;
+export function parseNatively(text: string, limits: Limits): object | undefined {
+  const opens = text.charCodeAt(0) === 123 /* { */ || /^\s*[[{]/.test(text);
+  if (!opens || isTooLarge(text, limits)) return undefined;
+  const isLarge = text.length > LARGE_TEXT;
+  const keysInText = isLarge ? scanJson(text, limits) : countKeysByColon(text, limits);
+  if (keysInText < 0) return undefined;
   try {
-    const value: unknown = JSON.parse(text);
-    return keys < 2 || countKeys(value as object) === keys ? value : undefined;
+    const value: object = JSON.parse(text);
+    listsHoldNumbers = false;
+    const keys = countKeys(value, limits.maxDepth);
+    if (keys === keysInText && (isLarge || !listsHoldNumbers)) return value;
+    return !isLarge && keys === scanJson(text, limits) ? value : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** The index of the quote that closes the JSON string opened at `open`, or -1. */
-export function closingQuote(text: string, open: number): number {
-  let at = text.indexOf('"', open + 1);
-  while (at > 0 && text.charCodeAt(at - 1) === BACKSLASH) {
-    let start = at - 1;
-    while (text.charCodeAt(start - 1) === BACKSLASH) start--;
-    if ((at - start) % 2 === 0) break;
-    at = text.indexOf('"', at + 1);
-  }
-  return at;
-}
-
 /**
- * The end of the number at `start` if it is spelled just as its double prints, else -1. Up to 15 digits always
- * survive a double, so this is a matter of spelling: no exponent, no padding with zeros, not -0, not tiny.
+ * The usual call's shortcut, which never walks through strings. It counts the colons that could follow a key, and gives
+ * -1 if a number after one is not plain. A colon in a string can only raise the count, so a count that equals the keys
+ * of the parsed value proves that none came twice. It does not see numbers in arrays.
  */
-export function plainNumberEnd(text: string, start: number, limits: Limits): number {
-  const first = text.charCodeAt(start) === 45 ? start + 1 : start;
-  const stop = Math.min(text.length, first + 17);
-  let at = first;
-  while (at < stop && isDigit(text.charCodeAt(at))) at++;
-  let digits = at - first;
-  const startsWithZero = text.charCodeAt(first) === ZERO;
-  if (digits === 0 || (startsWithZero && digits > 1)) return -1;
-  if (at < stop && text.charCodeAt(at) === 46 /* . */) {
-    const point = at++;
-    while (at < stop && isDigit(text.charCodeAt(at))) at++;
-    if (at === point + 1 || text.charCodeAt(at - 1) === ZERO) return -1;
-    if (startsWithZero && text.startsWith('.000000', point)) return -1;
-    digits += at - point - 1;
-  } else if (startsWithZero && first > start) {
-    return -1;
+function countKeysByColon(text: string, limits: Limits): number {
+  let keys = 0;
+  for (let at = text.indexOf(':'); at > 0; at = text.indexOf(':', at + 1)) {
+    const before = text.charCodeAt(at - 1);
+    if (before !== 34 /* " */ && before > 32) continue;
+    keys++;
+    while (at + 1 < text.length && text.charCodeAt(at + 1) <= 32) at++;
+    if (startsNumber(text.charCodeAt(at + 1)) && plainNumberEnd(text, at + 1, limits) < 0) return -1;
   }
-  const hasExponent = at < text.length && (text.charCodeAt(at) | 32) === 101; /* e */
-  return hasExponent || digits > 15 || digits > limits.maxDigits ? -1 : at;
+  return keys;
 }
 
-function isDigit(code: number): boolean {
-  return code >= ZERO && code <= 57;
-}
+/** The second result of `countKeys`, kept here so that the walk allocates nothing. */
+let listsHoldNumbers = false;
 
-function countKeys(container: object): number {
+/** The keys at every depth, or NaN, which equals no count, if the value nests deeper than `levels`. */
+function countKeys(container: object, levels: number): number {
+  if (levels < 1) return Number.NaN;
   let count = 0;
   if (Array.isArray(container)) {
-    for (const item of container) if (typeof item === 'object' && item !== null) count += countKeys(item);
+    for (const item of container) {
+      if (typeof item === 'number') listsHoldNumbers = true;
+      else if (typeof item === 'object' && item !== null) count += countKeys(item, levels - 1);
+    }
     return count;
   }
   for (const key in container) {
     const part = (container as Record<string, unknown>)[key];
-    count += typeof part === 'object' && part !== null ? countKeys(part) + 1 : 1;
+    count += typeof part === 'object' && part !== null ? countKeys(part, levels - 1) + 1 : 1;
   }
   return count;
 }

@@ -1,9 +1,9 @@
 import { Decimal } from './decimal.js';
 import { JsonNumber, QuotedNumber } from './exact-json.js';
 import { hasTooManyDigits } from './limits.js';
-import { digitsProblem } from './parse-json.js';
 import type { Reader, Reading } from './reading.js';
 import type { BigIntegerKind, IntegerKind } from './shape-node.js';
+import { digitsProblem } from './text-problems.js';
 import { isDecimal, survivesAsDouble } from './typed-values.js';
 
 /** The least and greatest value of each integer type that decodes to a number. */
@@ -146,17 +146,23 @@ export const readDecimal: Reader = (raw, reading) => {
     return reading.refuse('precision', 'a decimal number with its digits intact', raw, QUOTE_IT);
   }
   reading.conversions++;
-  return value;
+  // An amount of -0 would say that it is negative.
+  return value.isZero() ? value.abs() : value;
 };
 
-/** Reads a JSON Schema number or integer and keeps its spelling, so that limits and proxies see every digit. */
-export function exactNumberReader(type: 'number' | 'integer'): Reader {
+/**
+ * Reads a JSON Schema number or integer and keeps its spelling, so that limits and proxies see every digit.
+ * With `mustFitDouble` it refuses what `readNumber` would, which leaves such a number to a union's bigint.
+ */
+export function exactNumberReader(type: 'number' | 'integer', mustFitDouble: boolean): Reader {
   const expected = type === 'number' ? 'a number' : 'an integer';
   return (raw, reading) => {
     if (type === 'number' ? Number.isFinite(raw) : Number.isInteger(raw)) return raw;
     const text = numberText(raw, expected, reading);
     if (text === undefined) return raw;
     if (type === 'integer' && !spellsInteger(text)) return reading.mismatch(expected, raw);
+    const asDouble = mustFitDouble && isPastSafe(text) ? reading.attempt(readNumber, raw) : undefined;
+    if (asDouble?.failures) return reading.accept(asDouble);
     if (raw instanceof JsonNumber) return raw;
     noteConversion(raw, reading);
     // JSON has no leading plus or zeros, and no bare point.

@@ -1,9 +1,10 @@
 import { ArgumentError } from './argument-error.js';
 import { type ExactJson, JsonNumber, QuotedNumber, Source, setOwn } from './exact-json.js';
-import { hasTooManyDigits, isTooLarge, type Limits, resolveLimits } from './limits.js';
-import { closingQuote, plainNumberEnd } from './native-parse.js';
+import { type Limits, resolveLimits } from './limits.js';
 import { unescapePython } from './python-string.js';
 import { Problem, preview, Words } from './reading.js';
+import { closingQuote, LARGE_TEXT, numberAt, plainNumberEnd, scanJson } from './scan-json.js';
+import { cutOffProblem, depthProblem, problemOf, sizeProblem } from './text-problems.js';
 import { sameValue } from './typed-values.js';
 
 /**
@@ -32,43 +33,14 @@ export interface ParseOptions {
 /** The value of a complete text, or the first problem with it. */
 export function parseExactly(text: string, limits: Limits, options: ParseOptions = {}): ExactJson | Problem {
   try {
+    // The scan finds a limit that is passed late in a large text many times sooner than building up to it would.
+    if (text.length > LARGE_TEXT && !options.python) scanJson(text, limits, options.depth);
     return new Parser(text, limits, options).document();
   } catch (thrown) {
     return problemOf(thrown);
   }
 }
 
-/** The problem behind an exception: one that was thrown, or a stack that a raised `maxDepth` overran. Rethrows others. */
-export function problemOf(thrown: unknown): Problem {
-  if (thrown instanceof Problem) return thrown;
-  if (!(thrown instanceof RangeError)) throw thrown;
-  return new Problem('limit', 'a smaller or less deeply nested value', new Words('more than can be read'));
-}
-
-/** The problem with a text that is too large, if it is. */
-export function sizeProblem(text: string, limits: Limits): Problem | undefined {
-  if (!isTooLarge(text, limits)) return undefined;
-  return new Problem('limit', `at most ${limits.maxBytes} bytes of text`, new Words(`${text.length} characters`));
-}
-
-/** The problem with a value that nests too deep. */
-export function depthProblem(limits: Limits): Problem {
-  return new Problem('limit', `at most ${limits.maxDepth} levels of nesting`, new Words('more'));
-}
-
-/** The problem with a number that is too long or too large to be read. */
-export function digitsProblem(text: string, limits: Limits): Problem {
-  const expected = `a number whose digits and exponent are each at most ${limits.maxDigits}`;
-  return new Problem('limit', expected, new JsonNumber(text));
-}
-
-/** The problem with text that ends before its value does. */
-export function cutOffProblem(text: string): Problem {
-  const received = text.trim() === '' ? 'nothing' : `text that is cut off after ${JSON.stringify(text.slice(-30))}`;
-  return new Problem('syntax', 'complete JSON', new Words(received), 'Send it again in full, shorter if need be.');
-}
-
-const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const JSON_WORDS = [['true', true] as const, ['false', false] as const, ['null', null] as const];
 const PYTHON_WORDS = [['True', true] as const, ['False', false] as const, ['None', null] as const];
 
@@ -165,13 +137,18 @@ class Parser {
   private string(quote: string): string {
     if (this.python) return this.pythonString(quote);
     const { text, at: open } = this;
+    // A short string with nothing to unescape, as most keys are, is not worth a call of JSON.parse.
+    for (let at = open + 1, stop = Math.min(text.length, open + 64); at < stop; at++) {
+      const code = text.charCodeAt(at);
+      if (code < 32 || code === 92 /* \ */) break;
+      if (code !== 34 /* " */) continue;
+      this.at = at + 1;
+      return text.slice(open + 1, at);
+    }
     const close = closingQuote(text, open);
     if (close < 0) throw cutOffProblem(text);
-    // A short string with nothing to unescape, as most keys are, is not worth a call of JSON.parse.
-    let plain = close - open < 64;
-    for (let at = open + 1; plain && at < close; at++) plain = text.charCodeAt(at) >= 32 && text.charCodeAt(at) !== 92;
     try {
-      const value: string = plain ? text.slice(open + 1, close) : JSON.parse(text.slice(open, close + 1));
+      const value: string = JSON.parse(text.slice(open, close + 1));
       this.at = close + 1;
       return value;
     } catch {
@@ -200,10 +177,8 @@ class Parser {
       const spelling = text.slice(start, end);
       return this.quoted && spelling.includes('.') ? new QuotedNumber(spelling) : Number(spelling);
     }
-    NUMBER.lastIndex = start;
-    const spelling = NUMBER.exec(text)?.[0];
+    const spelling = numberAt(text, start, this.limits);
     if (spelling === undefined) throw this.unexpected('a number');
-    if (hasTooManyDigits(spelling, this.limits)) throw digitsProblem(spelling, this.limits);
     this.at += spelling.length;
     return this.quoted ? new QuotedNumber(spelling) : new JsonNumber(spelling);
   }

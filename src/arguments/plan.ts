@@ -68,6 +68,7 @@ function schemaPlan(schema: SchemaObject, rules: SchemaRules): Plan {
     nullDiffersFromAbsent: optionals.some((optional) => fits(probe.attempt(optional, null))),
     read: (raw, reading) => {
       const exact = read(raw, reading);
+      if (reading.hasPlainNumbers && reading.changes === 0) return exact;
       // Numbers kept their spelling so far. After a refusal they are made plain quietly, so as not to report one twice.
       const { unknown } = SCALAR_READERS;
       return reading.failures > 0 ? reading.attempt(unknown, exact).value : unknown(exact, reading);

@@ -3,8 +3,12 @@ import * as onrecord from 'onrecord';
 import { it } from 'vitest';
 import { createDecoder } from './decoder.js';
 import { properties } from './fixtures/properties.mjs';
+import { parseNatively } from './native-parse.js';
 import { replayableInput } from './replay.js';
 
-it.each(Object.entries(properties({ ...onrecord, createDecoder, replayableInput })))('%s', (_, property) => {
-  fc.assert(property, { seed: 20270503, numRuns: 400 });
-});
+it.each(Object.entries(properties({ ...onrecord, createDecoder, parseNatively, replayableInput })))(
+  '%s',
+  (_, property) => {
+    fc.assert(property, { seed: 20270503, numRuns: 400 });
+  },
+);

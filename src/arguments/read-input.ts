@@ -1,9 +1,9 @@
 import { openEnvelope, type Root } from './envelope.js';
 import { isContainer, isDataObject, mapParts } from './exact-json.js';
-import { isTooLarge, type Limits } from './limits.js';
+import type { Limits } from './limits.js';
 import { parseNatively } from './native-parse.js';
-import { cutOffProblem, problemOf } from './parse-json.js';
 import { type Reader, Reading } from './reading.js';
+import { cutOffProblem, problemOf } from './text-problems.js';
 import { tagOf } from './typed-values.js';
 
 /** What is known of how the input got here. */
@@ -30,9 +30,9 @@ export function readInput(raw: unknown, rules: InputRules, delivery?: Delivery):
   const cutOff = delivery?.cutOff === true;
   let reading = new Reading(limits, reprinted);
   try {
-    const isPlainCall = typeof raw === 'string' && !cutOff && raw.charCodeAt(0) !== 34 && !isTooLarge(raw, limits);
-    const native = isPlainCall ? parseNatively(raw, limits) : undefined;
-    if (root === 'value' ? native !== undefined : isDataObject(native)) {
+    const native = typeof raw === 'string' && !cutOff ? parseNatively(raw, limits) : undefined;
+    if (native !== undefined && (root === 'value' || !Array.isArray(native))) {
+      reading.hasPlainNumbers = true;
       const value = read(native, reading);
       if (!reading.missedSource) return { value: reading.reused ? unshare(value) : value, reading };
       reading = new Reading(limits, reprinted);

@@ -97,6 +97,8 @@ export class Reading {
   depth = 0;
   /** Above 0 while the current value may be read again by another reader. */
   branches = 0;
+  /** Whether every number in the input, as it came, is known to be a short and plain one. */
+  hasPlainNumbers = false;
   /** Set when a reader needed the source text of an array or object that has none. */
   missedSource = false;
   /** Set when a remembered value was used again, so that the result may hold it in two places. */

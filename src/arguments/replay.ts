@@ -1,7 +1,7 @@
 import { openEnvelope } from './envelope.js';
 import { isDataObject } from './exact-json.js';
 import type { JsonValue } from './json-schema.js';
-import { DEFAULT_LIMITS, isTooLarge } from './limits.js';
+import { DEFAULT_LIMITS } from './limits.js';
 import { parseNatively } from './native-parse.js';
 import { Reading } from './reading.js';
 import { toJsonValue } from './typed-values.js';
@@ -13,7 +13,7 @@ import { toJsonValue } from './typed-values.js';
  */
 export function replayableInput(text: string): JsonValue {
   try {
-    const native = isTooLarge(text, DEFAULT_LIMITS) ? undefined : parseNatively(text, DEFAULT_LIMITS);
+    const native = parseNatively(text, DEFAULT_LIMITS);
     if (isDataObject(native)) return native as JsonValue;
     return toJsonValue(openEnvelope(text, 'arguments', new Reading(DEFAULT_LIMITS, false)));
   } catch {

@@ -70,7 +70,7 @@ export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: R
     const readType = (type: string): Reader => {
       if (type === 'object') return object(schema);
       if (type === 'array') return list(schema);
-      if (type === 'number' || type === 'integer') return exactNumberReader(type);
+      if (type === 'number' || type === 'integer') return exactNumberReader(type, structureOnly);
       return SCALAR_READERS[type as 'string' | 'boolean' | 'null'];
     };
     if (types.length === 1) return readType(types[0] as string);

@@ -1,6 +1,7 @@
 import type { ExactJson } from './exact-json.js';
-import { parseExactly, sizeProblem } from './parse-json.js';
+import { parseExactly } from './parse-json.js';
 import { Problem, type Reading, Words } from './reading.js';
+import { sizeProblem } from './text-problems.js';
 
 /** How many times over one value may be quoted. Each time doubles its backslashes, so more is only ever a runaway. */
 export const MAX_QUOTINGS = 4;
@@ -35,7 +36,8 @@ export function parseLiteral(text: string, reading: Reading, quoted: boolean): E
 export function unquote(raw: string, due: 'array' | 'object', reading: Reading): ExactJson | Problem | undefined {
   let text = raw.trim();
   if (!/^["[{(]/.test(text)) return undefined;
-  const tooLarge = sizeProblem(text, reading.limits);
+  // Only an already parsed input can hold a string this long.
+  const tooLarge = text.length > reading.limits.maxBytes && sizeProblem(text, reading.limits);
   if (tooLarge) return tooLarge;
   for (let quotings = 1; text[0] === '"'; quotings++) {
     if (quotings === MAX_QUOTINGS || opensWithQuotings(text, MAX_QUOTINGS - quotings)) return quotingProblem();

@@ -11,6 +11,11 @@ const BOUNDS = [
 /** A copy of one schema object with the forms of older drafts and of OpenAPI 3.0 put as 2020-12 has them. */
 export function upgradeKeywords(original: SchemaObject): SchemaObject {
   const { additionalItems, dependencies, nullable, ...schema } = original as SchemaObject;
+  // Servers in Go and Java write null for a keyword that is not set, and PHP writes [] for an empty object.
+  for (const keyword of Object.keys(schema)) {
+    if (schema[keyword] === null && keyword !== 'const' && keyword !== 'default') delete schema[keyword];
+  }
+  if (Array.isArray(schema.properties) && schema.properties.length === 0) schema.properties = {};
   if (Array.isArray(schema.items)) {
     schema.prefixItems = schema.items;
     delete schema.items;
@@ -44,7 +49,7 @@ export function checkKeywords(schema: SchemaObject, place: string): void {
   for (const keyword of ['$dynamicRef', '$recursiveRef']) {
     if (keyword in schema) throw unsupported(place, `"${keyword}" is not supported. Use "$ref".`);
   }
-  const unknown = schema.type === null ? null : typesOf(schema).find((type) => !TYPES.includes(type));
+  const unknown = typesOf(schema).find((type) => !TYPES.includes(type));
   if (unknown !== undefined) {
     throw unsupported(place, `${JSON.stringify(unknown)} is not a "type". Use one of ${TYPES.join(', ')}.`);
   }
