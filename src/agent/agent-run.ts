@@ -2,6 +2,7 @@ import { mutableCopy } from '../diagnostics/copy.js';
 import { messageOf } from '../diagnostics/errors.js';
 import { type Message, textOf } from '../diagnostics/messages.js';
 import type { OpenRun } from '../diagnostics/open-run.js';
+import { currentStandIn } from '../diagnostics/stand-in.js';
 import type { Approver } from '../tools/approval.js';
 import type { Cancellation } from '../tools/cancellation.js';
 import { type Answer, judge } from './answer.js';
@@ -9,7 +10,7 @@ import type { Blueprint } from './blueprint.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
 import type { LoopEffects, LoopEnd, PlannedCall, Reply, Stop } from './loop.js';
-import { ModelCaller } from './model/model-caller.js';
+import { ModelCaller, type ModelStandIn, type StepAnswerer } from './model/model-caller.js';
 import type { RunOptions, RunResult } from './options.js';
 import type { Conversation } from './read-conversation.js';
 import { RunError } from './run-error.js';
@@ -33,7 +34,7 @@ export interface RunParts {
 export class AgentRun implements LoopEffects {
   readonly #parts: RunParts;
   readonly #steps: Steps;
-  readonly #model: ModelCaller;
+  readonly #model: StepAnswerer;
   readonly #messages: Message[];
   #turn: Turn | undefined;
   #step: Step | undefined;
@@ -48,7 +49,7 @@ export class AgentRun implements LoopEffects {
     this.#steps = new Steps(blueprint, run, options.settings);
     this.#messages = conversation.messages;
     this.#turn = conversation.turn;
-    this.#model = new ModelCaller(run, parts.frame.streamed);
+    this.#model = currentStandIn<ModelStandIn>()?.answererFor(run) ?? new ModelCaller(run, parts.frame.streamed);
   }
 
   /** The calls that an earlier run left waiting. Their tools are those that `prepareStep` offers now. */

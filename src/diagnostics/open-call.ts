@@ -154,6 +154,7 @@ export class OpenCall implements ToolCallBuilder {
       startedAt: this.startedAt,
       completedAt,
       durationMs: completedAt - this.startedAt,
+      ...(this.caller && { callerSequence: this.caller.sequence }),
     });
     this.run.addCall(this.entry, this.caller === undefined);
   }

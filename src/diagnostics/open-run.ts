@@ -11,6 +11,7 @@ import { inputLink, reviveDiagnostics } from './revive.js';
 import { RunLog } from './run-log.js';
 import { type CaptureSlot, currentCall, currentCaptures, currentRun, inScope, openScope, type Scope } from './scope.js';
 import { snapshot } from './snapshot.js';
+import { currentStandIn } from './stand-in.js';
 
 type UnderWay = OpenCall | OpenCompletion;
 
@@ -27,6 +28,12 @@ export interface OpenRunExtras {
   /** In place of `inputMessages`, when they are sealed already. */
   readonly sealedInput?: Message[];
   readonly observers?: readonly (RunObserver | undefined)[];
+}
+
+/** A replay, as the record meets it. */
+export interface CompletionGuard {
+  /** Throws, before any loop can send the request that it is about to put on record. */
+  forbidCompletion(run: OpenRun): never;
 }
 
 /** A run's calls with those of its sub-agents, in no particular order. */
@@ -112,6 +119,7 @@ export class OpenRun implements RunBuilder {
 
   /** Like `startCompletion`, for messages that are sealed already, in an array that won't change. */
   startSealedCompletion(start: CompletionStart, request: readonly Message[]): OpenCompletion {
+    currentStandIn<CompletionGuard>()?.forbidCompletion(this);
     this.log.settleCompletion();
     return new OpenCompletion(this, start, request);
   }

@@ -76,6 +76,8 @@ export interface ToolCallDiagnostics extends Span {
   readonly customMetrics: Readonly<Record<string, unknown>>;
   /** The key that the tool found in its `ToolContext`. */
   readonly idempotencyKey: string;
+  /** Present when another tool of the run made this call, with `invoke`: the sequence of that tool's call. */
+  readonly callerSequence?: number;
 }
 
 /** One request to a model. Each retry is a completion of its own. */

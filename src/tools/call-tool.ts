@@ -4,6 +4,7 @@ import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
 import type { OpenRun } from '../diagnostics/open-run.js';
 import { toPlainText } from '../diagnostics/plain-json.js';
 import type { Arguments, PendingApproval } from '../diagnostics/record.js';
+import { currentStandIn } from '../diagnostics/stand-in.js';
 import { type Approver, approvalIdFor, approvedArguments, covers, type Decided, decided, isSpent } from './approval.js';
 import { type Cancellation, isPromiseLike } from './cancellation.js';
 import { badArguments, cutOff, refused, refusedOnError, returned, threw, withCorrection } from './endings.js';
@@ -42,11 +43,25 @@ export interface CallResult extends CallEnd {
   readonly paused?: PendingApproval;
 }
 
+/** A replay, as a call meets it. */
+export interface CallStandIn {
+  forCall(call: OpenCall | undefined, spec: ToolSpec): ReplayedCall;
+}
+
+/** What a replay decides about one call. */
+export interface ReplayedCall {
+  /** In place of whoever would be asked. */
+  readonly approve: Approver;
+  /** The call's end, if its function must not run. */
+  instead(): CallEnd | undefined;
+}
+
 /** A call on its way through the stages. Each stage gives the call's end, or nothing to let it go on. */
 class Passage {
   readonly #spec: ToolSpec;
   readonly #request: CallRequest;
   readonly #call: OpenCall | undefined;
+  readonly #replayed: ReplayedCall | undefined;
   /** The tool's own copy of its arguments. */
   #args: Arguments = {};
   #idempotencyKey: string | undefined;
@@ -55,6 +70,7 @@ class Passage {
     this.#spec = spec;
     this.#request = request;
     this.#call = call;
+    this.#replayed = currentStandIn<CallStandIn>()?.forCall(call, spec);
   }
 
   async pass(): Promise<CallResult> {
@@ -75,6 +91,7 @@ class Passage {
       this.#guardRepeat() ??
       (decision ? this.#holdTo(decision) : spec.needsApproval ? await this.#seekApproval() : undefined) ??
       (askOnly ? refused('stopped', 'An earlier call is waiting for approval.') : this.#stopped()) ??
+      this.#replayed?.instead() ??
       (await this.#execute());
     const check = this.#call?.check;
     const ran = end.outcome !== 'refused';
@@ -155,7 +172,7 @@ class Passage {
       if (!approve) return unanswered;
       const approvalId = approvalIdFor(context.idempotencyKey, toolName, args);
       const request = { approvalId, toolCallId: context.toolCallId, toolName, arguments: args };
-      const answer = await cancellation.race(approve(request, context));
+      const answer = await cancellation.race((this.#replayed?.approve ?? approve)(request, context));
       if (answer === 'pause') return { ...unanswered, paused: request };
       const decision = decided(approvalId, answer);
       if (this.#call) this.#call.approval = decision;

@@ -6,7 +6,7 @@ import { passesTextThrough } from '../dialects/delivery.js';
 import type { Step } from '../steps.js';
 import { type Fault, faultOf, wasTurnedDown } from './faults.js';
 import { Prompter } from './prompt.js';
-import { type Received, StreamReader } from './read-stream.js';
+import { lacksEnding, type Received, StreamReader } from './read-stream.js';
 import { completionEndOf, type ReadReply, type ReplyContext, readReply } from './reply.js';
 
 /** A reply that is on record. */
@@ -14,6 +14,14 @@ export interface ModelReply extends ReadReply {
   readonly sequence: number;
   /** The provider reported no usage. */
   readonly unmetered: boolean;
+}
+
+/** What answers the steps of one run. */
+export type StepAnswerer = Pick<ModelCaller, 'call'>;
+
+/** A replay, as an agent meets it. */
+export interface ModelStandIn {
+  answererFor(run: OpenRun): StepAnswerer;
 }
 
 function callIdsIn(messages: readonly Message[]): string[] {
@@ -58,6 +66,7 @@ export class ModelCaller {
       received = await cancellation.race(completion.within(ask));
       if (received.finishReason?.unified === 'error')
         throw new Error(`The reply ended in an error (${received.finishReason.raw}).`);
+      if (received.content.length === 0 && lacksEnding(received)) throw new Error('The response held no reply.');
       const { message, calls, cutOff } = readReply(received, context);
       const end = completionEndOf(received);
       completion.succeedWith(end, message);
@@ -88,7 +97,7 @@ export class ModelCaller {
     const offer = toolbox.offerTo(model);
     if (this.#last?.prompter.model === model && this.#last.prompter.offer === offer) return this.#last;
     const context: ReplyContext = {
-      reprinted: !passesTextThrough(model, this.#streamed),
+      reprinted: { whole: !passesTextThrough(model, false), inDeltas: !passesTextThrough(model, true) },
       toolName: (name) => offer.toolName(name),
       uniqueId: (id) => this.#uniqueId(id),
     };
@@ -100,6 +109,8 @@ export class ModelCaller {
     const { offer } = prompter;
     const { toolChoice = 'auto', ...passed } = settings ?? {};
     const options = { ...passed, prompt: prompter.promptFor(request) } as LanguageModelV4CallOptions;
+    // The provider's own events hold the usage of a stream that breaks. Vercel's gateway would send each one twice.
+    if (this.#streamed && prompter.model.provider !== 'gateway') options.includeRawChunks = true;
     if (offer.tools.length === 0) return options;
     options.tools = offer.tools;
     options.toolChoice =

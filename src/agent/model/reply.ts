@@ -7,6 +7,7 @@ import type { AssistantPart, Message, ProviderOptions } from '../../diagnostics/
 import { toPlainJson } from '../../diagnostics/plain-json.js';
 import type { TurnCall } from '../turn.js';
 import type { Received } from './read-stream.js';
+import { tokensOf } from './usage.js';
 
 /** A reply as the conversation keeps it, and the calls in it that are ours to make. */
 export interface ReadReply {
@@ -18,14 +19,15 @@ export interface ReadReply {
 
 /** What reading a reply needs to know of the request. */
 export interface ReplyContext {
-  /** The provider package may have parsed the arguments and printed them again. */
-  readonly reprinted: boolean;
+  /** Whether the provider package may have parsed a call's arguments and printed them again, by how they arrived. */
+  readonly reprinted: { readonly whole: boolean; readonly inDeltas: boolean };
   toolName(providerName: string): string;
   /** An id that no other call in the conversation has. */
   uniqueId(providerId: string): string;
 }
 
-const CUT_OFF = new Set(['length', 'content-filter', 'interrupted']);
+/** The finish reasons of a reply that ended before the model meant it to. */
+export const CUT_OFF = new Set(['length', 'content-filter', 'interrupted']);
 
 /** A file's content as base64 or a URL, from its form in either specification. */
 function fileData(data: unknown): string {
@@ -63,7 +65,6 @@ function otherPart(content: LanguageModelV4Content): AssistantPart | undefined {
 
 /** Reads a reply into a sealed message, with the provider's metadata kept on each part to go back unchanged. */
 export function readReply(received: Received, context: ReplyContext): ReadReply {
-  const { reprinted } = context;
   const cutOff = CUT_OFF.has(received.finishReason?.unified ?? '');
   const lastCall = cutOff ? received.content.findLast(({ type }) => type === 'tool-call') : undefined;
   const content: AssistantPart[] = [];
@@ -74,6 +75,7 @@ export function readReply(received: Received, context: ReplyContext): ReadReply 
       const id = context.uniqueId(item.toolCallId);
       const toolName = context.toolName(item.toolName);
       const raw = item.input;
+      const reprinted = context.reprinted[received.spelledOut?.has(item) ? 'inDeltas' : 'whole'];
       const cut = item === lastCall || received.unfinished?.has(item) === true;
       // Provider packages turn arguments that never came into `{}`, and those that reprint close whatever was open.
       calls.push({
@@ -94,14 +96,10 @@ export function readReply(received: Received, context: ReplyContext): ReadReply 
 }
 
 /** What the record keeps of a reply besides its message. */
-export function completionEndOf({ usage, finishReason, response }: Omit<Received, 'content'>): CompletionEnd {
+export function completionEndOf(received: Omit<Received, 'content'>): CompletionEnd {
+  const { usage, interimTokens, finishReason, response } = received;
   return {
-    tokens: {
-      inputTokens: usage?.inputTokens?.total,
-      outputTokens: usage?.outputTokens?.total,
-      cachedInputTokens: usage?.inputTokens?.cacheRead,
-      reasoningTokens: usage?.outputTokens?.reasoning,
-    },
+    tokens: tokensOf(usage, interimTokens),
     finishReason: finishReason?.unified,
     responseModel: response?.modelId,
     responseId: response?.id,
