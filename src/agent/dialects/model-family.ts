@@ -27,3 +27,8 @@ export function familyOf({ provider, modelId }: ModelIdentity): ModelFamily {
   const match = byModelId.find(([, sign]) => sign.test(modelId)) ?? byProvider.find(([, sign]) => sign.test(provider));
   return match?.[0] ?? 'other';
 }
+
+/** Whether Mistral's rules on call ids and the order of messages apply. Its tokenizer enforces them on any host. */
+export function isMistral({ provider, modelId }: ModelIdentity): boolean {
+  return /^mistral/i.test(provider) || /(?:mi[sx]|codes|devs|magis|minis|pix)tral/i.test(modelId);
+}

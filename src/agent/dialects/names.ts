@@ -1,3 +1,5 @@
+import { digest } from './digest.js';
+
 /** Tool names as the provider sees them, and back. */
 export interface NameMap {
   /** A name that the provider accepts, for any name: the history can hold calls of tools that are no longer offered. */
@@ -7,13 +9,6 @@ export interface NameMap {
 }
 
 const maxLength = 64;
-
-/** FNV-1a. It only has to be short and the same in every process. */
-function digest(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return (hash >>> 0).toString(16).padStart(8, '0');
-}
 
 /**
  * Maps names one to one. An acceptable name stays, another loses the characters at fault, and a digest is added only
@@ -30,7 +25,7 @@ export function mapNames(offered: readonly string[], startsAnyhow: boolean): Nam
   };
   const distinct = (name: string): string => {
     for (let salt = 0; ; salt++) {
-      const suffix = `_${digest(`${salt}:${name}`)}`;
+      const suffix = `_${digest(`${salt}:${name}`, 8)}`;
       const candidate = clean(name).slice(0, maxLength - suffix.length) + suffix;
       if (!back.has(candidate)) return candidate;
     }

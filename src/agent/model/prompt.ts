@@ -8,10 +8,19 @@ import {
   partsOf,
   type ToolOutput,
 } from '../../diagnostics/messages.js';
+import { callIdsFor } from '../dialects/call-ids.js';
+import { historyFor } from '../dialects/history.js';
 import type { Offer } from '../dialects/offer.js';
 import type { LanguageModel } from './language-model.js';
 
 type Version = LanguageModel['specificationVersion'];
+
+/** How a provider wants the parts of a prompt. */
+interface Target {
+  readonly version: Version;
+  /** The name and id under which it knows one of our calls. */
+  call(part: { toolName: string; toolCallId: string }): { toolName: string; toolCallId: string };
+}
 
 /** The AI SDK's tagged form of a file's content, which its messages may hold. */
 type TaggedData =
@@ -59,12 +68,13 @@ function convertOutput(output: ToolOutput, version: Version): unknown {
   return { ...output, value };
 }
 
-function convertPart(part: MessagePart, offer: Offer, version: Version): unknown {
+function convertPart(part: MessagePart, role: Message['role'], { version, call }: Target): unknown {
   switch (part.type) {
     case 'tool-call':
-      return { ...part, toolName: part.providerExecuted ? part.toolName : offer.providerName(part.toolName) };
+      return { ...part, ...(!part.providerExecuted && call(part)) };
     case 'tool-result':
-      return { ...part, toolName: offer.providerName(part.toolName), output: convertOutput(part.output, version) };
+      // A result inside a reply is the provider's own.
+      return { ...part, ...(role === 'tool' && call(part)), output: convertOutput(part.output, version) };
     case 'image':
       return { type: 'file', ...fileFields(part, version), providerOptions: part.providerOptions };
     case 'file':
@@ -81,11 +91,11 @@ function convertPart(part: MessagePart, offer: Offer, version: Version): unknown
   }
 }
 
-function convertMessage(message: Message, offer: Offer, version: Version): LanguageModelV4Message {
+function convertMessage(message: Message, target: Target): LanguageModelV4Message {
   if (message.role === 'system') return { ...message };
   const content: unknown[] = [];
   for (const part of partsOf(message)) {
-    const converted = convertPart(part, offer, version);
+    const converted = convertPart(part, message.role, target);
     if (converted) content.push(converted);
   }
   return { ...message, content } as LanguageModelV4Message;
@@ -95,20 +105,26 @@ function convertMessage(message: Message, offer: Offer, version: Version): Langu
 export class Prompter {
   readonly model: LanguageModel;
   readonly offer: Offer;
+  readonly #target: Target;
   #messages: readonly Message[] = [];
   readonly #converted: LanguageModelV4Message[] = [];
 
   constructor(model: LanguageModel, offer: Offer) {
     this.model = model;
     this.offer = offer;
+    const callId = callIdsFor(model);
+    this.#target = {
+      version: model.specificationVersion,
+      call: (part) => ({ toolName: offer.providerName(part.toolName), toolCallId: callId(part.toolCallId) }),
+    };
   }
 
-  /** @param messages Sealed, in an array that won't change. */
-  promptFor(messages: readonly Message[]): LanguageModelV4Message[] {
+  /** @param request Sealed messages, in an array that won't change. */
+  promptFor(request: readonly Message[]): LanguageModelV4Message[] {
+    const messages = historyFor(this.model, request);
     const converted = this.#converted;
     const known = this.#messages;
-    const convert = (index: number): LanguageModelV4Message =>
-      convertMessage(messages[index] as Message, this.offer, this.model.specificationVersion);
+    const convert = (index: number): LanguageModelV4Message => convertMessage(messages[index] as Message, this.#target);
     const last = messages.length - 1;
     for (let index = 1; index < last; index++) {
       if (index >= known.length - 1 || known[index] !== messages[index]) converted[index] = convert(index);

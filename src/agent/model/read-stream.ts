@@ -4,12 +4,18 @@ import type {
   LanguageModelV4StreamPart,
 } from '@ai-sdk/provider';
 import type { OpenCompletion } from '../../diagnostics/open-completion.js';
+import type { ReportedTokens } from '../../diagnostics/tokens.js';
+import { interimTokens } from './usage.js';
 
 /** A reply, whole or as far as it has come. */
 export interface Received extends Partial<Pick<LanguageModelV4GenerateResult, 'finishReason' | 'usage' | 'response'>> {
   content: LanguageModelV4Content[];
   /** Calls whose arguments began to arrive, and that the provider never declared complete. */
   unfinished?: Set<LanguageModelV4Content>;
+  /** Calls whose arguments are exactly the deltas that arrived, and so were never parsed on the way. */
+  spelledOut?: Set<LanguageModelV4Content>;
+  /** What the provider reported before its final usage. */
+  interimTokens?: ReportedTokens | undefined;
 }
 
 type Text = Extract<LanguageModelV4Content, { type: 'text' | 'reasoning' }>;
@@ -20,9 +26,19 @@ export class BrokenStreamError extends Error {
   override readonly name = 'BrokenStreamError';
 }
 
+/** Whether the provider never said that the reply was over. Packages put that in three ways. */
+export function lacksEnding({ finishReason }: Received): boolean {
+  if (!finishReason || finishReason.unified === 'interrupted') return true;
+  return finishReason.unified === 'other' && finishReason.raw === undefined;
+}
+
 /** Builds from a stream's parts the same reply that a whole response gives, and tells observers of the deltas. */
 export class StreamReader {
-  readonly received: Required<Pick<Received, 'unfinished'>> & Received = { content: [], unfinished: new Set() };
+  readonly received: Required<Pick<Received, 'unfinished' | 'spelledOut'>> & Received = {
+    content: [],
+    unfinished: new Set(),
+    spelledOut: new Set(),
+  };
   readonly #completion: OpenCompletion;
   readonly #texts = new Map<string, Text>();
   readonly #calls = new Map<string, Call>();
@@ -41,10 +57,7 @@ export class StreamReader {
     if (this.#cancelled) this.cancel();
     for (let next = await reader.read(); !next.done; next = await reader.read()) this.#take(next.value);
     if (this.#error) throw this.#error.error;
-    const { finishReason } = this.received;
-    if (!finishReason || (finishReason.unified === 'other' && finishReason.raw === undefined)) {
-      throw new BrokenStreamError('The stream ended before the reply did.');
-    }
+    if (lacksEnding(this.received)) throw new BrokenStreamError('The stream ended before the reply did.');
     return this.received;
   }
 
@@ -103,13 +116,20 @@ export class StreamReader {
         if (started) received.content[received.content.indexOf(started)] = part;
         else received.content.push(part);
         if (started) received.unfinished.delete(started);
+        if ((started as Call | undefined)?.input === part.input) received.spelledOut.add(part);
         break;
       }
       case 'tool-result':
       case 'file':
       case 'reasoning-file':
-      case 'custom':
         received.content.push(part);
+        break;
+      case 'custom':
+        // That one announces the stream. It is no part of the reply, and a whole response has nothing like it.
+        if (part.kind !== 'anthropic.message_start') received.content.push(part);
+        break;
+      case 'raw':
+        received.interimTokens = interimTokens(part.rawValue, received.interimTokens);
         break;
       case 'response-metadata':
         received.response = {

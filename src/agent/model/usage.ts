@@ -1,0 +1,50 @@
+import type { LanguageModelV4Usage } from '@ai-sdk/provider';
+import type { ReportedTokens } from '../../diagnostics/tokens.js';
+
+type Fields = Readonly<Record<string, unknown>>;
+
+const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
+
+/** The sum of the counts that are there, or undefined if the first is not. */
+function count(first: unknown, ...more: unknown[]): number | undefined {
+  if (typeof first !== 'number') return undefined;
+  return more.reduce<number>((sum, next) => sum + (typeof next === 'number' ? next : 0), first);
+}
+
+/**
+ * The usage so far, after one more of a stream's own events. Provider packages keep usage back for the end of a stream,
+ * so without this a broken one would lose tokens that the provider has reported, and bills.
+ */
+export function interimTokens(event: unknown, earlier: ReportedTokens | undefined): ReportedTokens | undefined {
+  const { usage, usageMetadata, message, response } = fieldsOf(event);
+  const found = usage ?? usageMetadata ?? fieldsOf(message ?? response).usage;
+  if (!found) return earlier;
+  const raw = fieldsOf(found);
+  const cached = fieldsOf(raw.prompt_tokens_details ?? raw.input_tokens_details).cached_tokens;
+  const reasoning = fieldsOf(raw.completion_tokens_details ?? raw.output_tokens_details).reasoning_tokens;
+  const input = raw.prompt_tokens ?? raw.input_tokens ?? raw.promptTokenCount;
+  const output = raw.completion_tokens ?? raw.output_tokens ?? raw.candidatesTokenCount;
+  return {
+    inputTokens: count(input, raw.cache_read_input_tokens, raw.cache_creation_input_tokens) ?? earlier?.inputTokens,
+    outputTokens: count(output, raw.thoughtsTokenCount) ?? count(raw.thoughtsTokenCount) ?? earlier?.outputTokens,
+    cachedInputTokens:
+      count(cached ?? raw.cache_read_input_tokens ?? raw.cachedContentTokenCount) ?? earlier?.cachedInputTokens,
+    reasoningTokens: count(reasoning ?? raw.thoughtsTokenCount) ?? earlier?.reasoningTokens,
+    incomplete: true,
+  };
+}
+
+/** A reply's tokens as the provider bills them: from its final usage, or else from what it had reported on the way. */
+export function tokensOf(usage: LanguageModelV4Usage | undefined, interim: ReportedTokens | undefined): ReportedTokens {
+  const inputTokens = usage?.inputTokens?.total;
+  const output = usage?.outputTokens?.total;
+  if (inputTokens === undefined && output === undefined) return interim ?? {};
+  // In the chat completions format, xAI and Google count reasoning in the total but leave it out of the output.
+  const billed = (count(usage?.raw?.total_tokens) ?? 0) - (inputTokens ?? Number.POSITIVE_INFINITY);
+  return {
+    inputTokens,
+    outputTokens: output === undefined ? undefined : Math.max(output, billed),
+    cachedInputTokens: usage?.inputTokens?.cacheRead,
+    reasoningTokens: usage?.outputTokens?.reasoning,
+  };
+}
