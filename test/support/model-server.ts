@@ -149,7 +149,7 @@ function respond(turn: Turn, request: ModelRequest, response: ServerResponse): v
   if (fault === 'reset' || fault === 'stall') {
     const then = fault === 'reset' ? reset : () => {};
     // The pause lets the client read what was sent: a body that fails discards what is still queued.
-    return void (after === undefined ? then() : head().write(sent, () => setTimeout(then, 25)));
+    return void (after === undefined ? then() : head().write(sent, () => setImmediate(() => setTimeout(then, 25))));
   }
   const tail = { end: '', garbage: '<html>Bad gateway</html>', error: errorBody(500, 'Overloaded', request.format) }[
     fault

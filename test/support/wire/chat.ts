@@ -65,10 +65,12 @@ export const chat: WireFormat = {
         ...pieces(args).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
       ]),
     ];
+    const ending = { choices: [{ index: 0, delta: {}, finish_reason: finishReasons[reply.finish] }] };
+    // Mistral reports usage with the finish reason, and its package can't read a chunk without choices.
+    const usageApart = reply.usage && !reply.model.includes('mistral');
     const chunks = [
       ...deltas.map((delta) => ({ choices: [{ index: 0, delta, finish_reason: null }] })),
-      { choices: [{ index: 0, delta: {}, finish_reason: finishReasons[reply.finish] }] },
-      ...(reply.usage ? [{ choices: [], ...usageOf(reply) }] : []),
+      ...(usageApart ? [ending, { choices: [], ...usageOf(reply) }] : [{ ...ending, ...usageOf(reply) }]),
     ];
     return [
       ...chunks.map((chunk) => JSON.stringify({ ...envelope(reply), object: 'chat.completion.chunk', ...chunk })),

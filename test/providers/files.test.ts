@@ -1,0 +1,115 @@
+import { Agent, shape, tool, toolContent } from 'onrecord';
+import { describe, expect, test } from 'vitest';
+import { serve, throughJson } from './harness.js';
+
+const png = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
+const pdf = Buffer.from('%PDF-1.7 invoice');
+const [png64, pdf64] = [png, pdf].map((bytes) => bytes.toString('base64'));
+const [pngUrl, pdfUrl] = [`data:image/png;base64,${png64}`, `data:application/pdf;base64,${pdf64}`];
+const link = 'https://example.com/chart.png';
+const files = [
+  { type: 'image', image: new Uint8Array(png) },
+  { type: 'file', data: pdf, mediaType: 'application/pdf', filename: 'invoice.pdf' },
+  { type: 'image', image: new URL(link), mediaType: 'image/png' },
+];
+
+const chat = {
+  parts: [
+    { type: 'image_url', image_url: { url: pngUrl } },
+    { type: 'file', file: { filename: 'invoice.pdf', file_data: pdfUrl } },
+    { image_url: { url: link } },
+  ],
+  inInput: (body) => body.messages[0].content,
+  inResult: (body) => body.messages[3].content.filter((part) => part.type !== 'text'),
+};
+const responses = {
+  parts: [
+    { type: 'input_image', image_url: pngUrl },
+    { type: 'input_file', filename: 'invoice.pdf', file_data: pdfUrl },
+    { image_url: link },
+  ],
+  inInput: (body) => body.input[0].content,
+  inResult: (body) => body.input.find((item) => item.type === 'function_call_output').output,
+};
+const anthropic = {
+  parts: [
+    { type: 'image', source: { media_type: 'image/png', data: png64 } },
+    { type: 'document', source: { media_type: 'application/pdf', data: pdf64 } },
+    { type: 'image', source: { type: 'url', url: link } },
+  ],
+  inInput: (body) => body.messages[0].content,
+  inResult: (body) => body.messages[2].content[0].content,
+};
+const google = {
+  parts: [
+    { inlineData: { mimeType: 'image/png', data: png64 } },
+    { inlineData: { mimeType: 'application/pdf', data: pdf64 } },
+  ],
+  inInput: (body) => body.contents[0].parts,
+  inResult: (body) => body.contents[2].parts.filter((part) => part.inlineData),
+};
+
+/** The requests of a run whose tool returns `parts`, and of a second run that goes on from its messages. */
+async function requestsAfterResult(name, parts) {
+  const { server, model } = await serve(name, [
+    { calls: [{ name: 'scan' }] },
+    { text: 'Seen.' },
+    { text: 'Still seen.' },
+  ]);
+  const scan = tool({
+    name: 'scan',
+    description: 'Scan.',
+    parameters: shape.object({}),
+    execute: () => toolContent(parts),
+  });
+  const agent = new Agent({ name: 'reader', model, tools: [scan] });
+  const { messages } = await agent.run('Scan it.');
+  await agent.run([...throughJson(messages), { role: 'user', content: 'Again?' }]);
+  return server.requests.slice(1);
+}
+
+describe.each([
+  ['openai-compatible', chat],
+  ['openai chat', chat],
+  ['openai chat v3', chat],
+  ['openai responses', responses],
+  ['openai responses v3', responses],
+  ['anthropic', anthropic],
+  ['anthropic v3', anthropic],
+  ['google', google],
+])('%s', (name, { parts, inInput, inResult }) => {
+  const given = files.slice(0, parts.length);
+
+  test('is shown the images and files of the input, also after a trip through JSON', async () => {
+    const { server, model } = await serve(name, () => ({ text: 'Seen.' }));
+    const agent = new Agent({ name: 'reader', model });
+    const { messages } = await agent.run([{ role: 'user', content: given }]);
+    await agent.run([...throughJson(messages), { role: 'user', content: 'Again?' }]);
+    expect(server.requests.map((request) => inInput(request.body))).toMatchObject([parts, parts]);
+  });
+
+  test("is shown the images and files of a tool's result, also after a trip through JSON", async () => {
+    const requests = await requestsAfterResult(name, given);
+    expect(requests.map((request) => inResult(request.body))).toMatchObject([parts, parts]);
+  });
+});
+
+test('a result for chat completions is text that points to its attachments, and never base64', async () => {
+  const [request] = await requestsAfterResult('openai chat', [
+    'Two pages.',
+    files[0],
+    { type: 'file', data: Buffer.from('a,b\n1,é'), mediaType: 'text/csv', filename: 'rows.csv' },
+    { type: 'file', data: Buffer.from('PK'), mediaType: 'application/zip' },
+    { type: 'file', data: 'https://example.com/a.pdf', mediaType: 'application/pdf' },
+  ]);
+  expect(request.toolResults[0].text.split('\n')).toEqual([
+    'Two pages.',
+    '[image/png: see attachment 1 below]',
+    '[rows.csv (text/csv)]',
+    'a,b',
+    '1,é',
+    "[application/zip: this model can't be shown such a file]",
+    '[application/pdf: https://example.com/a.pdf]',
+  ]);
+  expect(request.userTexts[1]).toBe('Attachment 1, from the result of scan and not from the user:');
+});
