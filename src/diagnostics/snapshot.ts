@@ -94,6 +94,11 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
   return Object.freeze(Object.defineProperties(fields, LAZY_FIELDS)) as RunDiagnostics;
 }
 
+/** A snapshot of the same run as it stands now, for an observer that kept an earlier one. It takes constant time. */
+export function latestSnapshot(earlier: RunDiagnostics, time: number): RunDiagnostics {
+  return snapshot((Reflect.get(earlier, MOMENT) as Moment).log, time);
+}
+
 /** Whether a value is a snapshot, as opposed to its JSON form. */
 export function isSnapshot(value: unknown): value is RunDiagnostics {
   return typeof value === 'object' && value !== null && MOMENT in value;

@@ -1,0 +1,66 @@
+import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
+import type { Span } from '../diagnostics/record.js';
+import type { RunHeadJson } from '../diagnostics/record-to-json.js';
+import { tokenUsage } from '../diagnostics/tokens.js';
+import type { StepStart } from './rows.js';
+
+// How a run reads whose process ended before it did. None of this is on file: nobody was left to write it.
+
+/** The last that is known of a run: when anything in its tree was written, and the first sequence that was not. */
+export interface LastSign {
+  readonly time: number;
+  readonly sequence: number;
+}
+
+function spanOf({ sequence, startedAt }: StepStart, last: LastSign): Span {
+  return { sequence, endSequence: last.sequence, startedAt, completedAt: last.time, durationMs: last.time - startedAt };
+}
+
+/** The head of a run that was interrupted. */
+export function interruptedHead(head: RunHeadJson): RunHeadJson {
+  return {
+    ...head,
+    status: 'interrupted',
+    errorMessage: head.errorMessage ?? 'The process ended before the run did.',
+    errorType: head.errorType ?? 'interrupted',
+  };
+}
+
+/** A call that had started. Nobody knows whether it took effect. */
+export function cutOffCall(start: StepStart & { kind: 'call' }, runId: string, last: LastSign): ToolCallJson {
+  const message = 'The process ended before this call did. It may have taken effect.';
+  return {
+    ...spanOf(start, last),
+    runId,
+    id: start.id,
+    toolName: start.toolName,
+    rawArguments: start.rawArguments,
+    coercions: [],
+    check: null,
+    approval: null,
+    resultText: '',
+    outcome: 'unknown',
+    succeeded: false,
+    refusal: null,
+    errorMessage: message,
+    customMetrics: {},
+    idempotencyKey: `${runId}.${start.sequence}`,
+  };
+}
+
+/** A request that had started. It may have been billed, so its tokens are marked incomplete. */
+export function cutOffCompletion(start: StepStart & { kind: 'completion' }, last: LastSign): CompletionJson {
+  return {
+    ...spanOf(start, last),
+    model: start.model,
+    provider: start.provider,
+    responseModel: null,
+    responseId: null,
+    tokens: tokenUsage(),
+    requestMessages: { base: null, parts: [] },
+    response: null,
+    finishReason: null,
+    succeeded: false,
+    errorMessage: 'The process ended before the model had replied.',
+  };
+}

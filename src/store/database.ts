@@ -1,0 +1,196 @@
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import Sqlite from 'libsql';
+import { APPLICATION_ID, SCHEMA, STORE_VERSION } from './schema.js';
+import { StoreError, toStoreError } from './store-error.js';
+
+/** What can be bound to a statement. */
+export type SqlValue = string | number | null;
+
+const BUSY_TIMEOUT_MS = 5000;
+
+// Checking reads every page, which would hold up the start of a program that has a large store.
+const MAX_CHECKED_BYTES = 16 * 2 ** 20;
+
+/** Opens a SQLite file without creating it, or being able to change it. */
+export function openReadOnly(path: string, timeout: number): Sqlite.Database {
+  return new Sqlite(`${pathToFileURL(path).href}?mode=ro`, { timeout });
+}
+
+function firstRow(db: Sqlite.Database, sql: string): unknown[] {
+  return db.prepare(sql).raw().all()[0] as unknown[];
+}
+
+/** Whether the file has a store's tables, as opposed to none at all. It throws if it is anything else. */
+function isLaidOut(db: Sqlite.Database, path: string): boolean {
+  const [application, version, tables] = firstRow(
+    db,
+    'SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version',
+  );
+  if (application === 0 && version === 0 && tables === 0) return false;
+  if (application !== APPLICATION_ID) throw new StoreError('damaged', path, "it is another program's database");
+  if (version === STORE_VERSION) return true;
+  const versions = `its format is version ${version}, and this release reads ${STORE_VERSION}`;
+  throw new StoreError(Number(version) > STORE_VERSION ? 'newer' : 'damaged', path, versions);
+}
+
+// Through a read-only connection, since even closing a writable one can change the file.
+function inspect(path: string): boolean {
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  if (size === 0) return false;
+  const db = openReadOnly(path, BUSY_TIMEOUT_MS);
+  try {
+    const laidOut = isLaidOut(db, path);
+    const [verdict] = size <= MAX_CHECKED_BYTES ? firstRow(db, 'PRAGMA quick_check(1)') : ['ok'];
+    if (verdict !== 'ok') throw new StoreError('damaged', path, String(verdict).split('\n').at(-1));
+    return laidOut;
+  } finally {
+    db.close();
+  }
+}
+
+function layOut(db: Sqlite.Database, path: string): void {
+  // Where two processes switch to WAL at once, SQLite fails one of them without waiting.
+  for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
+    try {
+      db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
+      break;
+    } catch (error) {
+      if (toStoreError(error, path).code !== 'busy' || performance.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
+    }
+  }
+  inTransaction(db, 'IMMEDIATE', () => isLaidOut(db, path) || db.exec(SCHEMA));
+}
+
+function inTransaction<T>(db: Sqlite.Database, mode: string, work: () => T): T {
+  db.exec(`BEGIN ${mode}`);
+  try {
+    const result = work();
+    db.exec('COMMIT');
+    return result;
+  } finally {
+    // After some errors, a full disk among them, SQLite has rolled back already.
+    if (db.inTransaction) db.exec('ROLLBACK');
+  }
+}
+
+function openWritable(path: string): Sqlite.Database {
+  if (!existsSync(path)) {
+    mkdirSync(dirname(path), { recursive: true });
+    // It will hold prompts and results. SQLite gives its side files the same mode.
+    closeSync(openSync(path, 'a', 0o600));
+  }
+  const laidOut = inspect(path);
+  const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
+  try {
+    // A commit is then safe from a crash of the process without waiting for the disk.
+    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216');
+    if (!laidOut) layOut(db, path);
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+/** A store's file. It connects on first use, and again after a failure to. Its failures are `StoreError`s. */
+export class Database {
+  readonly path: string;
+  readonly #readOnly: boolean;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  #db: Sqlite.Database | undefined;
+  #damage: StoreError | undefined;
+  #closed = false;
+
+  constructor(path: string, readOnly: boolean) {
+    this.path = path;
+    this.#readOnly = readOnly;
+  }
+
+  /** Connects, unless it is connected. */
+  connect(): Sqlite.Database {
+    if (this.#closed) throw new Error(`The run store at ${this.path} is closed. Open it again with openStore().`);
+    this.#db ??= this.#guard(() => {
+      if (!this.#readOnly) return openWritable(this.path);
+      if (!inspect(this.path)) throw new StoreError('missing', this.path);
+      return openReadOnly(this.path, BUSY_TIMEOUT_MS);
+    });
+    return this.#db;
+  }
+
+  /** The rows of a query. */
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#statement(sql, (statement) => statement.all(values) as Row[]);
+  }
+
+  /** Runs a statement, and gives the number of rows that it changed. */
+  run(sql: string, ...values: SqlValue[]): number {
+    return this.#statement(sql, (statement) => statement.run(values).changes);
+  }
+
+  /** Runs queries on one state of the file. */
+  read<T>(work: () => T): T {
+    const db = this.connect();
+    return this.#guard(() => inTransaction(db, 'DEFERRED', work));
+  }
+
+  /** Makes all of `work`'s changes, or none. Once the file has shown damage, it is not written again. */
+  write<T>(work: () => T): T {
+    if (this.#readOnly) throw new Error(`The run store at ${this.path} was opened with readOnly. Leave that out.`);
+    if (this.#damage) throw this.#damage;
+    const db = this.connect();
+    return this.#guard(() => inTransaction(db, 'IMMEDIATE', work));
+  }
+
+  /** Gives free pages back to the file system, and empties the write-ahead log if no other process is using it. */
+  compact(): void {
+    this.all('PRAGMA incremental_vacuum');
+    this.#checkpoint();
+  }
+
+  /** Leaves all that was written in the main file, so that it can be copied alone. Never throws. */
+  close(): void {
+    if (this.#closed) return;
+    try {
+      if (this.#db && !this.#readOnly && !this.#damage) this.#checkpoint();
+    } catch {
+      // It stays in the write-ahead log, where the next reader finds it.
+    }
+    this.#closed = true;
+    this.#statements.clear();
+    this.#db?.close();
+  }
+
+  #checkpoint(): void {
+    this.all('PRAGMA busy_timeout = 100');
+    try {
+      this.all('PRAGMA wal_checkpoint(TRUNCATE)');
+    } finally {
+      this.connect().exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    }
+  }
+
+  #statement<T>(sql: string, use: (statement: Sqlite.Statement) => T): T {
+    const db = this.connect();
+    return this.#guard(() => {
+      const statement = this.#statements.get(sql) ?? db.prepare(sql);
+      // One that fails is not kept: libsql would report the same failure on its next use.
+      this.#statements.delete(sql);
+      const result = use(statement);
+      this.#statements.set(sql, statement);
+      return result;
+    });
+  }
+
+  #guard<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (cause) {
+      const error = toStoreError(cause, this.path);
+      if (error.code === 'damaged') this.#damage = error;
+      throw error;
+    }
+  }
+}

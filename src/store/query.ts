@@ -1,0 +1,183 @@
+import type { RunStatus, ToolOutcome } from '../diagnostics/record.js';
+import type { Database, SqlValue } from './database.js';
+import { goneWriters } from './read-run.js';
+import { columnText } from './rows.js';
+
+/** Which top-level runs to list. A run must match every field that is given. */
+export interface RunQuery {
+  /** It is a run of this agent, or has one below it. */
+  readonly agent?: string | undefined;
+  readonly status?: RunStatus | undefined;
+  /** It or a sub-agent called this tool. */
+  readonly tool?: string | undefined;
+  /** It or a sub-agent has a call with this outcome: with `tool`, a call of that tool. */
+  readonly outcome?: ToolOutcome | undefined;
+  /** It started at or after this time: a date, or milliseconds since the Unix epoch. */
+  readonly since?: Date | number | undefined;
+  /** It started before this time. */
+  readonly until?: Date | number | undefined;
+  /** Its summary's id, agent, input, output or error holds this text. ASCII letters match in either case. */
+  readonly search?: string | undefined;
+  /** Makes `search` look through the whole record, arguments and results too. That can read the whole file. */
+  readonly deep?: boolean | undefined;
+  /** How many to give, newest first. The default is 50. */
+  readonly limit?: number | undefined;
+  /** The id of the last run of the page before, to go on from there. */
+  readonly after?: string | undefined;
+}
+
+/** A top-level run in brief. The counts take in its sub-agents. */
+export interface RunSummary {
+  readonly runId: string;
+  readonly agentName: string;
+  readonly status: RunStatus;
+  /** Milliseconds since the Unix epoch. */
+  readonly startedAt: number;
+  /** For a run that has not ended, until the last thing on file. */
+  readonly durationMs: number;
+  readonly completionCount: number;
+  readonly toolCallCount: number;
+  /** The calls that were refused, failed, or have an unknown outcome. */
+  readonly unsuccessfulCallCount: number;
+  readonly subRunCount: number;
+  readonly totalTokens: number;
+  /** The first 200 characters of the last user message. `output` and `error` are as short. */
+  readonly input: string;
+  readonly output: string | null;
+  readonly error: string | null;
+}
+
+/** Every `RunStatus`. */
+export const STATUSES: readonly RunStatus[] = ['running', 'succeeded', 'failed', 'paused', 'interrupted'];
+
+/** Every `ToolOutcome`. */
+export const OUTCOMES: readonly ToolOutcome[] = ['succeeded', 'refused', 'failed', 'unknown'];
+
+/** A piece of a WHERE clause, and the values for its `?`s. */
+export type Condition = readonly [sql: string, ...values: SqlValue[]];
+
+const QUERY_KEYS = ['agent', 'status', 'tool', 'outcome', 'since', 'until', 'search', 'deep', 'limit', 'after'];
+const GONE = '(SELECT value FROM json_each(?))';
+
+/** A time that a caller gave, as milliseconds since the Unix epoch. */
+export function timeOf(name: string, time: Date | number): number {
+  const ms = time instanceof Date ? time.getTime() : time;
+  if (!Number.isFinite(ms)) throw new TypeError(`\`${name}\` must be a valid Date, or milliseconds since 1970.`);
+  return ms;
+}
+
+function oneOf(name: string, value: string, allowed: readonly string[]): string {
+  if (!allowed.includes(value)) throw new TypeError(`\`${name}\` must be one of: ${allowed.join(', ')}.`);
+  return value;
+}
+
+function text(name: string, value: string): string {
+  if (typeof value !== 'string') throw new TypeError(`\`${name}\` must be a string.`);
+  return columnText(value);
+}
+
+/** Throws if a query has a key that is not among `known`: a misspelt filter would otherwise match everything. */
+export function requireKnownKeys(query: object, known: readonly string[]): void {
+  const unknown = Object.keys(query).find((key) => !known.includes(key));
+  if (unknown !== undefined) throw new TypeError(`There is no filter \`${unknown}\`. There are: ${known.join(', ')}.`);
+}
+
+/** The conditions on `agent`, `since` and `until`, for a table with `root` and `started_at`. */
+export function scopeConditions({ agent, since, until }: RunQuery): Condition[] {
+  const conditions: Condition[] = [];
+  if (agent !== undefined) conditions.push(['+root IN (SELECT root FROM runs WHERE agent = ?)', text('agent', agent)]);
+  if (since !== undefined) conditions.push(['started_at >= ?', timeOf('since', since)]);
+  if (until !== undefined) conditions.push(['started_at < ?', timeOf('until', until)]);
+  return conditions;
+}
+
+/** Joins conditions into one. */
+export function allOf(conditions: readonly Condition[]): Condition {
+  return [conditions.map(([sql]) => `(${sql})`).join(' AND '), ...conditions.flatMap(([, ...values]) => values)];
+}
+
+function statusCondition(status: string, gone: string): Condition {
+  if (status === 'running') return [`status = 'running' AND coalesce(writer, '') NOT IN ${GONE}`, gone];
+  return status === 'interrupted' ? [`status = ? OR writer IN ${GONE}`, status, gone] : ['status = ?', status];
+}
+
+function callCondition({ tool, outcome }: RunQuery, gone: string): Condition {
+  const conditions: Condition[] = [tool === undefined ? ['tool IS NOT NULL'] : ['tool = ?', text('tool', tool)]];
+  if (outcome !== undefined) {
+    // Spelt out, so that SQLite sees that its index of the calls that went wrong applies.
+    if (oneOf('outcome', outcome, OUTCOMES) !== 'succeeded') conditions.push(["state <> 'succeeded'"]);
+    const cutOff = `state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE})`;
+    conditions.push(outcome === 'unknown' ? [`state = 'unknown' OR ${cutOff}`, gone] : ['state = ?', outcome]);
+  }
+  const [sql, ...values] = allOf(conditions);
+  return [`+id IN (SELECT root FROM steps WHERE ${sql})`, ...values];
+}
+
+function searchCondition(search: string, deep: boolean | undefined): Condition {
+  const holding = (part: string): string => `%${part.replace(/[\\%_]/g, '\\$&')}%`;
+  const like = (column: string): string => `${column} LIKE ? ESCAPE '\\'`;
+  const columns = ['run_id', 'agent', 'input', 'output', 'error'];
+  const inSummary = columns.map(like).join(' OR ');
+  const patterns = columns.map(() => holding(text('search', search)));
+  if (!deep) return [inSummary, ...patterns];
+  const within = (table: string): string =>
+    `EXISTS (SELECT 1 FROM runs part JOIN ${table} ON run = part.id WHERE part.root = runs.id AND ${like('json')})`;
+  const escaped = holding(JSON.stringify(search).slice(1, -1));
+  return [`${inSummary} OR ${within('heads')} OR ${within('steps')}`, ...patterns, escaped, escaped];
+}
+
+/** The top-level runs that match, newest first. */
+export function listRuns(db: Database, query: RunQuery): RunSummary[] {
+  requireKnownKeys(query, QUERY_KEYS);
+  const { status, tool, outcome, search, deep, after, limit = 50 } = query;
+  if (!Number.isSafeInteger(limit) || limit < 1) throw new TypeError('`limit` must be a whole number above 0.');
+  const gone = JSON.stringify(goneWriters(db));
+  const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
+  if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));
+  if (tool !== undefined || outcome !== undefined) conditions.push(callCondition(query, gone));
+  if (search) conditions.push(searchCondition(search, deep));
+  if (after !== undefined) {
+    conditions.push(['(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)', text('after', after)]);
+  }
+  const [where, ...values] = allOf(conditions);
+  return db.all<RunSummary>(
+    `WITH page AS MATERIALIZED (
+       SELECT * FROM runs INDEXED BY runs_by_time WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?
+     ),
+     cut AS MATERIALIZED (
+       SELECT run, count(*) AS steps, count(tool) AS calls FROM steps
+       WHERE state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE} AND root IN (SELECT id FROM page))
+       GROUP BY run
+     )
+     SELECT page.run_id AS runId, page.agent AS agentName,
+       iif(page.writer IN ${GONE}, 'interrupted', page.status) AS status, page.started_at AS startedAt,
+       iif(page.status = 'running', max(part.updated_at), page.head_at) - page.started_at AS durationMs,
+       sum(part.completions + coalesce(cut.steps - cut.calls, 0)) AS completionCount,
+       sum(part.calls + coalesce(cut.calls, 0)) AS toolCallCount,
+       sum(part.bad_calls + coalesce(cut.calls, 0)) AS unsuccessfulCallCount,
+       count(*) - 1 AS subRunCount, sum(part.tokens) AS totalTokens, page.input, page.output, page.error
+     FROM page CROSS JOIN runs part ON part.root = page.id LEFT JOIN cut ON cut.run = part.id
+     GROUP BY page.id ORDER BY page.started_at DESC, page.id DESC`,
+    ...values,
+    limit,
+    gone,
+    gone,
+  );
+}
+
+/** Up to `limit` ids that begin with `prefix`, sub-runs' too. */
+export function idsStartingWith(db: Database, prefix: string, limit: number): string[] {
+  const sql = 'SELECT run_id AS id FROM runs WHERE run_id >= ?1 AND run_id < ?1 || char(1114111) ORDER BY 1 LIMIT ?2';
+  return db.all<{ id: string }>(sql, columnText(prefix), limit).map(({ id }) => id);
+}
+
+/** The names of the agents or the tools on file, in order, up to 500. Each costs one look-up, however many rows it has. */
+export function namesOf(db: Database, column: 'agent' | 'tool'): string[] {
+  const next = (above: string): string =>
+    `(SELECT min(${column}) FROM ${column === 'agent' ? 'runs' : 'steps'} WHERE ${column} > ${above})`;
+  const rows = db.all<{ name: string }>(
+    `WITH RECURSIVE names (name) AS (SELECT ${next("''")} UNION ALL SELECT ${next('name')} FROM names WHERE name NOT NULL)
+     SELECT name FROM names WHERE name NOT NULL LIMIT 500`,
+  );
+  return rows.map(({ name }) => name);
+}

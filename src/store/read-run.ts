@@ -1,0 +1,144 @@
+import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
+import { messageOf } from '../diagnostics/errors.js';
+import type { RunDiagnostics } from '../diagnostics/record.js';
+import { RECORD_VERSION, type RunHeadJson, type RunJson } from '../diagnostics/record-to-json.js';
+import { reviveDiagnostics } from '../diagnostics/revive.js';
+import { cutOffCall, cutOffCompletion, interruptedHead, type LastSign } from './cut-off.js';
+import type { Database } from './database.js';
+import { groupBy } from './group-by.js';
+import { isPresent } from './presence.js';
+import type { StepStart, StepState } from './rows.js';
+import { StoreError } from './store-error.js';
+
+/** A step that is not in the record: it is under way, or it is a call that waits for approval. */
+export type OpenStep = StepStart & { readonly runId: string; readonly state: 'open' | 'waiting' };
+
+/** A top-level run, with all below it. */
+export interface StoredTree {
+  readonly record: RunDiagnostics;
+  readonly open: readonly OpenStep[];
+}
+
+interface RunRow {
+  readonly id: number;
+  readonly runId: string;
+  readonly parentRunId: string | null;
+  readonly writer: string | null;
+  readonly updatedAt: number;
+  readonly pending: number | null;
+  readonly json: string;
+}
+
+interface StoredStep {
+  readonly run: number;
+  readonly sequence: number;
+  readonly kind: StepStart['kind'];
+  readonly state: StepState;
+  readonly json: string;
+}
+
+const ROOT_OF = '(SELECT root FROM runs WHERE run_id = ?)';
+
+/**
+ * The processes that have ended with runs unfinished. Call it before reading those runs, and not in the same
+ * transaction: a process could finish its run and exit in between, and the run would look interrupted.
+ */
+export function goneWriters(db: Database): string[] {
+  const rows = db.all<{ writer: string }>('SELECT DISTINCT writer FROM runs WHERE writer IS NOT NULL');
+  return rows.map(({ writer }) => writer).filter((writer) => !isPresent(db.path, writer));
+}
+
+/** A text that changes whenever `readTree` would give something else. Undefined if there is no such run. */
+export function treeRevision(db: Database, runId: string): string | undefined {
+  const gone = goneWriters(db);
+  const rows = db.all<{ id: number; revision: number; writer: string }>(
+    `SELECT id, revision, writer FROM runs WHERE root = ${ROOT_OF}`,
+    runId,
+  );
+  const changes = rows.reduce((sum, { revision, writer }) => sum + 1 + revision + Number(gone.includes(writer)), 0);
+  return rows.length === 0 ? undefined : `${rows.length}.${changes}`;
+}
+
+function assemble(
+  runs: readonly RunRow[],
+  steps: readonly StoredStep[],
+  gone: readonly string[],
+): [RunJson, OpenStep[]] {
+  const stepsOf = groupBy(steps, ({ run }) => run);
+  const childrenOf = groupBy(runs.slice(1), ({ parentRunId }) => parentRunId);
+  const last: LastSign = {
+    time: runs.reduce((latest, { updatedAt }) => Math.max(latest, updatedAt), 0),
+    sequence: steps.reduce((next, { sequence }) => Math.max(next, sequence + 1), 0),
+  };
+  const open: OpenStep[] = [];
+
+  function build(row: RunRow): RunJson {
+    const { runId } = row;
+    const head: RunHeadJson = JSON.parse(row.json);
+    const interrupted = row.writer !== null && gone.includes(row.writer);
+    const completions: CompletionJson[] = [];
+    const toolCalls: ToolCallJson[] = [];
+    for (const { kind, state, json } of stepsOf.get(row.id) ?? []) {
+      if (state !== 'open' && state !== 'waiting') {
+        (kind === 'call' ? toolCalls : completions).push(JSON.parse(json));
+        continue;
+      }
+      const start: StepStart = JSON.parse(json);
+      if (state === 'waiting' || !interrupted) open.push({ ...start, runId, state });
+      else if (start.kind === 'call') toolCalls.push(cutOffCall(start, runId, last));
+      else completions.push(cutOffCompletion(start, last));
+    }
+    const unfinished = head.status === 'running';
+    const pendingCompletion =
+      (unfinished && !interrupted && completions.find(({ sequence }) => sequence === row.pending)) || null;
+    return {
+      ...(interrupted ? interruptedHead(head) : head),
+      completedAt: unfinished ? last.time : head.completedAt,
+      chatCompletions: completions.filter((completion) => completion !== pendingCompletion),
+      pendingCompletion,
+      toolCalls,
+      subRuns: (childrenOf.get(runId) ?? []).map(build),
+    };
+  }
+  return [build(runs[0] as RunRow), open];
+}
+
+/** Reads the tree that holds a run. Undefined if there is no such run. */
+export function readTree(db: Database, runId: string): StoredTree | undefined {
+  const gone = goneWriters(db);
+  const [runs, steps] = db.read(
+    () =>
+      [
+        db.all<RunRow>(
+          `SELECT id, run_id AS runId, parent_run_id AS parentRunId, writer, updated_at AS updatedAt, pending, json
+       FROM runs JOIN heads ON run = id WHERE root = ${ROOT_OF} ORDER BY id <> root, started_at, id`,
+          runId,
+        ),
+        db.all<StoredStep>(
+          `SELECT run, sequence, kind, state, json FROM steps
+       WHERE run IN (SELECT id FROM runs WHERE root = ${ROOT_OF}) ORDER BY run, sequence`,
+          runId,
+        ),
+      ] as const,
+  );
+  if (runs.length === 0) return undefined;
+  let version = RECORD_VERSION;
+  try {
+    const [json, open] = assemble(runs, steps, gone);
+    version = json.version;
+    return { record: reviveDiagnostics(json), open };
+  } catch (cause) {
+    const code = version > RECORD_VERSION ? 'newer' : 'damaged';
+    throw new StoreError(code, db.path, `run ${runId}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The run with this id: `run` itself, or one below it. */
+export function findRun(run: RunDiagnostics, runId: string): RunDiagnostics | undefined {
+  if (run.runId === runId) return run;
+  for (const subRun of run.subRuns) {
+    const found = findRun(subRun, runId);
+    if (found) return found;
+  }
+  return undefined;
+}

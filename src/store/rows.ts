@@ -1,0 +1,103 @@
+import { type ArgumentIssue, shorten } from '../arguments/argument-error.js';
+import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
+import { type Message, textOf } from '../diagnostics/messages.js';
+import type { ToolOutcome } from '../diagnostics/record.js';
+import { reviveValue } from '../diagnostics/value-json.js';
+
+/** How a completion or a call started: all that is known of it until it ends. */
+export type StepStart = { readonly sequence: number; readonly startedAt: number } & (
+  | { readonly kind: 'completion'; readonly model: string; readonly provider: string | null }
+  | { readonly kind: 'call'; readonly id: string; readonly toolName: string; readonly rawArguments: string }
+);
+
+/** A step's outcome once it has ended. Until then `open`, or `waiting` for a call that was set aside for approval. */
+export type StepState = ToolOutcome | 'open' | 'waiting';
+
+/** One reason why a call was unwrapped or refused: a coercion's kind, an issue's code, or a kind of refusal. */
+export type Note = readonly [effect: 'unwrapped' | 'refused', reason: string, path: string];
+
+/** A row of `steps`, with what it adds to its run's counts. */
+export interface StepRow {
+  readonly sequence: number;
+  readonly kind: StepStart['kind'];
+  readonly state: StepState;
+  readonly tool: string | null;
+  readonly model: string | null;
+  readonly notes: string | null;
+  readonly startedAt: number;
+  readonly json: string;
+  readonly tokens: number;
+}
+
+const PREVIEW_LENGTH = 200;
+const MAX_NOTES = 20;
+
+/** Text as a column can hold it: the driver would cut it at a NUL. JSON columns have theirs escaped. */
+export function columnText(text: string): string {
+  return text.replaceAll('\0', '\ufffd');
+}
+
+/** The start of a text, on one line. */
+export function preview(text: string): string {
+  const line = text.slice(0, PREVIEW_LENGTH * 10).replace(/\s+/g, ' ');
+  return columnText(shorten(line.trim(), PREVIEW_LENGTH));
+}
+
+/** What a run was asked: the last thing that a user said. */
+export function inputPreview(messages: readonly Message[]): string {
+  const message = messages.findLast(({ role }) => role === 'user');
+  return message?.content ? preview(textOf(message)) : '';
+}
+
+/** The issues of an `ArgumentError`, also of one that was stored and so has lost its class. */
+export function issuesOf(error: unknown): readonly ArgumentIssue[] {
+  const { name, issues } = (error ?? {}) as { name?: unknown; issues?: unknown };
+  return name === 'ArgumentError' && Array.isArray(issues) ? issues : [];
+}
+
+function notesOf(call: ToolCallJson): string | null {
+  if (call.coercions.length === 0 && call.outcome !== 'refused') return null;
+  const notes = call.coercions.map(({ kind, path }): Note => ['unwrapped', kind, path]);
+  if (call.outcome === 'refused') {
+    const issues = call.refusal === 'arguments' ? issuesOf(reviveValue(call.error ?? null)) : [];
+    const refusals = issues.map(({ code, path }): Note => ['refused', code, path]);
+    notes.unshift(
+      ...(issues.length > 0 ? refusals.slice(0, 1000) : [['refused', call.refusal ?? 'other', ''] as const]),
+    );
+  }
+  // The same mistake in each item of a list is one mistake.
+  const general = notes.map(([effect, reason, path]) =>
+    JSON.stringify([effect, reason, shorten(String(path).replace(/\[\d+\]/g, '[]'), 100)]),
+  );
+  return `[${[...new Set(general)].slice(0, MAX_NOTES).join()}]`;
+}
+
+/** The row of a step that has yet to end. `askedBy` is the model of the run's last completion. */
+export function startRow(start: StepStart, askedBy: string | null): StepRow {
+  const { sequence, kind, startedAt } = start;
+  const [tool, model] = start.kind === 'call' ? [start.toolName, askedBy] : [null, start.model];
+  return { sequence, kind, state: 'open', tool, model, notes: null, startedAt, json: JSON.stringify(start), tokens: 0 };
+}
+
+/** The row of a call that has ended. */
+export function callRow(call: ToolCallJson, askedBy: string | null): StepRow {
+  const { sequence, outcome: state, toolName: tool, startedAt } = call;
+  const json = JSON.stringify(call);
+  return { sequence, kind: 'call', state, tool, model: askedBy, notes: notesOf(call), startedAt, json, tokens: 0 };
+}
+
+/** The row of a completion that has ended. */
+export function completionRow(completion: CompletionJson): StepRow {
+  const { sequence, model, startedAt, succeeded, tokens } = completion;
+  return {
+    sequence,
+    kind: 'completion',
+    state: succeeded ? 'succeeded' : 'failed',
+    tool: null,
+    model,
+    notes: null,
+    startedAt,
+    json: JSON.stringify(completion),
+    tokens: tokens.totalTokens,
+  };
+}

@@ -1,0 +1,45 @@
+import { messageOf } from '../diagnostics/errors.js';
+
+/**
+ * What is wrong with a store's file. `newer`: a later release wrote it. `damaged`: it is corrupt, or no store at all.
+ * `full`: the disk is. `busy`: another process kept it locked. `io`: it can't be read or written for another reason.
+ */
+export type StoreErrorCode = 'missing' | 'newer' | 'damaged' | 'full' | 'busy' | 'io';
+
+/** A store's file could not be used. The message names the file and the fix. */
+export class StoreError extends Error {
+  override readonly name = 'StoreError';
+  readonly code: StoreErrorCode;
+  readonly path: string;
+
+  constructor(code: StoreErrorCode, path: string, detail = '', options?: ErrorOptions) {
+    super(MESSAGES[code](path, detail), options);
+    this.code = code;
+    this.path = path;
+  }
+}
+
+const MESSAGES: Record<StoreErrorCode, (path: string, detail: string) => string> = {
+  missing: (path) => `There is no run store at ${path}. Call storeRuns() from onrecord/store to start one.`,
+  newer: (path, detail) => `${path} was written by a newer release (${detail}). It is untouched: upgrade onrecord.`,
+  damaged: (path, detail) =>
+    `${path} is damaged or is not a run store (${detail}). It is untouched: move it aside, or use another path.`,
+  full: (path, detail) => `The disk that holds ${path} is full (${detail}). Free some space, or prune old runs.`,
+  busy: (path, detail) => `Another process keeps ${path} locked (${detail}). End its transaction, and try again.`,
+  io: (path, detail) => `Can't use ${path} (${detail}). Check its permissions, and the space on its disk.`,
+};
+
+const CODES: readonly (readonly [RegExp, StoreErrorCode])[] = [
+  [/^SQLITE_(CORRUPT|NOTADB)/, 'damaged'],
+  [/^(SQLITE_FULL|SQLITE_IOERR_SHMSIZE|ENOSPC|EDQUOT)/, 'full'],
+  [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, 'busy'],
+];
+
+/** What SQLite or the file system threw, as a `StoreError`. */
+export function toStoreError(cause: unknown, path: string): StoreError {
+  if (cause instanceof StoreError) return cause;
+  const native = String((cause as { code?: unknown } | null)?.code);
+  return new StoreError(CODES.find(([pattern]) => pattern.test(native))?.[1] ?? 'io', path, messageOf(cause), {
+    cause,
+  });
+}

@@ -1,0 +1,130 @@
+import { resolve } from 'node:path';
+import { messageOf } from '../diagnostics/errors.js';
+import type { RunDiagnostics } from '../diagnostics/record.js';
+import { reviveDiagnostics, type SavedRun } from '../diagnostics/revive.js';
+import { Database } from './database.js';
+import { pruneBefore } from './prune.js';
+import { listRuns, type RunQuery, type RunSummary } from './query.js';
+import { findRun, readTree } from './read-run.js';
+import { Recorder } from './recorder.js';
+import { type Redact, Redactor } from './redaction.js';
+import { StoreError } from './store-error.js';
+import { type ToolStats, type ToolStatsQuery, toolStats } from './tool-stats.js';
+import { Writer } from './writer.js';
+
+/** The runs in one SQLite file. Each method is synchronous, and throws a `StoreError` if the file can't be used. */
+export interface RunStore {
+  /** The file's absolute path. */
+  readonly path: string;
+  /** A run's record, with its typed values and its sub-runs. It takes a sub-run's id too. Undefined if there is none. */
+  get(runId: string): RunDiagnostics | undefined;
+  /** The top-level runs that match, newest first. */
+  list(query?: RunQuery): RunSummary[];
+  /** For each tool and model, how often arguments needed unwrapping or were refused, and why. */
+  toolStats(query?: ToolStatsQuery): ToolStats[];
+  /**
+   * Writes a record, or brings the one on file up to it. Saving it again, or saving an earlier snapshot, changes nothing.
+   * One that is still running stays so until it is saved as ended, whatever becomes of this process.
+   */
+  save(diagnostics: SavedRun): void;
+  /** Deletes the runs in which nothing has happened for this long, and gives their number. Live ones are kept. */
+  prune(age: { readonly olderThanDays: number }): number;
+  /** Stops recording, and lets go of the file. A run that was being recorded reads as interrupted from then on. */
+  close(): void;
+}
+
+/** How `openStore` opens a file. */
+export interface OpenStoreOptions {
+  /** What `save` keeps out of the file. */
+  readonly redact?: Redact;
+  /** Never creates or changes the file. A missing one is then an error. */
+  readonly readOnly?: boolean | undefined;
+}
+
+/** How `storeRuns` records. */
+export interface StoreRunsOptions {
+  /** The default is `ONRECORD_STORE` from the environment, or else `.onrecord/runs.db`. */
+  readonly path?: string | undefined;
+  /** What to keep out of the file. */
+  readonly redact?: Redact;
+  /** Is told when writes begin to fail, and if runs are lost. The default is a process warning. Runs go on regardless. */
+  readonly onError?: ((error: StoreError) => void) | undefined;
+}
+
+/** The absolute path of the store that `path` names, or of the default one. */
+export function storePath(path: string | undefined): string {
+  if (path === undefined) return resolve(process.env.ONRECORD_STORE || '.onrecord/runs.db');
+  if (typeof path !== 'string' || path === '')
+    throw new TypeError("A store's path must be a file's path, as a string.");
+  return resolve(path);
+}
+
+function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
+  return {
+    path: db.path,
+    get(runId) {
+      if (typeof runId !== 'string') throw new TypeError("store.get needs a run's id, as a string.");
+      const tree = readTree(db, runId);
+      return tree && findRun(tree.record, runId);
+    },
+    list: (query = {}) => listRuns(db, query),
+    toolStats: (query = {}) => toolStats(db, query),
+    save(diagnostics) {
+      const record = reviveDiagnostics(diagnostics);
+      db.write(() => writer.putTree(record));
+    },
+    prune(age) {
+      if (!(Number.isFinite(age?.olderThanDays) && age.olderThanDays >= 0))
+        throw new TypeError('store.prune needs an age of 0 or more: store.prune({ olderThanDays: 30 }).');
+      return pruneBefore(db, Date.now() - age.olderThanDays * 86_400_000);
+    },
+    close,
+  };
+}
+
+/**
+ * Opens a store to read, query, save to and prune, and creates it if there is none. It records nothing by itself.
+ * @throws StoreError if the file is newer than this release, damaged or unusable. The file is left as it was.
+ */
+export function openStore(path?: string, { redact, readOnly = false }: OpenStoreOptions = {}): RunStore {
+  const db = new Database(storePath(path), readOnly);
+  const writer = new Writer(db, new Redactor(redact));
+  db.connect();
+  return storeOn(db, writer, () => db.close());
+}
+
+function warn(error: unknown): void {
+  process.emitWarning(messageOf(error), 'OnrecordStoreWarning');
+}
+
+/**
+ * Stores every run that starts in this process from now on, in any loop or adapter, step by step as it happens.
+ * A failure to write, such as a full disk, is reported and never fails a run.
+ * @throws StoreError if the file is newer than this release, damaged or not writable. The file is left as it was.
+ */
+export function storeRuns(options: StoreRunsOptions = {}): RunStore {
+  if (typeof options !== 'object') throw new TypeError("storeRuns takes options: storeRuns({ path: 'runs.db' }).");
+  const db = new Database(storePath(options.path), false);
+  const writer = new Writer(db, new Redactor(options.redact));
+  try {
+    db.connect();
+  } catch (error) {
+    // These can pass, and must not keep a program from starting. The first run tries again, and reports them.
+    if (!(error instanceof StoreError && (error.code === 'full' || error.code === 'busy'))) throw error;
+  }
+  const recorder = new Recorder(db, writer, (error) => {
+    try {
+      (options.onError ?? warn)(error);
+    } catch (thrown) {
+      warn(thrown);
+    }
+  });
+  const close = (): void => {
+    if (!process.listeners('exit').includes(close)) return;
+    process.off('exit', close);
+    recorder.stop();
+    db.close();
+  };
+  process.on('exit', close);
+  return storeOn(db, writer, close);
+}

@@ -1,0 +1,93 @@
+import type { ToolOutcome } from '../diagnostics/record.js';
+import type { Database } from './database.js';
+import { groupBy } from './group-by.js';
+import { allOf, type RunQuery, requireKnownKeys, scopeConditions } from './query.js';
+import type { Note } from './rows.js';
+
+/** Which calls to count: those in runs with this agent, and those that started in this time. */
+export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'since' | 'until'>;
+
+/** One reason why calls were unwrapped or refused. */
+export interface ToolStatsReason {
+  readonly effect: 'unwrapped' | 'refused';
+  /** A coercion's `kind`; an argument issue's `code`; or else the call's `refusal`, such as `check`. */
+  readonly reason: string;
+  /** Where in the arguments, with `[]` for any index. Empty for the call as a whole. */
+  readonly path: string;
+  /** The number of calls. */
+  readonly count: number;
+  /** The last of those calls to be stored. */
+  readonly example: { readonly runId: string; readonly sequence: number };
+}
+
+/** How one model's calls of one tool went. There is a count for each outcome. */
+export interface ToolStats extends Readonly<Record<ToolOutcome, number>> {
+  readonly toolName: string;
+  /** Null for calls that no model asked for. */
+  readonly model: string | null;
+  readonly calls: number;
+  /** The calls whose arguments needed unwrapping. */
+  readonly unwrapped: number;
+  /** The commonest first, up to 20. */
+  readonly reasons: readonly ToolStatsReason[];
+}
+
+interface Group {
+  readonly tool: string;
+  readonly model: string | null;
+  readonly state: ToolOutcome;
+  readonly notes: string | null;
+  readonly count: number;
+  readonly last: number;
+}
+
+const MAX_REASONS = 20;
+
+function reasonsOf(db: Database, groups: readonly Group[]): ToolStatsReason[] {
+  const tallies = new Map<string, { note: Note; count: number; last: number }>();
+  for (const { notes, count, last } of groups) {
+    for (const note of JSON.parse(notes ?? '[]') as Note[]) {
+      const tally = tallies.get(note.join()) ?? { count: 0, last: 0 };
+      tallies.set(note.join(), { note, count: tally.count + count, last: Math.max(tally.last, last) });
+    }
+  }
+  const commonest = [...tallies.values()].sort((a, b) => b.count - a.count).slice(0, MAX_REASONS);
+  return commonest.map(({ note: [effect, reason, path], count, last }) => {
+    const sql = 'SELECT run_id AS runId, sequence FROM steps JOIN runs ON id = run WHERE steps.rowid = ?';
+    return { effect, reason, path, count, example: db.all(sql, last)[0] as ToolStatsReason['example'] };
+  });
+}
+
+function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats {
+  const count = (counts: (group: Group) => unknown): number =>
+    groups.reduce((sum, group) => sum + (counts(group) ? group.count : 0), 0);
+  return {
+    toolName: groups[0].tool,
+    model: groups[0].model,
+    calls: count(() => true),
+    succeeded: count(({ state }) => state === 'succeeded'),
+    refused: count(({ state }) => state === 'refused'),
+    failed: count(({ state }) => state === 'failed'),
+    unknown: count(({ state }) => state === 'unknown'),
+    unwrapped: count(({ notes }) => notes?.includes('["unwrapped",')),
+    reasons: reasonsOf(db, groups),
+  };
+}
+
+/** Counts the calls that have ended, by tool and model. The most called comes first. */
+export function toolStats(db: Database, query: ToolStatsQuery): ToolStats[] {
+  requireKnownKeys(query, ['agent', 'since', 'until']);
+  const [where, ...values] = allOf([
+    ["tool IS NOT NULL AND state NOT IN ('open', 'waiting')"],
+    ...scopeConditions(query),
+  ]);
+  return db.read(() => {
+    const groups = db.all<Group>(
+      `SELECT tool, model, state, notes, count(*) AS count, max(rowid) AS last FROM steps INDEXED BY calls_by_tool
+       WHERE ${where} GROUP BY tool, model, state, notes`,
+      ...values,
+    );
+    const pairs = groupBy(groups, ({ tool, model }) => JSON.stringify([tool, model]));
+    return [...pairs.values()].map((pair) => statsOf(db, pair)).sort((a, b) => b.calls - a.calls);
+  });
+}

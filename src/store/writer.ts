@@ -1,0 +1,167 @@
+import { completionToJson, toolCallToJson } from '../diagnostics/entries.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { runHeadToJson } from '../diagnostics/record-to-json.js';
+import type { Database } from './database.js';
+import { redactCall, redactCompletion, redactHead } from './redact-entries.js';
+import type { Redactor } from './redaction.js';
+import {
+  callRow,
+  columnText,
+  completionRow,
+  inputPreview,
+  preview,
+  type StepRow,
+  type StepStart,
+  startRow,
+} from './rows.js';
+
+/** Where a run's rows are. */
+export interface RunKey {
+  readonly id: number;
+  readonly root: number;
+}
+
+interface StoredHead extends RunKey {
+  readonly status: string;
+  readonly headAt: number;
+}
+
+const isFinal = ({ status }: { readonly status: string }): boolean => status === 'succeeded' || status === 'failed';
+
+// Times decide only among snapshots of an unfinished run: a final one may come from a machine whose clock is behind.
+function isStale(run: RunDiagnostics, stored: StoredHead): boolean {
+  return !isFinal(run) && (isFinal(stored) || (run.status === 'running' && run.completedAt < stored.headAt));
+}
+
+/**
+ * Turns records into rows. All content passes the redactor here, on its only way into the file. Every write can be
+ * repeated to no effect, and none takes a run back to an earlier state. The caller opens the transaction.
+ */
+export class Writer {
+  readonly #db: Database;
+  readonly #redactor: Redactor;
+
+  constructor(db: Database, redactor: Redactor) {
+    this.#db = db;
+    this.#redactor = redactor;
+  }
+
+  /** The row of a step that has started. */
+  started(start: StepStart, askedBy: string | null): StepRow {
+    if (start.kind === 'completion') return startRow(start, null);
+    return startRow({ ...start, rawArguments: this.#redactor.text(start.rawArguments) }, askedBy);
+  }
+
+  /** The row of a step that has ended. */
+  ended(step: ToolCallDiagnostics | ChatCompletionDiagnostics, askedBy: string | null): StepRow {
+    return 'toolName' in step
+      ? callRow(redactCall(toolCallToJson(step), this.#redactor), askedBy)
+      : completionRow(redactCompletion(completionToJson(step), this.#redactor));
+  }
+
+  /** Writes a run's head. `writer` names the process whose end would interrupt it. */
+  putHead(run: RunDiagnostics, writer: string | null): RunKey {
+    const db = this.#db;
+    const stored = this.#find(run.runId);
+    if (stored && isStale(run, stored)) return stored;
+    const head = redactHead(runHeadToJson(run), this.#redactor);
+    const parent = run.parentRunId === null ? undefined : this.#find(run.parentRunId);
+    const id = stored?.id ?? this.#nextId();
+    const root = parent?.root ?? id;
+    db.run(
+      `INSERT INTO runs (id, root, run_id, parent_run_id, agent, status, writer, started_at, head_at, updated_at,
+         pending, input, output, error)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?6 = 'running', ?7, NULL), ?8, ?9, ?9, ?10, ?11, ?12, ?13)
+       ON CONFLICT (id) DO UPDATE SET root = ?2, status = ?6, writer = iif(?6 = 'running', coalesce(?7, writer), NULL),
+         head_at = ?9, updated_at = max(updated_at, ?9), revision = revision + 1, pending = ?10, output = ?12, error = ?13`,
+      id,
+      root,
+      run.runId,
+      run.parentRunId,
+      columnText(run.agentName),
+      run.status,
+      writer,
+      run.startedAt,
+      run.completedAt,
+      run.pendingCompletion?.sequence ?? null,
+      inputPreview(head.inputMessages),
+      head.outputResponse && preview(head.outputResponse),
+      head.errorMessage && preview(head.errorMessage),
+    );
+    db.run('INSERT OR REPLACE INTO heads (run, json) VALUES (?, ?)', id, JSON.stringify(head));
+    // It was saved before the run above it was.
+    if (stored && stored.root !== root) db.run('UPDATE steps SET root = ? WHERE run = ?', root, id);
+    return { id, root };
+  }
+
+  /** Writes a step, unless it is on file as ended. `run` is its run as it stood afterwards. */
+  putStep({ id, root }: RunKey, row: StepRow, run: RunDiagnostics): void {
+    const { sequence, kind, state, tool, model, notes, startedAt, json, tokens } = row;
+    const written = this.#db.run(
+      `INSERT INTO steps (run, root, sequence, kind, state, tool, model, notes, started_at, json)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+       ON CONFLICT DO UPDATE SET state = ?5, notes = ?8, started_at = ?9, json = ?10 WHERE state IN ('open', 'waiting')`,
+      id,
+      root,
+      sequence,
+      kind,
+      state,
+      tool && columnText(tool),
+      model && columnText(model),
+      notes,
+      startedAt,
+      json,
+    );
+    if (written === 0) return;
+    const ended = state !== 'open';
+    this.#db.run(
+      `UPDATE runs SET revision = revision + 1, updated_at = max(updated_at, ?1),
+         pending = iif(?1 >= updated_at, ?2, pending),
+         completions = completions + ?3, calls = calls + ?4, bad_calls = bad_calls + ?5, tokens = tokens + ?6
+       WHERE id = ?7`,
+      run.completedAt,
+      run.pendingCompletion?.sequence ?? null,
+      Number(ended && kind === 'completion'),
+      Number(ended && kind === 'call'),
+      Number(ended && kind === 'call' && state !== 'succeeded'),
+      tokens,
+      id,
+    );
+  }
+
+  /** Notes that a call which had started was set aside, unrun. */
+  putWaiting({ id }: RunKey, sequence: number): void {
+    this.#db.run("UPDATE steps SET state = 'waiting' WHERE run = ? AND sequence = ? AND state = 'open'", id, sequence);
+  }
+
+  /** Writes a run's head, and those of its own steps that are not on file. Its sub-runs are left to the caller. */
+  putRun(run: RunDiagnostics, writer: string | null): RunKey {
+    const key = this.putHead(run, writer);
+    const rows = this.#db.all<{ sequence: number }>(
+      "SELECT sequence FROM steps WHERE run = ? AND state NOT IN ('open', 'waiting')",
+      key.id,
+    );
+    const onFile = new Set(rows.map(({ sequence }) => sequence));
+    const steps = [...run.chatCompletions, ...(run.pendingCompletion ? [run.pendingCompletion] : []), ...run.toolCalls];
+    let model: string | null = null;
+    for (const step of steps.sort((a, b) => a.sequence - b.sequence)) {
+      if ('model' in step) model = step.model;
+      if (!onFile.has(step.sequence)) this.putStep(key, this.ended(step, model), run);
+    }
+    return key;
+  }
+
+  /** Writes a run and all below it. */
+  putTree(run: RunDiagnostics): void {
+    this.putRun(run, null);
+    for (const subRun of run.subRuns) this.putTree(subRun);
+  }
+
+  #find(runId: string): StoredHead | undefined {
+    return this.#db.all<StoredHead>('SELECT id, root, status, head_at AS headAt FROM runs WHERE run_id = ?', runId)[0];
+  }
+
+  #nextId(): number {
+    return (this.#db.all<{ last: number | null }>('SELECT max(id) AS last FROM runs')[0]?.last ?? 0) + 1;
+  }
+}
