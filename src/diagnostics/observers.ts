@@ -1,6 +1,7 @@
 import { messageOf } from './errors.js';
 import type { RunEvent, RunObserver } from './events.js';
 import { processWide } from './process-wide.js';
+import type { ToolCallDiagnostics } from './record.js';
 import { inScope } from './scope.js';
 
 /** A run, or with `sequence` one of its completions or calls. */
@@ -30,6 +31,15 @@ export function addContextWrapper(wrapper: ContextWrapper): () => void {
   wrappers.add(wrapper);
   return () => void wrappers.delete(wrapper);
 }
+
+/** What is known of a call when its function is about to run. */
+export type ClearedCall = Pick<
+  ToolCallDiagnostics,
+  'runId' | 'sequence' | 'arguments' | 'originalArguments' | 'coercions' | 'check' | 'approval' | 'idempotencyKey'
+>;
+
+/** Each is told of a call just before it can take effect, to have that on file in case the process dies. None may throw. */
+export const clearanceListeners = processWide('clearances', () => new Set<(call: ClearedCall) => void>());
 
 /** Runs `work` inside every context wrapper. */
 export function wrapped<T>(activity: Activity, work: () => T): T {

@@ -3,7 +3,7 @@ import type { ToolCallBuilder, ToolCallStart } from './builder.js';
 import { frozenCopy } from './copy.js';
 import { toolCallEntry } from './entries.js';
 import { messageOf } from './errors.js';
-import { wrapped } from './observers.js';
+import { clearanceListeners, wrapped } from './observers.js';
 import type { OpenRun } from './open-run.js';
 import { toPlainText } from './plain-json.js';
 import type {
@@ -75,6 +75,7 @@ export class OpenCall implements ToolCallBuilder {
     this.#tentative = tentative;
     run.countCalls(1);
     if (!tentative) this.#announce();
+    if (start.arguments) this.cleared();
   }
 
   within<T>(work: () => T): T {
@@ -85,6 +86,11 @@ export class OpenCall implements ToolCallBuilder {
   decoded(args: Arguments, coercions?: readonly Coercion[]): void {
     this.arguments = frozenCopy(args);
     if (coercions?.length) this.coercions = frozenCopy(coercions);
+  }
+
+  /** Says that the call has passed every stage, and that its function is about to run. */
+  cleared(): void {
+    if (this.run.observed) for (const listener of clearanceListeners) listener(this);
   }
 
   /** Adds a custom metric, as a copy. */

@@ -29,22 +29,21 @@ export function interruptedHead(head: RunHeadJson): RunHeadJson {
 /** A call that had started. Nobody knows whether it took effect. */
 export function cutOffCall(start: StepStart & { kind: 'call' }, runId: string, last: LastSign): ToolCallJson {
   const message = 'The process ended before this call did. It may have taken effect.';
+  const { kind: _, ...known } = start;
   return {
-    ...spanOf(start, last),
     runId,
-    id: start.id,
-    toolName: start.toolName,
-    rawArguments: start.rawArguments,
     coercions: [],
     check: null,
     approval: null,
+    idempotencyKey: `${runId}.${start.sequence}`,
+    ...known,
+    ...spanOf(start, last),
     resultText: '',
     outcome: 'unknown',
     succeeded: false,
     refusal: null,
     errorMessage: message,
     customMetrics: {},
-    idempotencyKey: `${runId}.${start.sequence}`,
   };
 }
 

@@ -1,10 +1,11 @@
 import type { RunEvent } from '../diagnostics/events.js';
-import { observeRuns } from '../diagnostics/observers.js';
+import { type ClearedCall, clearanceListeners, observeRuns } from '../diagnostics/observers.js';
 import type { RunDiagnostics } from '../diagnostics/record.js';
 import { latestSnapshot } from '../diagnostics/snapshot.js';
+import { saveValue } from '../diagnostics/value-json.js';
 import type { Database } from './database.js';
 import { Presence } from './presence.js';
-import type { StepRow } from './rows.js';
+import type { StepRow, StepStart } from './rows.js';
 import { StoreError, toStoreError } from './store-error.js';
 import type { RunKey, Writer } from './writer.js';
 
@@ -12,11 +13,14 @@ import type { RunKey, Writer } from './writer.js';
 interface Tracked {
   /** The run at its last event. */
   run: RunDiagnostics;
-  key: RunKey | undefined;
+  /** Set whenever the file is not behind. */
+  key?: RunKey;
   /** The model of its last completion. */
   model: string | null;
-  /** The steps that have started and not ended, by sequence; `null` for a call that waits for approval. */
-  readonly open: Map<number, StepRow | null>;
+  /** The steps that have started and not ended, by sequence. */
+  readonly open: Map<number, StepStart>;
+  /** The sequences of the calls among them that wait for approval. */
+  readonly waiting: number[];
 }
 
 const RETRY_AFTER_MS = 1000;
@@ -53,11 +57,13 @@ export class Recorder {
     this.#writer = writer;
     this.#onError = onError;
     this.#stopObserving = observeRuns((event) => this.#hear(event));
+    clearanceListeners.add(this.#onCleared);
   }
 
   /** Makes a last attempt at what is not on file, and stops. */
   stop(): void {
     this.#stopObserving();
+    clearanceListeners.delete(this.#onCleared);
     this.#catchUp();
     clearTimeout(this.#retry);
     this.#presence?.release();
@@ -68,42 +74,56 @@ export class Recorder {
   #hear(event: RunEvent): void {
     if (event.type === 'text-delta' || event.type === 'reasoning-delta') return;
     if (event.type === 'run-start') {
-      this.#running.set(event.runId, { run: event.diagnostics, key: undefined, model: null, open: new Map() });
+      this.#running.set(event.runId, { run: event.diagnostics, model: null, open: new Map(), waiting: [] });
     }
     const tracked = this.#running.get(event.runId);
     if (!tracked) return;
     if (event.type === 'run-end') this.#running.delete(event.runId);
     tracked.run = latestSnapshot(tracked.run, timeOf(event) ?? tracked.run.completedAt);
-    const row = this.#track(event, tracked);
-    const written = this.#behind.size === 0 && this.#attempt(() => this.#put(event, tracked, row));
-    if (!written) this.#fallBehind(tracked);
-  }
-
-  // Rows are made outside the transaction, so that other processes don't wait while a large result is encoded.
-  #track(event: RunEvent, tracked: Tracked): StepRow | undefined {
-    const { open, model } = tracked;
-    if (event.type === 'completion-end' || event.type === 'tool-call-end') {
+    if (event.type === 'completion-start') {
+      const { sequence, startedAt, model, provider } = event;
+      tracked.model = model;
+      this.#open(tracked, { kind: 'completion', sequence, startedAt, model, provider });
+    } else if (event.type === 'tool-call-start') {
+      const { sequence, startedAt, id, toolName, rawArguments } = event;
+      this.#open(tracked, { kind: 'call', sequence, startedAt, id, toolName, rawArguments });
+    } else if (event.type === 'completion-end' || event.type === 'tool-call-end') {
       const step = 'call' in event ? event.call : event.completion;
-      open.delete(step.sequence);
-      return this.#writer.ended(step, model);
+      tracked.open.delete(step.sequence);
+      this.#putStep(tracked, this.#writer.ended(step, tracked.model));
+    } else {
+      if (event.type === 'approval-request') tracked.waiting.push(event.sequence);
+      this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#writerId())));
     }
-    if (event.type === 'approval-request') open.set(event.sequence, null);
-    if (event.type !== 'completion-start' && event.type !== 'tool-call-start') return undefined;
-    const { sequence, startedAt } = event;
-    const start =
-      event.type === 'completion-start'
-        ? { kind: 'completion' as const, model: event.model, provider: event.provider }
-        : { kind: 'call' as const, id: event.id, toolName: event.toolName, rawArguments: event.rawArguments };
-    const row = this.#writer.started({ ...start, sequence, startedAt }, model);
-    open.set(sequence, row);
-    tracked.model = row.model;
-    return row;
   }
 
-  #put(event: RunEvent, tracked: Tracked, row: StepRow | undefined): void {
-    if (row && tracked.key) this.#writer.putStep(tracked.key, row, tracked.run);
-    else tracked.key = this.#writer.putHead(tracked.run, this.#writerId());
-    if (event.type === 'approval-request') this.#writer.putWaiting(tracked.key, event.sequence);
+  // With its arguments and its key on file, a call that a crash cuts off can be recognised if a later run repeats it.
+  readonly #onCleared = (call: ClearedCall): void => {
+    const tracked = this.#running.get(call.runId);
+    const start = tracked?.open.get(call.sequence);
+    if (!tracked || start?.kind !== 'call') return;
+    const { coercions, check, approval, idempotencyKey } = call;
+    const [args, originalArguments] = [call.arguments, call.originalArguments].map((each) => each && saveValue(each));
+    this.#open(tracked, { ...start, arguments: args, originalArguments, coercions, check, approval, idempotencyKey });
+  };
+
+  #open(tracked: Tracked, start: StepStart): void {
+    tracked.open.set(start.sequence, start);
+    this.#putStep(tracked, this.#writer.started(start, tracked.model));
+  }
+
+  // The row is made beforehand, so that other processes don't wait while a large result is encoded.
+  #putStep(tracked: Tracked, row: StepRow): void {
+    this.#put(tracked, () => this.#writer.putStep(tracked.key as RunKey, row, tracked.run));
+  }
+
+  #put(tracked: Tracked, work: () => void): void {
+    if (this.#behind.size > 0 || !this.#attempt(work)) this.#fallBehind(tracked);
+  }
+
+  #settle(tracked: Tracked, key: RunKey): void {
+    tracked.key = key;
+    for (const sequence of tracked.waiting) this.#writer.putWaiting(key, sequence);
   }
 
   #writerId(): string {
@@ -126,11 +146,9 @@ export class Recorder {
     for (const tracked of this.#behind) {
       const written = this.#attempt(() => {
         const key = this.#writer.putRun(tracked.run, this.#writerId());
-        for (const [sequence, row] of tracked.open) {
-          if (row) this.#writer.putStep(key, row, tracked.run);
-          else this.#writer.putWaiting(key, sequence);
-        }
-        tracked.key = key;
+        for (const start of tracked.open.values())
+          this.#writer.putStep(key, this.#writer.started(start, tracked.model), tracked.run);
+        this.#settle(tracked, key);
       });
       if (!written) return;
       this.#behind.delete(tracked);

@@ -7,20 +7,19 @@ import type { Redactor } from './redaction.js';
 
 const textOrNull = (text: string | null, redactor: Redactor): string | null => text && redactor.text(text);
 
-/** A call's JSON form, redacted. */
-export function redactCall(call: ToolCallJson, redactor: Redactor): ToolCallJson {
+/** A call's JSON form, or as much of it as there is before it ends, redacted. */
+export function redactCall<Call extends Partial<ToolCallJson>>(call: Call, redactor: Redactor): Call {
   if (!redactor.active) return call;
-  const { check, approval } = call;
-  const json = { ...call, rawArguments: redactor.text(call.rawArguments) };
+  const { coercions, check, approval } = call;
+  const json: { -readonly [Key in keyof ToolCallJson]?: ToolCallJson[Key] } = { ...call };
+  if (call.rawArguments) json.rawArguments = redactor.text(call.rawArguments);
   for (const key of CALL_VALUE_KEYS) if (call[key] !== undefined) json[key] = redactor.saved(call[key]);
-  return {
-    ...json,
-    coercions: call.coercions.map((coercion) => ({ ...coercion, path: redactor.text(coercion.path) })),
-    check: check && { ...check, reason: textOrNull(check.reason, redactor) },
-    approval: approval && { ...approval, reason: textOrNull(approval.reason, redactor) },
-    resultText: redactor.text(call.resultText),
-    errorMessage: textOrNull(call.errorMessage, redactor),
-  };
+  if (coercions) json.coercions = coercions.map((coercion) => ({ ...coercion, path: redactor.text(coercion.path) }));
+  if (check) json.check = { ...check, reason: textOrNull(check.reason, redactor) };
+  if (approval) json.approval = { ...approval, reason: textOrNull(approval.reason, redactor) };
+  if (call.resultText) json.resultText = redactor.text(call.resultText);
+  if (call.errorMessage) json.errorMessage = redactor.text(call.errorMessage);
+  return json as Call;
 }
 
 /** A completion's JSON form, redacted. */

@@ -24,6 +24,7 @@ const REDACTED = '[redacted]';
 // A short value such as "none" is more likely a word than a secret, and would blot out unrelated text.
 const MIN_ECHO_LENGTH = 6;
 const MAX_ECHOES = 256;
+const MIN_SHORTENED_LENGTH = 12;
 
 /** The fields of messages and their parts that give them their structure. */
 const STRUCTURE = new Set(['role', 'type', 'toolCallId', 'toolName', 'approvalId', 'approved', 'mediaType']);
@@ -36,6 +37,15 @@ function spellingsOf(secret: string): string[] {
   const escaped = JSON.stringify(secret).slice(1, -1);
   // Going through bytes mends a lone surrogate, on which encodeURIComponent throws.
   return [...new Set([secret, escaped, encodeURIComponent(Buffer.from(secret).toString())])];
+}
+
+// An argument's issue quotes the start of a long value, which is most of a secret and yet does not match it.
+function withoutShortened(text: string, secret: string): string {
+  if (secret.length <= MIN_SHORTENED_LENGTH) return text;
+  const shortened = new RegExp(`(${escapeRegExp(secret.slice(0, MIN_SHORTENED_LENGTH))}[^…]{0,300})…`, 'g');
+  return text.replace(shortened, (whole, start: string) =>
+    spellingsOf(secret).some((spelling) => spelling.startsWith(start)) ? REDACTED : whole,
+  );
 }
 
 /** Applies a `redact` option to the pieces of a record. It never changes what it is given, and never throws. */
@@ -116,6 +126,7 @@ export class Redactor {
         'g',
       );
       result = result.replace(this.#known, REDACTED);
+      if (result.includes('…')) result = [...this.#secrets, ...this.#echoes].reduce(withoutShortened, result);
     }
     for (const rewrite of this.#rewrites) {
       result = rewrite(result);

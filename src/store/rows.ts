@@ -1,13 +1,18 @@
 import { type ArgumentIssue, shorten } from '../arguments/argument-error.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
 import { type Message, textOf } from '../diagnostics/messages.js';
+import type { ClearedCall } from '../diagnostics/observers.js';
 import type { ToolOutcome } from '../diagnostics/record.js';
 import { reviveValue } from '../diagnostics/value-json.js';
+
+/** A call as it arrived; and once its function runs, with what was settled on the way there. */
+export type CallStart = Pick<ToolCallJson, 'id' | 'toolName' | 'rawArguments'> &
+  Partial<Pick<ToolCallJson, Exclude<keyof ClearedCall, 'runId' | 'sequence'>>>;
 
 /** How a completion or a call started: all that is known of it until it ends. */
 export type StepStart = { readonly sequence: number; readonly startedAt: number } & (
   | { readonly kind: 'completion'; readonly model: string; readonly provider: string | null }
-  | { readonly kind: 'call'; readonly id: string; readonly toolName: string; readonly rawArguments: string }
+  | ({ readonly kind: 'call' } & CallStart)
 );
 
 /** A step's outcome once it has ended. Until then `open`, or `waiting` for a call that was set aside for approval. */

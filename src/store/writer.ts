@@ -48,8 +48,7 @@ export class Writer {
 
   /** The row of a step that has started. */
   started(start: StepStart, askedBy: string | null): StepRow {
-    if (start.kind === 'completion') return startRow(start, null);
-    return startRow({ ...start, rawArguments: this.#redactor.text(start.rawArguments) }, askedBy);
+    return startRow(start.kind === 'call' ? redactCall(start, this.#redactor) : start, askedBy);
   }
 
   /** The row of a step that has ended. */

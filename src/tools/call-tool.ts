@@ -185,6 +185,7 @@ class Passage {
   async #execute(): Promise<CallEnd> {
     const spec = this.#spec;
     const cancellation = this.#timed();
+    this.#call?.cleared();
     try {
       const result = spec.execute(this.#args, this.#contextFor(cancellation));
       return returned(isPromiseLike(result) ? await cancellation.race(result) : result);
