@@ -59,6 +59,8 @@ export class RunLog {
   aggregateTokens: TokenUsage = NO_TOKENS;
   /** The tokens of all completions, sub-agents' too, now. */
   totalTokens: TokenUsage = NO_TOKENS;
+  /** Set on a log that lacks earlier calls. It throws at a reader who would take the calls here for all of them. */
+  beforeCallsAreRead: (() => void) | undefined;
 
   constructor(head: RunHead, parent: RunLog | undefined) {
     this.head = head;

@@ -48,7 +48,10 @@ function lazy(key: LazyKey, enumerable: boolean, build: (moment: Moment) => unkn
 
 const LAZY_FIELDS: PropertyDescriptorMap = {
   ...lazy('chatCompletions', true, ({ log, tick }) => bySequence(settledAt(log, tick))),
-  ...lazy('toolCalls', true, ({ log, tick }) => bySequence(upTo(log.calls, tick))),
+  ...lazy('toolCalls', true, ({ log, tick }) => {
+    log.beforeCallsAreRead?.();
+    return bySequence(upTo(log.calls, tick));
+  }),
   ...lazy('subRuns', true, ({ log, tick, time }) =>
     Object.freeze(upTo(log.subRuns, tick).map(({ value }) => snapshot(value, time, tick))),
   ),

@@ -11,6 +11,7 @@ import { badArguments, cutOff, refused, refusedOnError, returned, threw, withCor
 import { runChecks } from './run-checks.js';
 import { sameCalls } from './same-call.js';
 import type { ToolSpec } from './spec.js';
+import { ToldError } from './told-error.js';
 import type { ToolContext } from './tool.js';
 
 /** One call, as a loop, a host or `invoke` asks for it. */
@@ -190,6 +191,7 @@ class Passage {
       const result = spec.execute(this.#args, this.#contextFor(cancellation));
       return returned(isPromiseLike(result) ? await cancellation.race(result) : result);
     } catch (error) {
+      if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, spec.idempotent);
       if (!cancellation.aborted) return threw(error);
       await Promise.all(this.#call?.subRunEnds ?? []);
       const what = cancellation.timedOut

@@ -7,11 +7,13 @@ import { toPlainText } from '../diagnostics/plain-json.js';
 import type { RefusalKind } from '../diagnostics/record.js';
 import { describeParts, isToolContent } from './content.js';
 import { isFailure } from './failure.js';
+import { ToldError } from './told-error.js';
 
 // Every way that a call can end, with the words that the model is told.
 
 /** An exception's own text can hold secrets, so the model learns only its class. An `ArgumentError` is written for it. */
 export function disclose(error: unknown): string {
+  if (error instanceof ToldError) return `this error: ${error.message}`;
   return error instanceof ArgumentError ? error.message : `an unexpected ${classOf(error)}.`;
 }
 
