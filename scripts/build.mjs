@@ -1,9 +1,55 @@
-// Compiles src/ to dist/.
+// Compiles src/ to dist/: declarations with tsc, and code with Rolldown.
 import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { build } from 'rolldown';
 
 const root = join(import.meta.dirname, '..');
+const src = join(root, 'src');
 const compiler = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin', 'tsc');
 
-execFileSync(process.execPath, [compiler, '-p', 'tsconfig.build.json'], { cwd: root, stdio: 'inherit' });
+// Loading the core as over a hundred modules would take longer than running them, so its code goes in one file,
+// dist/core.js, and each of its modules only re-exports from there. The loop and the budget stay apart, because a
+// Temporal workflow loads them where nothing from Node may follow.
+const CORE = /^(?:(?:arguments|diagnostics|tools|agent)\/(?!(?:loop|budget)$).*|index|runtime)$/;
+
+const nameOf = (path) =>
+  relative(src, path)
+    .replaceAll(sep, '/')
+    .replace(/\.[jt]s$/, '');
+const isCore = (path) => isAbsolute(path) && CORE.test(nameOf(path));
+const modules = readdirSync(src, { recursive: true })
+  .map((file) => join(src, file))
+  .filter((path) => path.endsWith('.ts') && !/\.(?:d|test|test-d)$|\/fixtures\//.test(nameOf(path)));
+
+function compile(paths, output) {
+  const inside = (specifier, importer) =>
+    !importer ||
+    (isCore(importer) &&
+      (isAbsolute(specifier) || specifier.startsWith('.')) &&
+      isCore(resolve(dirname(importer), specifier)));
+  return build({
+    input: Object.fromEntries(paths.map((path) => [nameOf(path), path])),
+    external: (specifier, importer) => !inside(specifier, importer),
+    platform: 'node',
+    tsconfig: join(root, 'tsconfig.json'),
+    preserveEntrySignatures: 'strict',
+    experimental: { attachDebugInfo: 'none' },
+    checks: { pluginTimings: false },
+    output: { dir: join(root, 'dist'), minifyInternalExports: false, comments: { jsdoc: false }, ...output },
+  });
+}
+
+await compile(modules.filter(isCore), {
+  chunkFileNames: '[name].js',
+  codeSplitting: { groups: [{ name: 'core', test: isCore }] },
+});
+await compile(
+  modules.filter((path) => !isCore(path)),
+  { preserveModules: true, preserveModulesRoot: src },
+);
+execFileSync(process.execPath, [compiler, '-p', 'tsconfig.build.json', '--emitDeclarationOnly'], {
+  cwd: root,
+  stdio: 'inherit',
+});
