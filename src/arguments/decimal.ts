@@ -1,7 +1,7 @@
 import { Decimal as DecimalJs } from 'decimal.js';
 
 /** An exact decimal number. */
-export type Decimal = DecimalJs;
+export interface Decimal extends DecimalJs {}
 
 /**
  * decimal.js with arithmetic to 100 significant digits and no exponent notation in its text.
