@@ -30,7 +30,7 @@ export interface RequireSuccessOptions<Claim, Call> {
 }
 
 /** Refuses unless the latest matching call of `tool` succeeded. */
-export function requireSuccess<Claim, Reference extends ToolReference>(
+export function requireSuccess<Claim = string, Reference extends ToolReference = ToolReference>(
   tool: Reference,
   options: RequireSuccessOptions<Claim, CallTo<Reference>> = {},
 ): Requirement<Claim> {

@@ -1,0 +1,98 @@
+// The package as users get it. It needs the registry and takes minutes, so it runs with `npm run test:package`.
+import { exec } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { rolldown } from 'rolldown';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { examplesIn } from '../support/doc-blocks.js';
+import { startModelServer } from '../support/model-server.js';
+import { repository } from '../support/user-project.js';
+
+const scratch = mkdtempSync(join(tmpdir(), 'onrecord-'));
+const manifest = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'));
+const tarball = join(scratch, `onrecord-${manifest.version}.tgz`);
+
+// What npm sets for a script would point the nested npm back at the repository.
+const ownEnv = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name)),
+);
+const shell = (command, cwd, env = {}) =>
+  promisify(exec)(command, { cwd, env: { ...ownEnv, ...env } }).catch((error) =>
+    expect.unreachable(`${error.message}\n${error.stdout}`),
+  );
+
+beforeAll(() => shell(`npm pack --pack-destination "${scratch}"`, repository));
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+test('publint and Are the Types Wrong find nothing', async () => {
+  expect((await shell(`npx publint run --strict "${tarball}"`, repository)).stdout).toContain('All good');
+  expect((await shell(`npx attw --profile esm-only "${tarball}"`, repository)).stdout).toContain('onrecord/runtime');
+});
+
+describe.each([
+  ['npm pack', tarball],
+  ['a git URL', `git+${pathToFileURL(repository)}`],
+])('installed from %s into an empty project', (source, address) => {
+  const project = join(scratch, source.replaceAll(' ', '-'));
+  const write = (file, text) => writeFileSync(join(project, file), text);
+
+  beforeAll(async () => {
+    mkdirSync(project);
+    write('package.json', '{ "type": "module" }');
+    const others = ['@ai-sdk/openai', '@types/node', 'tsx'].map(
+      (name) => `"${name}@${manifest.devDependencies[name]}"`,
+    );
+    await shell(`npm install --prefer-offline "${address}" ${others.join(' ')}`, project);
+    for (const [name, code] of examplesIn(join(repository, 'README.md')).slice(0, 2)) write(name, code);
+    await shell('npx onrecord generate', project);
+  });
+
+  test('generated code passes strict tsc, with our declarations checked too', async () => {
+    const compilerOptions = {
+      strict: true,
+      exactOptionalPropertyTypes: true,
+      module: 'nodenext',
+      types: ['node'],
+      declaration: true,
+      outDir: 'out',
+    };
+    write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['review.gen.ts'] }));
+    await shell('npx tsc && npx onrecord generate --check', project);
+    expect(readdirSync(join(project, 'out'))).toContain('review.gen.d.ts');
+  });
+
+  test('the README’s first example runs, and catches the false claim', async () => {
+    const edit = { name: 'findReplace', args: { find: 'teh', replacement: 'the' } };
+    const claim = { name: 'recordDecision', args: '{"issueId":9007199254740993,"action":"Applied"}' };
+    const server = await startModelServer([{ calls: [edit, claim] }, { text: 'I could not fix it.' }]);
+    onTestFinished(server.close);
+    write('draft.md', 'Nothing to fix.');
+    const { stdout } = await shell('npx tsx main.ts', project, { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: 'test' });
+    expect(stdout).toMatch(/9007199254740993n.*'applied'.*You say applied, but no edit succeeded/s);
+  });
+
+  test('no host is installed, and importing or bundling the core pulls in no compiler', async () => {
+    const installed = Object.keys(JSON.parse(readFileSync(join(project, 'package-lock.json'), 'utf8')).packages);
+    expect(Object.keys(manifest.peerDependencies).filter((name) => installed.includes(`node_modules/${name}`))).toEqual(
+      [],
+    );
+
+    write('core.js', "export * from 'onrecord'; export * as runtime from 'onrecord/runtime';");
+    const { output } = await (await rolldown({ input: join(project, 'core.js'), platform: 'node' })).generate();
+    const packages = new Set(
+      output
+        .flatMap((chunk) => chunk.moduleIds ?? [])
+        .flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? []),
+    );
+    expect(packages).toContain('onrecord');
+    expect([...packages].filter((name) => /typescript|libsql/.test(name))).toEqual([]);
+
+    rmSync(join(project, 'node_modules/typescript'), { recursive: true });
+    expect(
+      (await shell(`node -e "import('./core.js').then(({ Agent }) => console.log(typeof Agent))"`, project)).stdout,
+    ).toBe('function\n');
+  });
+});
