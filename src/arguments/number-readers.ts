@@ -18,7 +18,7 @@ export const INTEGER_RANGES: Readonly<Record<IntegerKind, readonly [number, numb
 };
 
 /** The least and greatest value of each integer type that decodes to a bigint, where it has them. */
-export const BIG_INTEGER_RANGES: Readonly<Record<BigIntegerKind, readonly [bigint, bigint] | undefined>> = {
+const BIG_INTEGER_RANGES: Readonly<Record<BigIntegerKind, readonly [bigint, bigint] | undefined>> = {
   int64: [-(2n ** 63n), 2n ** 63n - 1n],
   uint64: [0n, 2n ** 64n - 1n],
   bigint: undefined,
@@ -47,7 +47,7 @@ export function numberText(raw: unknown, expected: string, reading: Reading): st
 }
 
 /** Whether the text spells a whole number, as `6.0` and `1e3` do. */
-export function spellsInteger(text: string): boolean {
+function spellsInteger(text: string): boolean {
   return PLAIN_INTEGER.test(text) || new Decimal(text).isInteger();
 }
 

@@ -19,6 +19,7 @@ export function scanJson(text: string, limits: Limits, startDepth = 0): number {
   let isPlain = true;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
+    if (code === 44 /* , */ || code <= 32) continue;
     if (code === QUOTE) {
       at = closingQuote(text, at);
       if (at < 0) return -1;
@@ -29,6 +30,8 @@ export function scanJson(text: string, limits: Limits, startDepth = 0): number {
     } else if (code === 125 /* } */ || code === 93 /* ] */) {
       depth--;
     } else if (startsNumber(code)) {
+      // A lone digit is the densest thing that a text can be filled with, so it is worth a way of its own.
+      if (code !== 45 && text.charCodeAt(at + 1) === 44) continue;
       const end: number = isPlain ? plainNumberEnd(text, at, limits) : -1;
       isPlain = end > 0;
       at = (isPlain ? end : numberEnd(text, at, limits)) - 1;

@@ -80,7 +80,7 @@ interface TimeType {
 const A_MOMENT = 'a real date and time in ISO 8601, such as "2030-01-31T09:15:00Z"';
 
 /** The date, time and duration types. */
-export const TIME_TYPES: Readonly<Record<TimeKind, TimeType>> = {
+const TIME_TYPES: Readonly<Record<TimeKind, TimeType>> = {
   dateTime: { tag: 'Date', expected: A_MOMENT, parse: fromStamp(toDate) },
   dateTimeOffset: { tag: 'Temporal.ZonedDateTime', expected: A_MOMENT, parse: fromStamp(toZoned) },
   instant: { tag: 'Temporal.Instant', expected: A_MOMENT, parse: fromStamp((stamp) => toZoned(stamp).toInstant()) },
