@@ -1,0 +1,2 @@
+// The one copy of Zod that every subject's tool is written with.
+export { z } from 'zod';

@@ -1,0 +1,77 @@
+// Runs the workload on a subject, and holds it to having done the work.
+//
+// A subject's module exports `createAgent({ steps, execute })`, which gives `run()`, `stream(onText)`,
+// and `outcome(result)`: the answer and the tokens in what either of the two resolved to.
+import assert from 'node:assert/strict';
+import { isQuick, median, wantsSample } from '../harness/sampling.mjs';
+import { callAt, INPUT_TOKENS, OUTPUT_TOKENS, search, TEXT } from './workload.mjs';
+
+const MODULES = {
+  onrecord: './onrecord.mjs',
+  floor: './floor.mjs',
+  ai: '../peers/ai.mjs',
+  'openai-agents': '../peers/openai-agents.mjs',
+  langchain: '../peers/langchain.mjs',
+};
+
+/** Makes a subject's agent for runs of `steps` steps. `onCall` is called inside the tool. */
+export async function createTrial(subject, steps, { streamed = false, onCall } = {}) {
+  assert(Object.hasOwn(MODULES, subject), `The subject is one of ${Object.keys(MODULES).join(', ')}.`);
+  assert(Number.isInteger(steps) && steps > 0, 'The number of steps is a positive integer.');
+  const { createAgent } = await import(MODULES[subject]);
+  for (let step = 0; step < steps; step++) callAt(step);
+
+  let seen = { calls: 0, pages: 0, characters: 0 };
+  const onText = (text) => {
+    seen.characters += text.length;
+  };
+  const agent = createAgent({
+    steps,
+    execute(args) {
+      seen.calls++;
+      seen.pages += args.page;
+      onCall?.(args);
+      return search(args);
+    },
+  });
+  return {
+    steps,
+    run: streamed ? () => agent.stream(onText) : agent.run,
+    /** Throws unless these results, which are all since the last check, come of runs that did every step. */
+    async check(results) {
+      const runs = results.length;
+      const characters = streamed ? runs * (steps + 1) * TEXT.length : 0;
+      assert.deepEqual(seen, { calls: runs * steps, pages: (runs * steps * (steps - 1)) / 2, characters });
+      seen = { calls: 0, pages: 0, characters: 0 };
+      const tokens = (steps + 1) * (INPUT_TOKENS + OUTPUT_TOKENS);
+      for (const result of results) assert.deepEqual(await agent.outcome(result), { text: TEXT, tokens });
+    },
+  };
+}
+
+/** Does at least `total` steps in runs one after another, and gives the microseconds a step. The checks are not timed. */
+async function timeSteps(trial, total) {
+  const runs = isQuick() ? 1 : Math.ceil(total / trial.steps);
+  let elapsed = 0;
+  for (let run = 0; run < runs; run++) {
+    const start = performance.now();
+    const result = await trial.run();
+    elapsed += performance.now() - start;
+    await trial.check([result]);
+  }
+  return (elapsed * 1000) / (runs * trial.steps);
+}
+
+/** The warm-up that every subject gets: 5,000 steps, in runs of 10. */
+export async function warmUp(subject, options) {
+  await timeSteps(await createTrial(subject, 10, options), 5000);
+}
+
+/** The median cost of a step. A sample is the mean over `stepsPerSample` steps, so that garbage collection counts. */
+export async function measureSteps(trial, stepsPerSample) {
+  const samples = [];
+  for (const start = performance.now(); wantsSample(samples.length, start); ) {
+    samples.push(await timeSteps(trial, stepsPerSample));
+  }
+  return { steps: trial.steps, microseconds: median(samples), samples: samples.length };
+}
