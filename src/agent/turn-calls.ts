@@ -35,7 +35,8 @@ function endUnrun(run: OpenRun, call: TurnCall, end: CallEnd): void {
   call.result = resultPart(call, outputOf(end));
 }
 
-function cutShort(call: TurnCall): CallEnd {
+/** The end of a call whose arguments may look whole and not be. */
+export function cutShort(call: Pick<TurnCall, 'raw'>): CallEnd {
   const facts = { path: '', code: 'syntax', expected: 'complete arguments', received: call.raw } as const;
   return badArguments(
     new ArgumentError([createIssue(facts, 'The reply was cut off, so some of them may be missing.')]),

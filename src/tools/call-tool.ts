@@ -31,6 +31,8 @@ export interface CallRequest {
   readonly resumed?: Resumed | undefined;
   /** The call is behind one that waits, so it must not run yet: it pauses too, or leaves no trace. */
   readonly askOnly?: boolean | undefined;
+  /** For a host's own tool, whose ending the host words: gives the true end of a call that ran. */
+  readonly amend?: ((end: CallEnd) => CallResult) | undefined;
 }
 
 /** What a call brings from the run that left it waiting. */
@@ -93,7 +95,7 @@ class Passage {
       (decision ? this.#holdTo(decision) : spec.needsApproval ? await this.#seekApproval() : undefined) ??
       (askOnly ? refused('stopped', 'An earlier call is waiting for approval.') : this.#stopped()) ??
       this.#replayed?.instead() ??
-      (await this.#execute());
+      (await this.#execute().then(this.#request.amend));
     const check = this.#call?.check;
     const ran = end.outcome !== 'refused';
     return ran && check?.verdict === 'corrected' ? withCorrection(end, check.reason ?? '', this.#call?.arguments) : end;
