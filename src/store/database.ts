@@ -37,7 +37,9 @@ function isLaidOut(db: Sqlite.Database, path: string): boolean {
 
 // Through a read-only connection, since even closing a writable one can change the file.
 function inspect(path: string): boolean {
-  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) throw new StoreError('damaged', path, 'it is a folder');
+  const size = stats?.size ?? 0;
   if (size === 0) return false;
   const db = openReadOnly(path, BUSY_TIMEOUT_MS);
   try {

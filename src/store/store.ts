@@ -93,10 +93,6 @@ export function openStore(path?: string, { redact, readOnly = false }: OpenStore
   return storeOn(db, writer, () => db.close());
 }
 
-function warn(error: unknown): void {
-  process.emitWarning(messageOf(error), 'OnrecordStoreWarning');
-}
-
 /**
  * Stores every run that starts in this process from now on, in any loop or adapter, step by step as it happens.
  * A failure to write, such as a full disk, is reported and never fails a run.
@@ -112,19 +108,30 @@ export function storeRuns(options: StoreRunsOptions = {}): RunStore {
     // These can pass, and must not keep a program from starting. The first run tries again, and reports them.
     if (!(error instanceof StoreError && (error.code === 'full' || error.code === 'busy'))) throw error;
   }
-  const recorder = new Recorder(db, writer, (error) => {
+  let exiting = false;
+  const warn = (error: unknown): void => {
+    // A process warning is printed on a later tick, and at exit there is none.
+    if (exiting) console.warn(`OnrecordStoreWarning: ${messageOf(error)}`);
+    else process.emitWarning(messageOf(error), 'OnrecordStoreWarning');
+  };
+  let recorder: Recorder | undefined = new Recorder(db, writer, (error) => {
     try {
       (options.onError ?? warn)(error);
     } catch (thrown) {
       warn(thrown);
     }
   });
+  const onExit = (): void => {
+    exiting = true;
+    close();
+  };
   const close = (): void => {
-    if (!process.listeners('exit').includes(close)) return;
-    process.off('exit', close);
-    recorder.stop();
+    const stopping = recorder;
+    recorder = undefined;
+    process.off('exit', onExit);
+    stopping?.stop();
     db.close();
   };
-  process.on('exit', close);
+  process.on('exit', onExit);
   return storeOn(db, writer, close);
 }
