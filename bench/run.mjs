@@ -1,28 +1,24 @@
 // Measures onrecord beside its peers and prints Markdown. docs/benchmarks.md gives the method.
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { hardware, installPeers, peerVersions } from './harness/environment.mjs';
 import { targetsTable } from './harness/report.mjs';
+import { accuracy } from './sections/accuracy.mjs';
+import { concurrent } from './sections/concurrent.mjs';
+import { decode } from './sections/decode.mjs';
 import { growth } from './sections/growth.mjs';
+import { coldImport } from './sections/import.mjs';
+import { generate, script } from './sections/scripts.mjs';
 import { steps, streamed } from './sections/steps.mjs';
-
-/** A section that is a script of its own, and prints its own report. */
-const script =
-  (name, ...nodeOptions) =>
-  () => {
-    const path = join(import.meta.dirname, `${name}.mjs`);
-    if (!existsSync(path)) throw new Error(`bench/${name}.mjs is missing.`);
-    const output = execFileSync(process.execPath, [...nodeOptions, path], { encoding: 'utf8' }).trimEnd();
-    return { title: `bench/${name}.mjs`, body: /^\|/m.test(output) ? output : `\`\`\`text\n${output}\n\`\`\`` };
-  };
 
 const SECTIONS = {
   steps,
   streamed,
   growth,
-  generate: script('generate'),
+  concurrent,
+  decode,
+  import: coldImport,
+  accuracy,
+  generate,
   store: script('store'),
   limits: script('limits', '--expose-gc', '--min-semi-space-size=128', '--max-semi-space-size=128'),
   temporal: script('temporal'),

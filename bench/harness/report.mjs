@@ -8,6 +8,8 @@ const NAMES = {
   json: '`JSON.parse`',
   ajv: 'Ajv',
   zod: 'Zod',
+  typia: 'typia `LlmJson`',
+  'onrecord-zod': 'onrecord with Zod',
 };
 
 /** The agent frameworks that we are measured against. */

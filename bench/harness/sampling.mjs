@@ -17,3 +17,6 @@ export function wantsSample(taken, startedAt) {
   if (isQuick()) return taken === 0;
   return taken < 11 && performance.now() - startedAt < (taken < 3 ? 10_000 : 4000);
 }
+
+/** The median of one field of some results. */
+export const medianOf = (results, field) => median(results.map((result) => result[field]));

@@ -13,3 +13,15 @@ export function inWorker(name, ...args) {
   if (status !== 0) throw new Error(`bench/workers/${name}.mjs ${args.join(' ')} ended with ${signal ?? status}.`);
   return JSON.parse(stdout.trimEnd().split('\n').at(-1));
 }
+
+/**
+ * Runs a worker `rounds` times for each subject, and gives each subject's results. The subjects take turns,
+ * so that a slow spell of the machine falls on all of them.
+ */
+export function inTurns(name, subjects, rounds, ...args) {
+  const results = Object.fromEntries(subjects.map((subject) => [subject, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const subject of subjects) results[subject].push(inWorker(name, subject, ...args));
+  }
+  return results;
+}

@@ -62,9 +62,9 @@ async function timeSteps(trial, total) {
   return (elapsed * 1000) / (runs * trial.steps);
 }
 
-/** The warm-up that every subject gets: 5,000 steps, in runs of 10. */
-export async function warmUp(subject, options) {
-  await timeSteps(await createTrial(subject, 10, options), 5000);
+/** The warm-up that every subject gets: `total` steps, in runs of 10. */
+export async function warmUp(subject, options, total = 5000) {
+  await timeSteps(await createTrial(subject, 10, options), total);
 }
 
 /** The median cost of a step. A sample is the mean over `stepsPerSample` steps, so that garbage collection counts. */
