@@ -1,0 +1,128 @@
+import { shorten } from '../arguments/argument-error.js';
+import type { JsonValue } from '../arguments/json-schema.js';
+import { joinPath } from '../arguments/reading.js';
+import { toPlainJson } from '../diagnostics/plain-json.js';
+import type { ToolCallDiagnostics } from '../diagnostics/record.js';
+import { reviveValue, saveValue } from '../diagnostics/value-json.js';
+import { isToolContent } from '../tools/content.js';
+import { isFailure } from '../tools/failure.js';
+
+/** Where a replay parted from the record. */
+export interface ReplayDifference {
+  /** All of the below, as a sentence. */
+  readonly message: string;
+  readonly agentName: string;
+  /** Null if the difference is in the run, and not in one of its calls. */
+  readonly toolName: string | null;
+  /** The sequence of the call or completion in the record. Null if the record has none there. */
+  readonly sequence: number | null;
+  /**
+   * What differs. In a call: `arguments`, `check`, `approval`, `outcome`, `error` or `result`, and below it a path such as
+   * `result.lines[0].qty`. In a run: `input`, `answer` or `status`. A `call` or a `run` is there on one side only.
+   */
+  readonly path: string;
+  /** The two values as plain JSON, in which a bigint or a Decimal is a string. Undefined where there is none. */
+  readonly recorded: JsonValue | undefined;
+  readonly replayed: JsonValue | undefined;
+}
+
+/** A difference, apart from where in the run it is. */
+export interface Mismatch extends Pick<ReplayDifference, 'path' | 'recorded' | 'replayed'> {
+  /** A sentence that helps to see why. */
+  readonly note?: string | null | undefined;
+}
+
+/** What is known of a call before its function runs. */
+type Admitted = Pick<ToolCallDiagnostics, 'arguments' | 'check' | 'approval'>;
+
+type Parts = Readonly<Record<string, JsonValue>>;
+
+const SHOWN_LENGTH = 200;
+
+const isContainer = (value: unknown): value is Parts => typeof value === 'object' && value !== null;
+
+function* compareJson(
+  path: string,
+  recorded: JsonValue | undefined,
+  replayed: JsonValue | undefined,
+): Generator<Mismatch> {
+  if (!isContainer(recorded) || !isContainer(replayed) || Array.isArray(recorded) !== Array.isArray(replayed)) {
+    if (recorded !== replayed) yield { path, recorded, replayed };
+    return;
+  }
+  for (const key of new Set([...Object.keys(recorded), ...Object.keys(replayed)])) {
+    const [was, is] = [recorded as Parts, replayed as Parts].map((side) =>
+      Object.hasOwn(side, key) ? side[key] : undefined,
+    );
+    yield* compareJson(joinPath(path, Array.isArray(recorded) ? Number(key) : key), was, is);
+  }
+}
+
+/** A value as it would be after being stored, so that a live one and a revived one compare alike. */
+function comparable(value: unknown): JsonValue | undefined {
+  return value === undefined ? undefined : toPlainJson(reviveValue(saveValue(value)));
+}
+
+/** Every place where two values differ, whatever the order of their keys. */
+export function compareValues(path: string, recorded: unknown, replayed: unknown): Generator<Mismatch> {
+  return compareJson(path, comparable(recorded), comparable(replayed));
+}
+
+// A check that accepts changes nothing, so adding or removing one is no difference.
+const objectionOf = ({ check }: Admitted): unknown =>
+  check?.verdict === 'accepted' ? undefined : (check ?? undefined);
+
+/** A call's outcome, with the kind of a refusal. */
+export const outcomeOf = ({ outcome, refusal }: ToolCallDiagnostics): string =>
+  refusal ? `${outcome} (${refusal})` : outcome;
+
+/** A decision on a call, as a word. */
+export const decisionOf = ({ approval }: Admitted): string =>
+  approval ? (approval.approved ? 'approved' : 'denied') : 'not needed';
+
+/** How a call's way to its function differs from the record's. */
+export function* compareAdmission(recorded: Admitted, replayed: Admitted): Generator<Mismatch> {
+  if (recorded.arguments && replayed.arguments)
+    yield* compareValues('arguments', recorded.arguments, replayed.arguments);
+  yield* compareValues('check', objectionOf(recorded), objectionOf(replayed));
+  yield* compareValues('approval', decisionOf(recorded), decisionOf(replayed));
+}
+
+function resultOf({ result }: ToolCallDiagnostics): unknown {
+  return isFailure(result) ? { message: result.message, data: result.data } : result;
+}
+
+/** How two ended calls differ. The wording of a refusal by the decoder is left out: it changes between releases. */
+export function* compareCalls(recorded: ToolCallDiagnostics, replayed: ToolCallDiagnostics): Generator<Mismatch> {
+  const [was, is] = [outcomeOf(recorded), outcomeOf(replayed)];
+  if (was !== is) {
+    yield { path: 'outcome', recorded: was, replayed: is, note: replayed.errorMessage ?? recorded.errorMessage };
+    return;
+  }
+  if (recorded.outcome === 'refused') {
+    yield* compareAdmission(recorded, replayed);
+  } else if (recorded.outcome !== 'succeeded' && !(isFailure(recorded.result) && isFailure(replayed.result))) {
+    yield* compareValues('error', recorded.errorMessage, replayed.errorMessage);
+  } else if (recorded.resultText !== replayed.resultText || isToolContent(recorded.result)) {
+    // The text is asked first, since `result` is a live reference that its tool may have changed since.
+    yield* compareValues('result', resultOf(recorded), resultOf(replayed));
+  }
+}
+
+function show(value: JsonValue | undefined, other: JsonValue | undefined): string {
+  if (value === undefined) return 'absent';
+  const [text, otherText = ''] = [JSON.stringify(value), JSON.stringify(other)];
+  let same = 0;
+  while (same < text.length && text[same] === otherText[same]) same++;
+  return shorten(same > SHOWN_LENGTH / 2 ? `…${text.slice(same - 40)}` : text, SHOWN_LENGTH);
+}
+
+/** Completes a mismatch with its place and its message. */
+export function differenceAt(
+  place: Pick<ReplayDifference, 'agentName' | 'toolName' | 'sequence'>,
+  { path, recorded, replayed, note }: Mismatch,
+): ReplayDifference {
+  const where = `${place.agentName}${place.toolName ? ` > ${place.toolName}` : ''}${place.sequence === null ? '' : ` #${place.sequence}`}`;
+  const what = `${path} was ${show(recorded, replayed)} and is now ${show(replayed, recorded)}.`;
+  return { message: `${where}: ${what}${note ? ` ${shorten(note, 500)}` : ''}`, ...place, path, recorded, replayed };
+}

@@ -1,0 +1,71 @@
+import type { RunErrorReason } from '../agent/loop.js';
+import type { Fault } from '../agent/model/faults.js';
+import type { ModelReply } from '../agent/model/model-caller.js';
+import { CUT_OFF } from '../agent/model/reply.js';
+import type { TurnCall } from '../agent/turn.js';
+import type { ArgumentIssue } from '../arguments/argument-error.js';
+import type { Message } from '../diagnostics/messages.js';
+import type { OpenRun } from '../diagnostics/open-run.js';
+import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { withStandIn } from '../diagnostics/stand-in.js';
+import type { Track } from './track.js';
+
+/** How a recorded call's text had arrived. The record keeps that only where it mattered: in the issues of a refusal. */
+export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall, 'delivery' | 'doubtful'> {
+  const { issues } = ((call?.refusal === 'arguments' && call.error) || {}) as { issues?: readonly ArgumentIssue[] };
+  const had = (test: (issue: ArgumentIssue) => boolean): boolean => Array.isArray(issues) && issues.some(test);
+  const cutOff = had(({ code, received }) => code === 'syntax' && received === 'nothing');
+  return {
+    delivery: { reprinted: had(({ code }) => code === 'precision'), cutOff },
+    doubtful: had(({ expected }) => expected === 'complete arguments'),
+  };
+}
+
+/** Puts a recorded completion on another run's record, and gives its sequence there. No request is sent. */
+export function copyCompletion(run: OpenRun, recorded: ChatCompletionDiagnostics, request: readonly Message[]): number {
+  const { model, provider, tokens, response } = recorded;
+  const completion = withStandIn(undefined, () =>
+    run.startSealedCompletion({ model, provider: provider ?? undefined }, request),
+  );
+  const end = {
+    tokens,
+    finishReason: recorded.finishReason ?? undefined,
+    responseModel: recorded.responseModel ?? undefined,
+    responseId: recorded.responseId ?? undefined,
+  };
+  if (recorded.succeeded) completion.succeedWith(end, response);
+  else completion.fail(recorded.error ?? recorded.errorMessage, { ...end, response: response ?? undefined });
+  return completion.sequence;
+}
+
+/** Ends a replayed run where a model would have had to be asked. */
+export function noReply(
+  message: string,
+  reason: RunErrorReason = 'aborted',
+  error: unknown = new Error(message),
+): Fault {
+  return { reason, message, error, retryable: false };
+}
+
+/** The record's next reply, after any attempts that failed before it. Undefined if the record has no more. */
+export function nextReply(track: Track, run: OpenRun, request: readonly Message[]): ModelReply | undefined {
+  for (let reply = track.completions.shift(); reply; reply = track.completions.shift()) {
+    track.reply = reply;
+    const sequence = copyCompletion(run, reply, request);
+    if (!reply.succeeded) continue;
+    const calls = track.askedBy(reply).map(({ id, toolName, input, call }) => ({
+      id,
+      toolName,
+      raw: call?.rawArguments ?? JSON.stringify(input ?? {}),
+      ...arrivalOf(call),
+    }));
+    return {
+      sequence,
+      calls,
+      message: reply.response ?? { role: 'assistant', content: [] },
+      cutOff: CUT_OFF.has(reply.finishReason ?? ''),
+      unmetered: reply.tokens.incomplete === true && reply.tokens.totalTokens === 0,
+    };
+  }
+  return undefined;
+}

@@ -1,0 +1,143 @@
+import type { Agent } from '../agent/agent.js';
+import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
+import type { RunOptions } from '../agent/options.js';
+import { RunError } from '../agent/run-error.js';
+import { startRun } from '../agent/start-run.js';
+import type { Schema } from '../arguments/decoder.js';
+import type { RunObserver } from '../diagnostics/events.js';
+import { partsOf } from '../diagnostics/messages.js';
+import { OpenRun } from '../diagnostics/open-run.js';
+import type { RunDiagnostics } from '../diagnostics/record.js';
+import { reviveDiagnostics, type SavedRun } from '../diagnostics/revive.js';
+import { inScope } from '../diagnostics/scope.js';
+import { withStandIn } from '../diagnostics/stand-in.js';
+import type { ApprovalDecision } from '../tools/approval.js';
+import { callTool } from '../tools/call-tool.js';
+import type { ToolReference } from '../tools/calls-to.js';
+import { Cancellation } from '../tools/cancellation.js';
+import { unknownTool } from '../tools/endings.js';
+import { type AnyTool, specOf, toolsByName } from '../tools/spec.js';
+import type { ToolSet } from '../tools/tool.js';
+import type { ReplayDifference } from './differences.js';
+import { arrivalOf } from './recorded-replies.js';
+import { type Caller, copyCall, reenact } from './reenact.js';
+import { Replayer } from './replayer.js';
+import { stubbedNames } from './stubs.js';
+import { completionsOf } from './track.js';
+
+type RunOption =
+  'context' | 'history' | 'maxSteps' | 'maxDepth' | 'maxAnswerRetries' | 'budget' | 'toolConcurrency' | 'toolTimeoutMs';
+
+/** How to replay. A record holds neither `context` nor `history`, nor limits that were set for the one run: give them again. */
+export interface ReplayOptions<Context = unknown> extends Pick<RunOptions<Context>, RunOption> {
+  /**
+   * The tools whose functions must not run. Their calls are still decoded and checked, and then end as they did on
+   * record. With `true` no function runs, and an `asTool` sub-agent is replayed in the same way.
+   */
+  readonly stub?: true | readonly ToolReference[];
+  /** Returns true for a difference that does not count, such as a timestamp in a result. The replay then goes on. */
+  readonly ignore?: (difference: ReplayDifference) => boolean;
+}
+
+/** What a replay found. */
+export interface ReplayResult {
+  /** The first difference. Null if everything came out as it did on record. */
+  readonly difference: ReplayDifference | null;
+  /** The record of the replay itself, as far as it went. */
+  readonly diagnostics: RunDiagnostics;
+}
+
+/** The decisions that a run was resumed with. */
+function approvalsOf({ inputMessages, toolCalls }: RunDiagnostics): Record<string, ApprovalDecision> {
+  const asked = new Set(
+    inputMessages.flatMap(partsOf).map((part) => part.type === 'tool-approval-request' && part.approvalId),
+  );
+  const decisions = toolCalls.flatMap(({ approval }) => (approval && asked.has(approval.approvalId) ? approval : []));
+  return Object.fromEntries(
+    decisions.map(({ approvalId, approved, reason }) => [approvalId, { approved, reason: reason ?? undefined }]),
+  );
+}
+
+async function replayLoop(
+  recorded: RunDiagnostics,
+  blueprint: Blueprint,
+  options: RunOptions,
+): Promise<RunDiagnostics> {
+  const { inputMessages, toolCalls } = recorded;
+  const replies = completionsOf(recorded).filter(({ succeeded }) => succeeded);
+  const approvals = approvalsOf(recorded);
+  const resumed = inputMessages.some(({ role }) => role === 'assistant');
+  if (
+    inputMessages.length === 0 ||
+    replies.some(({ response }) => !response) ||
+    (!resumed && toolCalls.length > 0 && replies.length === 0)
+  ) {
+    throw new TypeError(
+      "This record lacks the input or the model's replies, so no agent can replay it. Pass the tools in its place.",
+    );
+  }
+  try {
+    return (await startRun(blueprint, inputMessages, { ...options, approvals }).result).diagnostics;
+  } catch (error) {
+    if (error instanceof RunError) return error.diagnostics;
+    throw error;
+  }
+}
+
+function callerFor(
+  tools: ReadonlyMap<string, AnyTool>,
+  stubbed: ReadonlySet<string>,
+  timeoutMs: number | undefined,
+  replayer: Replayer,
+): Caller {
+  const cancellation = Cancellation.following([]);
+  return async (run, from, recorded) => {
+    const { id, toolName, rawArguments: raw } = recorded;
+    const tool = tools.get(toolName);
+    const { delivery, doubtful } = arrivalOf(recorded);
+    if (doubtful || (!tool && stubbed.has(toolName))) replayer.copying(() => copyCall(run, from, recorded));
+    else if (!tool)
+      run.startToolCall({ id, toolName, rawArguments: raw }).end(unknownTool(toolName, [...tools.keys()]));
+    else await callTool(run, specOf(tool), { id, raw, delivery, cancellation, timeoutMs, approve: () => false });
+  };
+}
+
+/**
+ * Plays a recorded run again against today's code, and stops at the first difference. Replies and approvals come from
+ * the record, for sub-agents too: no model and no approver is asked. **Tools really run** unless they are in `stub`,
+ * but only in a call that ran on record, with the same arguments and the same idempotency key.
+ * @param target An agent, to replay its loop, answer checks and limits too; or only tools, for a record of any loop.
+ * @throws TypeError if the record can't be read or replayed.
+ */
+export async function replay<Context = unknown>(
+  saved: SavedRun,
+  target: Agent<Context, Schema | undefined> | ToolSet<Context>,
+  options: ReplayOptions<NoInfer<Context>> = {},
+): Promise<ReplayResult> {
+  const recorded = reviveDiagnostics(saved);
+  const { stub = [], ignore, history = recorded.history, ...rest } = options as ReplayOptions;
+  if (stub !== true && !Array.isArray(stub)) throw new TypeError('`stub` takes a list of tools, or true for all.');
+  if (typeof target !== 'object' || target === null)
+    throw new TypeError('replay takes a record, and an agent or its tools.');
+  const blueprint = blueprintOf(target) as Blueprint | undefined;
+  const tools = toolsByName(blueprint ? (blueprint.options.tools ?? []) : (target as ToolSet));
+  const stubbed = stubbedNames(stub === true ? [] : stub, [...tools.values()], recorded);
+  const replayer = new Replayer(recorded, {
+    stubs: ({ name, agent }) => stubbed.has(name) || (stub === true && !agent),
+    ignores: (difference) => ignore?.(difference) === true,
+  });
+  const onEvent: RunObserver = replayer.observe;
+
+  const play = (): Promise<RunDiagnostics> => {
+    if (blueprint) return replayLoop(recorded, blueprint, { ...rest, history, onEvent });
+    const makeCall = callerFor(tools, stubbed, rest.toolTimeoutMs, replayer);
+    const { agentName, inputMessages } = recorded;
+    const run = new OpenRun(
+      { agentName, history, context: rest.context, onEvent },
+      { sealedInput: [...inputMessages] },
+    );
+    return reenact(run, recorded, makeCall, () => replayer.stopped);
+  };
+  const diagnostics = await inScope(undefined, () => withStandIn(replayer, play));
+  return { difference: replayer.verdict(), diagnostics };
+}

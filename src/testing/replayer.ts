@@ -1,0 +1,248 @@
+import type { RunErrorReason } from '../agent/loop.js';
+import type { ModelStandIn, StepAnswerer } from '../agent/model/model-caller.js';
+import type { RunEvent } from '../diagnostics/events.js';
+import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
+import type { CompletionGuard, OpenRun } from '../diagnostics/open-run.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import type { ApprovalDecision } from '../tools/approval.js';
+import type { CallStandIn, ReplayedCall } from '../tools/call-tool.js';
+import { refused, withCorrection } from '../tools/endings.js';
+import type { ToolSpec } from '../tools/spec.js';
+import {
+  compareAdmission,
+  compareCalls,
+  compareValues,
+  decisionOf,
+  differenceAt,
+  type Mismatch,
+  outcomeOf,
+  type ReplayDifference,
+} from './differences.js';
+import { nextReply, noReply } from './recorded-replies.js';
+import { copyWork, STOPPED } from './reenact.js';
+import { inputOf, Track } from './track.js';
+
+/** What a replay's caller decides. */
+export interface ReplayRules {
+  stubs(spec: ToolSpec): boolean;
+  ignores(difference: ReplayDifference): boolean;
+}
+
+type Place = { readonly toolName?: string; readonly sequence?: number };
+
+const NOT_ON_RECORD = 'The record ends here.';
+
+const statusOf = ({ status, errorType }: RunDiagnostics): string => (errorType ? `${status} (${errorType})` : status);
+
+/** A recorded end without its note on a correction, which the call's path is about to put there again. */
+function withoutCorrection(end: CallEnd, { check, arguments: args }: ToolCallDiagnostics): CallEnd {
+  const note = withCorrection({ ...end, resultText: '' }, check?.reason ?? '', args).resultText;
+  return end.resultText.startsWith(note) ? { ...end, resultText: end.resultText.slice(note.length) } : end;
+}
+
+/** Holds the runs of a replay against the record as they go, and answers from it in place of models and approvers. */
+export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
+  readonly #recorded: RunDiagnostics;
+  readonly #rules: ReplayRules;
+  readonly #tracks = new Map<string, Track>();
+  /** The recorded calls whose functions did not run again, so that there is nothing to compare. */
+  readonly #copied = new Set<ToolCallDiagnostics>();
+  #copying = false;
+  #first: ReplayDifference | undefined;
+  #thrown: { readonly error: unknown } | undefined;
+
+  constructor(recorded: RunDiagnostics, rules: ReplayRules) {
+    this.#recorded = recorded;
+    this.#rules = rules;
+  }
+
+  get stopped(): boolean {
+    return this.#first !== undefined || this.#thrown !== undefined;
+  }
+
+  /** The first difference. @throws What comparing threw, which the run would have swallowed. */
+  verdict(): ReplayDifference | null {
+    if (this.#thrown) throw this.#thrown.error;
+    return this.#first ?? null;
+  }
+
+  /** Hears the events of the replayed run and its sub-agents. */
+  readonly observe = (event: RunEvent): void => {
+    if (this.#copying) return;
+    try {
+      const track = this.#tracks.get(event.runId);
+      if (event.type === 'run-start') this.#runStarted(event.diagnostics);
+      else if (!track) return;
+      else if (event.type === 'tool-call-end') this.#callEnded(track, event.call);
+      else if (event.type === 'answer-withdrawn') this.#compareAnswer(track, event.reason);
+      else if (event.type === 'run-end') this.#runEnded(track, event.diagnostics);
+    } catch (error) {
+      this.#thrown ??= { error };
+    }
+  };
+
+  /** Runs `work`, which copies a part of the record, without comparing what it writes. */
+  copying<T>(work: () => T): T {
+    this.#copying = true;
+    try {
+      return work();
+    } finally {
+      this.#copying = false;
+    }
+  }
+
+  forbidCompletion(run: OpenRun): never {
+    const error = new Error(
+      `"${run.log.head.agentName}" would ask a live model, and only an Agent can be answered from the record. Name the tool that runs it in \`stub\`.`,
+    );
+    if (!this.stopped) this.#thrown = { error };
+    throw error;
+  }
+
+  answererFor(run: OpenRun): StepAnswerer {
+    const track = this.#tracks.get(run.runId);
+    if (track) track.looped = true;
+    return {
+      call: async ({ request }) => {
+        if (!track || this.stopped) return noReply(this.stopped ? STOPPED : NOT_ON_RECORD);
+        const reply = nextReply(track, run, request);
+        if (reply) return reply;
+        const { recorded, cutShort } = track;
+        if (cutShort && recorded.errorMessage !== null) {
+          return noReply(recorded.errorMessage, recorded.errorType as RunErrorReason, track.reply?.error);
+        }
+        if (!cutShort) {
+          const note = 'The agent would ask the model again, and the record has no more replies.';
+          this.#report(track, {}, [{ path: 'status', recorded: statusOf(recorded), replayed: 'running', note }]);
+        }
+        return noReply(NOT_ON_RECORD);
+      },
+    };
+  }
+
+  forCall(call: OpenCall | undefined, spec: ToolSpec): ReplayedCall {
+    const track = call && this.#tracks.get(call.runId);
+    if (!call || !track) return { approve: () => false, instead: () => refused('stopped', NOT_ON_RECORD) };
+    const recorded = track.matchOpen(call);
+    if (recorded) call.idempotencyKey = recorded.idempotencyKey;
+    return {
+      approve: () => this.#decide(track, recorded),
+      instead: () => this.#instead(track, call, recorded, spec),
+    };
+  }
+
+  #decide(track: Track, recorded: ToolCallDiagnostics | undefined): ApprovalDecision | 'pause' {
+    if (recorded?.approval)
+      return { approved: recorded.approval.approved, reason: recorded.approval.reason ?? undefined };
+    // A call with no record was still waiting when the run paused or ended.
+    if (!recorded || recorded.refusal === 'stopped') return 'pause';
+    if (recorded.refusal === 'approval') return false;
+    this.#report(track, recorded, [{ path: 'approval', recorded: decisionOf(recorded), replayed: 'needed' }]);
+    return !this.stopped;
+  }
+
+  /** The last gate before a function runs: it runs only as it did on record. */
+  #instead(
+    track: Track,
+    call: OpenCall,
+    recorded: ToolCallDiagnostics | undefined,
+    spec: ToolSpec,
+  ): CallEnd | undefined {
+    const unreached = recorded ? recorded.refusal === 'stopped' : !call.caller;
+    if (unreached && (track.cutShort || !track.looped)) return refused('stopped', NOT_ON_RECORD);
+    if (!recorded) {
+      const waited = track.recorded.pendingApprovals.some(({ toolCallId }) => toolCallId === call.id);
+      const mismatch = waited
+        ? { path: 'approval', recorded: 'needed', replayed: decisionOf(call) }
+        : { path: 'call', recorded: undefined, replayed: call.rawArguments };
+      this.#report(track, { toolName: call.toolName }, [mismatch]);
+    } else if (recorded.outcome === 'refused') {
+      const note = `It was refused because: ${recorded.errorMessage}`;
+      this.#report(track, recorded, [{ path: 'outcome', recorded: outcomeOf(recorded), replayed: 'would run', note }]);
+    } else this.#report(track, recorded, compareAdmission(recorded, call));
+
+    if (this.stopped) return refused('stopped', STOPPED);
+    // A call that was cut off can't come out the same twice, and may have taken effect already.
+    if (recorded?.outcome !== 'unknown' && !this.#rules.stubs(spec)) return undefined;
+    if (!recorded) return refused('stopped', NOT_ON_RECORD);
+    this.#copied.add(recorded);
+    return withoutCorrection(
+      this.copying(() => copyWork(call, track.recorded, recorded)),
+      recorded,
+    );
+  }
+
+  #runStarted(replayed: RunDiagnostics): void {
+    const above = this.#tracks.get(replayed.parentRunId ?? '');
+    const recorded = replayed.parentRunId === null ? this.#recorded : above?.matchSubRun(replayed);
+    if (!recorded) {
+      if (above) this.#report(above, {}, [{ path: 'run', recorded: undefined, replayed: replayed.agentName }]);
+      return;
+    }
+    const track = new Track(recorded);
+    this.#tracks.set(replayed.runId, track);
+    this.#report(track, {}, compareValues('input', inputOf(recorded), inputOf(replayed)));
+  }
+
+  #callEnded(track: Track, replayed: ToolCallDiagnostics): void {
+    const recorded = track.match(replayed);
+    if (recorded && this.#copied.has(recorded)) return;
+    if (!recorded) {
+      if (replayed.refusal === 'stopped' || (track.cutShort && replayed.callerSequence === undefined)) return;
+      const note = replayed.errorMessage;
+      this.#report(track, { toolName: replayed.toolName }, [
+        { path: 'call', recorded: undefined, replayed: replayed.rawArguments, note },
+      ]);
+    } else if (recorded.refusal !== 'stopped' || replayed.outcome !== 'refused') {
+      this.#report(track, recorded, compareCalls(recorded, replayed));
+      this.#reportMissing(track, recorded.sequence);
+    }
+  }
+
+  /** Reports the calls and sub-runs that one recorded call made, and its replay did not. */
+  #reportMissing(track: Track, caller: number): void {
+    for (const call of track.nested) {
+      if (call.callerSequence !== caller) continue;
+      this.#report(track, call, [{ path: 'call', recorded: call.rawArguments, replayed: undefined }]);
+    }
+    for (const run of track.subRuns) {
+      if (run.parentSequence !== caller) continue;
+      this.#report(track, { sequence: caller }, [{ path: 'run', recorded: run.agentName, replayed: undefined }]);
+    }
+  }
+
+  /** @param reason Why today's agent refused the latest reply as an answer, if it did. */
+  #compareAnswer(track: Track, reason: string | undefined): void {
+    const { reply, recorded } = track;
+    const was = recorded.refusedAnswers.find(({ sequence }) => sequence === reply?.sequence)?.reason;
+    if (!reply || (was === undefined) === (reason === undefined)) return;
+    const [before, now] = [was, reason].map((why) => (why === undefined ? 'accepted' : 'refused'));
+    this.#report(track, reply, [{ path: 'answer', recorded: before, replayed: now, note: reason ?? was }]);
+  }
+
+  #runEnded(track: Track, replayed: RunDiagnostics): void {
+    if (!track.looped) return;
+    if (replayed.status === 'succeeded') this.#compareAnswer(track, undefined);
+    const [left] = track.completions;
+    const [was, is] = [statusOf(track.recorded), statusOf(replayed)];
+    if (left || (was !== is && (!track.cutShort || replayed.errorType === 'internal'))) {
+      const now = was === is ? `${is}, sooner` : is;
+      this.#report(track, left ?? {}, [{ path: 'status', recorded: was, replayed: now, note: replayed.errorMessage }]);
+    }
+  }
+
+  #report(track: Track, { toolName, sequence }: Place, mismatches: Iterable<Mismatch>): void {
+    if (this.stopped) return;
+    const place = { agentName: track.recorded.agentName, toolName: toolName ?? null, sequence: sequence ?? null };
+    try {
+      for (const mismatch of mismatches) {
+        const difference = differenceAt(place, mismatch);
+        if (this.#rules.ignores(difference)) continue;
+        this.#first = difference;
+        return;
+      }
+    } catch (error) {
+      this.#thrown = { error };
+    }
+  }
+}
