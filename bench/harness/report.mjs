@@ -8,6 +8,7 @@ const NAMES = {
   json: '`JSON.parse`',
   ajv: 'Ajv',
   zod: 'Zod',
+  'zod-compiled': 'Zod with `z.compile`',
   typia: 'typia `LlmJson`',
   'onrecord-zod': 'onrecord with Zod',
 };

@@ -11,11 +11,11 @@ export function median(values) {
 
 /**
  * Whether to take another sample, given how many there are and when the first began: eleven, but a slow subject
- * stops at three once 4 seconds have passed, and at whatever it has after 10.
+ * stops at three once 4 seconds have passed, and at whatever it has after 6.
  */
 export function wantsSample(taken, startedAt) {
   if (isQuick()) return taken === 0;
-  return taken < 11 && performance.now() - startedAt < (taken < 3 ? 10_000 : 4000);
+  return taken < 11 && performance.now() - startedAt < (taken < 3 ? 6000 : 4000);
 }
 
 /** The median of one field of some results. */

@@ -7,7 +7,7 @@ const NOTE =
 
 /** From the text of a call to its arguments, beside parsers and validators. */
 export function decode({ choose, quick }) {
-  const subjects = choose(['onrecord', 'onrecord-zod', 'json', 'ajv', 'zod', 'lossless-json']);
+  const subjects = choose(['onrecord', 'onrecord-zod', 'json', 'ajv', 'zod', 'zod-compiled', 'lossless-json']);
   const results = inTurns('decode', subjects, quick ? 1 : 3);
   const calls = results[subjects[0]][0];
   const time = (rounds, at) => median(rounds.map((round) => round[at].microseconds));

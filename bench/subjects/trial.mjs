@@ -63,7 +63,7 @@ async function timeSteps(trial, total) {
 }
 
 /** The warm-up that every subject gets: `total` steps, in runs of 10. */
-export async function warmUp(subject, options, total = 5000) {
+export async function warmUp(subject, options, total = 3000) {
   await timeSteps(await createTrial(subject, 10, options), total);
 }
 

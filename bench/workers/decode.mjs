@@ -1,10 +1,11 @@
 // The time from the text of a call to its arguments. --bytes sets the text decoded in a sample: raise it for a profile.
-// Usage: node [--cpu-prof] bench/workers/decode.mjs <subject> [typical | stringified | 64-bit | '1 MB' ...] [--bytes 2e6]
+// Usage: node [--cpu-prof] bench/workers/decode.mjs <subject> [typical | stringified | 64-bit | '1 MB' ...] [--bytes 1e6]
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { tool } from 'onrecord';
 import { isQuick, median, wantsSample } from '../harness/sampling.mjs';
 import { loadPeer } from '../peers/load.mjs';
+import { z } from '../peers/zod.mjs';
 import { CALLS } from '../subjects/calls.mjs';
 
 const WARM_UP_SAMPLES = 5;
@@ -36,6 +37,13 @@ const SUBJECTS = {
       return (text) => zodAlone.parse(JSON.parse(text));
     },
   },
+  'zod-compiled': {
+    misses: ['64-bit'],
+    create({ zod, zodAlone = zod }) {
+      const compiled = z.compile(zodAlone);
+      return (text) => compiled.parse(JSON.parse(text));
+    },
+  },
   'lossless-json': {
     misses: ['stringified'],
     async create() {
@@ -47,7 +55,7 @@ const SUBJECTS = {
 };
 
 const { values, positionals } = parseArgs({
-  options: { bytes: { type: 'string', default: isQuick() ? '1e3' : '2e6' } },
+  options: { bytes: { type: 'string', default: isQuick() ? '1e3' : '1e6' } },
   allowPositionals: true,
 });
 const [subject, ...names] = positionals;
