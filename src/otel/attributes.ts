@@ -1,0 +1,81 @@
+import type { Attributes } from '@opentelemetry/api';
+import { ArgumentError } from '../arguments/argument-error.js';
+import { classOf } from '../diagnostics/errors.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import type { TokenUsage } from '../diagnostics/tokens.js';
+import { isFailure } from '../tools/failure.js';
+import { ATTRIBUTE, finishReasonName, OTHER } from './conventions.js';
+
+// What a span says without an opt-in: names, ids, counts and kinds, and never a word of the conversation.
+
+const distinct = (values: readonly string[]): string[] | undefined =>
+  values.length > 0 ? [...new Set(values)] : undefined;
+
+/** The class of what was thrown. */
+export function errorClassOf(error: unknown): string {
+  if (!(error instanceof Error)) return OTHER;
+  return error.name === 'Error' ? classOf(error) : error.name;
+}
+
+/** Why a completion failed, if it did: the HTTP status, or else the error's class. */
+export function completionErrorType({ succeeded, error }: ChatCompletionDiagnostics): string | undefined {
+  if (succeeded) return undefined;
+  const status = (error as { statusCode?: unknown } | null | undefined)?.statusCode;
+  return typeof status === 'number' && status >= 400 ? String(status) : errorClassOf(error);
+}
+
+/** Why a call did not succeed, if it did not. */
+export function callErrorType({ outcome, refusal, result, error }: ToolCallDiagnostics): string | undefined {
+  switch (outcome) {
+    case 'succeeded':
+      return undefined;
+    case 'refused':
+      return refusal ? `refused.${refusal}` : 'refused';
+    case 'failed':
+      return isFailure(result) ? 'tool_error' : errorClassOf(error);
+    case 'unknown':
+      return errorClassOf(error) === 'TimeoutError' ? 'timeout' : 'cut_off';
+  }
+}
+
+/** Token counts. One that the provider did not report is left out, since a zero would be taken for a fact. */
+export function usageAttributes(tokens: TokenUsage): Attributes {
+  const reported = (count: number): number | undefined =>
+    count || (tokens.incomplete || tokens.totalTokens === 0 ? undefined : 0);
+  return {
+    [ATTRIBUTE.inputTokens]: reported(tokens.inputTokens),
+    [ATTRIBUTE.outputTokens]: reported(tokens.outputTokens),
+    [ATTRIBUTE.cachedInputTokens]: tokens.cachedInputTokens || undefined,
+    [ATTRIBUTE.reasoningTokens]: tokens.reasoningTokens || undefined,
+    [ATTRIBUTE.usageIncomplete]: tokens.incomplete,
+  };
+}
+
+/** What is known of a run once it has ended. */
+export function runAttributes(run: RunDiagnostics): Attributes {
+  return {
+    ...usageAttributes(run.aggregateTokenUsage),
+    [ATTRIBUTE.usageIncomplete]: run.totalTokenUsage.incomplete,
+    [ATTRIBUTE.totalTokens]: run.totalTokenUsage.totalTokens,
+    [ATTRIBUTE.runStatus]: run.status,
+  };
+}
+
+/** What is known of a completion once it has ended. */
+export function completionAttributes({ tokens, responseId, finishReason }: ChatCompletionDiagnostics): Attributes {
+  return {
+    ...usageAttributes(tokens),
+    [ATTRIBUTE.responseId]: responseId ?? undefined,
+    [ATTRIBUTE.finishReasons]: finishReason === null ? undefined : [finishReasonName(finishReason)],
+  };
+}
+
+/** What is known of a call once it has ended. The paths of coercions and issues stay out: a key can be data. */
+export function callAttributes({ coercions, error, check, approval }: ToolCallDiagnostics): Attributes {
+  return {
+    [ATTRIBUTE.coercions]: distinct(coercions.map(({ kind }) => kind)),
+    [ATTRIBUTE.issues]: error instanceof ArgumentError ? distinct(error.issues.map(({ code }) => code)) : undefined,
+    [ATTRIBUTE.check]: check?.verdict,
+    [ATTRIBUTE.approved]: approval?.approved,
+  };
+}

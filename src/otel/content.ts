@@ -1,0 +1,96 @@
+import type { Attributes } from '@opentelemetry/api';
+import type { JsonValue } from '../arguments/json-schema.js';
+import { fileOf } from '../diagnostics/files.js';
+import { type Message, type MessagePart, partsOf, type ToolOutput } from '../diagnostics/messages.js';
+import { toPlainJson } from '../diagnostics/plain-json.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import type { Redactor } from '../store/redaction.js';
+import { describeParts } from '../tools/content.js';
+import { ATTRIBUTE, finishReasonName } from './conventions.js';
+
+function responseOf(output: ToolOutput): JsonValue {
+  if (output.type === 'content') return describeParts(output.value);
+  return output.type === 'execution-denied' ? (output.reason ?? 'Denied.') : output.value;
+}
+
+/**
+ * Writes what users, models and tools said, redacted, in the conventions' form. It exists only after an opt-in,
+ * and such text reaches a span only through it.
+ */
+export class Content {
+  readonly #redactor: Redactor;
+
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor;
+  }
+
+  text(text: string): string {
+    return this.#redactor.text(text);
+  }
+
+  ofRun({ inputMessages, outputResponse }: RunDiagnostics): Attributes {
+    const answer: Message | null = outputResponse === null ? null : { role: 'assistant', content: outputResponse };
+    return this.#exchange(inputMessages, answer, 'stop');
+  }
+
+  ofCompletion({ requestMessages, response, finishReason, succeeded }: ChatCompletionDiagnostics): Attributes {
+    return this.#exchange(requestMessages, response, succeeded ? (finishReason ?? 'stop') : 'error');
+  }
+
+  ofCall(call: ToolCallDiagnostics): Attributes {
+    return {
+      [ATTRIBUTE.toolArguments]: call.arguments
+        ? JSON.stringify(this.#json(call.arguments))
+        : this.text(call.rawArguments),
+      [ATTRIBUTE.toolResult]: call.succeeded ? this.text(call.resultText) : undefined,
+      [ATTRIBUTE.reason]: call.check?.reason ? this.text(call.check.reason) : undefined,
+    };
+  }
+
+  #json(value: unknown): JsonValue {
+    return this.#redactor.json(toPlainJson(value));
+  }
+
+  #exchange(input: readonly Message[], output: Message | null, finishReason: string): Attributes {
+    // The reply goes first: a secret field in its calls teaches the redactor a value that the input may echo.
+    const reply = output && { ...this.#message(output), finish_reason: finishReasonName(finishReason) };
+    return {
+      [ATTRIBUTE.inputMessages]:
+        input.length > 0 ? JSON.stringify(input.map((each) => this.#message(each))) : undefined,
+      [ATTRIBUTE.outputMessages]: reply ? JSON.stringify([reply]) : undefined,
+    };
+  }
+
+  #message(message: Message): object {
+    return { role: message.role, parts: partsOf(message).map((part) => this.#part(part)) };
+  }
+
+  #part(part: MessagePart): object {
+    switch (part.type) {
+      case 'text':
+      case 'reasoning':
+        return { type: part.type, content: this.text(part.text) };
+      case 'tool-call':
+        return {
+          type: 'tool_call',
+          id: part.toolCallId,
+          name: this.text(part.toolName),
+          arguments: this.#json(part.input),
+        };
+      case 'tool-result':
+        return { type: 'tool_call_response', id: part.toolCallId, response: this.#json(responseOf(part.output)) };
+      case 'image':
+      case 'file': {
+        // A file's bytes stay out: they would be sent again with every step, and no text rule can redact them.
+        const inHand = typeof (part.type === 'image' ? part.image : part.data) === 'string';
+        const { url, mediaType = 'application/octet-stream' } = inHand ? fileOf(part) : { ...part, url: undefined };
+        const file = { modality: mediaType.split('/')[0], mime_type: mediaType };
+        return url === undefined
+          ? { type: 'blob', ...file, content: '' }
+          : { type: 'uri', ...file, uri: this.text(url) };
+      }
+      default:
+        return { type: part.type };
+    }
+  }
+}
