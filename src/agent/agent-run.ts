@@ -1,11 +1,11 @@
-import { mutableCopy } from '../diagnostics/copy.js';
+import { copyJson } from '../diagnostics/copy.js';
 import { messageOf } from '../diagnostics/errors.js';
 import { type Message, textOf } from '../diagnostics/messages.js';
 import type { OpenRun } from '../diagnostics/open-run.js';
 import { currentStandIn } from '../diagnostics/stand-in.js';
 import type { Approver } from '../tools/approval.js';
 import type { Cancellation } from '../tools/cancellation.js';
-import { type Answer, judge } from './answer.js';
+import { type Answer, judge, sendBack } from './answer.js';
 import type { Blueprint } from './blueprint.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
@@ -93,7 +93,7 @@ export class AgentRun implements LoopEffects {
     return holdBack(this.#turn?.calls[index] as TurnCall, this.#callSetting());
   }
 
-  endTurn(): void {
+  endTurn(): undefined {
     if (this.#turn) this.#messages.push(...messagesOfTurn(this.#turn));
     this.#turn = undefined;
   }
@@ -108,8 +108,7 @@ export class AgentRun implements LoopEffects {
       return undefined;
     }
     this.#cause = judgement.error;
-    run.refuseAnswer({ sequence: answer.sequence, text: answer.text, reason: judgement.reason });
-    this.#messages.push(Object.freeze({ role: 'user', content: `Your answer was not accepted. ${judgement.told}` }));
+    this.#messages.push(sendBack(answer, judgement, run));
     return judgement.reason;
   }
 
@@ -140,7 +139,7 @@ export class AgentRun implements LoopEffects {
     this.endTurn();
     cancellation.dispose();
     const diagnostics = run.end();
-    const messages = this.#messages.map(mutableCopy);
+    const messages = copyJson(this.#messages);
     if (stop) {
       const caused = stop.reason !== 'budget' && stop.reason !== 'max_steps';
       const cause = stop.reason === 'aborted' ? cancellation.reason : caused ? this.#cause : undefined;

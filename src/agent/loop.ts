@@ -57,7 +57,7 @@ export interface LoopEffects {
   /** Keeps a call for after the pause, asking now for any approval that it needs. */
   holdBack(call: PlannedCall): Promise<unknown>;
   /** Adds the results of the turn's calls to the conversation. */
-  endTurn(): unknown;
+  endTurn(): Promise<unknown> | undefined;
   /** Decodes and checks the answer. If it does not stand, tells the model so and gives the reason. */
   judgeAnswer(): Promise<string | undefined>;
   /** Resolves after a time, or at once if the run is aborted. */
@@ -114,7 +114,8 @@ export async function advance(
   if (state.calls.length > 0) {
     const end = await makeCalls(state.calls, limits, effects);
     if (end) return end;
-    await effects.endTurn();
+    const ending = effects.endTurn();
+    if (ending) await ending;
   }
 
   const stop = effects.mustStop('completion');

@@ -25,6 +25,8 @@ export class Steps {
   readonly #outputInstructions: string | undefined;
   #instructions: string | undefined;
   #system: readonly Message[];
+  #conversation: readonly Message[] | undefined;
+  #request: Message[] = [];
 
   constructor(blueprint: Blueprint, run: OpenRun, settings: ModelSettings | undefined) {
     this.toolbox = blueprint.toolbox;
@@ -35,7 +37,7 @@ export class Steps {
     this.#system = this.#systemFor(blueprint.options.instructions);
   }
 
-  /** The step that sends `messages`, which are sealed. */
+  /** The step that sends `messages`, which are sealed. An array that comes again must only have grown. */
   next(messages: readonly Message[], changes: StepChanges = {}): Step {
     const { options, toolbox } = this.#blueprint;
     const { model = options.model, instructions = options.instructions } = changes;
@@ -44,11 +46,22 @@ export class Steps {
     this.toolbox = changes.tools ? this.toolbox.with(changes.tools) : toolbox;
     const request = changes.messages
       ? this.#run.requests.seal([...this.#system, ...changes.messages])
-      : this.#system.concat(messages);
+      : this.#requestFor(messages);
     return { model, toolbox: this.toolbox, settings: mergeSettings(this.#settings, changes.settings), request };
   }
 
+  // The request grows with the conversation, in place of being copied, so that a step costs the same however many came before.
+  #requestFor(messages: readonly Message[]): readonly Message[] {
+    if (messages !== this.#conversation) this.#request = [...this.#system];
+    this.#conversation = messages;
+    for (let index = this.#request.length - this.#system.length; index < messages.length; index++) {
+      this.#request.push(messages[index] as Message);
+    }
+    return this.#request;
+  }
+
   #systemFor(instructions: string | undefined): readonly Message[] {
+    this.#conversation = undefined;
     this.#instructions = instructions;
     const content = [instructions, this.#outputInstructions].filter(Boolean).join('\n\n');
     return content ? [Object.freeze({ role: 'system', content })] : [];

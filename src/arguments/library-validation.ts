@@ -84,13 +84,15 @@ const GUARDED_KEYS = ['__proto__', 'constructor', 'prototype'];
  */
 function findStripped(input: unknown, output: unknown, reshapes: boolean): (string | number)[] | undefined {
   if (input === output || !isContainer(input) || !isContainer(output)) return undefined;
-  for (const key in input) {
-    const [sent, kept] = [(input as DataObject)[key], (output as DataObject)[key]];
+  // `for … in` would make a string of every index.
+  for (const key of Array.isArray(input) ? input.keys() : Object.keys(input)) {
+    const sent = (input as DataObject)[key];
+    const kept = (output as DataObject)[key];
     if (sent === kept) continue;
     const isKept = Object.hasOwn(output, key);
-    if (!isKept && reshapes && !GUARDED_KEYS.includes(key)) continue;
+    if (!isKept && reshapes && !GUARDED_KEYS.includes(String(key))) continue;
     const below = isKept ? findStripped(sent, kept, reshapes) : [];
-    if (below) return [Array.isArray(input) ? Number(key) : key, ...below];
+    if (below) return [key, ...below];
   }
   return undefined;
 }

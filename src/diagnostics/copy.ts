@@ -11,74 +11,95 @@ function lock(value: object, setters: readonly string[]): void {
   for (const name of setters) Object.defineProperty(value, name, { value: refuseChange });
 }
 
-function copy(value: unknown, frozen: boolean, depth: number, seen: Map<object, unknown> | undefined): unknown {
-  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return value;
-  const known = seen?.get(value);
-  if (known) return known;
-  const child = (item: unknown): unknown => {
-    if (typeof item !== 'object' || item === null) return item;
-    seen ??= new Map([[value, result]]);
-    return copy(item, frozen, depth + 1, seen);
-  };
-  const start = <T extends object>(empty: T): T => {
-    result = empty;
-    seen?.set(value, empty);
-    return empty;
-  };
-  let result: object = value;
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-  switch (kindOf(value)) {
-    case 'array': {
-      const items = start<unknown[]>([]);
-      for (const item of value as unknown[]) items.push(child(item));
-      break;
-    }
-    case 'plain': {
-      const fields = start<Record<string, unknown>>({});
-      for (const key of Object.keys(value)) put(fields, key, child((value as Record<string, unknown>)[key]));
-      break;
-    }
-    case 'map': {
-      const entries = start(new Map<unknown, unknown>());
-      for (const [key, item] of value as Map<unknown, unknown>) entries.set(child(key), child(item));
-      if (frozen) lock(entries, ['set', 'delete', 'clear']);
-      break;
-    }
-    case 'set': {
-      const members = start(new Set<unknown>());
-      for (const item of value as Set<unknown>) members.add(child(item));
-      if (frozen) lock(members, ['add', 'delete', 'clear']);
-      break;
-    }
-    case 'date':
-      start(new Date((value as Date).getTime()));
-      if (frozen) lock(result, DATE_SETTERS);
-      break;
-    case 'url':
-      return new URL((value as URL).href);
-    case 'bytes':
-      return tagOf(value) === 'Uint8Array' ? Uint8Array.prototype.slice.call(value) : structuredClone(value);
-    default:
-      // Decimal and Temporal values are immutable, and an instance of someone else's class can't be copied faithfully.
-      return value;
+/** One deep copy. */
+class Copier {
+  readonly #frozen: boolean;
+  /** The containers being copied, each followed by its copy, so that a cycle closes on the copy. */
+  readonly #open: object[] = [];
+
+  constructor(frozen: boolean) {
+    this.#frozen = frozen;
   }
-  return frozen ? Object.freeze(result) : result;
+
+  copy(value: unknown): unknown {
+    if (!isObject(value)) return value;
+    const open = this.#open;
+    const cycle = open.indexOf(value);
+    if (cycle >= 0) return open[cycle + 1];
+    if (open.length > 2 * MAX_DEPTH) return value;
+    switch (kindOf(value)) {
+      case 'array': {
+        const items = this.#enter(value, (value as unknown[]).slice());
+        for (let index = 0; index < items.length; index++)
+          if (isObject(items[index])) items[index] = this.copy(items[index]);
+        return this.#leave(items);
+      }
+      case 'plain': {
+        const fields = this.#enter<Record<string, unknown>>(value, {});
+        for (const key of Object.keys(value)) put(fields, key, this.copy((value as Record<string, unknown>)[key]));
+        return this.#leave(fields);
+      }
+      case 'map': {
+        const entries = this.#enter(value, new Map<unknown, unknown>());
+        for (const [key, item] of value as Map<unknown, unknown>) entries.set(this.copy(key), this.copy(item));
+        return this.#leave(entries, ['set', 'delete', 'clear']);
+      }
+      case 'set': {
+        const members = this.#enter(value, new Set<unknown>());
+        for (const item of value as Set<unknown>) members.add(this.copy(item));
+        return this.#leave(members, ['add', 'delete', 'clear']);
+      }
+      case 'date':
+        return this.#leave(this.#enter(value, new Date((value as Date).getTime())), DATE_SETTERS);
+      case 'url':
+        return new URL((value as URL).href);
+      case 'bytes':
+        return tagOf(value) === 'Uint8Array' ? Uint8Array.prototype.slice.call(value) : structuredClone(value);
+      default:
+        // Decimal and Temporal values are immutable, and an instance of someone else's class can't be copied faithfully.
+        return value;
+    }
+  }
+
+  #enter<T extends object>(original: object, copy: T): T {
+    this.#open.push(original, copy);
+    return copy;
+  }
+
+  #leave(copy: object, setters?: readonly string[]): object {
+    this.#open.pop();
+    this.#open.pop();
+    if (!this.#frozen) return copy;
+    if (setters) lock(copy, setters);
+    return Object.freeze(copy);
+  }
 }
 
 /** A deep copy for the record, frozen throughout. It keeps the types that `structuredClone` would break. */
 export function frozenCopy<T>(value: T): T {
-  return copy(value, true, 0, undefined) as T;
+  return new Copier(true).copy(value) as T;
 }
 
 /** A deep copy that its receiver may change, also of a frozen value. */
 export function mutableCopy<T>(value: T): T {
-  return copy(value, false, 0, undefined) as T;
+  return new Copier(false).copy(value) as T;
+}
+
+/** A deep copy of a value that is known to be plain JSON, such as a sealed message. */
+export function copyJson<T>(value: T): T {
+  if (!isObject(value)) return value;
+  if (Array.isArray(value)) return value.map(copyJson) as T;
+  const fields = { ...value };
+  for (const key in fields) if (isObject(fields[key])) fields[key] = copyJson(fields[key]);
+  return fields;
 }
 
 /** Freezes plain JSON in place, all the way down. */
 export function deepFreeze<T>(value: T): T {
-  if (typeof value !== 'object' || value === null) return value;
+  if (!isObject(value)) return value;
   if (Array.isArray(value)) for (const item of value) deepFreeze(item);
-  else for (const key in value) deepFreeze(value[key]);
+  else for (const key in value) if (isObject(value[key])) deepFreeze(value[key]);
   return Object.freeze(value);
 }

@@ -16,7 +16,7 @@ export class OpenCompletion implements CompletionBuilder {
   readonly #start: CompletionStart;
   readonly #request: readonly Message[];
 
-  /** @param request Sealed messages, in an array that won't change. */
+  /** @param request Sealed messages, in an array that at most grows, after this has ended. */
   constructor(run: OpenRun, start: CompletionStart, request: readonly Message[]) {
     this.#run = run;
     this.#start = start;

@@ -28,6 +28,8 @@ export interface OpenRunExtras {
   /** In place of `inputMessages`, when they are sealed already. */
   readonly sealedInput?: Message[];
   readonly observers?: readonly (RunObserver | undefined)[];
+  /** Takes up a run that started in another process, from its restored log. Its start is not announced again. */
+  readonly restored?: Pick<OpenRun, 'log' | 'requests' | 'audience'>;
 }
 
 /** A replay, as the record meets it. */
@@ -46,7 +48,7 @@ export function allCallsOf(run: RunDiagnostics): ToolCallDiagnostics[] {
  * It opens below whichever run is current where it is made.
  */
 export class OpenRun implements RunBuilder {
-  readonly runId: string = crypto.randomUUID();
+  readonly runId: string;
   readonly parent: OpenRun | undefined = currentRun();
   /** The parent's call that this run is part of. */
   readonly parentCall: OpenCall | undefined;
@@ -62,37 +64,41 @@ export class OpenRun implements RunBuilder {
   /** The calls started by this run and its sub-agents. */
   callsStarted = 0;
   readonly #captures: CaptureSlot[] = currentCaptures();
-  readonly #underWay = new Set<UnderWay>();
+  /** Rarely more than one, and a Set would have to hash each. */
+  readonly #underWay: UnderWay[] = [];
   #callsAwaited = 0;
   #final: RunDiagnostics | undefined;
 
-  constructor(options: RecordRunOptions, { sealedInput, observers = [] }: OpenRunExtras = {}) {
+  constructor(options: RecordRunOptions, { sealedInput, observers = [], restored }: OpenRunExtras = {}) {
     const { parent } = this;
     const call = currentCall();
     const history = Object.freeze((options.history ?? []).map((saved) => reviveDiagnostics(saved)));
+    this.runId = restored?.log.head.runId ?? crypto.randomUUID();
     this.parentCall = call && call.run === parent ? call : undefined;
     this.depth = parent ? parent.depth + 1 : 0;
     this.context = options.context === undefined ? parent?.context : options.context;
     this.shared = parent?.shared ?? { clockOffset: Date.now() - performance.now(), unknownCalls: [] };
     this.shared.unknownCalls.push(...history.flatMap(allCallsOf).filter(({ outcome }) => outcome === 'unknown'));
-    this.log = new RunLog(
-      {
-        runId: this.runId,
-        parentRunId: parent?.runId ?? null,
-        parentSequence: this.parentCall?.sequence ?? null,
-        agentName: options.agentName,
-        startedAt: this.now(),
-        inputMessages: Object.freeze(sealedInput ?? (options.inputMessages ?? []).map(sealMessage)),
-        history,
-      },
-      parent?.log,
-    );
-    this.requests = new RequestChain(inputLink(this.log));
+    this.log =
+      restored?.log ??
+      new RunLog(
+        {
+          runId: this.runId,
+          parentRunId: parent?.runId ?? null,
+          parentSequence: this.parentCall?.sequence ?? null,
+          agentName: options.agentName,
+          startedAt: this.now(),
+          inputMessages: Object.freeze(sealedInput ?? (options.inputMessages ?? []).map(sealMessage)),
+          history,
+        },
+        parent?.log,
+      );
+    this.requests = restored?.requests ?? new RequestChain(inputLink(this.log));
     this.scope = { kind: 'run', owner: this, outer: openScope() };
     const own = [...observers, options.onEvent].filter((observer) => observer !== undefined);
-    this.audience = new Audience(parent?.audience, own);
+    this.audience = restored?.audience ?? new Audience(parent?.audience, own);
     this.observed = this.audience.observers.length > 0;
-    if (this.observed) this.emit({ type: 'run-start', diagnostics: this.diagnostics });
+    if (this.observed && !restored) this.emit({ type: 'run-start', diagnostics: this.diagnostics });
   }
 
   get diagnostics(): RunDiagnostics {
@@ -117,7 +123,7 @@ export class OpenRun implements RunBuilder {
     return this.startSealedCompletion(start, this.requests.seal(start.requestMessages ?? []));
   }
 
-  /** Like `startCompletion`, for messages that are sealed already, in an array that won't change. */
+  /** Like `startCompletion`, for messages that are sealed already, in an array that at most grows, after it has ended. */
   startSealedCompletion(start: CompletionStart, request: readonly Message[]): OpenCompletion {
     currentStandIn<CompletionGuard>()?.forbidCompletion(this);
     this.log.settleCompletion();
@@ -151,7 +157,7 @@ export class OpenRun implements RunBuilder {
   /** Ends the run and gives its final record. Later calls give the same record. */
   end(): RunDiagnostics {
     if (this.#final) return this.#final;
-    for (const work of this.#underWay) work.cutOff();
+    for (const work of [...this.#underWay]) work.cutOff();
     const { log } = this;
     const { errorMessage, pendingApprovals } = log.state;
     const completedAt = this.now();
@@ -181,25 +187,30 @@ export class OpenRun implements RunBuilder {
         `The run of "${this.log.head.agentName}" has ended. Await all of its work before its callback returns.`,
       );
     }
-    this.#underWay.add(work);
+    this.#underWay.push(work);
     return this.log.tree.sequence++;
   }
 
   /** Whether a completion or a call has yet to end. */
   isUnderWay(work: UnderWay): boolean {
-    return this.#underWay.has(work);
+    return this.#underWay.includes(work);
   }
 
   /** Lets a completion or a call end. False if it has ended before. */
   release(work: UnderWay): boolean {
-    return this.#underWay.delete(work);
+    const index = this.#underWay.indexOf(work);
+    if (index < 0) return false;
+    this.#underWay[index] = this.#underWay.at(-1) as UnderWay;
+    this.#underWay.pop();
+    return true;
   }
 
   /** Logs a completion. It is pending until as many calls have ended as it asked for. */
   addCompletion(completion: ChatCompletionDiagnostics): void {
     const { response, succeeded } = completion;
     this.log.addCompletion(completion);
-    this.#callsAwaited = succeeded && response ? partsOf(response).filter(isToolCall).length : 0;
+    this.#callsAwaited = 0;
+    if (succeeded && response) for (const part of partsOf(response)) if (isToolCall(part)) this.#callsAwaited++;
     if (this.#callsAwaited === 0) this.log.settleCompletion();
     if (this.observed) this.emit({ type: 'completion-end', completion });
   }

@@ -99,8 +99,25 @@ export function toPlainJson(value: unknown): JsonValue {
   return convert(value, []) ?? null;
 }
 
+/** Whether a value needs no converting, as most results don't. Past some levels, which a cycle reaches too, it says no. */
+function isPlainJson(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object')
+    return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+  if (value === null) return true;
+  if (levels === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlainJson(item, levels - 1));
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  for (const key in value) if (!isPlainJson((value as Record<string, unknown>)[key], levels - 1)) return false;
+  return true;
+}
+
 /** A value as the text that a model is told: text as it is, and anything else as its plain JSON. */
 export function toPlainText(value: unknown): string {
+  try {
+    if (typeof value === 'object' && isPlainJson(value, 16)) return JSON.stringify(value);
+  } catch {
+    // A getter threw, which the conversion below puts into words.
+  }
   const json = toPlainJson(value);
   return typeof json === 'string' ? json : JSON.stringify(json);
 }

@@ -38,15 +38,35 @@ export function messagesOf(link: RequestLink): Message[] {
   return messages;
 }
 
+function difference(base: readonly Message[], messages: readonly Message[]): RequestPart[] {
+  const parts: RequestPart[] = [];
+  let cursor = 0;
+  for (let index = 0; index < messages.length; ) {
+    const message = messages[index] as Message;
+    const start = base.indexOf(message, cursor);
+    if (start < 0) {
+      parts.push(message);
+      index++;
+      continue;
+    }
+    for (cursor = start; cursor < base.length && base[cursor] === messages[index]; index++) cursor++;
+    parts.push([start, cursor]);
+  }
+  return parts;
+}
+
 /** Writes each request of a run as its difference from the one before. */
 export class RequestChain {
   #link: RequestLink;
   #messages: readonly Message[];
-  readonly #texts = new WeakMap<Message, string>();
+  /** How many of them the last request had. The array may have grown since. */
+  #length: number;
+  #texts: WeakMap<Message, string> | undefined;
 
   constructor(last: RequestLink) {
     this.#link = last;
     this.#messages = messagesOf(last);
+    this.#length = this.#messages.length;
   }
 
   /** Seals messages that came from outside. One that equals a message of the last request becomes that very message. */
@@ -65,28 +85,20 @@ export class RequestChain {
     });
   }
 
-  /** Adds a request of sealed messages. The array must not change afterwards. */
+  /** Adds a request of sealed messages. Afterwards the array may only grow, and if it comes again, only its new end is read. */
   add(sequence: number, messages: readonly Message[]): RequestLink {
-    const last = this.#messages;
-    const parts: RequestPart[] = [];
-    let cursor = 0;
-    for (let index = 0; index < messages.length; ) {
-      const message = messages[index] as Message;
-      const start = last.indexOf(message, cursor);
-      if (start < 0) {
-        parts.push(message);
-        index++;
-        continue;
-      }
-      for (cursor = start; cursor < last.length && last[cursor] === messages[index]; index++) cursor++;
-      parts.push([start, cursor]);
-    }
+    const parts =
+      messages === this.#messages
+        ? [[0, this.#length] as const, ...messages.slice(this.#length)]
+        : difference(this.#messages.slice(0, this.#length), messages);
     this.#messages = messages;
+    this.#length = messages.length;
     this.#link = { sequence, base: this.#link, parts };
     return this.#link;
   }
 
   #textOf(message: Message): string {
+    this.#texts ??= new WeakMap();
     const text = this.#texts.get(message) ?? JSON.stringify(message);
     this.#texts.set(message, text);
     return text;

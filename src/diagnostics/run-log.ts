@@ -92,7 +92,8 @@ export class RunLog {
     const last = this.completions.at(-1);
     if (last?.settledTick !== Number.POSITIVE_INFINITY) return;
     last.settledTick = ++this.tree.tick;
-    this.aggregateTokens = addTokens(this.aggregateTokens, last.value.tokens);
+    this.aggregateTokens =
+      this.subRuns.length === 0 ? this.totalTokens : addTokens(this.aggregateTokens, last.value.tokens);
   }
 
   /** Logs a call that has ended. */

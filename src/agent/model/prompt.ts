@@ -18,8 +18,9 @@ type Version = LanguageModel['specificationVersion'];
 /** How a provider wants the parts of a prompt. */
 interface Target {
   readonly version: Version;
-  /** The name and id under which it knows one of our calls. */
-  call(part: { toolName: string; toolCallId: string }): { toolName: string; toolCallId: string };
+  /** The name and the id under which it knows one of our calls. */
+  toolName(name: string): string;
+  callId(id: string): string;
 }
 
 /** The AI SDK's tagged form of a file's content, which its messages may hold. */
@@ -68,13 +69,20 @@ function convertOutput(output: ToolOutput, version: Version): unknown {
   return { ...output, value };
 }
 
-function convertPart(part: MessagePart, role: Message['role'], { version, call }: Target): unknown {
+function convertPart(part: MessagePart, role: Message['role'], target: Target): unknown {
+  const { version } = target;
   switch (part.type) {
     case 'tool-call':
-      return { ...part, ...(!part.providerExecuted && call(part)) };
-    case 'tool-result':
-      // A result inside a reply is the provider's own.
-      return { ...part, ...(role === 'tool' && call(part)), output: convertOutput(part.output, version) };
+    case 'tool-result': {
+      const converted = { ...part };
+      // A result inside a reply is the provider's own, like the call that it answers.
+      if (part.type === 'tool-call' ? !part.providerExecuted : role === 'tool') {
+        converted.toolName = target.toolName(part.toolName);
+        converted.toolCallId = target.callId(part.toolCallId);
+      }
+      if (converted.type === 'tool-result') converted.output = convertOutput(converted.output, version) as ToolOutput;
+      return converted;
+    }
     case 'image':
       return { type: 'file', ...fileFields(part, version), providerOptions: part.providerOptions };
     case 'file':
@@ -107,33 +115,39 @@ export class Prompter {
   readonly offer: Offer;
   readonly #target: Target;
   #messages: readonly Message[] = [];
+  #length = 0;
   readonly #converted: LanguageModelV4Message[] = [];
 
   constructor(model: LanguageModel, offer: Offer) {
     this.model = model;
     this.offer = offer;
-    const callId = callIdsFor(model);
     this.#target = {
       version: model.specificationVersion,
-      call: (part) => ({ toolName: offer.providerName(part.toolName), toolCallId: callId(part.toolCallId) }),
+      toolName: (name) => offer.providerName(name),
+      callId: callIdsFor(model),
     };
   }
 
-  /** @param request Sealed messages, in an array that won't change. */
+  /** @param request Sealed messages. An array that comes again must only have grown. */
   promptFor(request: readonly Message[]): LanguageModelV4Message[] {
     const messages = historyFor(this.model, request);
     const converted = this.#converted;
     const known = this.#messages;
-    const convert = (index: number): LanguageModelV4Message => convertMessage(messages[index] as Message, this.#target);
+    const reusable = this.#length - 1;
     const last = messages.length - 1;
-    for (let index = 1; index < last; index++) {
-      if (index >= known.length - 1 || known[index] !== messages[index]) converted[index] = convert(index);
+    for (let index = messages === known ? reusable : 1; index < last; index++) {
+      if (index >= reusable || known[index] !== messages[index]) converted[index] = this.#convert(messages, index);
     }
     this.#messages = messages;
+    this.#length = messages.length;
     if (last < 0) return [];
     // Middleware often changes the first or the last message in place, to add text or a cache mark, so those are never reused.
-    converted[0] = convert(0);
-    if (last > 0) converted[last] = convert(last);
+    converted[0] = this.#convert(messages, 0);
+    if (last > 0) converted[last] = this.#convert(messages, last);
     return converted.slice(0, last + 1);
+  }
+
+  #convert(messages: readonly Message[], index: number): LanguageModelV4Message {
+    return convertMessage(messages[index] as Message, this.#target);
   }
 }
