@@ -28,6 +28,12 @@ export function subAgentFailure(name: string, error: Pick<RunError, 'reason' | '
   return fail(`The agent "${name}" stopped without an answer (${error.reason}).${why}`, { cause: error });
 }
 
+/** What a sub-agent's call returns for its answer. */
+export function subAgentAnswer(name: string, result: RunResult<unknown>): unknown {
+  if (result.finishReason !== 'length') return result.output;
+  return fail(`The answer of "${name}" was cut off by its token limit.`, { data: result.text });
+}
+
 /** A model with instructions and tools. It holds no state, so one agent serves any number of runs at once. */
 export class Agent<Context = unknown, const OutputSchema extends Schema | undefined = undefined> {
   readonly name: string;
@@ -64,10 +70,7 @@ export class Agent<Context = unknown, const OutputSchema extends Schema | undefi
     ): Promise<unknown> => {
       try {
         const result = await startRun(blueprintOf(this), input, { signal, context }, { asTool: true }).result;
-        const cutOff = result.finishReason === 'length';
-        return cutOff
-          ? fail(`The answer of "${this.name}" was cut off by its token limit.`, { data: result.text })
-          : result.output;
+        return subAgentAnswer(this.name, result);
       } catch (error) {
         if (!(error instanceof RunError) || signal.aborted) throw error;
         return subAgentFailure(this.name, error);

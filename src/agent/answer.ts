@@ -1,6 +1,7 @@
 import { ArgumentError } from '../arguments/argument-error.js';
 import type { Decoder } from '../arguments/decoder.js';
 import { messageOf } from '../diagnostics/errors.js';
+import type { Message } from '../diagnostics/messages.js';
 import type { OpenRun } from '../diagnostics/open-run.js';
 import type { Cancellation } from '../tools/cancellation.js';
 import { disclose } from '../tools/endings.js';
@@ -25,6 +26,16 @@ export type Judgement =
  */
 export function outputInstructions(output: Decoder<unknown>): string {
   return `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output.schema)}`;
+}
+
+/** Puts a refused answer on record, and gives the message that tells the model. */
+export function sendBack(
+  { sequence, text }: Answer,
+  objection: { reason: string; told: string },
+  run: OpenRun,
+): Message {
+  run.refuseAnswer({ sequence, text, reason: objection.reason });
+  return Object.freeze({ role: 'user', content: `Your answer was not accepted. ${objection.told}` });
 }
 
 /** Decodes an answer, if the agent has an output schema, and then runs its checks in order. Rejects only on abort. */

@@ -57,7 +57,7 @@ export class Audience {
   readonly #observers: readonly RunObserver[];
   readonly #reported = new Set<RunObserver>();
 
-  constructor(above: Audience | undefined, own: readonly RunObserver[]) {
+  constructor(above: Pick<Audience, 'observers'> | undefined, own: readonly RunObserver[]) {
     this.#observers = [...(above?.observers ?? observers), ...own];
   }
 

@@ -135,8 +135,14 @@ export class OpenCall implements ToolCallBuilder {
   end(end: CallEnd): void {
     if (!this.#close()) return;
     if (end.refusal === 'stopped') this.run.countCalls(-1);
+    this.entry = this.entryFor(end);
+    this.run.addCall(this.entry, this.caller === undefined);
+  }
+
+  /** The record that the call would have, if it ended so now. */
+  entryFor(end: CallEnd): ToolCallDiagnostics {
     const completedAt = this.run.now();
-    this.entry = toolCallEntry({
+    return toolCallEntry({
       sequence: this.sequence,
       endSequence: this.run.log.tree.sequence,
       runId: this.runId,
@@ -155,14 +161,13 @@ export class OpenCall implements ToolCallBuilder {
       refusal: end.refusal ?? null,
       error: end.error,
       errorMessage: end.errorMessage ?? null,
-      customMetrics: this.#metrics ? Object.freeze(this.#metrics) : NO_METRICS,
+      customMetrics: this.#metrics ? Object.freeze({ ...this.#metrics }) : NO_METRICS,
       idempotencyKey: this.idempotencyKey,
       startedAt: this.startedAt,
       completedAt,
       durationMs: completedAt - this.startedAt,
       ...(this.caller && { callerSequence: this.caller.sequence }),
     });
-    this.run.addCall(this.entry, this.caller === undefined);
   }
 
   #announce(): void {

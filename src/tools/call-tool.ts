@@ -39,6 +39,8 @@ export interface CallRequest {
 export interface Resumed {
   readonly idempotencyKey: string;
   readonly decision?: Decided | undefined;
+  /** The arguments that the approver saw. By default they are looked for in the history. */
+  readonly shown?: Arguments | undefined;
 }
 
 /** How a call ended. A paused call is not on record, and to whoever can't pause, it is a refusal. */
@@ -107,7 +109,7 @@ class Passage {
   }
 
   /** Takes up a paused call where it was left: with its key, and with the arguments that the approver saw. */
-  #resume({ idempotencyKey, decision }: Resumed): CallEnd | undefined {
+  #resume({ idempotencyKey, decision, shown }: Resumed): CallEnd | undefined {
     const call = this.#call;
     this.#useKey(idempotencyKey);
     if (call && isSpent(call.run, idempotencyKey))
@@ -119,7 +121,7 @@ class Passage {
     // Decoding again is preferred, since saved arguments lose their classes. It differs after a random default.
     const approved = covers(approvalId, this.#spec.name, this.#args)
       ? undefined
-      : approvedArguments(call.run, approvalId);
+      : (shown ?? approvedArguments(call.run, approvalId));
     if (approved) {
       call.originalArguments = call.arguments;
       call.decoded(approved);
