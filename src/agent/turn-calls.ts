@@ -13,7 +13,7 @@ import { resultPart, type Turn, type TurnCall } from './turn.js';
 export interface CallSetting {
   readonly run: OpenRun;
   /** The tools that were offered when the calls were asked for. */
-  readonly toolbox: Toolbox;
+  readonly toolbox: Pick<Toolbox, 'find' | 'names'>;
   readonly cancellation: Cancellation;
   readonly approve: Approver | undefined;
   readonly timeoutMs: number | undefined;
