@@ -1,0 +1,12 @@
+import type { Transport } from '@modelcontextprotocol/client';
+
+/** The way to one server. */
+export interface Link {
+  readonly transport: Transport;
+  /** Why the server can no longer be reached, in words that continue "The server …". */
+  lost?: string;
+  /** The end of what the server logged. It is for the developer, and may hold secrets. */
+  log?: string;
+  /** Tells the server that the client is leaving, where closing the transport does not. */
+  leave?(): Promise<void>;
+}

@@ -1,0 +1,80 @@
+import { isDataObject } from '../../../arguments/exact-json.js';
+import type { JsonSchema } from '../../../arguments/json-schema.js';
+import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
+import { readRemoteSchema } from '../remote-schema.js';
+import type { LooseMessage } from '../wire/json-rpc.js';
+
+const MAX_PAGES = 1000;
+const MAX_RESTARTS = 3;
+
+/** Asks the server for a page of its tools. Gives nothing for an error or no answer. */
+export type AskForPage = (cursor: string | undefined) => Promise<LooseMessage['result']>;
+
+interface Entry {
+  readonly schema: JsonSchema;
+  readonly expiresAt: number;
+  unwrap?: TextUnwrapper;
+}
+
+/** What the proxy knows of the server's tools. */
+export class Catalog {
+  /** Counts the changes of the list, so that an answer from before one is not taken for the present. */
+  version = 0;
+  readonly #entries = new Map<string, Entry>();
+  readonly #log: (text: string) => void;
+
+  constructor(log: (text: string) => void) {
+    this.#log = log;
+  }
+
+  /** Whether a tool's schema is known and still holds. */
+  has(name: string): boolean {
+    return (this.#entries.get(name)?.expiresAt ?? 0) > performance.now();
+  }
+
+  /** The unwrapper for the schema last seen. */
+  unwrapperFor(name: string): TextUnwrapper | undefined {
+    const entry = this.#entries.get(name);
+    if (entry && !entry.unwrap) {
+      const { unwrap, problem } = readRemoteSchema(entry.schema);
+      if (problem) this.#log(`${name}: part of its schema is ignored. ${problem}`);
+      entry.unwrap = unwrap;
+    }
+    return entry?.unwrap;
+  }
+
+  /** Forgets every schema, because the list has changed. */
+  clear(): void {
+    this.version++;
+    this.#entries.clear();
+  }
+
+  /** Takes in a page that was asked for at `version`. */
+  learn(page: LooseMessage['result'], version: number): void {
+    if (version !== this.version || !Array.isArray(page?.tools)) return;
+    // From revision 2026-07-28 on, a server says how long its list holds, and tells only subscribers of a change.
+    const expiresAt = typeof page.ttlMs === 'number' ? performance.now() + page.ttlMs : Number.POSITIVE_INFINITY;
+    for (const tool of page.tools) {
+      if (typeof tool?.name !== 'string' || !isDataObject(tool.inputSchema)) continue;
+      this.#entries.set(tool.name, { schema: tool.inputSchema, expiresAt });
+    }
+  }
+
+  /** Reads the whole list anew. False if the server did not give it. */
+  async reload(ask: AskForPage): Promise<boolean> {
+    for (let restarts = 0; restarts <= MAX_RESTARTS; restarts++) {
+      const { version } = this;
+      const cursors = new Set<string | undefined>();
+      this.#entries.clear();
+      for (let cursor: string | undefined; !cursors.has(cursor) && cursors.size < MAX_PAGES; ) {
+        cursors.add(cursor);
+        const page = await ask(cursor);
+        if (!page) return false;
+        this.learn(page, version);
+        cursor = typeof page.nextCursor === 'string' ? page.nextCursor : undefined;
+      }
+      if (version === this.version) return true;
+    }
+    return false;
+  }
+}

@@ -1,0 +1,24 @@
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
+import type { ToolOutputPart } from '../../../diagnostics/messages.js';
+import type { CallEnd } from '../../../diagnostics/open-call.js';
+import { toPlainJson } from '../../../diagnostics/plain-json.js';
+import { outputOf } from '../../../tools/endings.js';
+
+function blockFor(part: ToolOutputPart): ContentBlock {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  const mimeType = part.mediaType;
+  if (part.type === 'file-url') return { type: 'resource_link', uri: part.url, name: part.url, mimeType };
+  const [type] = part.mediaType.split('/');
+  if (type === 'image' || type === 'audio') return { type, data: part.data, mimeType: part.mediaType };
+  const uri = `attachment:${encodeURIComponent(part.filename ?? 'file')}`;
+  return { type: 'resource', resource: { uri, mimeType, blob: part.data } };
+}
+
+/** A call's end as MCP has it. Every way of not succeeding is a result with `isError`, which the model gets to read. */
+export function callResultOf(end: CallEnd, hasOutputSchema: boolean): CallToolResult {
+  const output = outputOf(end);
+  if (output.type === 'content') return { content: output.value.map(blockFor) };
+  const content: ContentBlock[] = [{ type: 'text', text: end.resultText }];
+  if (end.outcome !== 'succeeded') return { content, isError: true };
+  return hasOutputSchema ? { content, structuredContent: toPlainJson(end.result) } : { content };
+}

@@ -1,0 +1,86 @@
+import type { RunEvent } from '../../../diagnostics/events.js';
+import { OpenRun } from '../../../diagnostics/open-run.js';
+import type { ToolCallDiagnostics } from '../../../diagnostics/record.js';
+import { currentRun, inScope } from '../../../diagnostics/scope.js';
+import { isToolContent } from '../../../tools/content.js';
+import { ToldError } from '../../../tools/told-error.js';
+import type { ServeOptions } from './options.js';
+
+const MAX_CALLS = 10_000;
+const MAX_SIZE = 32 * 1024 * 1024;
+const DROPPED =
+  "This connection's earlier calls were dropped to save memory, and this call depends on them. Ask the user to reconnect to the MCP server.";
+
+function sizeOf({ rawArguments, resultText, result }: ToolCallDiagnostics): number {
+  const files = isToolContent(result) ? result.parts.map((part) => ('data' in part ? part.data.length : 0)) : [];
+  return files.reduce((sum, size) => sum + size, rawArguments.length + resultText.length);
+}
+
+/** The record of one client's calls: one run from its first call on, and another each time that one is full. */
+export class ClientRecord {
+  readonly #options: ServeOptions;
+  #run: OpenRun | undefined;
+  #size = 0;
+  /** Why the run lacks some of the client's calls, if it does and readers must not miss that. */
+  #gap: string | undefined;
+
+  constructor(options: ServeOptions, gap?: string) {
+    this.#options = options;
+    this.#gap = gap;
+  }
+
+  /** Whether the next call starts another run, which cuts off any call that is still going. */
+  get isFull(): boolean {
+    const { maxRecordCalls = MAX_CALLS, maxRecordSize = MAX_SIZE } = this.#options;
+    return (this.#run?.callsStarted ?? 0) >= maxRecordCalls || this.#size >= maxRecordSize;
+  }
+
+  /** Does one call's work in the client's run, apart from whatever run started the server. */
+  within<T>(work: (run: OpenRun) => T): T {
+    return inScope(undefined, () => {
+      const run = this.#run && !this.isFull ? this.#run : this.#open();
+      return run.within(() => work(run));
+    });
+  }
+
+  end(): void {
+    if (!this.#run) return;
+    this.#run.log.beforeCallsAreRead = undefined;
+    this.#run.end();
+  }
+
+  #open(): OpenRun {
+    const { name, onEvent, whenRecordIsFull } = this.#options;
+    const unknownCalls = this.#unknownCallsToKeep();
+    if (this.#run && whenRecordIsFull !== 'forget') this.#gap = DROPPED;
+    this.end();
+    this.#size = 0;
+    const measure = (event: RunEvent): void => {
+      if (event.type === 'tool-call-end') this.#size += sizeOf(event.call);
+      if (event.type === 'completion-end') this.#size += JSON.stringify(event.completion.response).length;
+    };
+    const run = new OpenRun({ agentName: name, context: this.#options.context, onEvent }, { observers: [measure] });
+    for (const call of unknownCalls) run.shared.unknownCalls.push(call);
+    const gap = this.#gap;
+    if (gap !== undefined) {
+      // Observers read from outside any run. They want this run's calls, not all of the client's.
+      run.log.beforeCallsAreRead = () => {
+        if (currentRun()) throw new ToldError(gap);
+      };
+    }
+    this.#run = run;
+    return run;
+  }
+
+  /** The calls that must not be blindly repeated: the latest that fit the limits. */
+  #unknownCallsToKeep(): ToolCallDiagnostics[] {
+    const { maxRecordCalls = MAX_CALLS, maxRecordSize = MAX_SIZE } = this.#options;
+    const calls = this.#run?.shared.unknownCalls.slice(-maxRecordCalls) ?? [];
+    let size = 0;
+    const firstTooMany = calls.findLastIndex((call) => {
+      size += sizeOf(call);
+      return size > maxRecordSize;
+    });
+    return calls.slice(firstTooMany + 1);
+  }
+}

@@ -1,0 +1,29 @@
+import { messagesIn } from '../wire/json-rpc.js';
+import { messageSpans, spanAt } from '../wire/json-spans.js';
+
+/** What stands in for a call's arguments on the way through the SDK, which would round their numbers. */
+export interface SentArguments {
+  /** The arguments as they were written on the wire. */
+  readonly text: string;
+  /** The context of the request that carried them, if it has its own. */
+  readonly context: unknown;
+  readonly isBatched: boolean;
+}
+
+/**
+ * Parses a message or a batch, and puts `SentArguments` in the place of every call's arguments.
+ * @throws SyntaxError if the text is not JSON.
+ */
+export function parseKeepingArguments(text: string, context?: unknown): unknown {
+  const parsed: unknown = JSON.parse(text);
+  const messages = messagesIn(parsed);
+  const spans = messages.some(({ method }) => method === 'tools/call') ? messageSpans(text) : [];
+  for (const [index, { method, params }] of messages.entries()) {
+    if (method !== 'tools/call' || typeof params !== 'object' || params === null) continue;
+    const span = spanAt(text, spans[index], 'params', 'arguments');
+    // A slice would keep the whole message alive for as long as the record holds the arguments.
+    const own = span ? Buffer.from(text.slice(span.start, span.end)).toString() : '{}';
+    params.arguments = { text: own, context, isBatched: Array.isArray(parsed) } satisfies SentArguments;
+  }
+  return parsed;
+}

@@ -1,0 +1,38 @@
+import { ProtocolError, ProtocolErrorCode, type RequestId, Server } from '@modelcontextprotocol/server';
+import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/server/validators/cf-worker';
+import { callResultOf } from './call-result.js';
+import type { ClientCalls } from './client-calls.js';
+import type { SentArguments } from './exact-arguments.js';
+import type { Service } from './service.js';
+
+/**
+ * The SDK's server for one client, whose messages must come through `parseKeepingArguments`. It is the low-level one,
+ * since `McpServer` validates arguments before a tool could unwrap them.
+ * @param onUnanswered Hears of each call that was cancelled, and so gets no response.
+ */
+export function protocolServer(
+  { options, specs, listing }: Service,
+  calls: ClientCalls,
+  onUnanswered?: (id: RequestId, sent: SentArguments) => void,
+): Server {
+  const server = new Server(
+    { name: options.name, version: options.version ?? '0.0.0' },
+    {
+      capabilities: { tools: {} },
+      instructions: options.instructions,
+      // The default validator generates code.
+      jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
+    },
+  );
+  server.setRequestHandler('tools/list', () => ({ tools: listing }));
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { id, signal } }) => {
+    const sent = params.arguments as unknown as SentArguments;
+    const { text, context } = sent;
+    const end = await calls.call({ id: String(id), toolName: params.name, text, context, signal });
+    if (signal.aborted) onUnanswered?.(id, sent);
+    if (end.refusal === 'unknown_tool') throw new ProtocolError(ProtocolErrorCode.InvalidParams, end.resultText);
+    const outputSchema = specs.get(params.name)?.outputSchema;
+    return server.projectCallToolResult(callResultOf(end, outputSchema !== undefined), outputSchema);
+  });
+  return server;
+}

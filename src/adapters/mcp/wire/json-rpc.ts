@@ -1,0 +1,26 @@
+/** The error codes that are sent or looked for here. */
+export const ErrorCode = {
+  parse: -32700,
+  invalidRequest: -32600,
+  server: -32000,
+  sessionNotFound: -32001,
+  unsupportedVersion: -32022,
+} as const;
+
+/** The fields of a message that are looked at before anything has validated it. */
+export interface LooseMessage {
+  readonly id?: unknown;
+  readonly method?: unknown;
+  params?: { name?: unknown; arguments?: unknown; requestId?: unknown; _meta?: unknown } | null;
+  readonly result?: { tools?: unknown; nextCursor?: unknown; ttlMs?: unknown } | null;
+}
+
+/** The messages in a parsed text, in the order of `messageSpans`. What is not an object counts as an empty message. */
+export function messagesIn(parsed: unknown): LooseMessage[] {
+  return (Array.isArray(parsed) ? parsed : [parsed]).map((item) => (typeof item === 'object' && item ? item : {}));
+}
+
+/** The text of an error response. `id` is JSON text, so that it goes back as it came. */
+export function errorText(id: string, code: number, message: string, data?: unknown): string {
+  return `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`;
+}
