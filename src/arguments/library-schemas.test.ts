@@ -122,6 +122,24 @@ it('refuses a key that an earlier member of a union would strip', () => {
 });
 
 it.each([
+  [
+    'Valibot',
+    (...order) =>
+      valibot({ to: v.union(order.map((big) => v.object({ a: v.number(), ...(big && { b: v.number() }) }))) }),
+  ],
+  [
+    'Zod with a transform',
+    (...order) =>
+      z.object({
+        to: z.union(order.map((big) => z.object({ a: z.int().transform(Number), ...(big && { b: z.int() }) }))),
+      }),
+  ],
+])('refuses such a union when the tool is made, where a strip would pass for a transform: %s', (_, union) => {
+  expect(() => createDecoder(union(false, true))).toThrow(/anyOf\/1.*drop "b".*larger object first/);
+  expect(createDecoder(union(true, false)).decode('{"to": {"a": 1, "b": 2}}').value).toEqual({ to: { a: 1, b: 2 } });
+});
+
+it.each([
   z.object({ a: z.int() }).transform(({ a }) => ({ b: a })),
   toStandardJsonSchema(
     v.pipe(

@@ -10,6 +10,7 @@ import { copySchema, normalizeSchema } from './normalize-schema.js';
 import { fits, type Reader, Reading } from './reading.js';
 import { SCALAR_READERS } from './scalar-readers.js';
 import { compileSchema, type SchemaRules } from './schema-reader.js';
+import { refuseShadowedMembers } from './shadowed-members.js';
 import { isShape, nodeOf } from './shape.js';
 import { compileShape } from './shape-reader.js';
 import { schemaOf } from './shape-schema.js';
@@ -41,6 +42,7 @@ function planByKind(schema: Schema, ignoreUnknown: boolean): Plan {
   if (isStandardSchema(schema)) {
     const { schema: converted, strips, reshapes } = convertLibrarySchema(schema);
     const normal = normalizeSchema(converted);
+    if (strips && reshapes && !ignoreUnknown) refuseShadowedMembers(normal);
     const plan = schemaPlan(strips ? closeObjects(normal) : normal, { ignoreUnknown, structureOnly: true });
     return { ...plan, validate: libraryValidation(schema, reshapes || ignoreUnknown) };
   }
