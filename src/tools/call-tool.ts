@@ -97,7 +97,7 @@ class Passage {
       (decision ? this.#holdTo(decision) : spec.needsApproval ? await this.#seekApproval() : undefined) ??
       (askOnly ? refused('stopped', 'An earlier call is waiting for approval.') : this.#stopped()) ??
       this.#replayed?.instead() ??
-      (await this.#execute().then(this.#request.amend));
+      (await this.#execute().then<CallResult>(this.#request.amend));
     const check = this.#call?.check;
     const ran = end.outcome !== 'refused';
     return ran && check?.verdict === 'corrected' ? withCorrection(end, check.reason ?? '', this.#call?.arguments) : end;
