@@ -9,7 +9,7 @@ import {
   shape,
   tool,
 } from 'onrecord';
-import { madeUpRecord, testTool, withRecord } from 'onrecord/testing';
+import { afterCalls, madeUpRecord, testTool } from 'onrecord/testing';
 import { expect, test, vi } from 'vitest';
 
 const editFile = vi.fn();
@@ -70,8 +70,8 @@ test('a made-up record serves as history, and a plain function runs against one'
     refusal: 'check',
   });
   expect((await testTool(decide, { id: 1 }, { history: [madeUpRecord([{ tool: edit }])] })).result.applied).toBe(true);
-  expect(await withRecord([{ tool: editFile }], lastEditWorked)).toBe(true);
-  expect(await withRecord([], lastEditWorked)).toBe(false);
+  expect(await afterCalls([{ tool: editFile }], lastEditWorked)).toBe(true);
+  expect(await afterCalls([], lastEditWorked)).toBe(false);
 });
 
 test('nothing made up reaches a run that is going on', async () => {
@@ -86,5 +86,5 @@ test('a call that could not have happened is an error that names the fix', async
   expect(() => madeUpRecord([{ tool: edit, args: { path: 'a.ts' } }])).toThrow(/line.*\{ tool: 'edit' \}/s);
   expect(() => madeUpRecord([{ tool: edit, result: 1, error: 'no' }])).toThrow('result or error');
   expect(() => madeUpRecord([{ tool: edit, outcome: 'failed' }])).toThrow('give `error`');
-  await expect(testTool(lastEditWorked)).rejects.toThrow('use withRecord');
+  await expect(testTool(lastEditWorked)).rejects.toThrow('use afterCalls');
 });

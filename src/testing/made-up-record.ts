@@ -102,7 +102,7 @@ export function madeUpRecord(calls: readonly MadeUpCall[]): RunDiagnostics {
 }
 
 /** Runs any code, such as a plain function, in a run that has made these calls. Resolves to what `work` returns. */
-export function withRecord<T>(calls: readonly MadeUpCall[], work: () => T | PromiseLike<T>): Promise<T> {
+export function afterCalls<T>(calls: readonly MadeUpCall[], work: () => T | PromiseLike<T>): Promise<T> {
   return inMadeUpRun({ after: calls }, () => work());
 }
 
@@ -117,7 +117,7 @@ export async function testTool<T extends AnyTool>(
   options: TestToolOptions = {},
 ): Promise<CallTo<T>> {
   if (!isTool(tool)) {
-    throw new TypeError('testTool takes a tool, such as one from a .gen file. For a plain function, use withRecord.');
+    throw new TypeError('testTool takes a tool, such as one from a .gen file. For a plain function, use afterCalls.');
   }
   const { approve: decision, delivery, signal } = options;
   const approve = decision === undefined ? undefined : (): ApprovalDecision => decision;

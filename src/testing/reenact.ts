@@ -2,7 +2,7 @@ import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
 import { allCallsOf, OpenRun } from '../diagnostics/open-run.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
 import { copyCompletion } from './recorded-replies.js';
-import { completionsOf } from './track.js';
+import { completionsOf, type Entries } from './track.js';
 
 // Writes a recorded run onto a new record without a loop: all of it as it was, or with its calls made anew.
 
@@ -37,7 +37,7 @@ function firstSequenceOf(run: RunDiagnostics): number {
 }
 
 /** What a run did itself, or with `caller` what one of its calls did, in order. */
-function movesOf(recorded: RunDiagnostics, caller?: number): Move[] {
+function movesOf(recorded: Entries, caller?: number): Move[] {
   const moves: Move[] = [
     ...(caller === undefined ? completionsOf(recorded) : []).map((completion) => ({
       sequence: completion.sequence,
@@ -53,7 +53,7 @@ function movesOf(recorded: RunDiagnostics, caller?: number): Move[] {
   return moves.sort((a, b) => a.sequence - b.sequence);
 }
 
-function copyMoves(run: OpenRun, recorded: RunDiagnostics, caller?: number): void {
+function copyMoves(run: OpenRun, recorded: Entries, caller?: number): void {
   for (const move of movesOf(recorded, caller)) {
     if ('completion' in move) copyCompletion(run, move.completion, move.completion.requestMessages);
     else if ('call' in move) copyCall(run, recorded, move.call);
@@ -66,7 +66,7 @@ function copyMoves(run: OpenRun, recorded: RunDiagnostics, caller?: number): voi
 }
 
 /** Gives a call that is under way all that a recorded one did: its metrics, calls and sub-runs. Returns its end. */
-export function copyWork(call: OpenCall, from: RunDiagnostics, recorded: ToolCallDiagnostics): CallEnd {
+export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagnostics): CallEnd {
   for (const [key, value] of Object.entries(recorded.customMetrics)) call.attachMetric(key, value);
   call.within(() => copyMoves(call.run, from, recorded.sequence));
   const { outcome, result, resultText, error, refusal, errorMessage } = recorded;
@@ -74,7 +74,7 @@ export function copyWork(call: OpenCall, from: RunDiagnostics, recorded: ToolCal
 }
 
 /** Puts a recorded call on another run's record, as it was. */
-export function copyCall(run: OpenRun, from: RunDiagnostics, recorded: ToolCallDiagnostics): void {
+export function copyCall(run: OpenRun, from: Entries, recorded: ToolCallDiagnostics): void {
   const call = run.startToolCall(recorded);
   const { originalArguments, check, approval, idempotencyKey } = recorded;
   Object.assign(call, { originalArguments, check, approval, idempotencyKey });

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent, attachMetric, Decimal, fail, recordRun, requireSuccess, shape, Temporal, tool } from 'onrecord';
-import { openStore, storeRuns } from 'onrecord/store';
+import { storeRuns } from 'onrecord/store';
 import { replay, scriptedModel } from 'onrecord/testing';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 
 const live = scriptedModel([]);
 afterEach(() => expect(live.requests).toEqual([]));
@@ -375,19 +375,50 @@ test("a record of one's own loop replays against tools, with overlapping calls o
   await expect(replay(saved, today(meeting()))).rejects.toThrow('Pass the tools');
 });
 
-test('a run comes out of the store ready to replay, while live runs go on beside it', async () => {
+/** Records a run into a real store, and reads it back. */
+async function stored(script, tools, redact) {
   const folder = mkdtempSync(join(tmpdir(), 'onrecord-replay-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const path = join(folder, 'runs.db');
-  const writing = storeRuns({ path });
-  const { runId } = JSON.parse(await record([calls('lookUp'), 'Done.'], [lookUp]));
-  writing.close();
-  const store = openStore(path);
-  onTestFinished(() => store.close());
+  const store = storeRuns({ path: join(folder, 'runs.db'), redact });
+  try {
+    return store.get(JSON.parse(await record(script, tools)).runId);
+  } finally {
+    store.close();
+    rmSync(folder, { recursive: true });
+  }
+}
+
+test('a run comes out of the store ready to replay, while live runs go on beside it', async () => {
+  const tools = [named('outer', (args) => lookUp.invoke(args))];
+  const saved = await stored([calls('outer'), 'Done.'], tools);
   const beside = new Agent({ name: 'live', model: scriptedModel(['Live.']) });
-  const [replayed, { text }] = await Promise.all([replay(store.get(runId), today([lookUp])), beside.run('Hi.')]);
-  expect(replayed).toMatchObject({ difference: null, diagnostics: { toolCalls: [{ succeeded: true }] } });
+  const [replayed, { text }] = await Promise.all([replay(saved, today(tools)), beside.run('Hi.')]);
+  expect(replayed).toMatchObject({
+    difference: null,
+    diagnostics: { toolCalls: [{ succeeded: true }, { succeeded: true }] },
+  });
   expect(text).toBe('Live.');
+});
+
+test('a function is not given arguments that were redacted', async () => {
+  const execute = vi.fn();
+  const logIn = tool({ name: 'logIn', parameters: shape.object({ password: shape.string() }), execute });
+  const saved = await stored([{ calls: [{ name: 'logIn', args: { password: 'swordfish' } }] }, 'Done.'], [logIn], {
+    field: 'password',
+  });
+  expect((await replay(saved, [logIn])).difference.message).toContain('Its arguments were redacted');
+  expect((await replay(saved, [logIn], { stub: [logIn] })).difference).toBeNull();
+  expect(execute).toHaveBeenCalledOnce();
+});
+
+test('an agent that judges in a check or a hook is replayed once, and missed when it is gone', async () => {
+  const parts = (model) => {
+    const ask = async () => void (await new Agent({ name: 'judge', model }).run('Fine?'));
+    return [[lookUp.withCheck(ask)], { checkAnswer: ask }];
+  };
+  const saved = await record([calls('lookUp'), 'Done.'], ...parts(scriptedModel(() => 'Fine.')));
+  const { difference, diagnostics } = await replay(saved, today(...parts(live)), { stub: true });
+  expect([difference, diagnostics.subRuns.length]).toEqual([null, 2]);
+  expect((await replay(saved, today(parts(live)[0]))).difference).toMatchObject({ path: 'run', recorded: 'judge' });
 });
 
 test('what is no record is an error', async () => {

@@ -31,6 +31,7 @@ export interface ReplayRules {
 type Place = { readonly toolName?: string; readonly sequence?: number };
 
 const NOT_ON_RECORD = 'The record ends here.';
+const REDACTION_MARK = /\[redact(?:ed|ion failed)\]/;
 
 const statusOf = ({ status, errorType }: RunDiagnostics): string => (errorType ? `${status} (${errorType})` : status);
 
@@ -161,13 +162,18 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
       this.#report(track, recorded, [{ path: 'outcome', recorded: outcomeOf(recorded), replayed: 'would run', note }]);
     } else this.#report(track, recorded, compareAdmission(recorded, call));
 
-    if (this.stopped) return refused('stopped', STOPPED);
     // A call that was cut off can't come out the same twice, and may have taken effect already.
-    if (recorded?.outcome !== 'unknown' && !this.#rules.stubs(spec)) return undefined;
+    const runs = recorded?.outcome !== 'unknown' && !this.#rules.stubs(spec);
+    if (runs && recorded && !spec.agent && REDACTION_MARK.test(recorded.rawArguments)) {
+      const note = 'Its arguments were redacted in the record. Name the tool in `stub`.';
+      this.#report(track, recorded, [{ path: 'outcome', recorded: outcomeOf(recorded), replayed: 'not run', note }]);
+    }
+    if (this.stopped) return refused('stopped', STOPPED);
+    if (runs) return undefined;
     if (!recorded) return refused('stopped', NOT_ON_RECORD);
     this.#copied.add(recorded);
     return withoutCorrection(
-      this.copying(() => copyWork(call, track.recorded, recorded)),
+      this.copying(() => copyWork(call, track.undone, recorded)),
       recorded,
     );
   }
@@ -199,15 +205,17 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     }
   }
 
-  /** Reports the calls and sub-runs that one recorded call made, and its replay did not. */
-  #reportMissing(track: Track, caller: number): void {
+  /** Reports the calls and sub-runs that one recorded call made, or with null the run's hooks, and its replay did not. */
+  #reportMissing(track: Track, caller: number | null): void {
     for (const call of track.nested) {
       if (call.callerSequence !== caller) continue;
       this.#report(track, call, [{ path: 'call', recorded: call.rawArguments, replayed: undefined }]);
     }
     for (const run of track.subRuns) {
       if (run.parentSequence !== caller) continue;
-      this.#report(track, { sequence: caller }, [{ path: 'run', recorded: run.agentName, replayed: undefined }]);
+      this.#report(track, { sequence: caller ?? undefined }, [
+        { path: 'run', recorded: run.agentName, replayed: undefined },
+      ]);
     }
   }
 
@@ -229,6 +237,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
       const now = was === is ? `${is}, sooner` : is;
       this.#report(track, left ?? {}, [{ path: 'status', recorded: was, replayed: now, note: replayed.errorMessage }]);
     }
+    if (!track.cutShort) this.#reportMissing(track, null);
   }
 
   #report(track: Track, { toolName, sequence }: Place, mismatches: Iterable<Mismatch>): void {

@@ -8,8 +8,11 @@ type CallIdentity = Pick<ToolCallDiagnostics, 'sequence' | 'id' | 'toolName' | '
 /** The reasons for a failure that lie in an agent's own code or limits, and so can come out differently in a replay. */
 const OWN_FAILURES = new Set(['max_steps', 'budget', 'answer_refused', 'internal']);
 
+/** The entries of a run, or those of them that are left. */
+export type Entries = Pick<RunDiagnostics, 'chatCompletions' | 'pendingCompletion' | 'toolCalls' | 'subRuns'>;
+
 /** A run's completions, the pending one too. */
-export function completionsOf({ chatCompletions, pendingCompletion }: RunDiagnostics): ChatCompletionDiagnostics[] {
+export function completionsOf({ chatCompletions, pendingCompletion }: Entries): ChatCompletionDiagnostics[] {
   return pendingCompletion ? [...chatCompletions, pendingCompletion] : [...chatCompletions];
 }
 
@@ -54,6 +57,11 @@ export class Track {
     this.asked = new Set(recorded.toolCalls.filter((call) => call.callerSequence === undefined));
     this.nested = new Set(recorded.toolCalls.filter((call) => call.callerSequence !== undefined));
     this.subRuns = new Set(recorded.subRuns);
+  }
+
+  /** What calls did on record and has not been replayed. A call's check may have done some of it already. */
+  get undone(): Entries {
+    return { chatCompletions: [], pendingCompletion: null, toolCalls: [...this.nested], subRuns: [...this.subRuns] };
   }
 
   /** The recorded call that a replayed one stands for. Calls that a tool makes have no lasting id, and may come in any order. */
