@@ -1,4 +1,3 @@
-import { trace } from '@opentelemetry/api';
 import { AlwaysOffSampler } from '@opentelemetry/sdk-trace-node';
 import * as published from '@opentelemetry/semantic-conventions/incubating';
 import { Agent, attachMetric, fail, recordRun, shape, tool } from 'onrecord';
@@ -7,7 +6,7 @@ import { scriptedModel } from 'onrecord/testing';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startModelServer } from '../../test/support/model-server.js';
 import { ATTRIBUTE, providerName } from './conventions.js';
-import { startCollector } from './fixtures/collector.js';
+import { inSpan, startCollector } from './fixtures/collector.js';
 
 const [INTERNAL, CLIENT, ERROR] = [1, 3, 2];
 
@@ -26,14 +25,6 @@ async function traced(options, setUp) {
   return (await startCollector(setUp)).received;
 }
 
-const inSpan = (name, work) =>
-  trace.getTracer('app').startActiveSpan(name, async (span) => {
-    try {
-      return await work();
-    } finally {
-      span.end();
-    }
-  });
 const pause = () => new Promise((resolve) => setImmediate(resolve));
 const named = (name, execute, options) =>
   tool({
