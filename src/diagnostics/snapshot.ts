@@ -52,9 +52,10 @@ const LAZY_FIELDS: PropertyDescriptorMap = {
     log.beforeCallsAreRead?.();
     return bySequence(upTo(log.calls, tick));
   }),
-  ...lazy('subRuns', true, ({ log, tick, time }) =>
-    Object.freeze(upTo(log.subRuns, tick).map(({ value }) => snapshot(value, time, tick))),
-  ),
+  ...lazy('subRuns', true, ({ log, tick, time }) => {
+    log.beforeCallsAreRead?.();
+    return Object.freeze(upTo(log.subRuns, tick).map(({ value }) => snapshot(value, time, tick)));
+  }),
   ...lazy('parent', false, ({ log, tick, time }) => (log.parent ? snapshot(log.parent, time, tick) : null)),
   ...lazy('history', false, ({ log }) => log.head.history),
   ...PRINT_AS_DATA,

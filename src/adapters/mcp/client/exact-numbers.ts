@@ -1,6 +1,8 @@
 // The SDK takes and gives parsed values, whose numbers are doubles. These functions carry the others past it.
 import { Decimal } from '../../../arguments/decimal.js';
+import { createDecoder, type Delivery } from '../../../arguments/decoder.js';
 import { isContainer, JsonNumber, mapParts } from '../../../arguments/exact-json.js';
+import { isPastSafe } from '../../../arguments/number-readers.js';
 import { closingQuote } from '../../../arguments/scan-json.js';
 import { isDecimal, plainText, survivesAsDouble } from '../../../arguments/typed-values.js';
 import { toPlainJson } from '../../../diagnostics/plain-json.js';
@@ -9,12 +11,14 @@ import { messageSpans, spanAt } from '../wire/json-spans.js';
 /** Unguessable, so that no text from a model is taken for a number. */
 const MARK = `number-${crypto.randomUUID()}:`;
 const MARKED = new RegExp(`"${MARK}([-.\\d]+)"`, 'g');
+const ANY_ARGUMENTS = createDecoder({ type: 'object' });
 const QUOTE_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 
-/** A `parseJson` value with a bigint or a Decimal for each number that a double would alter. */
+/** A `parseJson` value with a bigint or a Decimal for each long integer, and each number that a double would alter. */
 export function withTypedNumbers(value: unknown): unknown {
   if (isContainer(value)) return mapParts(value, withTypedNumbers);
   if (!(value instanceof JsonNumber)) return value;
+  if (/^-?\d+$/.test(value.text) && isPastSafe(value.text)) return BigInt(value.text);
   if (survivesAsDouble(value.text)) return Number(value.text);
   const exact = new Decimal(value.text);
   return exact.isInteger() ? BigInt(exact.toFixed()) : exact;
@@ -32,7 +36,7 @@ export function unmarkNumbers(text: string): string {
 }
 
 /** Valid JSON text, with quotes around each number that a double would alter. */
-export function quoteLongNumbers(json: string): string {
+function quoteLongNumbers(json: string): string {
   let quoted = '';
   let copied = 0;
   QUOTE_OR_NUMBER.lastIndex = 0;
@@ -45,6 +49,23 @@ export function quoteLongNumbers(json: string): string {
     }
   }
   return quoted + json.slice(copied);
+}
+
+/** JSON text, parsed with a string for each number that a double would alter. Undefined if it is not JSON. */
+export function parseQuotingLongNumbers(text: string): unknown {
+  try {
+    JSON.parse(text);
+    return JSON.parse(quoteLongNumbers(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Throws `ArgumentError` for a bare number that the provider may have rounded, which unwrapping alone lets by. */
+export function refuseRounded(raw: unknown, delivery: Delivery | undefined): void {
+  // A number that a double would alter has evidently not been through one, so it is kept out of the test.
+  const sent = delivery?.reprinted && typeof raw === 'string' ? parseQuotingLongNumbers(raw) : undefined;
+  if (isContainer(sent)) ANY_ARGUMENTS.decode(JSON.stringify(sent), { reprinted: true });
 }
 
 /** An incoming message's text, in which `JSON.parse` will alter no number of a call's structured content. */

@@ -4,7 +4,7 @@ import { sameValue } from '../../../arguments/typed-values.js';
 import type { FilePart } from '../../../diagnostics/messages.js';
 import { toolContent } from '../../../tools/content.js';
 import { fail } from '../../../tools/failure.js';
-import { quoteLongNumbers } from './exact-numbers.js';
+import { parseQuotingLongNumbers } from './exact-numbers.js';
 
 function partFor(block: ContentBlock): string | FilePart {
   switch (block.type) {
@@ -20,15 +20,6 @@ function partFor(block: ContentBlock): string | FilePart {
       if ('text' in resource) return `${resource.uri}\n${resource.text}`;
       return { type: 'file', data: resource.blob, mediaType: resource.mimeType ?? 'application/octet-stream' };
     }
-  }
-}
-
-function parsed(text: string): unknown {
-  try {
-    JSON.parse(text);
-    return JSON.parse(quoteLongNumbers(text));
-  } catch {
-    return undefined;
   }
 }
 
@@ -53,7 +44,7 @@ export function resultOf({ content, structuredContent: data, isError }: CallTool
   if (parts.some((part) => typeof part !== 'string')) return toolContent(parts);
   if (data === undefined) return parts.length > 0 ? text : undefined;
   // Most servers say the same in both forms. Where one only sums up the other, the model needs both.
-  const textData = parsed(text);
+  const textData = parseQuotingLongNumbers(text);
   if (text === '' || sameValue(textData, data)) return data;
   const isWrapped = textData !== undefined && isContainer(data) && Object.values(data).length === 1;
   if (isWrapped && sameValue(textData, Object.values(data)[0])) return data;

@@ -16,7 +16,7 @@ import { type Failure, fail } from '../../../tools/failure.js';
 import { ToldError } from '../../../tools/told-error.js';
 import type { Tool, ToolContext } from '../../../tools/tool.js';
 import { readRemoteSchema } from '../remote-schema.js';
-import { markNumbers, withTypedNumbers } from './exact-numbers.js';
+import { markNumbers, refuseRounded, withTypedNumbers } from './exact-numbers.js';
 import { STREAM_ENDED } from './http-link.js';
 import type { Link } from './link.js';
 import { resultOf } from './remote-result.js';
@@ -36,6 +36,7 @@ export interface Remote {
 function keepingDigits(decoder: Decoder<Arguments>, unwrap: TextUnwrapper): Decoder<Arguments> {
   const decode = (raw: unknown, delivery?: Delivery): Decoded<Arguments> => {
     const { value, coercions } = unwrap(raw, delivery);
+    refuseRounded(raw, delivery);
     return { value: withTypedNumbers(parseJson(value)) as Arguments, coercions };
   };
   return { ...decoder, decode, decodeAsync: decode };

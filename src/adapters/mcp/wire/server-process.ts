@@ -2,7 +2,9 @@ import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import spawn from 'cross-spawn';
 
-/** How long output may still arrive after an exit, and a server may take to heed each request to stop. */
+/** How long output may still arrive after an exit. */
+const LAST_OUTPUT_MS = 500;
+/** How long a server may take to heed each request to stop. */
 const GRACE_MS = 2000;
 
 /** How a server's process ended. */
@@ -56,7 +58,7 @@ export class ServerProcess {
           resolve({ code, signal, description: signal ? `was ended by ${signal}` : `exited with code ${code}` });
         };
         // A process that the server started can hold its pipes open for ever.
-        const timer = setTimeout(() => setImmediate(finish), GRACE_MS);
+        const timer = setTimeout(() => setImmediate(finish), LAST_OUTPUT_MS);
         child.once('close', finish);
       });
     });
