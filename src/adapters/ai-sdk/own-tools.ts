@@ -1,0 +1,74 @@
+import { type Tool as HostTool, type JSONSchema7, jsonSchema, type ToolResultPart } from 'ai';
+import type { Temporal } from 'temporal-polyfill';
+import type { Decimal } from '../../arguments/decimal.js';
+import { describeParts, isToolContent } from '../../tools/content.js';
+import { outputOf } from '../../tools/endings.js';
+import type { Failure } from '../../tools/failure.js';
+import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
+import type { Tool } from '../../tools/tool.js';
+import { failWithoutRecord } from '../host/host-tools.js';
+
+type WrittenAsText =
+  | bigint
+  | Decimal
+  | Date
+  | URL
+  | Uint8Array
+  | Temporal.ZonedDateTime
+  | Temporal.Duration
+  | Temporal.Instant
+  | Temporal.PlainDate
+  | Temporal.PlainTime
+  | Temporal.PlainDateTime;
+
+/** A value as the AI SDK holds it. */
+type Plain<T> = T extends WrittenAsText
+  ? string
+  : T extends string | number | boolean | null | undefined
+    ? T
+    : T extends ReadonlySet<infer Item>
+      ? Plain<Item>[]
+      : T extends ReadonlyMap<infer Key, infer Item>
+        ? Key extends string
+          ? Record<string, Plain<Item>>
+          : [Plain<Key>, Plain<Item>][]
+        : T extends object
+          ? { [Key in keyof T]: Plain<T[Key]> }
+          : T;
+
+/** Our tools as the AI SDK's. Its side sees JSON; `~args` is never set, and types a check's arguments. */
+export type AiSdkTools<Tools> = {
+  -readonly [Name in keyof Tools]: Tools[Name] extends Tool<infer Args, infer Result, never>
+    ? HostTool<Plain<Args>, Plain<Exclude<Result, Failure>>, never> & { readonly '~args'?: [Args] }
+    : never;
+};
+
+/** What the model is told of a result: the words of our own loop, and images as images. */
+export function modelOutputOf(result: unknown, resultText: string): ToolResultPart['output'] {
+  return outputOf({ outcome: 'succeeded', result, resultText }) as ToolResultPart['output'];
+}
+
+function toAiSdkTool(tool: AnyTool): HostTool {
+  const hostTool: HostTool = {
+    description: tool.description,
+    inputSchema: jsonSchema(tool.inputSchema as JSONSchema7),
+    execute: () => failWithoutRecord(tool.name),
+    // `convertToModelMessages` calls this for the results that a client sends back.
+    toModelOutput: ({ output }) => {
+      if (isToolContent(output)) return modelOutputOf(output, describeParts(output.parts));
+      return typeof output === 'string' ? { type: 'text', value: output } : { type: 'json', value: output ?? null };
+    },
+  };
+  return Object.assign(hostTool, { [SPEC]: specOf(tool) });
+}
+
+/**
+ * Our tools as the AI SDK's, under the same keys, to stand beside any others in the options of `withRecord`.
+ * @throws TypeError if one is not a tool.
+ */
+export function toAiSdkTools<const Tools extends Readonly<Record<string, AnyTool>>>(tools: Tools): AiSdkTools<Tools> {
+  if (Array.isArray(tools)) throw new TypeError('The AI SDK takes tools by name: toAiSdkTools({ refund, lookUp }).');
+  toolsByName(tools);
+  const converted = Object.entries(tools).map(([name, tool]) => [name, toAiSdkTool(tool)]);
+  return Object.fromEntries(converted) as AiSdkTools<Tools>;
+}

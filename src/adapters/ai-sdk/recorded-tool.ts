@@ -1,0 +1,198 @@
+import type { Tool as HostTool, ModelMessage, ToolExecutionOptions } from 'ai';
+import type { Decoder } from '../../arguments/decoder.js';
+import type { CallEnd } from '../../diagnostics/open-call.js';
+import { toPlainJson, toPlainText } from '../../diagnostics/plain-json.js';
+import type { Arguments } from '../../diagnostics/record.js';
+import type { ToolSpec } from '../../tools/spec.js';
+import { currentHostRun } from '../host/host-run.js';
+import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
+import { type HostOptions, isChecked, withChecks } from '../host/options.js';
+import { decisionsIn } from './messages.js';
+import { modelOutputOf } from './own-tools.js';
+import { decoderFor, schemaForHost } from './tool-schemas.js';
+
+type CallOptions = ToolExecutionOptions<unknown>;
+type ModelOutput = ReturnType<typeof modelOutputOf>;
+
+/** A call that ran, for `toModelOutput`, which is told only the input and the output. */
+interface Made {
+  readonly end: CallEnd;
+  readonly args: unknown;
+  /** What the model is told of a correction, before the result. */
+  readonly note: string;
+}
+
+/** A call that did not succeed. The AI SDK tells the model an error's `toString()`. */
+class ToolCallError extends Error {
+  override readonly name = 'ToolCallError';
+
+  override toString(): string {
+    return this.message;
+  }
+}
+
+/** Why a recorded hook finds no run. */
+export const NO_RUN =
+  'withRecord has no run for this call. Give it `telemetry` and the callbacks among its options, and do not replace them afterwards.';
+
+const made = new WeakMap<object, Made>();
+
+function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof (value as Partial<AsyncIterable<unknown>> | null | undefined)?.[Symbol.asyncIterator] === 'function';
+}
+
+/** The value itself, unless `JSON.stringify` would throw on it or lose a part of it. */
+function jsonSafe(value: unknown): unknown {
+  const plain = toPlainJson(value);
+  try {
+    return value === undefined || JSON.stringify(value) === JSON.stringify(plain) ? value : plain;
+  } catch {
+    return plain;
+  }
+}
+
+async function lastOf(outputs: AsyncIterable<unknown>, onOutput?: (output: unknown) => void): Promise<unknown> {
+  let last: unknown;
+  for await (last of outputs) onOutput?.(jsonSafe(last));
+  return last;
+}
+
+function withNote(note: string, output: ModelOutput): ModelOutput {
+  if (!note || output.type === 'execution-denied') return output;
+  if (output.type === 'content') return { ...output, value: [{ type: 'text', text: note }, ...output.value] };
+  return { type: output.type.startsWith('error') ? 'error-text' : 'text', value: note + toPlainText(output.value) };
+}
+
+/** One tool of the AI SDK, its own or ours, with its calls sent down the one path. It holds nothing of any run. */
+export class RecordedTool {
+  readonly #name: string;
+  readonly #tool: HostTool;
+  readonly #options: HostOptions;
+  readonly own: ToolSpec | undefined;
+
+  constructor(name: string, tool: HostTool, options: HostOptions) {
+    this.#name = name;
+    this.#tool = tool;
+    this.#options = options;
+    this.own = ownSpecOf(tool);
+  }
+
+  /** Whether its calls run in this process. */
+  get runsHere(): boolean {
+    return this.#tool.execute !== undefined;
+  }
+
+  get checked(): boolean {
+    return isChecked(this.own, this.#name, this.#options);
+  }
+
+  /** Its spec, with all its checks; undefined if the AI SDK reads its arguments. */
+  async spec(): Promise<ToolSpec | undefined> {
+    const decoder = await this.#decoder();
+    return decoder && this.#specWith(decoder);
+  }
+
+  /** The arguments as the tool's schema gives them, for the user's hooks, from the JSON that the AI SDK holds. */
+  async argumentsOf(input: unknown): Promise<unknown> {
+    const decoder = this.own || !this.runsHere ? undefined : await this.#decoder();
+    try {
+      return decoder ? (await decoder.decodeAsync(JSON.stringify(input))).value : input;
+    } catch {
+      // It will be refused when it is called.
+      return input;
+    }
+  }
+
+  /** The tool that the AI SDK is given. */
+  forHost(): HostTool {
+    const tool = this.#tool;
+    const { execute, needsApproval, onInputAvailable } = tool;
+    const wrapped: HostTool = { ...tool };
+    if (tool.type !== 'provider') wrapped.inputSchema = schemaForHost(tool, () => this.#decoder());
+    if (!execute) return wrapped;
+    const yields = Reflect.get(execute, Symbol.toStringTag) === 'AsyncGeneratorFunction';
+    wrapped.execute = (input, options) => (yields ? this.#stream(input, options) : this.#execute(input, options));
+    wrapped.toModelOutput = (result) => this.#modelOutput(result);
+    if (typeof needsApproval === 'function') {
+      wrapped.needsApproval = async (input, options) =>
+        needsApproval.call(tool, await this.argumentsOf(input), options);
+    }
+    if (onInputAvailable) {
+      wrapped.onInputAvailable = async (event) =>
+        onInputAvailable.call(tool, { ...event, input: await this.argumentsOf(event.input) });
+    }
+    return wrapped;
+  }
+
+  #decoder(): Promise<Decoder<Arguments> | undefined> {
+    return decoderFor(this.#name, this.#tool, this.#options);
+  }
+
+  #specWith(decoder: Decoder<Arguments>): ToolSpec {
+    return withChecks(this.own ?? nativeSpec(this.#name, decoder), this.#name, this.#options);
+  }
+
+  #stream(input: unknown, options: CallOptions): AsyncIterable<unknown> {
+    return new ReadableStream({
+      start: async (controller) => {
+        await this.#execute(input, options, (output) => controller.enqueue(output));
+        controller.close();
+      },
+    });
+  }
+
+  async #execute(input: unknown, options: CallOptions, onOutput?: (output: unknown) => void): Promise<unknown> {
+    const hostRun = currentHostRun();
+    if (!hostRun) throw new TypeError(NO_RUN);
+    const { toolCallId: id, abortSignal: signal, messages } = options;
+    const decodeAsync = (): { value: Arguments; coercions: [] } => ({ value: input as Arguments, coercions: [] });
+    const spec = (await this.spec()) ?? this.#specWith({ ...decoderOf({}, {}), decodeAsync });
+    let args: unknown;
+    let told = '';
+    const execute: ToolSpec['execute'] = (given, call) => {
+      args = given;
+      if (this.own) return this.own.execute(given, call);
+      const result: unknown = this.#tool.execute?.(given, options);
+      // A generator's body runs in its reader's context, so it is read here, inside the call.
+      return isAsyncIterable(result) ? lastOf(result, onOutput) : result;
+    };
+    const amend = (end: CallEnd): CallEnd => {
+      const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
+      told = hostsWords ? (end.error instanceof Error ? String(end.error) : toPlainText(end.error)) : end.resultText;
+      return { ...end, resultText: told };
+    };
+    const approvalId = hostRun.resuming ? approvalOf(id, messages) : undefined;
+    const call = { id, toolName: this.#name, input };
+    const end = await hostRun.call({ ...spec, execute }, call, {
+      signal,
+      amend,
+      approved: !!approvalId,
+      key: approvalId,
+    });
+    if (end.outcome !== 'succeeded') {
+      const asThrown = !this.own && end.outcome === 'failed' && end.result === undefined && end.resultText === told;
+      throw asThrown ? end.error : new ToolCallError(end.resultText, { cause: end.error });
+    }
+    const note = end.resultText.slice(0, end.resultText.length - told.length);
+    if (typeof input === 'object' && input !== null) made.set(input, { end, args, note });
+    return this.own ? toPlainJson(end.result) : jsonSafe(end.result);
+  }
+
+  async #modelOutput(result: Parameters<NonNullable<HostTool['toModelOutput']>>[0]): Promise<ModelOutput> {
+    const { toolCallId, input, output } = result;
+    const call = made.get(input);
+    if (call && this.own) return modelOutputOf(call.end.result, call.end.resultText);
+    const custom = await this.#tool.toModelOutput?.({
+      toolCallId,
+      input: call ? call.args : await this.argumentsOf(input),
+      output: call ? call.end.result : output,
+    });
+    const plain: ModelOutput =
+      typeof output === 'string' ? { type: 'text', value: output } : { type: 'json', value: toPlainJson(output) };
+    return withNote(call?.note ?? '', custom ?? plain);
+  }
+}
+
+function approvalOf(id: string, messages: readonly ModelMessage[]): string | undefined {
+  return decisionsIn(messages).find((decision) => decision.id === id && decision.approved)?.approvalId;
+}

@@ -1,0 +1,64 @@
+import type { UIMessageChunk } from 'ai';
+import { RunError } from '../../agent/run-error.js';
+import type { AgentStream } from '../../agent/stream.js';
+import { deliver, type HostOptions } from '../host/options.js';
+import { UIChunks } from './ui-chunks.js';
+
+/** What `toUIMessageStream` can be given. */
+export interface UIStreamOptions extends Pick<HostOptions, 'onRecord'> {
+  /** Gives the text that the client sees of a failed run. By default it learns nothing: an error can hold secrets. */
+  readonly onError?: ((error: unknown) => string) | undefined;
+  /** Default true. Some providers need their reasoning back in order to go on after an approval. */
+  readonly sendReasoning?: boolean | undefined;
+}
+
+/**
+ * An agent's stream as the chunks that `useChat` reads, for `createUIMessageStreamResponse`. Sub-agents show as the
+ * calls that started them. `onRecord` is awaited before the client hears of an approval request or of the end.
+ */
+export function toUIMessageStream(
+  stream: AgentStream<unknown>,
+  options: UIStreamOptions = {},
+): ReadableStream<UIMessageChunk> {
+  const { onRecord, onError = (): string => 'An error occurred.', sendReasoning = true } = options;
+  if (typeof stream?.[Symbol.asyncIterator] !== 'function' || !(stream.result instanceof Promise)) {
+    throw new TypeError("toUIMessageStream takes what onrecord's agent.stream(…) returns.");
+  }
+  const events = stream[Symbol.asyncIterator]();
+  const chunks = new UIChunks(sendReasoning);
+  // Tied to the run and not to the reader, so that the record is delivered after a closed tab too.
+  const delivered = stream.result.then(
+    ({ diagnostics }) => deliver(diagnostics, onRecord),
+    (error: unknown) => (error instanceof RunError ? deliver(error.diagnostics, onRecord) : undefined),
+  );
+  let cancelled = false;
+
+  async function next(): Promise<{ batch: UIMessageChunk[]; last: boolean }> {
+    try {
+      for (let event = await events.next(); !event.done; event = await events.next()) {
+        const batch = chunks.of(event.value);
+        if (batch.length > 0) return { batch, last: false };
+      }
+      await delivered;
+      return { batch: chunks.ofResult(await stream.result), last: true };
+    } catch (error) {
+      await delivered;
+      const aborted = error instanceof RunError && error.reason === 'aborted';
+      const end: UIMessageChunk = aborted ? { type: 'abort' } : { type: 'error', errorText: onError(error) };
+      return { batch: [...chunks.finishStep(), end], last: true };
+    }
+  }
+
+  return new ReadableStream({
+    async pull(controller) {
+      const { batch, last } = await next();
+      if (cancelled) return;
+      for (const chunk of batch) controller.enqueue(chunk);
+      if (last) controller.close();
+    },
+    async cancel() {
+      cancelled = true;
+      await events.return?.();
+    },
+  });
+}

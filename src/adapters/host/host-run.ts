@@ -1,0 +1,201 @@
+import type { CompletionStart } from '../../diagnostics/builder.js';
+import type { InputMessage } from '../../diagnostics/messages.js';
+import type { CallEnd } from '../../diagnostics/open-call.js';
+import type { OpenCompletion } from '../../diagnostics/open-completion.js';
+import { OpenRun } from '../../diagnostics/open-run.js';
+import { toPlainText } from '../../diagnostics/plain-json.js';
+import type { Arguments, PendingApproval } from '../../diagnostics/record.js';
+import { currentCall, currentRun } from '../../diagnostics/scope.js';
+import { type Approver, approvalIdFor, idempotencyKeyOf } from '../../tools/approval.js';
+import { type CallRequest, type CallResult, callTool } from '../../tools/call-tool.js';
+import { Cancellation } from '../../tools/cancellation.js';
+import { refused } from '../../tools/endings.js';
+import { identityOf } from '../../tools/same-call.js';
+import type { ToolSpec } from '../../tools/spec.js';
+import { type Admitted, type AskedCall, admit, type Target } from './admit.js';
+import { denied, HostTurn } from './host-turn.js';
+import { deliver, type HostOptions } from './options.js';
+
+/** A call as the host has it. */
+export interface HostCall {
+  readonly id: string;
+  readonly toolName: string;
+  /** The arguments: those that it was handed, unless a hook or an approver has changed them. */
+  readonly input: unknown;
+}
+
+/** How the host makes a call. */
+export interface Execution extends Pick<CallRequest, 'amend' | 'approve'> {
+  readonly signal?: AbortSignal | undefined;
+  /** Someone approved it after a pause. */
+  readonly approved?: boolean;
+  /** The idempotency key of an approved call, if the paused run is not in the history. */
+  readonly key?: string | undefined;
+}
+
+/** What the host knows of a run when it starts. The user's options come before it. */
+export interface HostStart {
+  readonly agentName: string;
+  readonly inputMessages: readonly InputMessage[];
+  readonly context: unknown;
+}
+
+const hostRuns = new WeakMap<OpenRun, HostRun>();
+
+/** The innermost run on this async flow, if a host's adapter opened it. */
+export function currentHostRun(): HostRun | undefined {
+  const run = currentRun();
+  return run && hostRuns.get(run);
+}
+
+/** For `amend`: the running call has stopped at an approval inside it, and the host will make it again. */
+export function suspended(end: CallEnd): CallResult {
+  const call = currentCall();
+  if (!call) return end;
+  const { id: toolCallId, toolName, idempotencyKey, arguments: args = {} } = call;
+  const approvalId = approvalIdFor(idempotencyKey, toolName, args);
+  return { ...end, paused: { approvalId, toolCallId, toolName, arguments: args } };
+}
+
+/** The host's approval stands for the arguments that it showed, and for no others. */
+function approvedAsShown(pending: PendingApproval | undefined): Approver {
+  return ({ approvalId }) => {
+    const changed = pending ? pending.approvalId !== approvalId : currentCall()?.check?.verdict === 'corrected';
+    return !changed || { approved: false, reason: 'its arguments are not the ones that were approved.' };
+  };
+}
+
+/** A run whose loop is a host's. An adapter tells it of each request, reply and call, and of the end. */
+export class HostRun {
+  readonly run: OpenRun;
+  readonly options: HostOptions;
+  /** The latest reply's calls. Before the first reply it has none: what runs then was left by an earlier run. */
+  turn: HostTurn;
+  #resuming = true;
+  #ended: Promise<void> | undefined;
+
+  constructor(options: HostOptions, start: HostStart) {
+    const { agentName = start.agentName, context = start.context, history, onEvent } = options;
+    this.options = options;
+    this.run = new OpenRun({ agentName, inputMessages: start.inputMessages, context, history, onEvent });
+    this.turn = new HostTurn(this.run, [], []);
+    hostRuns.set(this.run, this);
+  }
+
+  /** True until the model is first asked. */
+  get resuming(): boolean {
+    return this.#resuming;
+  }
+
+  /** Closes the last turn, and notes a request to the model. */
+  startCompletion(start: CompletionStart): OpenCompletion {
+    const request = this.run.requests.seal(start.requestMessages ?? []);
+    this.#resuming = false;
+    this.turn.close(request);
+    return this.run.startSealedCompletion(start, request);
+  }
+
+  /** Decodes a reply's calls, and gives what to hand the host for each. */
+  async admit(calls: readonly AskedCall[], targets: ReadonlyMap<string, Target>): Promise<readonly Admitted[]> {
+    const admitting = (): Promise<Admitted>[] => calls.map((call) => admit(call, targets.get(call.toolName)));
+    const admitted = await Promise.all(this.run.within(admitting));
+    this.turn = new HostTurn(this.run, admitted, [...targets.keys()]);
+    return admitted;
+  }
+
+  /** Notes that the host is about to make a call, so that a checked call after it waits for it. */
+  expect(id: string, checked: boolean, rank?: number): void {
+    const index = this.turn.calls.findIndex((call) => call.id === id);
+    this.turn.order.expect(id, checked, index < 0 ? rank : index);
+  }
+
+  /** Sends a call down the one path, in its turn. */
+  async call(spec: ToolSpec, call: HostCall, execution: Execution): Promise<CallResult> {
+    const { turn } = this;
+    const cancellation = Cancellation.following([execution.signal]);
+    this.expect(call.id, spec.checks.length > 0);
+    try {
+      if (turn.guarded || this.#resuming) await turn.order.turnOf(call.id);
+      if (this.run.ended) return refused('stopped', 'The run ended first.');
+      const ending = this.run.within(() => this.#start(spec, call, execution, cancellation));
+      turn.order.started(call.id);
+      return await ending;
+    } finally {
+      cancellation.dispose();
+      turn.order.ended(call.id);
+    }
+  }
+
+  /** Records a call that waited, and that someone has denied since. */
+  deny(call: HostCall, reason: string | undefined): void {
+    const pending = this.#pendingFor(call);
+    const open = this.run.startToolCall({ id: call.id, toolName: call.toolName, arguments: call.input as Arguments });
+    if (pending) {
+      open.idempotencyKey = idempotencyKeyOf(pending.approvalId);
+      open.approval = { approvalId: pending.approvalId, approved: false, reason: reason ?? null };
+    }
+    open.end(denied(reason));
+  }
+
+  /** Notes a call that the host has set aside for a decision. */
+  pause(call: HostCall): void {
+    if (this.run.ended) return;
+    const { id, toolName } = call;
+    const admitted = this.turn.find(id);
+    const earlier = admitted ? undefined : this.#pendingFor(call);
+    const args = admitted?.decoded?.value ?? earlier?.arguments ?? (call.input as Arguments);
+    if (admitted) this.turn.take(admitted);
+    const open = this.run.startToolCall({ id, toolName, rawArguments: admitted?.raw, arguments: args });
+    const approvalId = earlier?.approvalId ?? approvalIdFor(open.idempotencyKey, toolName, args);
+    open.pause({ approvalId, toolCallId: id, toolName, arguments: open.arguments ?? {} });
+  }
+
+  /** Ends the run as failed. */
+  fail(error: unknown, aborted = false): Promise<void> {
+    this.run.recordFailure(error, aborted ? 'aborted' : undefined);
+    return this.end();
+  }
+
+  /** Ends the run, and resolves once `onRecord` has its record. Later calls change nothing. */
+  end(output?: string): Promise<void> {
+    if (this.#ended) return this.#ended;
+    this.turn.close();
+    if (output !== undefined) this.run.recordOutput(output);
+    this.#ended = deliver(this.run.end(), this.options.onRecord);
+    return this.#ended;
+  }
+
+  #start(spec: ToolSpec, call: HostCall, execution: Execution, cancellation: Cancellation): Promise<CallResult> {
+    const { id, toolName, input } = call;
+    const { amend, approved, key } = execution;
+    const admitted = this.turn.find(id);
+    // A hook may have given the host other arguments. Then those count, and the model's text no longer does.
+    const same = admitted?.toolName === toolName && identityOf(admitted.input) === identityOf(input);
+    if (admitted?.refusal) this.turn.record(admitted, admitted.refusal);
+    if (admitted) this.turn.take(admitted);
+    if (same && admitted.refusal) return Promise.resolve(admitted.refusal);
+
+    const decoded = same ? admitted.decoded : undefined;
+    const decoder = decoded ? { ...spec.decoder, decodeAsync: () => decoded } : spec.decoder;
+    const pending = this.#resuming ? this.#pendingFor(call) : undefined;
+    const idempotencyKey = pending ? idempotencyKeyOf(pending.approvalId) : key;
+    return callTool(
+      this.run,
+      { ...spec, decoder, needsApproval: approved || spec.needsApproval },
+      {
+        raw: decoded ? admitted?.raw : toPlainText(input),
+        id,
+        cancellation,
+        amend,
+        approve: execution.approve ?? approvedAsShown(pending),
+        resumed: idempotencyKey === undefined ? undefined : { idempotencyKey },
+      },
+    );
+  }
+
+  #pendingFor({ id, toolName }: HostCall): PendingApproval | undefined {
+    return this.run.log.head.history
+      .flatMap((earlier) => earlier.pendingApprovals)
+      .findLast((pending) => pending.toolCallId === id && pending.toolName === toolName);
+  }
+}

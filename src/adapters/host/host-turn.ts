@@ -1,0 +1,81 @@
+import { type Message, partsOf, type ToolOutput } from '../../diagnostics/messages.js';
+import type { CallEnd } from '../../diagnostics/open-call.js';
+import type { OpenRun } from '../../diagnostics/open-run.js';
+import { toPlainText } from '../../diagnostics/plain-json.js';
+import { refused, unknownTool } from '../../tools/endings.js';
+import type { Admitted } from './admit.js';
+import { CallOrder } from './call-order.js';
+
+/** The end of a call that someone denied. */
+export function denied(reason: string | undefined): CallEnd {
+  return refused('approval', reason ? `Approval was denied: ${reason}` : 'Approval was denied.');
+}
+
+/** The calls of one reply, until each is on record, whether it came back to us or the host dealt with it. */
+export class HostTurn {
+  readonly order = new CallOrder();
+  readonly calls: readonly Admitted[];
+  /** Whether the order of its calls matters to a check. */
+  readonly guarded: boolean;
+  readonly #run: OpenRun;
+  readonly #offered: readonly string[];
+  readonly #unrecorded: Set<Admitted>;
+
+  constructor(run: OpenRun, calls: readonly Admitted[], offered: readonly string[]) {
+    this.#run = run;
+    this.calls = calls;
+    this.#offered = offered;
+    this.#unrecorded = new Set(calls);
+    this.guarded = calls.length > 1 && calls.some(({ target }) => target?.spec?.checks.length);
+  }
+
+  /** The calls that have neither started nor been put on record. */
+  get unrecorded(): Admitted[] {
+    return [...this.#unrecorded];
+  }
+
+  find(id: string): Admitted | undefined {
+    return this.calls.find((call) => call.id === id);
+  }
+
+  /** Leaves a call to the caller to record. The refused ones before it go first, so that the record keeps their order. */
+  take(call: Admitted): void {
+    for (const earlier of this.calls.slice(0, this.calls.indexOf(call))) {
+      if (earlier.refusal) this.record(earlier, earlier.refusal);
+    }
+    this.#unrecorded.delete(call);
+  }
+
+  /** Puts a call that did not run here on record, unless it is already. */
+  record(call: Admitted, end: CallEnd): void {
+    if (!this.#unrecorded.delete(call)) return;
+    const { id, toolName, raw, decoded } = call;
+    const start = { id, toolName, rawArguments: raw, arguments: decoded?.value, coercions: decoded?.coercions };
+    this.#run.startToolCall(start).end(end);
+  }
+
+  /** Records what is left, by what the host's next request tells the model, or else as stopped with the run. */
+  close(nextRequest: readonly Message[] = []): void {
+    for (const { id } of this.#unrecorded) this.answer(id, nextRequest);
+  }
+
+  /** Records a call that never came back to us, by the result that the host has for it among some messages. */
+  answer(id: string, messages: readonly Message[]): void {
+    const call = this.find(id);
+    if (!call || !this.#unrecorded.has(call)) return;
+    const results = messages.flatMap(partsOf).filter((part) => part.type === 'tool-result');
+    const end = this.#endOf(call, results.findLast((part) => part.toolCallId === id)?.output);
+    if (end) this.record(call, end);
+  }
+
+  #endOf({ refusal, target, toolName }: Admitted, output: ToolOutput | undefined): CallEnd | undefined {
+    if (refusal) return refusal;
+    if (output?.type === 'execution-denied') return denied(output.reason);
+    const resultText = output && toPlainText(output.value);
+    if (!target) return { ...unknownTool(toolName, this.#offered), ...(resultText && { resultText }) };
+    if (resultText === undefined) return target.elsewhere ? undefined : refused('stopped', 'The run stopped first.');
+    return target.elsewhere && !output?.type.startsWith('error')
+      ? { outcome: 'succeeded', result: output?.value, resultText }
+      : { outcome: 'refused', errorMessage: resultText, resultText };
+  }
+}

@@ -1,0 +1,88 @@
+import { nearest } from '../../arguments/nearest.js';
+import type { RecordRunOptions } from '../../diagnostics/builder.js';
+import { messageOf } from '../../diagnostics/errors.js';
+import type { Arguments, RunDiagnostics } from '../../diagnostics/record.js';
+import { reviveDiagnostics } from '../../diagnostics/revive.js';
+import type { ToolSpec } from '../../tools/spec.js';
+import type { Check, ToolOptions } from '../../tools/tool.js';
+
+/** A check, or several that run in order. */
+export type Checks<Args, Context = unknown> = Check<Args, Context> | readonly Check<Args, Context>[];
+
+// Read from a method, a function type also takes a check whose parameter is annotated more narrowly.
+type UntypedCheck<Context> = {
+  check(...given: Parameters<Check<Arguments, Context>>): ReturnType<Check<Arguments, Context>>;
+}['check'];
+
+/** Checks by tool name, for hosts whose types do not know a tool by its name. Annotate `args` to type them. */
+export type ChecksByName<Context = unknown> = Readonly<
+  Record<string, UntypedCheck<Context> | readonly UntypedCheck<Context>[] | undefined>
+>;
+
+/** What `withRecord` can be given, in every host. */
+export interface HostOptions<ChecksOfTools = ChecksByName, Context = unknown>
+  extends Pick<RecordRunOptions, 'history' | 'onEvent'> {
+  /** The run's name on the record. By default, the name that the host has for the agent. */
+  readonly agentName?: string | undefined;
+  /** Checks for the tools, by name. They run after any that a tool has already. */
+  readonly checks?: ChecksOfTools | undefined;
+  /** Trusted values for checks and onrecord's tools. By default, the host's own context. */
+  readonly context?: Context;
+  /** For the host's own tools: `ignore` drops an undeclared key instead of refusing the call. */
+  readonly unknownKeys?: ToolOptions['unknownKeys'];
+  /** Is given the final record, however the run ended. What it throws becomes a process warning. */
+  readonly onRecord?: ((diagnostics: RunDiagnostics) => unknown) | undefined;
+}
+
+/**
+ * Options as a run reads them, with the history revived.
+ * @throws TypeError for a mistake in them, now: hosts swallow what their callbacks throw.
+ */
+export function readOptions(given: HostOptions<object, unknown>): HostOptions {
+  const options = given as HostOptions;
+  for (const [name, checks] of Object.entries(options.checks ?? {})) {
+    if ([checks ?? []].flat().some((check) => typeof check !== 'function')) {
+      throw new TypeError(`checks.${name} must be a function, (args, diagnostics) => verdict, or a list of them.`);
+    }
+  }
+  const { unknownKeys = 'refuse' } = options;
+  if (unknownKeys !== 'refuse' && unknownKeys !== 'ignore') {
+    throw new TypeError(`unknownKeys must be "refuse" or "ignore", not "${unknownKeys}".`);
+  }
+  return { ...options, history: options.history?.map((saved) => reviveDiagnostics(saved)) };
+}
+
+/**
+ * @param more The host can add tools later, so only what looks like a misspelling is a mistake.
+ * @throws TypeError for a check that guards nothing, since its author believes that it does.
+ */
+export function requireCheckedTools({ checks = {} }: HostOptions, names: readonly string[], more = false): void {
+  for (const name of Object.keys(checks)) {
+    if (names.includes(name)) continue;
+    const close = nearest(name, names);
+    if (more && close === undefined) continue;
+    const advice = close === undefined ? `Those are: ${names.join(', ') || 'none'}.` : `Did you mean "${close}"?`;
+    throw new TypeError(`checks.${name} names none of the tools that run in this process. ${advice}`);
+  }
+}
+
+/** Whether a tool has a check, of its own or from the options. */
+export function isChecked(own: ToolSpec | undefined, name: string, { checks = {} }: HostOptions): boolean {
+  return Object.hasOwn(checks, name) || (own?.checks.length ?? 0) > 0;
+}
+
+/** A tool under the host's name for it, with the checks that the options add. */
+export function withChecks(spec: ToolSpec, name: string, { checks = {} }: HostOptions): ToolSpec {
+  const added = Object.hasOwn(checks, name) ? [checks[name] ?? []].flat() : [];
+  return { ...spec, name, checks: [...spec.checks, ...added] };
+}
+
+/** Hands over a final record. It never rejects, so that a failed save can't pass for a failed run. */
+export async function deliver(diagnostics: RunDiagnostics, onRecord: HostOptions['onRecord']): Promise<void> {
+  try {
+    await onRecord?.(diagnostics);
+  } catch (cause) {
+    const warning = new Error(`onRecord of "${diagnostics.agentName}" threw: ${messageOf(cause)}`, { cause });
+    process.emitWarning(Object.assign(warning, { name: 'OnrecordObserverWarning' }));
+  }
+}

@@ -1,0 +1,2 @@
+export { toLangChainTools } from './own-tools.js';
+export { type RecordOptions, withRecord } from './with-record.js';

@@ -1,0 +1,35 @@
+import { type BaseMessageLike, coerceMessageLikeToMessage } from '@langchain/core/messages';
+import { AIMessage, type BaseMessage, ToolMessage } from 'langchain';
+import type { AssistantPart, Message } from '../../diagnostics/messages.js';
+
+/** A message's text, with a note of its kind in the place of each file. */
+export function textOf({ content }: BaseMessage): string {
+  if (typeof content === 'string') return content;
+  return content.map((block) => (block.type === 'text' ? block.text : `[${block.type}]`)).join('\n');
+}
+
+/** LangChain's message as the record's. */
+export function messageOf(message: BaseMessage): Message {
+  if (ToolMessage.isInstance(message)) {
+    const output = { type: message.status === 'error' ? 'error-text' : 'text', value: textOf(message) } as const;
+    const toolName = message.name ?? '';
+    return { role: 'tool', content: [{ type: 'tool-result', toolCallId: message.tool_call_id, toolName, output }] };
+  }
+  if (!AIMessage.isInstance(message))
+    return { role: message.type === 'system' ? 'system' : 'user', content: textOf(message) };
+  const said = message.contentBlocks.flatMap((block): AssistantPart[] => {
+    if (block.type === 'reasoning') return [{ type: 'reasoning', text: String(block.reasoning) }];
+    return block.type === 'text' && block.text ? [{ type: 'text', text: String(block.text) }] : [];
+  });
+  const calls = (message.tool_calls ?? []).map(
+    ({ id = '', name, args }): AssistantPart => ({ type: 'tool-call', toolCallId: id, toolName: name, input: args }),
+  );
+  return { role: 'assistant', content: [...said, ...calls] };
+}
+
+/** The messages in an agent's input. A command that resumes it has none. */
+export function inputMessagesOf(input: unknown): Message[] {
+  const given: unknown = Reflect.get(Object(input), 'messages') ?? [];
+  const likes = (Array.isArray(given) ? given : [given]) as BaseMessageLike[];
+  return likes.map((like) => messageOf(coerceMessageLikeToMessage(like)));
+}

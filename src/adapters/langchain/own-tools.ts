@@ -1,0 +1,45 @@
+import { DynamicStructuredTool, type StructuredTool, ToolMessage } from 'langchain';
+import { offerTools } from '../../agent/dialects/offer.js';
+import type { ToolOutputPart } from '../../diagnostics/messages.js';
+import type { CallEnd } from '../../diagnostics/open-call.js';
+import { outputOf } from '../../tools/endings.js';
+import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
+import type { ToolSet } from '../../tools/tool.js';
+import type { HostCall } from '../host/host-run.js';
+import { failWithoutRecord } from '../host/host-tools.js';
+
+function contentBlock(part: ToolOutputPart): { type: string } & Record<string, unknown> {
+  if (part.type === 'text') return part;
+  const content = part.type === 'file-url' ? { url: part.url } : { data: part.data };
+  return { type: part.mediaType?.startsWith('image/') ? 'image' : 'file', mimeType: part.mediaType, ...content };
+}
+
+/** A call's end as LangChain's message: the words of our own loop, and images as images. */
+export function toolMessageOf({ id, toolName }: HostCall, end: CallEnd): ToolMessage {
+  const output = outputOf(end);
+  return new ToolMessage({
+    content: output.type === 'content' ? output.value.map(contentBlock) : end.resultText,
+    tool_call_id: id,
+    name: toolName,
+    status: end.outcome === 'succeeded' ? 'success' : 'error',
+  });
+}
+
+function toLangChainTool(tool: AnyTool): StructuredTool {
+  const { name, description, inputSchema } = tool;
+  // LangChain's provider packages each rewrite a schema for their API.
+  const [offered] = offerTools({ provider: '', modelId: '' }, [
+    { name, description, inputSchema, strict: false },
+  ]).tools;
+  const schema = offered?.inputSchema as { type: 'object' };
+  const hostTool = new DynamicStructuredTool({ name, description, schema, func: async () => failWithoutRecord(name) });
+  return Object.assign(hostTool, { [SPEC]: specOf(tool) });
+}
+
+/**
+ * Our tools as LangChain's, for an agent that goes through `withRecord`.
+ * @throws TypeError if one is not a tool, or two share a name.
+ */
+export function toLangChainTools(tools: ToolSet<never>): StructuredTool[] {
+  return [...toolsByName(tools).values()].map(toLangChainTool);
+}

@@ -1,0 +1,144 @@
+import { toJsonSchema } from '@langchain/core/utils/json_schema';
+import { interrupt, isGraphBubbleUp } from '@langchain/langgraph';
+import {
+  DynamicStructuredTool,
+  type StructuredTool,
+  type ToolCallHandler,
+  type ToolCallRequest,
+  ToolInvocationError,
+  ToolMessage,
+} from 'langchain';
+import type { Decoder } from '../../arguments/decoder.js';
+import type { CallEnd } from '../../diagnostics/open-call.js';
+import { toPlainJson } from '../../diagnostics/plain-json.js';
+import type { Arguments } from '../../diagnostics/record.js';
+import type { ApprovalDecision, Approver } from '../../tools/approval.js';
+import type { CallResult } from '../../tools/call-tool.js';
+import type { ToolSpec } from '../../tools/spec.js';
+import { type HostCall, type HostRun, suspended } from '../host/host-run.js';
+import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
+import { type HostOptions, withChecks } from '../host/options.js';
+import { textOf } from './messages.js';
+import { toolMessageOf } from './own-tools.js';
+
+type Output = Awaited<ReturnType<ToolCallHandler>>;
+
+const cached = decoderCache<Decoder<Arguments>>();
+
+/** Whether LangChain runs a tool, and not the provider. */
+export function isClientTool(tool: unknown): tool is StructuredTool {
+  return typeof Reflect.get(Object(tool), 'invoke') === 'function';
+}
+
+/** The spec of a tool, ours or LangChain's, with all its checks. */
+export function specFor(tool: StructuredTool, options: HostOptions): ToolSpec {
+  const { name, schema } = tool;
+  const decoder = (): Decoder<Arguments> =>
+    cached(tool, options, () => jsonDecoder(name, () => toJsonSchema(schema), options));
+  return withChecks(ownSpecOf(tool) ?? nativeSpec(name, decoder()), name, options);
+}
+
+/** A request's call, as every host's is put. */
+export function callOf({ toolCall }: ToolCallRequest): HostCall {
+  return { id: toolCall.id ?? '', toolName: toolCall.name, input: toolCall.args };
+}
+
+/** Calls one of our tools, inside a tool of LangChain's so that its tracers and streams see the call. */
+export async function callOwn(
+  hostRun: HostRun,
+  spec: ToolSpec,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+): Promise<Output> {
+  const call = callOf(request);
+  let interruption: unknown;
+  const approve: Approver = (pending) => {
+    try {
+      return interrupt<unknown, ApprovalDecision>(toPlainJson(pending));
+    } catch (error) {
+      if (!isGraphBubbleUp(error)) throw error;
+      interruption = error;
+      return 'pause';
+    }
+  };
+  const amend = (end: CallEnd): CallResult => {
+    if (!isGraphBubbleUp(end.error)) return end;
+    interruption = end.error;
+    return suspended(end);
+  };
+  const func = async (): Promise<ToolMessage> => {
+    const end = await hostRun.call(spec, call, { signal: request.runtime.signal, approve, amend });
+    if (end.paused) throw interruption;
+    return toolMessageOf(call, end);
+  };
+  const tool = new DynamicStructuredTool({
+    name: spec.name,
+    description: spec.description ?? '',
+    schema: { type: 'object' },
+    func,
+  });
+  return handler({ ...request, tool });
+}
+
+/** What LangChain tells the model of a tool's error, as long as no middleware wraps tool calls. */
+function wordsFor(error: unknown): string {
+  return ToolInvocationError.isInstance(error) ? error.message : `${error}\n Please fix your mistakes.`;
+}
+
+/**
+ * Calls one of LangChain's tools, which parses the arguments again by its own schema.
+ * @param rethrow The user has middleware that wraps tool calls, and so is used to getting what a tool throws.
+ */
+export async function callNative(
+  hostRun: HostRun,
+  spec: ToolSpec,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+  rethrow: boolean,
+): Promise<Output> {
+  const call = callOf(request);
+  let output: Output | undefined;
+  let told: string | undefined;
+  const execute = async (args: Arguments): Promise<unknown> => {
+    output = await handler({ ...request, toolCall: { ...request.toolCall, args: toPlainJson(args) as Arguments } });
+    return ToolMessage.isInstance(output) ? output.content : output;
+  };
+  const trueEnd = (end: CallEnd): CallResult => {
+    const { outcome, error } = end;
+    if (isGraphBubbleUp(error)) return suspended(end);
+    if (ToolInvocationError.isInstance(error))
+      return { ...end, outcome: 'refused', refusal: 'arguments', resultText: wordsFor(error) };
+    if (outcome === 'failed') return { ...end, resultText: wordsFor(error) };
+    const message = messageIn(output, call.id);
+    if (outcome !== 'succeeded' || !message) return end;
+    const resultText = textOf(message);
+    return message.status === 'error'
+      ? { ...end, outcome: 'failed', errorMessage: resultText, resultText }
+      : { ...end, resultText };
+  };
+  const amend = (end: CallEnd): CallResult => {
+    const amended = trueEnd(end);
+    told = amended.resultText;
+    return amended;
+  };
+  const end = await hostRun.call({ ...spec, execute }, call, { signal: request.runtime.signal, amend });
+  const threw = told !== undefined && output === undefined;
+  if (threw && (end.paused || rethrow || end.outcome === 'unknown')) throw end.error;
+  if (output === undefined) return toolMessageOf(call, end);
+  const message = messageIn(output, call.id);
+  if (message && end.resultText !== told) {
+    const note = end.resultText.slice(0, end.resultText.length - (told ?? '').length);
+    const { content } = message;
+    message.content = typeof content === 'string' ? note + content : [{ type: 'text', text: note }, ...content];
+    message.lc_kwargs.content = message.content;
+  }
+  return output;
+}
+
+/** The answer to a call: what its tool gave, or the message inside the command that it gave. */
+function messageIn(output: Output | undefined, id: string): ToolMessage | undefined {
+  const messages: unknown = ToolMessage.isInstance(output) ? output : Reflect.get(Object(output?.update), 'messages');
+  return [messages]
+    .flat()
+    .find((message): message is ToolMessage => ToolMessage.isInstance(message) && message.tool_call_id === id);
+}

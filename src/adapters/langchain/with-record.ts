@@ -1,0 +1,130 @@
+import type { RunnableConfig } from '@langchain/core/runnables';
+import { isGraphBubbleUp, type StateSnapshot } from '@langchain/langgraph';
+import type { AgentMiddleware } from 'langchain';
+import { textOf } from '../../diagnostics/messages.js';
+import { HostRun } from '../host/host-run.js';
+import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import { inputMessagesOf } from './messages.js';
+import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
+import { isClientTool } from './recorded-tool.js';
+
+/** What `withRecord` can be given. */
+export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
+
+type Config = RunnableConfig & { readonly context?: unknown };
+
+/** As much of LangGraph's graph as we use. Every way to run one goes through `_streamIterator`. */
+interface Graph {
+  readonly config?: Config;
+  _streamIterator(input: unknown, config?: Config): AsyncGenerator<unknown>;
+  getState(config: Config): Promise<StateSnapshot>;
+}
+
+interface AgentOptions {
+  readonly name?: string;
+  readonly tools?: readonly unknown[];
+  readonly middleware?: readonly AgentMiddleware[];
+}
+
+/** As much of what `createAgent` returns as we use. */
+interface ReactAgent {
+  readonly constructor: new (options: AgentOptions, config?: Config) => ReactAgent;
+  readonly options: AgentOptions;
+  readonly graph: Graph;
+  checkpointer: unknown;
+  store: unknown;
+  withConfig(config: Config): ReactAgent;
+}
+
+/** Notes the calls that an interrupt has come before, such as that of `humanInTheLoopMiddleware`. */
+async function noteWaiting(
+  hostRun: HostRun,
+  graph: Graph,
+  config: Config,
+  interrupts?: readonly { value?: unknown }[],
+): Promise<void> {
+  const left = hostRun.turn.unrecorded;
+  if (left.length === 0) return;
+  // Without a checkpointer there is no state to read, and no pause either.
+  const state = interrupts ? undefined : await graph.getState(config).catch(() => undefined);
+  const pending = interrupts ?? state?.tasks.flatMap((task) => task.interrupts) ?? [];
+  if (pending.length === 0) return;
+  const asked = pending.flatMap(({ value }): { name: string }[] => Reflect.get(Object(value), 'actionRequests') ?? []);
+  for (const call of left) {
+    // The others are made after the pause, and go on that run's record.
+    if (asked.length === 0 || asked.some(({ name }) => name === call.toolName)) hostRun.pause(call);
+    else hostRun.turn.take(call);
+  }
+}
+
+function answerOf({ run, turn }: HostRun): string | undefined {
+  const response = run.log.completions.at(-1)?.value.response;
+  return response && turn.calls.length === 0 ? textOf(response) : undefined;
+}
+
+function recordRuns(graph: Graph, agentName: string, options: HostOptions): void {
+  const iterate = graph._streamIterator;
+  graph._streamIterator = async function* (input, config = {}) {
+    const hostRun = new HostRun(options, { agentName, inputMessages: inputMessagesOf(input), context: config.context });
+    const chunks = iterate.call(this, input, config);
+    // A generator's body runs in its reader's context, so each step is put back into the run's.
+    const next = (): Promise<IteratorResult<unknown>> => hostRun.run.within(() => chunks.next());
+    const abort = (): void => void hostRun.fail(config.signal?.reason, true);
+    config.signal?.addEventListener('abort', abort);
+    try {
+      for (let chunk = await next(); !chunk.done; chunk = await next()) yield chunk.value;
+      await noteWaiting(hostRun, this, config);
+      await hostRun.end(answerOf(hostRun));
+    } catch (error) {
+      // Inside another graph, a pause is thrown.
+      if (isGraphBubbleUp(error)) await noteWaiting(hostRun, this, config, Reflect.get(error, 'interrupts') ?? []);
+      await (isGraphBubbleUp(error) ? hostRun.end() : hostRun.fail(error, config.signal?.aborted));
+      throw error;
+    } finally {
+      config.signal?.removeEventListener('abort', abort);
+      await hostRun.fail('The reader left the stream.', true);
+      await chunks.return(undefined);
+    }
+  };
+}
+
+function recorded(agent: ReactAgent, options: HostOptions): ReactAgent {
+  const { name = 'langchain', middleware = [] } = agent.options;
+  const rethrow = middleware.some(({ wrapToolCall }) => wrapToolCall);
+  const all = [orderMiddleware(), ...middleware, recordMiddleware(rethrow)];
+  const copy = new agent.constructor({ ...agent.options, middleware: all }, agent.graph.config);
+  copy.checkpointer = agent.checkpointer;
+  copy.store = agent.store;
+  copy.withConfig = (config) => recorded(agent.withConfig(config), options);
+  recordRuns(copy.graph, name, options);
+  return copy;
+}
+
+/**
+ * A copy of an agent from `createAgent`, with every tool's arguments decoded from the model's own text, the checks in
+ * place, and each `invoke` or stream on record until it ends.
+ * @throws TypeError for a check that names no tool, or a history that can't be read.
+ */
+export function withRecord<Agent extends { readonly options: object; readonly graph: object }, Context = unknown>(
+  agent: Agent,
+  options: RecordOptions<Context> = {},
+): Agent {
+  const given = agent as unknown as ReactAgent;
+  if (typeof given?.graph?._streamIterator !== 'function' || !given.options) {
+    throw new TypeError("withRecord takes an agent from LangChain's createAgent: withRecord(createAgent({ … })).");
+  }
+  const { tools = [], middleware = [] } = given.options;
+  if (middleware.some(({ name }) => name === OUTERMOST)) {
+    throw new TypeError('This agent has been through withRecord. Call it on the agent from createAgent.');
+  }
+  const read = readOptions(options);
+  const known = [...tools, ...middleware.flatMap((each) => each.tools ?? [])].filter(isClientTool);
+  // Middleware that wraps both can add tools while the agent runs.
+  const more = middleware.some(({ wrapModelCall, wrapToolCall }) => wrapModelCall && wrapToolCall);
+  requireCheckedTools(
+    read,
+    known.map(({ name }) => name),
+    more,
+  );
+  return recorded(given, read) as unknown as Agent;
+}

@@ -1,0 +1,20 @@
+import type { FunctionTool, Tool } from '@openai/agents';
+import { currentHostRun, HostRun } from '../host/host-run.js';
+
+/** A run of the SDK's `Runner`. */
+export class AgentsRun extends HostRun {
+  /** The tools that the current agent offers. */
+  tools: readonly Tool[] = [];
+  /** The calls that the SDK has announced and is about to invoke, by id. */
+  readonly starting = new Map<string, FunctionTool>();
+  /** The ids of the calls that were approved while the run was paused. */
+  readonly approved = new Set<string>();
+  /** A model is replying, so that one which it delegates to is not counted again. */
+  replying = false;
+}
+
+/** The innermost run on this async flow, if it is the SDK's. */
+export function currentAgentsRun(): AgentsRun | undefined {
+  const hostRun = currentHostRun();
+  return hostRun instanceof AgentsRun ? hostRun : undefined;
+}

@@ -1,0 +1,141 @@
+import {
+  type FunctionTool,
+  getCurrentTraceContext,
+  getGlobalTraceProvider,
+  NoopTrace,
+  type Tool,
+  withTraceContext,
+} from '@openai/agents';
+import type { Decoder } from '../../arguments/decoder.js';
+import { replayableInput } from '../../arguments/replay.js';
+import type { CallEnd } from '../../diagnostics/open-call.js';
+import { toPlainText } from '../../diagnostics/plain-json.js';
+import type { Arguments } from '../../diagnostics/record.js';
+import { currentCall } from '../../diagnostics/scope.js';
+import type { CallResult } from '../../tools/call-tool.js';
+import { identityOf } from '../../tools/same-call.js';
+import type { ToolSpec } from '../../tools/spec.js';
+import { suspended } from '../host/host-run.js';
+import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
+import { type HostOptions, withChecks } from '../host/options.js';
+import { type AgentsRun, currentAgentsRun } from './agents-run.js';
+import { hostOutputOf } from './own-tools.js';
+
+type Invoke = FunctionTool['invoke'];
+
+const watched = new WeakSet<FunctionTool>();
+const cached = decoderCache<Decoder<Arguments>>();
+
+/** The spec of a function tool, ours or the SDK's, with all its checks. */
+export function specFor(tool: FunctionTool, options: HostOptions): ToolSpec {
+  const { name, parameters } = tool;
+  const decoder = (): Decoder<Arguments> =>
+    cached(parameters, options, () => jsonDecoder(name, () => parameters, options));
+  return withChecks(ownSpecOf(tool) ?? nativeSpec(name, decoder()), name, options);
+}
+
+/**
+ * The SDK's tools catch what they throw, and return their `errorFunction`'s text like any result. The one sign of it
+ * is an error set on the current span, so `work` runs under a span that reports that, with tracing on or off.
+ */
+function noticingErrors<T>(onError: () => void, work: () => T): T {
+  const context = getCurrentTraceContext() ?? { trace: new NoopTrace() };
+  const data = { type: 'custom', name: 'onrecord', data: {} } as const;
+  const real = context.span ?? getGlobalTraceProvider().createSpan({ data, disabled: true }, context.trace);
+  const span = new Proxy(real, {
+    get(target, key): unknown {
+      const value: unknown = Reflect.get(target, key);
+      if (typeof value !== 'function') return value;
+      return (...given: [{ message?: string }?]): unknown => {
+        if (key === 'setError' && given[0]?.message?.startsWith('Error running tool')) onError();
+        return Reflect.apply(value, target, given);
+      };
+    },
+    set: (target, key, value) => Reflect.set(target, key, value),
+  });
+  return withTraceContext({ trace: context.trace, span }, work);
+}
+
+function hasPausedSubRun(): boolean {
+  const call = currentCall();
+  const subRuns = call?.run.diagnostics.subRuns ?? [];
+  return subRuns.some(({ parentSequence, status }) => parentSequence === call?.sequence && status === 'paused');
+}
+
+function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke): Invoke {
+  return async (runContext, text, details) => {
+    const id = details?.toolCall?.callId ?? '';
+    const spec = specFor(tool, hostRun.options);
+    const call = { id, toolName: tool.name, input: replayableInput(text) };
+    const execution = { signal: details?.signal, approved: hostRun.approved.delete(id) };
+    hostRun.starting.delete(id);
+    if (ownSpecOf(tool)) return hostOutputOf(await hostRun.call(spec, call, execution));
+
+    let failed = false;
+    let told: string | undefined;
+    const execute = (args: Arguments): unknown => {
+      // For the very text that it has parsed already, the SDK keeps the values that its approval rule saw.
+      const given = identityOf(args) === identityOf(call.input) ? text : toPlainText(args);
+      return noticingErrors(
+        () => {
+          failed = true;
+        },
+        () => invoke.call(tool, runContext, given, details),
+      );
+    };
+    const amend = (end: CallEnd): CallResult => {
+      told = end.resultText;
+      if (hasPausedSubRun()) return suspended(end);
+      return failed && end.outcome === 'succeeded' ? { ...end, outcome: 'failed', errorMessage: told } : end;
+    };
+    const end = await hostRun.call({ ...spec, execute }, call, { ...execution, amend });
+    if (end.outcome === 'refused') return end.resultText;
+    if (end.error !== undefined && end.result === undefined) throw end.error;
+    if (end.resultText !== told || end.result === undefined) return end.resultText;
+    return asHostOutput(end);
+  };
+}
+
+/** The SDK prints a result that holds a bigint as "[object with circular references]". */
+function asHostOutput({ outcome, result, resultText }: CallEnd): unknown {
+  try {
+    JSON.stringify(result);
+    return outcome === 'failed' ? resultText : result;
+  } catch {
+    return resultText;
+  }
+}
+
+function intercept<Key extends 'invoke' | 'needsApproval'>(
+  tool: FunctionTool,
+  key: Key,
+  standIn: (hostRun: AgentsRun, original: FunctionTool[Key]) => FunctionTool[Key] | undefined,
+): void {
+  let original = tool[key];
+  Object.defineProperty(tool, key, {
+    get() {
+      const hostRun = currentAgentsRun();
+      return (hostRun && standIn(hostRun, original)) ?? original;
+    },
+    set(value: FunctionTool[Key]) {
+      original = value;
+    },
+  });
+}
+
+/**
+ * Sends a function tool's calls down the one path in a recorded run. The SDK looks up a tool's parser, approval policy
+ * and MCP server by the identity of its functions, so each is replaced only for the moment at which it is called.
+ */
+export function watchTool(tool: Tool): void {
+  if (tool.type !== 'function' || watched.has(tool)) return;
+  watched.add(tool);
+  intercept(tool, 'invoke', (hostRun, invoke) =>
+    [...hostRun.starting.values()].includes(tool) ? recordedInvoke(hostRun, tool, invoke) : undefined,
+  );
+  // After a pause only the JSON is left, and that of a refused call can look sound.
+  intercept(tool, 'needsApproval', ({ turn }, needsApproval) => {
+    if (!turn.calls.some(({ toolName, refusal }) => refusal && toolName === tool.name)) return undefined;
+    return async (runContext, input, id = '') => !turn.find(id)?.refusal && needsApproval(runContext, input, id);
+  });
+}

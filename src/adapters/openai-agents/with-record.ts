@@ -1,0 +1,199 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import {
+  Agent,
+  type AgentInputItem,
+  type FunctionTool,
+  type NonStreamRunOptions,
+  RunContext,
+  Runner,
+  type RunResult,
+  RunState,
+  type RunToolApprovalItem,
+  StreamedRunResult,
+  type Tool,
+  type ToolExecutionConfig,
+} from '@openai/agents';
+import { replayableInput } from '../../arguments/replay.js';
+import type { OpenRun } from '../../diagnostics/open-run.js';
+import { toPlainText } from '../../diagnostics/plain-json.js';
+import { currentRun } from '../../diagnostics/scope.js';
+import type { HostCall } from '../host/host-run.js';
+import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import { AgentsRun, currentAgentsRun } from './agents-run.js';
+import { messagesOf } from './messages.js';
+import { watchModel, watchProvider } from './recorded-model.js';
+import { watchTool } from './recorded-tool.js';
+
+/** What `withRecord` can be given. */
+export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
+
+type State = RunState<unknown, Agent>;
+type Input = string | AgentInputItem[] | State;
+type Options = NonStreamRunOptions<unknown, Agent>;
+type Result = RunResult<unknown, Agent> | StreamedRunResult<unknown, Agent>;
+type Run = (this: Runner, agent: Agent, input: Input, options?: Options) => Promise<Result>;
+
+/** One use of `withRecord`. */
+interface Recording {
+  readonly options: HostOptions;
+  /** The run that it was made in. A run that starts anywhere else below it is a sub-agent's. */
+  readonly enclosing: OpenRun | undefined;
+  runs: number;
+}
+
+const recordings = new AsyncLocalStorage<Recording>();
+const watchedRunners = new WeakSet<Runner>();
+/** The user's own limit behind each of ours, which a sub-agent's runner inherits. */
+const limits = new WeakMap<object, number | null | undefined>();
+let installed = false;
+
+/** An agent, and all that it can hand off to. */
+function reachable(agent: Agent, found = new Set<Agent>()): Set<Agent> {
+  found.add(agent);
+  for (const handoff of agent.handoffs) {
+    const next = (handoff instanceof Agent ? handoff : handoff.agent) as Agent;
+    if (!found.has(next)) reachable(next, found);
+  }
+  return found;
+}
+
+function requireTools(agent: Agent, options: HostOptions): void {
+  const agents = [...reachable(agent)];
+  const tools = agents.flatMap((each) => each.tools).filter((tool) => tool.type === 'function');
+  // The tools of MCP servers, and of agents used as tools, are not known yet.
+  const more = agents.some((each) => each.mcpServers.length > 0) || tools.some((tool) => 'on' in tool);
+  requireCheckedTools(
+    options,
+    tools.map(({ name }) => name),
+    more,
+  );
+}
+
+function watchRunner(runner: Runner): void {
+  watchModel(runner.config.model);
+  watchProvider(runner.config.modelProvider);
+  if (watchedRunners.has(runner)) return;
+  watchedRunners.add(runner);
+  runner.on('agent_tool_start', (_context, _agent, tool: Tool, { toolCall }) => {
+    if (tool.type !== 'function' || !('callId' in toolCall) || !toolCall.callId) return;
+    watchTool(tool);
+    currentAgentsRun()?.starting.set(toolCall.callId, tool as FunctionTool);
+  });
+  runner.on('agent_tool_end', (_context, _agent, _tool, told, { toolCall }) => {
+    const hostRun = currentAgentsRun();
+    const id = ('callId' in toolCall && toolCall.callId) || '';
+    // Announced and never invoked: an input guardrail has rejected it, and a check that follows must see that.
+    const call = hostRun?.starting.delete(id) ? hostRun.turn.find(id) : undefined;
+    if (call) hostRun?.turn.record(call, { outcome: 'refused', errorMessage: told, resultText: told });
+  });
+}
+
+/** The calls that wait in this run itself. A sub-agent's are on its own record. */
+function waitingIn(state: State): (HostCall & { readonly item: RunToolApprovalItem })[] {
+  return state.getInterruptions().flatMap((item) => {
+    const { rawItem } = item;
+    if (item.agent !== state._currentAgent) return [];
+    const id = ('callId' in rawItem ? rawItem.callId : rawItem.id) ?? '';
+    return [{ id, toolName: item.name ?? rawItem.type, input: replayableInput(item.arguments ?? '{}'), item }];
+  });
+}
+
+function noteDecisions(hostRun: AgentsRun, state: State): void {
+  for (const call of waitingIn(state)) {
+    const asked = { toolName: call.toolName, callId: call.id, agent: call.item.agent as Agent };
+    const approved = state._context.isToolApproved(asked);
+    if (approved) hostRun.approved.add(call.id);
+    else if (approved === false) hostRun.deny(call, undefined);
+  }
+}
+
+/** Calls of a turn with a check run one by one, in order. The SDK reads the limit anew for each turn. */
+function inOrder(hostRun: AgentsRun, given: ToolExecutionConfig | undefined): ToolExecutionConfig {
+  const limit = limits.has(given ?? {}) ? limits.get(given ?? {}) : given?.maxFunctionToolConcurrency;
+  const config = {
+    ...given,
+    get maxFunctionToolConcurrency(): number | null | undefined {
+      return hostRun.resuming || hostRun.turn.guarded ? 1 : limit;
+    },
+  };
+  limits.set(config, limit);
+  return config;
+}
+
+function conclude(hostRun: AgentsRun, result: Result): Promise<void> {
+  if (result instanceof StreamedRunResult && result.cancelled) return hostRun.fail('The run was aborted.', true);
+  if (result.interruptions.length === 0) return hostRun.end(toPlainText(result.finalOutput ?? ''));
+  for (const call of waitingIn(result.state)) hostRun.pause(call);
+  return hostRun.end();
+}
+
+async function recordedRun(runner: Runner, run: Run, recording: Recording, ...given: Parameters<Run>): Promise<Result> {
+  const [agent, input, options = {}] = given;
+  const { checks, unknownKeys } = recording.options;
+  const nested = recording.enclosing !== currentRun();
+  if (!nested) requireTools(agent, recording.options);
+  const state = input instanceof RunState ? input : undefined;
+  const context = state?._context ?? options.context;
+  const hostRun = new AgentsRun(nested ? { checks, unknownKeys } : recording.options, {
+    agentName: agent.name,
+    inputMessages: messagesOf(input instanceof RunState ? input.history : input),
+    context: context instanceof RunContext ? context.context : context,
+  });
+  const fail = (error: unknown): Promise<void> => hostRun.fail(error, options.signal?.aborted);
+  recording.runs++;
+  try {
+    watchRunner(runner);
+    if (state) noteDecisions(hostRun, state);
+    const toolExecution = inOrder(hostRun, options.toolExecution ?? runner.config.toolExecution);
+    const result = await hostRun.run.within(() => run.call(runner, agent, input, { ...options, toolExecution }));
+    if (result instanceof StreamedRunResult) result.completed.then(() => conclude(hostRun, result)).catch(fail);
+    else await conclude(hostRun, result);
+    return result;
+  } catch (error) {
+    await fail(error);
+    throw error;
+  }
+}
+
+/**
+ * The SDK has no middleware, and an agent used as a tool makes a runner of its own, out of any caller's reach.
+ * So two of its methods are wrapped, once. Outside `withRecord` they do what they did.
+ */
+function install(): void {
+  installed = true;
+  const run = Runner.prototype.run as Run;
+  const { getAllTools } = Agent.prototype;
+  (Runner.prototype as { run: Run }).run = function (...given) {
+    const recording = recordings.getStore();
+    return recording ? recordedRun(this, run, recording, ...given) : run.apply(this, given);
+  };
+  Agent.prototype.getAllTools = async function (...given) {
+    const tools = await getAllTools.apply(this, given);
+    const hostRun = currentAgentsRun();
+    if (!hostRun) return tools;
+    watchModel(this.model);
+    tools.forEach(watchTool);
+    hostRun.tools = tools;
+    return tools;
+  };
+}
+
+/**
+ * Runs `work`, in which each `run(…)` of the OpenAI Agents SDK is on record until it ends, with its tools' arguments
+ * decoded from the model's own text and the checks in place. Resolves to what `work` returns.
+ * @throws TypeError for a check that names no tool, or if `work` starts no run.
+ */
+export async function withRecord<Value, Context = unknown>(
+  work: () => Value | PromiseLike<Value>,
+  options: RecordOptions<Context> = {},
+): Promise<Value> {
+  if (typeof work !== 'function')
+    throw new TypeError('withRecord takes a function: withRecord(() => run(agent, input)).');
+  if (!installed) install();
+  const recording: Recording = { options: readOptions(options), enclosing: currentRun(), runs: 0 };
+  const value = await recordings.run(recording, work);
+  if (recording.runs > 0) return value;
+  throw new TypeError(
+    'withRecord saw no run, so nothing was checked or recorded. Start the run inside its function, and load @openai/agents once, with import.',
+  );
+}
