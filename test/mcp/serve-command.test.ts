@@ -121,6 +121,16 @@ test('stdio keeps every digit, carries only the protocol, and survives bad lines
   await eventually(() => expect(server.stderr()).toMatch(/loading the shop.*a log line\nhalf a line/s));
 });
 
+test('no more than 1,000 calls wait behind one that runs', async () => {
+  const server = startNode([cli, 'serve', shop]);
+  await server.ask(initializeText);
+  const calls = Array.from({ length: 1002 }, (_, id) => callText(id === 0 ? 'wait' : 'sizes', '{}', id));
+  expect(await server.ask(calls.join('\n'))).toMatchObject({
+    id: 1001,
+    result: { isError: true, content: [{ text: expect.stringContaining('1000 calls are waiting') }] },
+  });
+});
+
 test('requests that are piped in are answered, and the process ends though the module keeps a timer', async () => {
   const server = startNode([cli, 'serve', shop]);
   server.child.stdin.end(`${initializeText}\n${callText('findOrder', '{"id":7}')}`);

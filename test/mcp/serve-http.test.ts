@@ -1,4 +1,5 @@
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -14,8 +15,9 @@ import {
   toolContent,
 } from 'onrecord';
 import { createHttpHandler, type ServeHttpOptions, serveHttp } from 'onrecord/mcp';
+import { storeRuns } from 'onrecord/store';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { callText, eventually, httpClient, initializeText, NEWEST, told } from './processes.js';
+import { callText, eventually, httpClient, initializeText, NEWEST, scratchFolder, told } from './processes.js';
 
 const HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 
@@ -108,6 +110,21 @@ test("a client's run reaches process-wide observers, and is no part of the run t
     await server.close();
   });
   expect(heard).toEqual(['run-start 0', 'tool-call-start 0', 'tool-call-end 0', 'run-end 0']);
+});
+
+test('the store has each call while its client is still connected, also after a record has filled up', async () => {
+  const store = storeRuns({ path: join(scratchFolder(), 'runs.db') });
+  onTestFinished(() => store.close());
+  const client = await httpClient((await serve({ maxRecordCalls: 2 })).url);
+  for (const id of [1, 2, 3]) await told(client, 'find', { id });
+  const stored = () => store.list().flatMap(({ runId }) => store.get(runId)?.toolCalls ?? []);
+  await eventually(() =>
+    expect(
+      stored()
+        .map((call) => call.arguments?.id)
+        .sort(),
+    ).toEqual([1n, 2n, 3n]),
+  );
 });
 
 test('a cancelled call frees its stream', async () => {
