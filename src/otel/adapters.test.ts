@@ -1,32 +1,34 @@
-import { generateText, stepCountIs, streamText } from 'ai';
-import { Agent, tool } from 'onrecord';
-import { toAiSdkTools, withRecord } from 'onrecord/ai-sdk';
+import { Agent, shape, tool } from 'onrecord';
 import { traceRuns } from 'onrecord/otel';
 import { scriptedModel } from 'onrecord/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { loops, serve } from '../../test/hosts/loops.js';
 import { inSpan, startCollector } from './fixtures/collector.js';
 
-test.each(Object.entries({ generateText, streamText }))(
-  "a run of the AI SDK's %s gives the same tree as an agent's",
-  async (_, host) => {
+describe.each(Object.entries(loops))('%s', (_, loop) => {
+  test.each([false, true])('gives the same span tree as every other loop (streamed: %s)', async (streamed) => {
     onTestFinished(traceRuns());
     const { received } = await startCollector();
-    const finder = new Agent({ name: 'finder', model: scriptedModel(['Found.']) });
-    const query = tool({ name: 'query', execute: () => inSpan('SELECT', () => finder.run('Find.').then(() => 'ok')) });
-    const tools = toAiSdkTools({ query });
-    const model = scriptedModel([{ calls: [{ name: 'query' }] }, 'Done.']);
-    const options = withRecord({ model, tools, prompt: 'Go.', stopWhen: stepCountIs(2) }, { agentName: 'clerk' });
-    const result = await inSpan('GET /chat', () => host(options));
-    await result.consumeStream?.();
-    expect((await received()).outline).toEqual([
+    const finder = new Agent({ name: 'finder', model: scriptedModel(['Found.'], { modelId: 'small' }) });
+    const query = tool({
+      name: 'query',
+      parameters: shape.object({ id: shape.int32() }),
+      execute: () => inSpan('SELECT', async () => (await finder.run('Find.')).text),
+    });
+    const server = await serve([{ calls: [{ name: 'query', args: { id: 1 } }] }, { text: 'Done.' }]);
+    await inSpan('GET /chat', () => loop({ server, streamed, own: { query } }));
+
+    const { outline, named } = await received();
+    expect(outline).toEqual([
       'GET /chat',
       '  invoke_agent clerk',
-      '    chat scripted',
+      '    chat scripted-model',
       '    execute_tool query',
       '      SELECT',
       '        invoke_agent finder',
-      '          chat scripted',
-      '    chat scripted',
+      '          chat small',
+      '    chat scripted-model',
     ]);
-  },
-);
+    expect(named('invoke_agent clerk')[0].attributes).toMatchObject({ 'onrecord.run.total_tokens': 45 });
+  });
+});

@@ -1,40 +1,37 @@
-import { generateText, stepCountIs } from 'ai';
-import { Agent, captureDiagnostics, shape, tool } from 'onrecord';
-import { toAiSdkTools, withRecord } from 'onrecord/ai-sdk';
-import { replay, scriptedModel } from 'onrecord/testing';
-import { expect, test } from 'vitest';
+import { captureDiagnostics, shape, tool } from 'onrecord';
+import { replay } from 'onrecord/testing';
+import { describe, expect, test } from 'vitest';
+import { loops, serve } from '../../test/hosts/loops.js';
 
 const next = (step) =>
   tool({ name: 'next', parameters: shape.object({ id: shape.int64() }), execute: ({ id }) => ({ id: id + step }) });
 
-test("a run of the AI SDK replays against today's tools, or an agent that has them", async () => {
-  const model = scriptedModel([{ calls: [{ name: 'next', args: { id: 9007199254740993n } }] }, 'Done.']);
-  const saved = await captureDiagnostics(async (capture) => {
-    await generateText(
-      withRecord({ model, tools: toAiSdkTools({ next: next(1n) }), prompt: 'Go.', stopWhen: stepCountIs(2) }),
-    );
+const recordOf = (work) =>
+  captureDiagnostics(async (capture) => {
+    await work();
     return JSON.stringify(capture.lastRunDiagnostics);
   });
-  for (const target of [(tools) => tools, (tools) => new Agent({ name: 'clerk', model, tools })]) {
-    expect((await replay(saved, target([next(1n)]))).difference).toBeNull();
-    expect((await replay(saved, target([next(2n)]))).difference).toMatchObject({
+
+describe.each(Object.entries(loops))('%s', (_, loop) => {
+  test("its record replays against today's tools", async () => {
+    const calls = ['{"id":"9007199254740993"}', '{"id":"x"}', '{"id":'].map((args) => ({ name: 'next', args }));
+    const server = await serve([{ calls }, { text: 'Done.' }]);
+    const saved = await recordOf(() => loop({ server, streamed: false, own: { next: next(1n) } }));
+    const same = await replay(saved, [next(1n)]);
+    expect([same.difference, same.diagnostics.toolCalls.length]).toEqual([null, 3]);
+    expect((await replay(saved, [next(2n)])).difference).toMatchObject({
       recorded: '9007199254740994',
       replayed: '9007199254740995',
     });
-  }
-  expect(model.requests).toHaveLength(2);
-});
+    expect(server.requests).toHaveLength(2);
+  });
 
-test('an AI SDK loop inside a replayed tool sends no request', async () => {
-  const inner = scriptedModel(() => 'Hi.');
-  const tools = [
-    tool({ name: 'ask', execute: async () => (await generateText(withRecord({ model: inner, prompt: 'Hi.' }))).text }),
-  ];
-  const { diagnostics } = await new Agent({
-    name: 'clerk',
-    tools,
-    model: scriptedModel([{ calls: [{ name: 'ask' }] }, 'Done.']),
-  }).run('Go.');
-  await expect(replay(diagnostics, tools)).rejects.toThrow('would ask a live model');
-  expect(inner.requests).toHaveLength(1);
+  test('inside a replayed tool it sends no request', async () => {
+    const server = await serve([{ calls: [{ name: 'ask' }] }, { text: 'Hi.' }, { text: 'Done.' }]);
+    const ask = tool({ name: 'ask', execute: () => loop({ server, streamed: false, name: 'inner' }) });
+    const saved = await recordOf(() => loops.onrecord({ server, streamed: false, own: { ask } }));
+    const outcome = await replay(saved, [ask]).then(({ difference }) => difference, String);
+    expect(outcome).toEqual(loop === loops.onrecord ? null : expect.stringContaining('"inner" would ask a live model'));
+    expect(server.requests).toHaveLength(3);
+  });
 });
