@@ -1,0 +1,115 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Blueprint } from '../agent/blueprint.js';
+import { Audience } from '../diagnostics/observers.js';
+import type { RunStore } from '../store/store.js';
+import { Cancellation } from '../tools/cancellation.js';
+import type { Job } from './attempt.js';
+import { call, endSubAgent, hold } from './call-tasks.js';
+import { Cast, SetupError } from './cast.js';
+import { closeRun } from './endings.js';
+import type { Journal } from './journal.js';
+import type { KeptRun } from './kept-run.js';
+import { Ledger } from './ledger.js';
+import { ABORTED, type Activities, type Halt, type RunRef, type Task } from './protocol.js';
+import { retell, Saver } from './reports.js';
+import { complete, judgeAnswer, open, resume } from './step-tasks.js';
+
+/** A run that no worker can serve fails at this attempt to open it. One in flight waits for a worker that can. */
+const LAST_ATTEMPT_TO_OPEN = 4;
+
+/** A cancellation reaches an activity only in the answer to a heartbeat. */
+export const HEARTBEAT_EVERY_MS = 1000;
+
+/** What a worker's activities are made from. */
+export interface Workshop {
+  readonly agents: ReadonlyMap<string, Blueprint>;
+  readonly journal: Journal;
+  readonly store: Pick<RunStore, 'save'> | undefined;
+  readonly maxCachedRuns: number;
+}
+
+async function withHeartbeat<T>(work: () => Promise<T>): Promise<T> {
+  const context = Context.current();
+  const every = Math.min((context.info.heartbeatTimeoutMs ?? Number.POSITIVE_INFINITY) / 4, HEARTBEAT_EVERY_MS);
+  const timer = setInterval(() => context.heartbeat(), every);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+function givingUp(error: unknown): never {
+  const hopeless = error instanceof SetupError && Context.current().info.attempt >= LAST_ATTEMPT_TO_OPEN;
+  throw hopeless ? ApplicationFailure.nonRetryable(error.message, error.name) : error;
+}
+
+/** The activities of one worker. */
+export function createActivities({ agents, journal, store, maxCachedRuns }: Workshop): Activities {
+  /** By the top run's id, the least recently used first. */
+  const ledgers = new Map<string, Ledger>();
+  const saver = new Saver(store);
+
+  async function find({ id, rootRunId, runId }: RunRef): Promise<{ ledger: Ledger; kept: KeptRun }> {
+    const ledger = ledgers.get(rootRunId) ?? new Ledger(journal, id);
+    ledgers.delete(rootRunId);
+    ledgers.set(rootRunId, ledger);
+    if (ledgers.size > maxCachedRuns) ledgers.delete(ledgers.keys().next().value as string);
+    await ledger.refresh();
+    const kept = ledger.exists ? ledger.head.root.tree.get(runId) : undefined;
+    if (kept) return { ledger, kept };
+    ledgers.delete(rootRunId);
+    throw new SetupError(`This worker's journal has no run "${id}". Give workers and clients the same journal.`);
+  }
+
+  function serve<Outcome>(task: Task, work: (job: Job) => Promise<Outcome>): Promise<Outcome | Halt> {
+    return withHeartbeat(async () => {
+      const context = Context.current();
+      const { ledger, kept } = await find(task);
+      const { op } = task;
+      const done = kept.done.get(op);
+      if (done || kept.ended) return (done?.outcome as Outcome | undefined) ?? { stop: ABORTED };
+      const { start, root } = ledger.head;
+      const cast = await Cast.of(kept, start, agents);
+      const cancellation = Cancellation.following([context.cancellationSignal]);
+      const givenUp = (): boolean => cancellation.aborted && !context.cancellationDetails?.cancelRequested;
+      const rank = context.info.currentAttemptScheduledTimestampMs;
+      saver.soon(root);
+      try {
+        return await work({ ledger, kept, cast, op, rank, cancellation, givenUp });
+      } finally {
+        // This also stops the timer of a call that was handed to a sub-agent.
+        cancellation.abort(undefined);
+        saver.soon(root);
+      }
+    });
+  }
+
+  async function close(task: Parameters<Activities['onrecordClose']>[0]): Promise<void> {
+    const { ledger, kept } = await find(task);
+    const { start, root } = ledger.head;
+    const wasOpen = !kept.ended;
+    // Closing needs no agent. It is looked for only to tell its observers.
+    const cast = wasOpen ? await Cast.of(kept, start, agents).catch(() => undefined) : undefined;
+    await closeRun(ledger, kept, task.stop ?? undefined);
+    const { diagnostics } = kept;
+    const { runId, parentRunId, agentName } = diagnostics;
+    const event = { type: 'run-end', diagnostics, runId, parentRunId, agentName, depth: kept.line.length - 1 } as const;
+    new Audience({ observers: [] }, cast?.observers ?? []).tell(Object.freeze(event));
+    if (kept !== root) return saver.soon(root);
+    saver.now(root);
+    retell(diagnostics);
+    ledgers.delete(task.rootRunId);
+  }
+
+  return {
+    onrecordOpen: (task) => serve(task, open).catch(givingUp),
+    onrecordComplete: (task) => serve(task, (job) => complete(job, task.step)),
+    onrecordCallTool: (task) => serve(task, (job) => call(job, task.index)),
+    onrecordEndSubAgent: (task) => serve(task, (job) => endSubAgent(job, task.index, task.timedOut)),
+    onrecordHoldBack: (task) => serve(task, (job) => hold(job, task.index)),
+    onrecordJudge: (task) => serve(task, judgeAnswer),
+    onrecordResume: (task) => serve(task, resume),
+    onrecordClose: (task) => withHeartbeat(() => close(task)).catch(givingUp),
+  };
+}

@@ -1,0 +1,122 @@
+import type { Client } from '@temporalio/client';
+import type { Agent, OptionsFor, OutputOf } from '../agent/agent.js';
+import type { RunInput } from '../agent/options.js';
+import type { Schema } from '../arguments/decoder.js';
+import { requirePositive } from '../tools/options.js';
+import { DurableRun } from './durable-run.js';
+import { TooLargeError } from './entry.js';
+import { type Journal, requireJournal } from './journal.js';
+import { Ledger } from './ledger.js';
+import { DEFAULT_TASK_QUEUE, WORKFLOW, type WorkflowInput } from './protocol.js';
+import { isSameStart, type StartOptions, startOf } from './start.js';
+
+/** What a client is made from. */
+export interface DurableClientOptions {
+  /** Temporal's client, with its connection and namespace. */
+  readonly client: Client;
+  /** The same journal as the workers'. */
+  readonly journal: Journal;
+  /** Default `onrecord`. */
+  readonly taskQueue?: string | undefined;
+  /** How long a worker may be silent before it counts as lost, in the runs started here. Default 30,000. */
+  readonly heartbeatTimeoutMs?: number | undefined;
+}
+
+function requireId(id: string): void {
+  // A sub-agent's workflow has a longer id, and Temporal's limit is 1,000 bytes.
+  if (typeof id === 'string' && /^\P{C}{1,200}$/u.test(id)) return;
+  throw new TypeError("A run's id must be 1 to 200 characters of text, with no control characters.");
+}
+
+/** Starts durable runs, and finds them again. It holds no state, and needs no agent's code. */
+export class DurableClient {
+  readonly #client: Client;
+  readonly #journal: Journal;
+  readonly #taskQueue: string;
+  readonly #heartbeatTimeoutMs: number;
+
+  /** @throws TypeError or RangeError for a mistake in the options. */
+  constructor(options: DurableClientOptions) {
+    const { client, journal, taskQueue = DEFAULT_TASK_QUEUE, heartbeatTimeoutMs = 30_000 } = options ?? {};
+    if (typeof client?.workflow?.start !== 'function')
+      throw new TypeError("`client` must be Temporal's client: new Client() from '@temporalio/client'.");
+    requireJournal(journal);
+    requirePositive('heartbeatTimeoutMs', heartbeatTimeoutMs);
+    if (!Number.isFinite(heartbeatTimeoutMs)) throw new RangeError('heartbeatTimeoutMs must be finite.');
+    this.#client = client;
+    this.#journal = journal;
+    this.#taskQueue = taskQueue;
+    this.#heartbeatTimeoutMs = heartbeatTimeoutMs;
+  }
+
+  /**
+   * Starts a run, and resolves once Temporal has it. Of the agent it takes the name and the types: the code is the worker's.
+   * With an `id`, it is safe to repeat after any failure.
+   * @throws TypeError or RangeError for a mistake in the input or the options, and Error if the id is another run's.
+   */
+  start<Context, OutputSchema extends Schema | undefined>(
+    agent: Agent<Context, OutputSchema>,
+    input: RunInput,
+    ...options: OptionsFor<StartOptions<NoInfer<Context>>, NoInfer<Context>>
+  ): Promise<DurableRun<OutputOf<OutputSchema>>>;
+  start<Output = string>(agentName: string, input: RunInput, options?: StartOptions): Promise<DurableRun<Output>>;
+  async start(
+    agent: string | { name: string },
+    input: RunInput,
+    options: StartOptions = {},
+  ): Promise<DurableRun<unknown>> {
+    const { id = crypto.randomUUID(), ...rest } = options;
+    requireId(id);
+    const start = startOf(typeof agent === 'string' ? agent : agent?.name, input, rest);
+    const ledger = new Ledger(this.#journal, id);
+    await ledger
+      .write(() => (ledger.exists ? undefined : { runId: start.run.runId, changes: [start] }))
+      .catch((error: unknown) => {
+        if (!(error instanceof TooLargeError)) throw error;
+        throw new RangeError(`The run's input, history and context are too large. ${error.message}`);
+      });
+    const { root, start: first } = ledger.head;
+    if (!isSameStart(first, start))
+      throw new Error(`The id "${id}" is that of a run with another agent, input or context. Choose another id.`);
+    if (!root.ended) {
+      const run = { id, rootRunId: root.runId, runId: root.runId };
+      await this.#client.workflow.start<(input: WorkflowInput) => Promise<void>>(WORKFLOW, {
+        workflowId: id,
+        taskQueue: this.#taskQueue,
+        args: [{ run, heartbeatTimeoutMs: this.#heartbeatTimeoutMs }],
+        workflowIdConflictPolicy: 'USE_EXISTING',
+      });
+    }
+    return new DurableRun(this.#client, ledger);
+  }
+
+  /**
+   * The run with this id, running or ended, whichever process started it.
+   * @throws Error if the journal has none.
+   */
+  async attach<Output = string>(id: string): Promise<DurableRun<Output>> {
+    requireId(id);
+    const ledger = new Ledger(this.#journal, id);
+    await ledger.refresh();
+    return new DurableRun(this.#client, ledger);
+  }
+
+  /**
+   * Removes a run from the journal, which frees its id. One that is not there is no error.
+   * @throws Error if it is still going.
+   */
+  async delete(id: string): Promise<void> {
+    requireId(id);
+    const ledger = new Ledger(this.#journal, id);
+    await ledger.refresh();
+    if (!ledger.exists) return;
+    if (!ledger.head.root.ended)
+      throw new Error(`The run "${id}" is still going. Cancel it, and await its result first.`);
+    // Its workflow ends a moment after it, and a new run under this id must not be taken for that one.
+    await this.#client.workflow
+      .getHandle(id)
+      .result()
+      .catch(() => undefined);
+    await this.#journal.delete(id);
+  }
+}

@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import { RunError } from '../agent/run-error.js';
+import type { PendingApproval, RunDiagnostics } from '../diagnostics/record.js';
+import { type ApprovalDecision, type Decided, decided } from '../tools/approval.js';
+import { type Answered, closeRun, resultOf } from './endings.js';
+import type { KeptRun } from './kept-run.js';
+import type { Ledger } from './ledger.js';
+import { ABORTED, DECIDED, rootMessageOf, workflowIdOf } from './protocol.js';
+
+/** How a wait can be given up. That never touches the run. */
+export interface WaitOptions {
+  readonly signal?: AbortSignal | undefined;
+}
+
+const MAX_POLL_MS = 1000;
+
+const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
+const isNotFound = (error: unknown): boolean => isNamed(error, 'WorkflowNotFoundError');
+
+/** A run that goes on in Temporal, whatever becomes of this process. Get one from a `DurableClient`. */
+export class DurableRun<Output = string> {
+  /** The id to attach by, which is also its workflow's. */
+  readonly id: string;
+  /** The id of its record, in the store and the viewer. */
+  readonly runId: string;
+  readonly #client: Client;
+  readonly #ledger: Ledger;
+  readonly #root: KeptRun;
+
+  constructor(client: Client, ledger: Ledger) {
+    this.#client = client;
+    this.#ledger = ledger;
+    this.#root = ledger.head.root;
+    this.id = ledger.id;
+    this.runId = this.#root.runId;
+  }
+
+  /** The record as it stands now. It comes from the journal, and needs no worker. */
+  async diagnostics(): Promise<RunDiagnostics> {
+    await this.#ledger.refresh();
+    return this.#root.diagnostics;
+  }
+
+  /** Waits for the answer, through any approvals. Rejects with a `RunError`, as `agent.run` does. */
+  async result({ signal }: WaitOptions = {}): Promise<Answered<Output>> {
+    signal?.throwIfAborted();
+    await this.#ledger.refresh();
+    if (!this.#root.ended) {
+      const ending = signal ? this.#client.withAbortSignal(signal, () => this.#awaitEnd()) : this.#awaitEnd();
+      await ending.catch((error: unknown) => Promise.reject(signal?.aborted ? signal.reason : error));
+    }
+    const result = resultOf(this.#root);
+    if (result instanceof RunError) throw result;
+    return result as Answered<Output>;
+  }
+
+  /** The calls that wait for a decision now, sub-agents' too. */
+  async pendingApprovals(): Promise<PendingApproval[]> {
+    await this.#ledger.refresh();
+    return [...this.#root.tree.values()].flatMap(({ log, decisions }) =>
+      log.state.pendingApprovals.filter(({ approvalId }) => !decisions.has(approvalId)),
+    );
+  }
+
+  /** Waits until a call needs a decision, and gives all that do. If the run ends first, it gives none. */
+  async waitForApprovals({ signal }: WaitOptions = {}): Promise<PendingApproval[]> {
+    for (let delay = 25; ; delay = Math.min(delay * 1.5, MAX_POLL_MS)) {
+      signal?.throwIfAborted();
+      const pending = await this.pendingApprovals();
+      if (pending.length > 0 || this.#root.ended) return pending;
+      if (delay === MAX_POLL_MS && !(await this.#isRunning())) await this.#awaitEnd();
+      else await sleep(delay, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  /**
+   * Decides on calls that wait, by `approvalId`. A turn goes on once all of its calls are decided, and checks them again.
+   * It is safe to repeat, and needs no worker to be up.
+   * @throws TypeError if no such call waits, and Error if it has been decided otherwise.
+   */
+  async decide(decisions: Readonly<Record<string, ApprovalDecision>>): Promise<void> {
+    if (typeof decisions !== 'object' || decisions === null)
+      throw new TypeError('decide takes decisions by approval id: run.decide({ [approvalId]: true }).');
+    await this.#ledger.refresh();
+    const given = Object.entries(decisions).map(([approvalId, decision]) => decided(approvalId, decision));
+    for (const kept of new Set(given.map((decision) => this.#askerOf(decision)))) {
+      await this.#ledger.write(() => {
+        const fresh = given.filter((one) => this.#askerOf(one) === kept && !kept.decisions.has(one.approvalId));
+        const changes = fresh.map((decision) => ({ type: 'decision', decision }) as const);
+        return changes.length > 0 ? { runId: kept.runId, changes } : undefined;
+      });
+      const workflowId = workflowIdOf({ id: this.id, rootRunId: this.runId, runId: kept.runId });
+      await this.#client.workflow
+        .getHandle(workflowId)
+        .signal(DECIDED)
+        .catch((error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)));
+    }
+  }
+
+  /** Asks the run to stop, as an abort does. `result` tells when it has. A run that has ended stays as it is. */
+  async cancel(): Promise<void> {
+    await this.#ledger.refresh();
+    if (this.#root.ended) return;
+    if (!(await this.#isRunning())) return closeRun(this.#ledger, this.#root, ABORTED);
+    await this.#client.workflow
+      .getHandle(this.id)
+      .cancel()
+      .catch((error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)));
+  }
+
+  #askerOf({ approvalId, approved }: Decided): KeptRun {
+    const runs = [...this.#root.tree.values()];
+    const kept = runs.find(({ waiting, decisions }) => waiting.has(approvalId) || decisions.has(approvalId));
+    if (!kept) throw new TypeError(`No call of the run "${this.id}" waits for the approval "${approvalId}".`);
+    if ((kept.decisions.get(approvalId)?.approved ?? approved) === approved) return kept;
+    throw new Error(`The call "${approvalId}" has been ${approved ? 'denied' : 'approved'} already.`);
+  }
+
+  async #isRunning(): Promise<boolean> {
+    const described = this.#client.workflow.getHandle(this.id).describe();
+    return described.then(
+      ({ status }) => status.name === 'RUNNING',
+      (error: unknown) => (isNotFound(error) ? false : Promise.reject(error)),
+    );
+  }
+
+  async #awaitEnd(): Promise<void> {
+    while (!this.#root.ended) {
+      const failure = await this.#client.workflow
+        .getHandle(this.id)
+        .result()
+        .then(
+          () => undefined,
+          (error: unknown) => error,
+        );
+      await this.#ledger.refresh();
+      if (this.#root.ended) return;
+      if (isNotFound(failure)) {
+        const fix = 'If `start` failed, call it again with the same id. Otherwise check the namespace.';
+        throw new Error(`Temporal has no workflow for the run "${this.id}". ${fix}`, { cause: failure });
+      }
+      if (failure && !isNamed(failure, 'WorkflowFailedError')) throw failure;
+      // A reset ends one workflow and starts another.
+      if (await this.#isRunning()) continue;
+      const terminated = isNamed((failure as Error | undefined)?.cause, 'TerminatedFailure');
+      const message = `Its workflow ended before the run did. ${failure ? rootMessageOf(failure) : ''}`.trim();
+      await closeRun(this.#ledger, this.#root, { reason: terminated ? 'aborted' : 'internal', message });
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import type { Journal } from './journal.js';
+
+/** The part of a `pg` pool that the journal uses. */
+export interface PostgresPool {
+  query(text: string, values?: unknown[]): Promise<{ readonly rows: readonly unknown[] }>;
+}
+
+/**
+ * A journal in PostgreSQL, for any number of machines. It creates its table on first use, unless it is there.
+ * The pool stays the caller's to end.
+ * @param options.table A table's name, with or without its schema. Default `onrecord_journal`.
+ */
+export function postgresJournal(pool: PostgresPool, options: { readonly table?: string } = {}): Journal {
+  const { table = 'onrecord_journal' } = options;
+  if (typeof pool?.query !== 'function')
+    throw new TypeError('postgresJournal takes a pool: postgresJournal(new pg.Pool({ connectionString })).');
+  if (!/^([a-z_]\w*\.)?[a-z_]\w*$/i.test(table))
+    throw new TypeError(`The table's name can have letters, digits, "_" and a schema, and is "${table}".`);
+
+  let ready: Promise<unknown> | undefined;
+  async function query(text: string, values: unknown[]): Promise<readonly unknown[]> {
+    // IF NOT EXISTS would need the right to create tables even where this one exists, and fails when two race.
+    ready ??= pool
+      .query(
+        `DO $$ BEGIN
+           IF to_regclass('${table}') IS NULL THEN
+             PERFORM pg_advisory_xact_lock(hashtext('${table}'));
+             CREATE TABLE IF NOT EXISTS ${table} (id text, position integer, entry text NOT NULL, PRIMARY KEY (id, position));
+           END IF;
+         END $$`,
+      )
+      .catch((error: unknown) => {
+        ready = undefined;
+        throw error;
+      });
+    await ready;
+    return (await pool.query(text, values)).rows;
+  }
+
+  return {
+    async read(id, from) {
+      const rows = await query(`SELECT entry FROM ${table} WHERE id = $1 AND position >= $2 ORDER BY position`, [
+        id,
+        from,
+      ]);
+      return rows.map((row) => (row as { entry: string }).entry);
+    },
+    async append(id, position, entry) {
+      const insert = `INSERT INTO ${table} (id, position, entry) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING 1`;
+      return (await query(insert, [id, position, entry])).length > 0;
+    },
+    async delete(id) {
+      await query(`DELETE FROM ${table} WHERE id = $1`, [id]);
+    },
+  };
+}

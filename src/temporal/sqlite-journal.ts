@@ -1,0 +1,55 @@
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'libsql';
+import type { Journal } from './journal.js';
+
+const BUSY_TIMEOUT_MS = 10_000;
+
+const LAYOUT = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+  CREATE TABLE IF NOT EXISTS onrecord_journal (id TEXT, position INTEGER, entry TEXT NOT NULL, PRIMARY KEY (id, position))`;
+
+/**
+ * A journal in a SQLite file, for the processes of one machine. It creates the file if there is none.
+ * @param path By default `.onrecord/journal.db`. It must be on a local disk.
+ */
+export function sqliteJournal(path = '.onrecord/journal.db'): Journal & { close(): void } {
+  if (typeof path !== 'string' || path === '') throw new TypeError("sqliteJournal takes a file's path, as a string.");
+  const file = resolve(path);
+  if (!existsSync(file)) {
+    mkdirSync(dirname(file), { recursive: true });
+    // It will hold prompts, results and contexts.
+    closeSync(openSync(file, 'a', 0o600));
+  }
+  const db = new Sqlite(file, { timeout: 0 });
+  let laidOut = false;
+
+  // SQLite's own wait for a lock would block the event loop, and with it the worker's heartbeats.
+  async function use<T>(sql: string, work: (statement: Sqlite.Statement) => T): Promise<T> {
+    for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; await sleep(1 + Math.random() * 10)) {
+      if (!db.open) throw new Error(`The journal at ${file} is closed.`);
+      try {
+        if (!laidOut) db.exec(LAYOUT);
+        laidOut = true;
+        return work(db.prepare(sql));
+      } catch (error) {
+        const busy = String((error as { code?: unknown }).code).startsWith('SQLITE_BUSY');
+        if (!busy || performance.now() > deadline) throw error;
+      }
+    }
+  }
+
+  return {
+    read: (id, from) =>
+      use('SELECT entry FROM onrecord_journal WHERE id = ? AND position >= ? ORDER BY position', (select) =>
+        select.all([id, from]).map((row) => (row as { entry: string }).entry),
+      ),
+    append: (id, position, entry) =>
+      use(
+        'INSERT INTO onrecord_journal VALUES (?, ?, ?) ON CONFLICT DO NOTHING',
+        (insert) => insert.run([id, position, entry]).changes > 0,
+      ),
+    delete: (id) => use('DELETE FROM onrecord_journal WHERE id = ?', (remove) => void remove.run([id])),
+    close: () => void db.close(),
+  };
+}

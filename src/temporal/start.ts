@@ -1,0 +1,74 @@
+import { DEFAULT_LIMITS, withSettings } from '../agent/limits.js';
+import type { RunInput, RunOptions } from '../agent/options.js';
+import { inputMessagesOf, readConversation } from '../agent/read-conversation.js';
+import type { JsonValue } from '../arguments/json-schema.js';
+import { classOf } from '../diagnostics/errors.js';
+import { runToJson } from '../diagnostics/record-to-json.js';
+import { sealMessage } from '../diagnostics/request-chain.js';
+import { reviveDiagnostics } from '../diagnostics/revive.js';
+import { saveValue } from '../diagnostics/value-json.js';
+import { kindOf } from '../diagnostics/value-kind.js';
+import { identityOf } from '../tools/same-call.js';
+import { newRun, type Start } from './entry.js';
+
+/** What a durable run can be given: a run's options that are data. */
+export interface StartOptions<Context = unknown> extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent'> {
+  /** Names the run and its workflow. Starting the same run under the same id again attaches to it. By default a UUID. */
+  readonly id?: string | undefined;
+}
+
+const LOCAL_ONLY = {
+  signal: 'Call run.cancel() instead.',
+  approve: 'Give it to the agent, or answer with run.decide().',
+  onEvent: 'Give it to the agent.',
+};
+
+/** A worker would get a stand-in for a function, and an object without its methods for an instance. */
+function requireData(value: unknown, path: string, seen = new Set<unknown>()): void {
+  if (value === null || !['object', 'function', 'symbol'].includes(typeof value) || seen.has(value)) return;
+  const kind = typeof value === 'object' ? kindOf(value) : 'instance';
+  if (kind === 'instance') {
+    const fix = 'Pass data, such as an id, and let the tool look the rest up.';
+    throw new TypeError(`${path} is a ${classOf(value)}, which can't reach a worker. ${fix}`);
+  }
+  seen.add(value);
+  if (kind === 'plain' || kind === 'array') {
+    for (const [key, item] of Object.entries(value as object)) requireData(item, `${path}.${key}`, seen);
+  } else if (kind === 'map' || kind === 'set') requireData([...(value as Iterable<unknown>)], path, seen);
+}
+
+function saveData(value: unknown, path: string): JsonValue {
+  requireData(value, path);
+  return saveValue(value);
+}
+
+/**
+ * The first change of a run's journal.
+ * @throws TypeError or RangeError for a mistake in the input or the options.
+ */
+export function startOf(agentName: string, input: RunInput, options: Omit<StartOptions, 'id'>): Start {
+  if (typeof agentName !== 'string' || agentName === '')
+    throw new TypeError('Name the agent to start: runs.start(agent, input), or by its name.');
+  for (const [key, fix] of Object.entries(LOCAL_ONLY)) {
+    if (Reflect.get(options, key) !== undefined) throw new TypeError(`\`${key}\` can't reach a worker. ${fix}`);
+  }
+  const { context, history = [], approvals = {}, ...settings } = options;
+  const inputMessages = inputMessagesOf(input).map(sealMessage);
+  // Both throw now what a worker would find later.
+  readConversation(inputMessages, approvals);
+  withSettings(DEFAULT_LIMITS, settings);
+  return {
+    type: 'start',
+    run: newRun({ agentName, parentRunId: null, parentSequence: null, inputMessages }),
+    history: history.map((saved) => runToJson(reviveDiagnostics(saved))),
+    context: saveData(context, 'context'),
+    settings: saveData(settings, 'options'),
+    approvals,
+  };
+}
+
+/** Whether two starts ask for the same run. */
+export function isSameStart(a: Start, b: Start): boolean {
+  const identity = ({ run, context }: Start): string => identityOf([run.agentName, run.inputMessages, context]);
+  return identity(a) === identity(b);
+}
