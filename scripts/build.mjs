@@ -21,7 +21,7 @@ const nameOf = (path) =>
 const isCore = (path) => isAbsolute(path) && CORE.test(nameOf(path));
 const modules = readdirSync(src, { recursive: true })
   .map((file) => join(src, file))
-  .filter((path) => path.endsWith('.ts') && !/\.(?:d|test|test-d)$|\/fixtures\//.test(nameOf(path)));
+  .filter((path) => path.endsWith('.ts') && !/\.(?:d|test|test-d)$|\/fixtures\/|^viewer\/page\//.test(nameOf(path)));
 
 function compile(paths, output) {
   const inside = (specifier, importer) =>
@@ -49,6 +49,7 @@ await compile(
   modules.filter((path) => !isCore(path)),
   { preserveModules: true, preserveModulesRoot: src },
 );
+await import('./build-page.mjs');
 execFileSync(process.execPath, [compiler, '-p', 'tsconfig.build.json', '--emitDeclarationOnly'], {
   cwd: root,
   stdio: 'inherit',

@@ -5,6 +5,9 @@ import { type Command, UsageError } from './command.js';
 /** Each command is loaded only when it runs, so none pays for the compiler or the database of another. */
 const commands: Record<string, { readonly summary: string; load(): Promise<Command> }> = {
   generate: { summary: 'Write x.gen.ts for each file with @agentFunction tools', load: () => import('./generate.js') },
+  view: { summary: 'Show the stored runs in a web page', load: () => import('./view.js') },
+  runs: { summary: 'List the stored runs', load: () => import('./runs.js') },
+  show: { summary: 'Show one stored run, or one of its steps', load: () => import('./show.js') },
   serve: { summary: "Serve a module's tools over MCP", load: () => import('./serve.js') },
   proxy: { summary: 'Unwrap the arguments of calls to any stdio MCP server', load: () => import('./proxy.js') },
 };

@@ -1,5 +1,6 @@
 import type { RunStatus, ToolOutcome } from '../diagnostics/record.js';
 import type { Database, SqlValue } from './database.js';
+import { OUTCOMES, STATUSES } from './query-values.js';
 import { goneWriters } from './read-run.js';
 import { columnText } from './rows.js';
 
@@ -46,12 +47,6 @@ export interface RunSummary {
   readonly output: string | null;
   readonly error: string | null;
 }
-
-/** Every `RunStatus`. */
-export const STATUSES: readonly RunStatus[] = ['running', 'succeeded', 'failed', 'paused', 'interrupted'];
-
-/** Every `ToolOutcome`. */
-export const OUTCOMES: readonly ToolOutcome[] = ['succeeded', 'refused', 'failed', 'unknown'];
 
 /** A piece of a WHERE clause, and the values for its `?`s. */
 export type Condition = readonly [sql: string, ...values: SqlValue[]];

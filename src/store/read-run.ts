@@ -51,12 +51,13 @@ export function goneWriters(db: Database): string[] {
 /** A text that changes whenever `readTree` would give something else. Undefined if there is no such run. */
 export function treeRevision(db: Database, runId: string): string | undefined {
   const gone = goneWriters(db);
-  const rows = db.all<{ id: number; revision: number; writer: string }>(
-    `SELECT id, revision, writer FROM runs WHERE root = ${ROOT_OF}`,
+  const rows = db.all<{ top: string; revision: number; writer: string }>(
+    `SELECT top.run_id AS top, part.revision, part.writer FROM runs top JOIN runs part ON part.root = top.id
+     WHERE top.id = ${ROOT_OF}`,
     runId,
   );
   const changes = rows.reduce((sum, { revision, writer }) => sum + 1 + revision + Number(gone.includes(writer)), 0);
-  return rows.length === 0 ? undefined : `${rows.length}.${changes}`;
+  return rows[0] && `${rows[0].top} ${changes}`;
 }
 
 function assemble(

@@ -1,0 +1,88 @@
+import { listRuns, type RunQuery, type RunSummary } from '../store/query.js';
+import { OUTCOMES, STATUSES } from '../store/query-values.js';
+import { type ToolStats, toolStats } from '../store/tool-stats.js';
+import { queryFrom } from '../viewer/filters.js';
+import type { Reader } from '../viewer/reader.js';
+import { countText, durationText, percentText, reasonText, shortId, timeText } from '../viewer/wording.js';
+import { readOptions, UsageError } from './command.js';
+import { type Cell, print, printJson, reading, STORE_HELP, STORE_OPTION, stateCell, table } from './terminal.js';
+
+/** The help of `onrecord runs`. */
+export const help = `Usage: onrecord runs [text] [options]
+
+Lists the stored runs, newest first: all, or those whose id, agent, input, answer or error
+holds the text.
+
+Options:
+      --agent <name>    With this agent, or sub-agent
+      --status <status> ${STATUSES.join(', ')}
+      --tool <name>     With a call of this tool
+      --outcome <kind>  With a call that ended so: ${OUTCOMES.join(', ')}
+      --since <time>    An age such as 30m, 12h or 7d, or a time such as 2026-01-31T09:00
+      --until <time>    Likewise
+      --deep            Look for the text in arguments, results and messages too
+  -n, --limit <number>  How many to list. Default: 20
+      --tools           Instead, show for each tool and model how often arguments were
+                        unwrapped or refused, and why. Takes --agent, --since and --until
+      --json            Print JSON
+${STORE_HELP}`;
+
+function runLines(runs: readonly RunSummary[]): string[] {
+  const rows = runs.map((run): Cell[] => [
+    shortId(run.runId),
+    timeText(run.startedAt),
+    run.agentName,
+    stateCell(run.status),
+    countText(run.toolCallCount),
+    run.unsuccessfulCallCount > 0 ? [countText(run.unsuccessfulCallCount), 'yellow'] : '',
+    countText(run.totalTokens),
+    durationText(run.durationMs),
+    run.input,
+  ]);
+  return table(['RUN', 'STARTED', 'AGENT', 'STATUS', 'CALLS', 'NOT OK', 'TOKENS', 'TIME', 'INPUT'], rows, [4, 5, 6, 7]);
+}
+
+function toolLines(stats: readonly ToolStats[]): string[] {
+  const rows = stats.flatMap(({ toolName, model, calls, unwrapped, refused, failed, unknown, reasons }) => {
+    const shares = [unwrapped, refused, failed, unknown].map((count) => (count > 0 ? percentText(count, calls) : ''));
+    const [first = '', ...others] = reasons.map(
+      ({ count, effect, reason, path }) =>
+        `${countText(count)} ${effect}: ${reasonText(reason)}${path && ` at ${path}`}`,
+    );
+    return [
+      [toolName, model ?? '', countText(calls), ...shares, first],
+      ...others.map((why) => [...Array(7).fill(''), why]),
+    ];
+  });
+  return table(['TOOL', 'MODEL', 'CALLS', 'UNWRAPPED', 'REFUSED', 'FAILED', 'UNKNOWN', 'WHY'], rows, [2, 3, 4, 5, 6]);
+}
+
+function printRuns({ db }: Reader, query: RunQuery, json: boolean | undefined): number {
+  const runs = listRuns(db, { limit: 20, ...query });
+  return json ? printJson(runs) : print(runs.length > 0 ? runLines(runs) : ['No runs match.']);
+}
+
+function printTools({ db }: Reader, query: RunQuery, json: boolean | undefined): number {
+  const stats = toolStats(db, query);
+  return json ? printJson(stats) : print(stats.length > 0 ? toolLines(stats) : ['No calls match.']);
+}
+
+/** Runs `onrecord runs`. */
+export function run(args: readonly string[]): number {
+  const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
+  const { values, positionals } = readOptions(args, {
+    ...STORE_OPTION,
+    ...{ agent: text, status: text, tool: text, outcome: text, since: text, until: text },
+    ...{ limit: { ...text, short: 'n' }, deep: flag, tools: flag, json: flag },
+  });
+  const { store, tools, json, ...filters } = values;
+  return reading(store, (reader) => {
+    try {
+      return (tools ? printTools : printRuns)(reader, queryFrom({ ...filters, search: positionals.join(' ') }), json);
+    } catch (error) {
+      throw error instanceof TypeError
+        ? new UsageError(error.message.replace(/`(\w+)`/, '--$1'), { cause: error })
+        : error;
+    }
+  });
+}

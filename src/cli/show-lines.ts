@@ -1,0 +1,151 @@
+import type {
+  CallDetails,
+  CompletionDetails,
+  Details,
+  MessagesView,
+  MessageView,
+  RunDetails,
+} from '../viewer/details.js';
+import type { Outline } from '../viewer/outline.js';
+import type { Seen } from '../viewer/seen.js';
+import type { ValueView } from '../viewer/value-view.js';
+import {
+  countText,
+  durationText,
+  plural,
+  reasonText,
+  shortId,
+  timeText,
+  tokensText,
+  typeNote,
+} from '../viewer/wording.js';
+import { type Cell, oneLine, paint, quoted, stateCell, table } from './terminal.js';
+
+const CALLS_SHOWN = 20;
+
+function section(title: string, lines: readonly string[] | undefined): string[] {
+  return lines?.length ? ['', paint('bold', oneLine(title)), ...lines] : [];
+}
+
+const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
+const textSection = (title: string, text: string | null | undefined): string[] =>
+  section(title, text ? quoted(text) : []);
+const valueSection = (title: string, value: ValueView | undefined): string[] =>
+  section(title, value && (value.type === 'object' ? childLines(value) : indented(valueLines(value))));
+
+function childLines({ children = [], omitted }: ValueView): string[] {
+  return indented([...children.flatMap(valueLines), ...(omitted ? [`… ${countText(omitted)} more`] : [])]);
+}
+
+function valueLines(value: ValueView): string[] {
+  const text = value.children ? '' : value.type === 'string' ? JSON.stringify(value.text) : value.text;
+  const line = [
+    oneLine(value.key && `${value.key}:`),
+    oneLine(text),
+    typeNote(value) && paint('dim', oneLine(`(${typeNote(value)})`)),
+  ];
+  return [line.filter(Boolean).join(' '), ...childLines(value)];
+}
+
+function messageLines({ role, parts }: MessageView): string[] {
+  return parts.flatMap(({ label, text }) => [
+    `  ${paint('dim', oneLine(label ? `${role}: ${label}` : role))}`,
+    ...quoted(text),
+  ]);
+}
+
+function messagesLines({ messages, earlier }: MessagesView): string[] {
+  return [...(earlier > 0 ? [`  … ${plural(earlier, 'earlier message')}`] : []), ...messages.flatMap(messageLines)];
+}
+
+function seenLines(seen: Seen): string[] {
+  const pending = seen.pendingCompletion === null ? '' : `, with step ${seen.pendingCompletion} pending`;
+  const counts = `${plural(seen.toolCalls, 'call')}, ${plural(seen.chatCompletions, 'completion')}${pending}`;
+  const rows = seen.calls
+    .slice(-CALLS_SHOWN)
+    .map(({ sequence, toolName, outcome, told }) => [String(sequence), toolName, stateCell(outcome), told]);
+  return indented([
+    `${counts}; ${tokensText(seen.totalTokenUsage)} tokens spent`,
+    ...(rows.length > 0 ? table(['STEP', 'TOOL', 'OUTCOME', 'TOLD'], rows, [0]) : []),
+  ]);
+}
+
+function callLines(call: CallDetails): string[] {
+  const { check, approval, coercions = [], issues, errorMessage, resultText } = call;
+  const unwrapped = coercions.map(({ path, kind }) => oneLine(`${path || 'the whole text'}: ${reasonText(kind)}`));
+  return [
+    ...section('As sent', quoted(call.sent.map(({ text }) => text).join(''))),
+    ...section('Unwrapped', indented(unwrapped)),
+    ...section('Refused', indented(issues.map(({ message }) => oneLine(message)))),
+    ...valueSection('Before the check', call.originalArguments),
+    ...valueSection('Decoded', call.arguments),
+    ...(check ? textSection(`Check: ${check.verdict}`, check.reason ?? 'No objection.') : []),
+    ...(approval ? textSection(approval.approved ? 'Approved' : 'Denied', approval.reason ?? 'No reason given.') : []),
+    ...valueSection('Result', call.result),
+    ...textSection('Error', errorMessage && !resultText?.includes(errorMessage) ? errorMessage : null),
+    ...valueSection('Thrown', call.error),
+    ...textSection('The model was told', resultText),
+    ...valueSection('Metrics', call.metrics),
+    ...section('The tool could see', seenLines(call.seen)),
+  ];
+}
+
+function completionLines({ request, response, errorMessage, refusedBecause }: CompletionDetails): string[] {
+  return [
+    ...section('Request', request && messagesLines(request)),
+    ...section('Reply', response && messageLines(response)),
+    ...textSection('Error', errorMessage),
+    ...textSection('The answer was refused', refusedBecause),
+  ];
+}
+
+function runLines({ input, outputResponse, errorMessage, pendingApprovals }: RunDetails): string[] {
+  return [
+    ...section('Input', messagesLines(input)),
+    ...textSection('Answer', outputResponse),
+    ...textSection('Error', errorMessage),
+    ...pendingApprovals.flatMap((call) => valueSection(`${call.toolName} waits for approval`, call.arguments)),
+  ];
+}
+
+/** A run or one of its steps, for a terminal. */
+export function detailLines(details: Details): string[] {
+  const { name, state, runId, sequence, startedAt, durationMs, tokens } = details.row;
+  const facts = [
+    sequence === null ? `run ${runId}` : `step ${sequence} of run ${shortId(runId)}`,
+    timeText(startedAt),
+    durationMs !== null && durationText(durationMs),
+    tokens && `${tokensText(tokens)} tokens`,
+  ];
+  const head = [
+    `${paint('bold', oneLine(name))}  ${paint(stateCell(state)[1], oneLine(state))}`,
+    oneLine(facts.filter(Boolean).join(' · ')),
+  ];
+  if (details.kind === 'run') return [...head, ...runLines(details)];
+  return [...head, ...(details.kind === 'call' ? callLines(details) : completionLines(details))];
+}
+
+/** A run's steps and its tokens by agent, for a terminal. */
+export function outlineLines({ rows: [top, ...rows], agents }: Outline): string[] {
+  const steps = rows.map((row): Cell[] => [
+    String(row.sequence ?? ''),
+    `${'  '.repeat(row.depth - 1)}${{ run: 'agent', completion: 'model', call: 'tool' }[row.kind]} ${row.name}`,
+    stateCell(row.state),
+    `+${durationText(row.startedAt - top.startedAt)}`,
+    row.durationMs === null ? '' : durationText(row.durationMs),
+    row.tokens ? tokensText(row.tokens) : '',
+    [...row.marks.map((mark) => `[${mark}]`), row.note].join(' '),
+  ]);
+  const spent = agents.map(({ agentName, runs, tokens }) => [
+    agentName,
+    ...[runs, tokens.inputTokens, tokens.cachedInputTokens, tokens.outputTokens, tokens.reasoningTokens].map(countText),
+    tokensText(tokens),
+  ]);
+  const stepTable = table(['STEP', 'WHAT', 'STATE', 'AT', 'TIME', 'TOKENS', ''], steps, [0, 3, 4, 5]);
+  const agentTable = table(
+    ['AGENT', 'RUNS', 'INPUT', 'CACHED', 'OUTPUT', 'REASONING', 'TOTAL'],
+    spent,
+    [1, 2, 3, 4, 5, 6],
+  );
+  return [...section('Steps', steps.length > 0 ? stepTable : []), ...section('Tokens by agent', agentTable)];
+}

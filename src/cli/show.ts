@@ -1,0 +1,52 @@
+import { completionToJson } from '../diagnostics/entries.js';
+import type { RunDiagnostics } from '../diagnostics/record.js';
+import { toMarkdown } from '../diagnostics/transcript.js';
+import { findRun, type StoredTree } from '../store/read-run.js';
+import { detailsOf } from '../viewer/details.js';
+import { type OutlineRow, outlineOf, stepsOf } from '../viewer/outline.js';
+import { harmless } from '../viewer/wording.js';
+import { readOptions, UsageError } from './command.js';
+import { detailLines, outlineLines } from './show-lines.js';
+import { print, printJson, reading, STORE_HELP, STORE_OPTION } from './terminal.js';
+
+/** The help of `onrecord show`. */
+export const help = `Usage: onrecord show <run> [step] [options]
+
+Shows a stored run: its steps, its sub-agents and their tokens. With a step's number, shows that
+step: for a tool call, the text as sent, the decoded arguments, the result and what the tool
+could see. <run> is an id, or the start of one.
+
+Options:
+      --json            Print the record's JSON form, which reviveDiagnostics reads; or the step's
+      --markdown        Print the whole run as a transcript
+${STORE_HELP}`;
+
+const MESSAGES_SHOWN = 5;
+
+function stepJson({ record, open }: StoredTree, { runId, sequence }: OutlineRow): unknown {
+  const step = stepsOf(findRun(record, runId) as RunDiagnostics, open).find((each) => each.sequence === sequence);
+  // By itself, a request that is a difference from another could not be read.
+  return step && 'tokens' in step ? { ...completionToJson(step), requestMessages: step.requestMessages } : step;
+}
+
+/** Runs `onrecord show`. */
+export function run(args: readonly string[]): number {
+  const flag = { type: 'boolean' } as const;
+  const { values, positionals } = readOptions(args, { ...STORE_OPTION, json: flag, markdown: flag });
+  const [start, step, extra] = positionals;
+  if (!start) throw new UsageError("Give a run's id. `onrecord runs` lists them.");
+  if (extra !== undefined || !/^\d+$/.test(step ?? '0')) throw new UsageError("After the id, give one step's number.");
+  if (values.markdown && (values.json || step)) throw new UsageError('--markdown goes with neither --json nor a step.');
+
+  return reading(values.store, (reader) => {
+    const runId = reader.resolve(start);
+    const { record: top, open } = reader.tree(runId);
+    const tree = { record: findRun(top, runId) as RunDiagnostics, open };
+    const sequence = step === undefined ? null : Number(step);
+    const details = detailsOf(tree, runId, sequence, MESSAGES_SHOWN);
+    if (!details) throw new Error(`Run ${runId} has no step ${step}.`);
+    if (values.json) return printJson(sequence === null ? tree.record : stepJson(tree, details.row));
+    if (values.markdown) return print([harmless(toMarkdown(tree.record).trimEnd())]);
+    return print([...detailLines(details), ...(sequence === null ? outlineLines(outlineOf(tree)) : [])]);
+  });
+}

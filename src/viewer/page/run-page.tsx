@@ -1,0 +1,98 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Outline, OutlineRow } from '../outline.js';
+import { countText, durationText, shortId, timeText, tokensText } from '../wording.js';
+import { Icon } from './icon.js';
+import { useKeys } from './keys.js';
+import { Panel } from './panel.js';
+import { CopyButton, Facts, Failure, State } from './parts.js';
+import { queryOf } from './route.js';
+import { Steps } from './steps.js';
+import { useApi } from './use-api.js';
+
+interface RunProps {
+  /** An id or the start of one, of the top-level run or of one below it. */
+  readonly runId: string;
+  readonly step: string;
+  /** The link to the list that the reader came from. */
+  readonly back: string;
+}
+
+function rowAt({ rows }: Outline, runId: string, step: string): OutlineRow | undefined {
+  const runs = rows.filter(({ kind }) => kind === 'run');
+  const run = runs.find((row) => row.runId === runId) ?? runs.find((row) => row.runId.startsWith(runId));
+  if (!run || step === '') return run;
+  const steps = rows.filter(({ sequence }) => sequence === Number(step));
+  return steps.find((row) => row.runId === run.runId) ?? steps[0];
+}
+
+function RunHeader({ outline: { rows }, back }: { readonly outline: Outline; readonly back: string }): VNode {
+  const [{ name, runId, state, startedAt, durationMs, tokens }] = rows;
+  const count = (kind: OutlineRow['kind']): string => countText(rows.filter((row) => row.kind === kind).length);
+  return (
+    <header class="run-header">
+      <div class="title">
+        <a href={back} class="muted">
+          Runs
+        </a>
+        <Icon name="chevron" />
+        <h1 class="line">{name}</h1>
+        <State state={state} />
+        <span class="code faint line">{shortId(runId)}</span>
+        <CopyButton label="Copy the run's id" text={runId} />
+      </div>
+      <Facts
+        facts={{
+          Started: timeText(startedAt),
+          Duration: durationMs !== null && durationText(durationMs),
+          Completions: count('completion'),
+          'Tool calls': count('call'),
+          Tokens: tokens && tokensText(tokens),
+        }}
+      />
+      <a class="button" href={`api/record${queryOf({ run: runId })}`} download={`run-${shortId(runId)}.json`}>
+        <Icon name="download" />
+        JSON
+      </a>
+    </header>
+  );
+}
+
+/** One run: its waterfall, and the details of the row that the address names. */
+export function RunPage({ runId, step, back }: RunProps): VNode {
+  // Moving among the runs of one tree does not load it again.
+  const loaded = useRef<{ run: string; outline?: Outline }>({ run: runId }).current;
+  if (!loaded.outline || !rowAt(loaded.outline, runId, '')) loaded.run = runId;
+  const { data: outline, problem } = useApi('outline', { run: loaded.run });
+  loaded.outline = outline;
+  const [dimming, setDimming] = useState(false);
+  const name = outline?.rows[0].name;
+  useEffect(() => {
+    if (name) document.title = `${name} · onrecord`;
+    return () => {
+      document.title = 'onrecord';
+    };
+  }, [name]);
+  useKeys({
+    Escape: () =>
+      document.activeElement?.closest('.panel')
+        ? document.querySelector<HTMLElement>('.waterfall')?.focus()
+        : location.assign(back),
+  });
+
+  if (!outline) {
+    return (
+      <main>
+        <Failure problem={problem} />
+      </main>
+    );
+  }
+  const selected = rowAt(outline, runId, step);
+  return (
+    <main class="run">
+      <RunHeader outline={outline} back={back} />
+      <Steps key={outline.rows[0].runId} rows={outline.rows} selected={selected} dimming={dimming} />
+      <Panel run={selected?.runId ?? runId} step={step} dimming={dimming} onDimming={setDimming} />
+    </main>
+  );
+}

@@ -1,0 +1,98 @@
+import type { ArgumentIssueCode } from '../arguments/argument-error.js';
+import type { CoercionKind } from '../arguments/decoder.js';
+import type { RefusalKind } from '../diagnostics/record.js';
+import type { TokenUsage } from '../diagnostics/tokens.js';
+import type { ValueView } from './value-view.js';
+
+// How the page and the terminal put things. It is bundled into the page, so it imports types only.
+
+const REASONS: Readonly<Record<CoercionKind | ArgumentIssueCode | RefusalKind, string>> = {
+  quoted_number: 'quoted number',
+  quoted_boolean: 'quoted boolean',
+  quoted_json: 'quoted JSON',
+  python_literal: 'Python literal',
+  byte_order_mark: 'byte-order mark',
+  code_fence: 'code fence',
+  no_arguments: 'empty arguments',
+  enum_case: 'other letter case',
+  lone_value: 'lone value for a list',
+  source_text: 'unquoted text',
+  text_as_null: 'text for null',
+  ignored_key: 'ignored key',
+  missing: 'missing',
+  type: 'wrong type',
+  range: 'out of range',
+  unknown_key: 'unknown key',
+  syntax: 'bad syntax',
+  precision: 'lost digits',
+  limit: 'too large',
+  arguments: 'bad arguments',
+  check: 'failed a check',
+  approval: 'not approved',
+  unknown_tool: 'no such tool',
+  repeat: 'unsafe repeat',
+  stopped: 'run had stopped',
+};
+
+// Control characters but tab and line ends, and the invisible ones that reorder or hide text.
+const UNSEEN = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/gu;
+
+/** Spells out each character that could drive a terminal or disguise text. JSON stays JSON, with the same value. */
+export function harmless(text: string): string {
+  return text.replace(UNSEEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** A coercion's kind, an issue's code or a kind of refusal, in words. */
+export function reasonText(reason: string): string {
+  return Object.hasOwn(REASONS, reason) ? REASONS[reason as keyof typeof REASONS] : reason;
+}
+
+/** A whole number, with its thousands apart. */
+export function countText(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** A number of things. */
+export function plural(count: number, noun: string): string {
+  return `${countText(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A share, never rounded to none or to all when it is neither. */
+export function percentText(part: number, whole: number): string {
+  const percent = Math.round((100 * part) / (whole || 1));
+  if (percent === 0 && part > 0) return '<1%';
+  return percent === 100 && part < whole ? '>99%' : `${percent}%`;
+}
+
+/** A duration, to about three digits. */
+export function durationText(ms: number): string {
+  if (ms < 9.95) return `${Number(ms.toFixed(1))} ms`;
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${Number((ms / 1000).toFixed(ms < 9995 ? 2 : 1))} s`;
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** A time in the local zone, as `2026-01-02 03:04:05`. */
+export function timeText(time: number): string {
+  const local = time - new Date(time).getTimezoneOffset() * 60_000;
+  return new Date(local).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+/** A total of tokens, marked where it is a lower bound. */
+export function tokensText({ totalTokens, incomplete }: TokenUsage): string {
+  return `${incomplete ? '≥ ' : ''}${countText(totalTokens)}`;
+}
+
+/** What to say of a value's type: nothing where its text shows it. */
+export function typeNote({ type, text, children }: ValueView): string {
+  if (!children) return ['string', 'number', 'boolean', 'null', 'undefined'].includes(type) ? '' : type;
+  if (type === 'object' || type === 'array') return plural(Number(text), type === 'object' ? 'field' : 'item');
+  return type === 'Map' || type === 'Set' ? `${type} of ${countText(Number(text))}` : type;
+}
+
+/** An id as short as people quote it. The commands and the page take any start of an id that is unique. */
+export function shortId(runId: string): string {
+  return /^[\da-f]{8}-/.test(runId) ? runId.slice(0, 8) : runId;
+}
