@@ -1,4 +1,5 @@
-import { exec } from 'node:child_process';
+import { exec, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -47,6 +48,20 @@ describe('with no model', () => {
     expect(literal).not.toContain('unwrapped');
     expect(stringified).toMatch(/recordDecision \{"issueId":"8",.*\n +unwrapped +issueId to 8\n/);
     expect(stringified).toContain('Both runs came to the same result');
+  });
+
+  test('the command that it prints serves those runs', async () => {
+    const [, program, command] = result.stdout.match(/^ {2}node (\S+) (view)\b/m);
+    const path = join(folder, 'scripted.db');
+    const viewer = spawn(process.execPath, [program, command, '--port', '0'], {
+      cwd: root,
+      env: { ...process.env, ONRECORD_STORE: path },
+    });
+    onTestFinished(() => viewer.kill());
+    const said = String(await Promise.race([once(viewer.stdout, 'data'), once(viewer.stderr, 'data')]));
+    expect(result.stdout).toContain(path);
+    expect(said).toContain(`${path}:`);
+    expect((await fetch(said.match(/http:\S+/)[0])).status).toBe(200);
   });
 
   test('its runs are stored, and replay against fresh files', async () => {
