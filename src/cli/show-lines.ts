@@ -74,6 +74,7 @@ function callLines(call: CallDetails): string[] {
   const { check, approval, coercions = [], issues, errorMessage, resultText } = call;
   const unwrapped = coercions.map(({ path, kind }) => oneLine(`${path || 'the whole text'}: ${reasonText(kind)}`));
   return [
+    ...factLines({ 'call id': call.id, 'idempotency key': call.idempotencyKey }),
     ...section('As sent', quoted(call.sent.map(({ text }) => text).join(''))),
     ...section('Unwrapped', indented(unwrapped)),
     ...section('Refused', indented(issues.map(({ message }) => oneLine(message)))),
@@ -90,8 +91,14 @@ function callLines(call: CallDetails): string[] {
   ];
 }
 
-function completionLines({ request, response, errorMessage, refusedBecause }: CompletionDetails): string[] {
+function factLines(facts: Readonly<Record<string, string | null | undefined>>): string[] {
+  return Object.entries(facts).flatMap(([name, value]) => (value ? [oneLine(`${name}: ${value}`)] : []));
+}
+
+function completionLines(completion: CompletionDetails): string[] {
+  const { provider, responseModel, finishReason, request, response, errorMessage, refusedBecause } = completion;
   return [
+    ...factLines({ provider, 'answered by': responseModel, finish: finishReason }),
     ...section('Request', request && messagesLines(request)),
     ...section('Reply', response && messageLines(response)),
     ...textSection('Error', errorMessage),

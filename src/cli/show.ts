@@ -46,7 +46,7 @@ export function run(args: readonly string[]): number {
     const details = detailsOf(tree, runId, sequence, MESSAGES_SHOWN);
     if (!details) throw new Error(`Run ${runId} has no step ${step}.`);
     if (values.json) return printJson(sequence === null ? tree.record : stepJson(tree, details.row));
-    if (values.markdown) return print([harmless(toMarkdown(tree.record).trimEnd())]);
+    if (values.markdown) return print(harmless(toMarkdown(tree.record).trimEnd()).split(/\r?\n/));
     return print([...detailLines(details), ...(sequence === null ? outlineLines(outlineOf(tree)) : [])]);
   });
 }

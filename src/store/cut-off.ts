@@ -6,6 +6,9 @@ import type { StepStart } from './rows.js';
 
 // How a run reads whose process ended before it did. None of this is on file: nobody was left to write it.
 
+/** The error of a run that was interrupted. */
+export const INTERRUPTED = 'The process ended before the run did.';
+
 /** The last that is known of a run: when anything in its tree was written, and the first sequence that was not. */
 export interface LastSign {
   readonly time: number;
@@ -21,7 +24,7 @@ export function interruptedHead(head: RunHeadJson): RunHeadJson {
   return {
     ...head,
     status: 'interrupted',
-    errorMessage: head.errorMessage ?? 'The process ended before the run did.',
+    errorMessage: head.errorMessage ?? INTERRUPTED,
     errorType: head.errorType ?? 'interrupted',
   };
 }

@@ -1,4 +1,5 @@
 import type { RunStatus, ToolOutcome } from '../diagnostics/record.js';
+import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
 import { OUTCOMES, STATUSES } from './query-values.js';
 import { goneWriters } from './read-run.js';
@@ -150,13 +151,16 @@ export function listRuns(db: Database, query: RunQuery): RunSummary[] {
        sum(part.completions + coalesce(cut.steps - cut.calls, 0)) AS completionCount,
        sum(part.calls + coalesce(cut.calls, 0)) AS toolCallCount,
        sum(part.bad_calls + coalesce(cut.calls, 0)) AS unsuccessfulCallCount,
-       count(*) - 1 AS subRunCount, sum(part.tokens) AS totalTokens, page.input, page.output, page.error
+       count(*) - 1 AS subRunCount, sum(part.tokens) AS totalTokens, page.input, page.output,
+       coalesce(page.error, iif(page.writer IN ${GONE}, ?, NULL)) AS error
      FROM page CROSS JOIN runs part ON part.root = page.id LEFT JOIN cut ON cut.run = part.id
      GROUP BY page.id ORDER BY page.started_at DESC, page.id DESC`,
     ...values,
     limit,
     gone,
     gone,
+    gone,
+    INTERRUPTED,
   );
 }
 

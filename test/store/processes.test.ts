@@ -94,7 +94,13 @@ describe('after kill -9', () => {
     });
     expect(store.list({ status: 'running' })).toEqual([]);
     expect(store.list({ tool: 'pay', outcome: 'unknown' })).toMatchObject([
-      { status: 'interrupted', toolCallCount: 3, unsuccessfulCallCount: 2, completionCount: 1 },
+      {
+        status: 'interrupted',
+        toolCallCount: 3,
+        unsuccessfulCallCount: 2,
+        completionCount: 1,
+        error: record.errorMessage,
+      },
     ]);
 
     const parameters = shape.object({ cents: shape.int64() });

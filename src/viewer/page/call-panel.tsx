@@ -48,6 +48,7 @@ function Sent({ pieces, marks }: { readonly pieces: readonly SentPiece[]; readon
         return (
           <Element key={index} class={marked ? `tone-${mark.tone}` : kind} title={marked ? mark.label : undefined}>
             <LongText text={text} />
+            {(text === ',' || text === ':') && <wbr />}
           </Element>
         );
       })}

@@ -14,7 +14,7 @@ function Share(props: { readonly part: number; readonly whole: number; readonly 
   if (part === 0) return <span class="faint">–</span>;
   const figures = (
     <>
-      <span class="strong">{percentText(part, whole)}</span> <span class="faint">{countText(part)}</span>
+      <span class="strong">{percentText(part, whole)}</span> <span class="faint">({countText(part)})</span>
       <span class="meter">
         <span style={{ width: `${(100 * part) / whole}%` }} />
       </span>

@@ -107,7 +107,11 @@ export function Waterfall({ lines, scale, selected, element, isDimmed, onSelect,
         <span class="track">
           {ticksOf(scale).map((tick) => (
             <span key={tick} class="tick" style={{ left: `${percent(tick, scale)}%` }}>
-              {tick === 0 ? 0 : durationText(tick).replace(/ 0 \w+$/, '')}
+              {tick === 0
+                ? 0
+                : durationText(tick)
+                    .replace(/ 0 \w+$/, '')
+                    .replaceAll(' ', '')}
             </span>
           ))}
         </span>

@@ -1,0 +1,116 @@
+import { execFile } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { reviveDiagnostics } from 'onrecord';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { jsonOf, recording, runReturning, scratchPath } from '../store/support.js';
+import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
+import { refundRun } from './refund-run.js';
+import { cli, startView } from './support.js';
+
+function onrecord(store: string, ...args: string[]): Promise<{ code: unknown; stdout: string; stderr: string }> {
+  const env = { ...process.env, ONRECORD_STORE: store };
+  return new Promise((resolve) => {
+    execFile(process.execPath, [cli, ...args], { env }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+const output = async (...args: Parameters<typeof onrecord>) => (await onrecord(...args)).stdout;
+
+describe('onrecord runs', () => {
+  it('lists and filters runs, as a table or as JSON', async () => {
+    const store = recording();
+    const { run } = await refundRun();
+    await runReturning(1, 'other');
+    expect(await output(store.path, 'runs', '--tool', 'refund', '--since', '1h', 'my', 'orders')).toMatch(
+      new RegExp(`^RUN .*\\n${run.runId.slice(0, 8)} .* clerk +succeeded +6 +2 +1,294 .* Refund my orders\\.\\n$`),
+    );
+    expect(JSON.parse(await output(store.path, 'runs', '--json'))).toEqual(store.list());
+    expect(await output(store.path, 'runs', '--until', '2000-01-01')).toBe('No runs match.\n');
+    expect(await output(store.path, 'runs', '--tools')).toMatch(
+      /refund +scripted-model +4 +25% +25% +25% .*1 unwrapped: quoted number at lines\[\]/s,
+    );
+  });
+});
+
+describe('onrecord show', () => {
+  it('shows a run with its sub-agents, one call, or the record itself', async () => {
+    const { path } = recording();
+    const { run } = await refundRun();
+    const id = run.runId.slice(0, 6);
+    const shown = await output(path, 'show', id);
+    expect(shown).toMatch(/5 {2}tool auditor .*\n {8}agent auditor .*\n {3}6 {6}model scripted-model .* In order\./);
+    expect(shown).toMatch(/Tokens by agent\n.*\nclerk .* 60\nauditor .* 1,234\n$/);
+    expect(await output(path, 'show', id, '3')).toMatch(
+      /As sent\n {2}│ \{"orderId":0,.*Decoded\n {2}orderId: 1 \(bigint\).*Check: corrected.*2 calls, 0 completions, with step 0 pending/s,
+    );
+    expect(jsonOf(reviveDiagnostics(await output(path, 'show', id, '--json')))).toEqual(jsonOf(run));
+    expect(JSON.parse(await output(path, 'show', id, '4', '--json')).requestMessages).toEqual(
+      run.chatCompletions[1]?.requestMessages,
+    );
+  });
+});
+
+it('prints no control character from a record, and yet its JSON holds them all', async () => {
+  const { path } = recording();
+  const runs = await hostileRuns();
+  const commands = [['runs'], ['runs', '--json'], ['runs', '--tools'], ['show', '\u001b[2J']];
+  for (const { runId, toolCalls, chatCompletions } of runs) {
+    const steps = [...toolCalls, ...chatCompletions].map(({ sequence }) => [String(sequence)]);
+    commands.push(...[[], ['--markdown'], ['--json'], ...steps].map((more) => ['show', runId, ...more]));
+  }
+  let printed = '';
+  let plain = '';
+  for (const command of commands) {
+    const { stdout, stderr } = await onrecord(path, ...command);
+    printed += stdout + stderr;
+    if (!command.includes('--json')) plain += stdout;
+    if (command[2] === '--json') expect(runs.map(jsonOf)).toContainEqual(JSON.parse(stdout));
+  }
+  expect(printed.match(/[^\P{Cc}\n]|\u202e/gu)).toBeNull();
+  expect(plain).toContain('\\u001b[2J\\u009b31m\\u202e');
+  expect(placesMissingFrom(plain)).toEqual([]);
+});
+
+describe('a mistake', () => {
+  it.each([
+    [['runs', '--since', '2026-02-30'], 2, /--since must be an age/],
+    [['runs', '-n', 'many'], 2, /--limit must be a whole number/],
+    [['show'], 2, /Give a run's id/],
+    [['show', 'nothing'], 1, /There is no run nothing in /],
+    [['view', '--port', '70000'], 2, /--port must be a number/],
+  ])('in %j is explained', async (args, code, message) => {
+    expect(await onrecord(recording().path, ...args)).toEqual({
+      code,
+      stdout: '',
+      stderr: expect.stringMatching(message),
+    });
+  });
+
+  it('of an id that fits two runs is explained', async () => {
+    const store = recording();
+    const record = jsonOf(await runReturning(1)) as object;
+    for (const runId of ['run-1', 'run-10', 'run-2']) store.save({ ...record, runId });
+    expect((await onrecord(store.path, 'show', 'run-')).stderr).toMatch(/Several runs begin with run-/);
+    expect(await output(store.path, 'show', 'run-1')).toContain('run run-1 ·');
+  });
+
+  it('of a missing or damaged store is explained, and no file is made', async () => {
+    const path = scratchPath();
+    expect(await onrecord(path, 'runs')).toMatchObject({ code: 1, stderr: expect.stringMatching(/storeRuns\(\)/) });
+    expect(existsSync(path)).toBe(false);
+    writeFileSync(path, 'Not a database. '.repeat(100));
+    expect(await onrecord(path, 'view')).toMatchObject({ code: 1, stderr: expect.stringMatching(/is damaged/) });
+  });
+
+  it('of a port that is taken is explained', async () => {
+    const { path } = recording();
+    const { runId } = await runReturning(1);
+    const view = await startView(path, runId.slice(0, 4));
+    onTestFinished(view.stop);
+    const { port, hash } = new URL(view.url);
+    expect(hash).toBe(`#/runs/${runId}`);
+    expect((await onrecord(path, 'view', '-p', port)).stderr).toMatch(/is taken/);
+  });
+});
