@@ -55,11 +55,11 @@ export class DurableRun<Output = string> {
     return result as Answered<Output>;
   }
 
-  /** The calls that wait for a decision now, sub-agents' too. */
+  /** The calls that wait for a decision now, sub-agents' too. Those of one turn appear together. */
   async pendingApprovals(): Promise<PendingApproval[]> {
     await this.#ledger.refresh();
-    return [...this.#root.tree.values()].flatMap(({ log, decisions }) =>
-      log.state.pendingApprovals.filter(({ approvalId }) => !decisions.has(approvalId)),
+    return [...this.#root.tree.values()].flatMap(({ log, paused, decisions }) =>
+      log.state.pendingApprovals.filter(({ approvalId }) => paused && !decisions.has(approvalId)),
     );
   }
 

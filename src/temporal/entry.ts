@@ -74,7 +74,8 @@ export type RunChange =
   | { readonly type: 'output' | 'cause'; readonly value: JsonValue }
   | { readonly type: 'wait'; readonly index: number; readonly approvalId: string }
   | { readonly type: 'decision'; readonly decision: Decided }
-  | { readonly type: 'resume' | 'unmetered' };
+  /** `pause`: every call of the turn that needs a decision has asked for it. */
+  | { readonly type: 'pause' | 'resume' | 'unmetered' };
 
 /** Changes to one run, and for a journal's first entry its start. */
 export interface Entry {

@@ -53,6 +53,8 @@ export class KeptRun {
   output: JsonValue | undefined;
   cause: JsonValue | undefined;
   unmetered = false;
+  /** Whether it has nothing left to do but wait for decisions. */
+  paused = false;
   /** The calls that count against its budget and have ended, sub-agents' too. */
   callsEnded = 0;
 
@@ -186,6 +188,9 @@ export class KeptRun {
       case 'decision':
         this.decisions.set(change.decision.approvalId, change.decision);
         break;
+      case 'pause':
+        this.paused = true;
+        break;
       case 'resume':
         this.#resume();
         break;
@@ -238,6 +243,7 @@ export class KeptRun {
       calls[index] = { ...this.callAt(index), resumed };
     }
     this.turn = { ...turn, calls };
+    this.paused = false;
     this.waiting.clear();
     this.log.change({ pendingApprovals: Object.freeze([]) });
   }

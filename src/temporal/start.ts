@@ -29,7 +29,8 @@ function requireData(value: unknown, path: string, seen = new Set<unknown>()): v
   const kind = typeof value === 'object' ? kindOf(value) : 'instance';
   if (kind === 'instance') {
     const fix = 'Pass data, such as an id, and let the tool look the rest up.';
-    throw new TypeError(`${path} is a ${classOf(value)}, which can't reach a worker. ${fix}`);
+    const what = typeof value === 'object' ? `an instance of ${classOf(value)}` : `a ${typeof value}`;
+    throw new TypeError(`${path} is ${what}, which can't reach a worker. ${fix}`);
   }
   seen.add(value);
   if (kind === 'plain' || kind === 'array') {

@@ -120,8 +120,12 @@ export function judgeAnswer(job: Job): Promise<{ objection?: string } | Halt> {
 
 /** Takes up the calls that wait, once all have their decisions. */
 export async function resume(job: Job): Promise<{ calls?: readonly PlannedCall[] } | Halt> {
-  const { kept, cast } = job;
-  if ([...kept.waiting.keys()].some((approvalId) => !kept.decisions.has(approvalId))) return {};
+  const { ledger, kept, cast, op } = job;
+  if ([...kept.waiting.keys()].some((approvalId) => !kept.decisions.has(approvalId))) {
+    const pause = { runId: kept.runId, changes: [{ type: 'pause' }] } as const;
+    await ledger.write(() => (kept.paused || kept.ended || kept.done.has(op) ? undefined : pause));
+    return {};
+  }
   const calls = kept.turn ? planCalls(kept.turn, await cast.toolbox()) : [];
   return perform(job, {}, (attempt) => attempt.commit({ calls }, [{ type: 'resume' }]));
 }
