@@ -11,14 +11,17 @@ import { NO_RUN, type RecordedTool } from './recorded-tool.js';
 export class Lifecycle {
   readonly #runs = new Map<string, HostRun>();
   readonly #options: HostOptions;
+  readonly #signal: AbortSignal | undefined;
   readonly #stopListening = new WeakMap<HostRun, () => void>();
 
-  constructor(options: HostOptions) {
+  /** @param signal Ends a run even if nobody reads its stream any more. */
+  constructor(options: HostOptions, signal: AbortSignal | undefined) {
     this.#options = options;
+    this.#signal = signal;
   }
 
-  /** @param signal Ends the run even if nobody reads its stream any more. */
-  start(event: GenerateTextStartEvent, agentName: string, signal: AbortSignal | undefined): void {
+  start(event: GenerateTextStartEvent, agentName: string): void {
+    const signal = this.#signal;
     const { callId, messages, runtimeContext } = event;
     const context = Object.keys(runtimeContext ?? {}).length > 0 ? runtimeContext : undefined;
     const hostRun = new HostRun(this.#options, { agentName, inputMessages: withBareFiles(messages), context });
@@ -27,6 +30,11 @@ export class Lifecycle {
     const abort = (): void => void this.#take(callId)?.fail(signal?.reason, true);
     signal?.addEventListener('abort', abort);
     this.#stopListening.set(hostRun, () => signal?.removeEventListener('abort', abort));
+  }
+
+  /** Notes why a run is about to end, where a stream would not say. */
+  noteFailure(callId: string | undefined, error: unknown): void {
+    if (callId !== undefined) this.#runs.get(callId)?.run.recordFailure(error);
   }
 
   async end({ callId, finalStep, stoppedBy }: GenerateTextEndEvent): Promise<void> {
@@ -55,7 +63,7 @@ export class Lifecycle {
       return hostRun?.fail(last?.succeeded === false && !aborted ? last.error : error, aborted);
     };
     const within = <T>({ callId, execute }: { callId: string; execute: () => PromiseLike<T> }): PromiseLike<T> =>
-      this.#runs.get(callId)?.run.within(execute) ?? Promise.reject(new Error(NO_RUN));
+      this.#runs.get(callId)?.run.within(execute) ?? Promise.reject(this.#signal?.reason ?? new TypeError(NO_RUN));
     const ours: Telemetry = {
       executeLanguageModelCall: within,
       executeTool: within,

@@ -39,7 +39,7 @@ type Plain<T> = T extends WrittenAsText
 /** Our tools as the AI SDK's. Its side sees JSON; `~args` is never set, and types a check's arguments. */
 export type AiSdkTools<Tools> = {
   -readonly [Name in keyof Tools]: Tools[Name] extends Tool<infer Args, infer Result, never>
-    ? HostTool<Plain<Args>, Plain<Exclude<Result, Failure>>, never> & { readonly '~args'?: [Args] }
+    ? HostTool<Plain<Args>, Plain<Exclude<Result, Failure>>, Record<string, unknown>> & { readonly '~args'?: [Args] }
     : never;
 };
 

@@ -41,6 +41,12 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof (value as Partial<AsyncIterable<unknown>> | null | undefined)?.[Symbol.asyncIterator] === 'function';
 }
 
+/** The AI SDK's MCP tools return a server's error like any result. */
+function isMcpError(result: unknown): boolean {
+  const { isError, content } = Object(result) as { isError?: unknown; content?: unknown };
+  return isError === true && Array.isArray(content);
+}
+
 /** The value itself, unless `JSON.stringify` would throw on it or lose a part of it. */
 function jsonSafe(value: unknown): unknown {
   const plain = toPlainJson(value);
@@ -159,7 +165,7 @@ export class RecordedTool {
     const amend = (end: CallEnd): CallEnd => {
       const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
       told = hostsWords ? (end.error instanceof Error ? String(end.error) : toPlainText(end.error)) : end.resultText;
-      return { ...end, resultText: told };
+      return isMcpError(end.result) ? { ...end, outcome: 'failed', errorMessage: told } : { ...end, resultText: told };
     };
     const approvalId = hostRun.resuming ? approvalOf(id, messages) : undefined;
     const call = { id, toolName: this.#name, input };
@@ -169,7 +175,7 @@ export class RecordedTool {
       approved: !!approvalId,
       key: approvalId,
     });
-    if (end.outcome !== 'succeeded') {
+    if (end.outcome !== 'succeeded' && (this.own || !isMcpError(end.result))) {
       const asThrown = !this.own && end.outcome === 'failed' && end.result === undefined && end.resultText === told;
       throw asThrown ? end.error : new ToolCallError(end.resultText, { cause: end.error });
     }

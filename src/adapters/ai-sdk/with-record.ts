@@ -52,21 +52,26 @@ function aroundTools(given: AnyOptions, lifecycle: Lifecycle, options: HostOptio
     repairToolCall: repairHook(given.repairToolCall ?? given.experimental_repairToolCall),
     // A step can name another model, so it is wrapped here.
     async prepareStep(step) {
-      const changes = await given.prepareStep?.(step);
-      return { ...changes, model: recordedModel(changes?.model ?? step.model, tools) };
+      try {
+        const changes = await given.prepareStep?.(step);
+        return { ...changes, model: recordedModel(changes?.model ?? step.model, tools) };
+      } catch (error) {
+        lifecycle.noteFailure(step.steps[0]?.callId, error);
+        throw error;
+      }
     },
   };
 }
 
 function recorded(given: AnyOptions & { prepareCall?: PrepareCall }, options: HostOptions): object {
-  const lifecycle = new Lifecycle(options);
+  const lifecycle = new Lifecycle(options, given.abortSignal);
   const hooks = aroundTools(given, lifecycle, options);
   const agentName = given.id ?? (given.telemetry ?? given.experimental_telemetry)?.functionId ?? 'ai-sdk';
   const { prepareCall } = given;
   const originals = Object.fromEntries(Object.keys(hooks).map((key) => [key, given[key as keyof AnyOptions]]));
   const callbacks: Partial<AnyOptions> = {
     async onStart(event) {
-      lifecycle.start(event, agentName, given.abortSignal);
+      lifecycle.start(event, agentName);
       await (given.onStart ?? given.experimental_onStart)?.(event);
     },
     async onEnd(event) {
@@ -106,7 +111,7 @@ export function withRecord<
 >(
   settings: ToolLoopAgentSettings<Call, Tools, Runtime, Output>,
   record?: RecordOptions<NoInfer<Tools>, Context>,
-): NoInfer<ToolLoopAgentSettings<Call, Tools, Runtime, Output>>;
+): ToolLoopAgentSettings<Call, Tools, Runtime, Output>;
 export function withRecord(hostOptions: object, record: HostOptions<object> = {}): object {
   const given = hostOptions as AnyOptions;
   if (RECORDED in given) throw new TypeError('These options have been through withRecord. Call it once, on the whole.');

@@ -113,16 +113,18 @@ export class HostRun {
   async call(spec: ToolSpec, call: HostCall, execution: Execution): Promise<CallResult> {
     const { turn } = this;
     const cancellation = Cancellation.following([execution.signal]);
-    this.expect(call.id, spec.checks.length > 0);
+    // A call that another tool makes has no place in the turn: it would wait for its own caller.
+    const order = currentCall()?.run === this.run ? undefined : turn.order;
+    if (order) this.expect(call.id, spec.checks.length > 0);
     try {
-      if (turn.guarded || this.#resuming) await turn.order.turnOf(call.id);
+      if (turn.guarded || this.#resuming) await order?.turnOf(call.id);
       if (this.run.ended) return refused('stopped', 'The run ended first.');
       const ending = this.run.within(() => this.#start(spec, call, execution, cancellation));
-      turn.order.started(call.id);
+      order?.started(call.id);
       return await ending;
     } finally {
       cancellation.dispose();
-      turn.order.ended(call.id);
+      order?.ended(call.id);
     }
   }
 

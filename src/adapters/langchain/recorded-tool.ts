@@ -71,10 +71,10 @@ export async function callOwn(
     if (end.paused) throw interruption;
     return toolMessageOf(call, end);
   };
-  const tool = new DynamicStructuredTool({
+  const tool: StructuredTool = new DynamicStructuredTool({
     name: spec.name,
     description: spec.description ?? '',
-    schema: { type: 'object' },
+    schema: { type: 'object' as const },
     func,
   });
   return handler({ ...request, tool });

@@ -1,3 +1,4 @@
+import type { InvalidToolCall, ToolCall } from '@langchain/core/messages';
 import { AIMessage } from 'langchain';
 import { passesTextThrough } from '../../agent/dialects/delivery.js';
 import type { CompletionEnd } from '../../diagnostics/builder.js';
@@ -6,13 +7,7 @@ import { identityOf } from '../../tools/same-call.js';
 import { type Admitted, type AskedCall, askedCalls } from '../host/admit.js';
 import type { HostCall } from '../host/host-run.js';
 import { finishReasonOf, isCutOff } from '../host/replies.js';
-
-/** A call's own text, in whichever of its places a provider package keeps it. */
-interface Written {
-  readonly id?: string | undefined;
-  readonly name?: string | undefined;
-  readonly args?: string | undefined;
-}
+import { overheardOf, type Written } from './reply-listener.js';
 
 interface ResponsesItem {
   readonly type?: string;
@@ -25,14 +20,14 @@ interface ResponsesItem {
 const REFUSED = 'onrecord_refused';
 
 function metadataOf(message: AIMessage): Record<string, unknown> {
-  return { ...message.additional_kwargs, ...message.response_metadata };
+  return { ...overheardOf(message).generationInfo, ...message.additional_kwargs, ...message.response_metadata };
 }
 
 function responsesItems({ response_metadata: { output } }: AIMessage): ResponsesItem[] {
   return Array.isArray(output) ? output : [];
 }
 
-function writtenCalls(message: AIMessage): Written[] {
+function writtenCalls(message: AIMessage): readonly Written[] {
   const chunks: Written[] = Reflect.get(message, 'tool_call_chunks') ?? [];
   const chat = (message.additional_kwargs.tool_calls ?? []).map(({ id, function: call }) => ({
     id,
@@ -42,14 +37,20 @@ function writtenCalls(message: AIMessage): Written[] {
   const responses = responsesItems(message)
     .filter(({ type }) => type === 'function_call')
     .map(({ call_id: id, name, arguments: args }) => ({ id, name, args }));
-  return [chunks, chat, responses].find((calls) => calls.length > 0) ?? [];
+  return [chunks, chat, responses, overheardOf(message).calls ?? []].find((calls) => calls.length > 0) ?? [];
+}
+
+/** The calls as LangChain has parsed them, or failed to. */
+function parsedCalls({ tool_calls = [], invalid_tool_calls = [], content }: AIMessage): (ToolCall | InvalidToolCall)[] {
+  const blocks = typeof content === 'string' ? [] : content.filter(({ type }) => type === 'invalid_tool_call');
+  return [...tool_calls, ...(invalid_tool_calls.length > 0 ? invalid_tool_calls : (blocks as InvalidToolCall[]))];
 }
 
 /** What the record keeps of a reply besides its message. */
 export function completionEndOf(message: AIMessage): CompletionEnd {
   const usage = message.usage_metadata;
   const { finish_reason, stop_reason, stopReason, finishReason, status, model_name, model } = metadataOf(message);
-  const hasCalls = (message.tool_calls?.length ?? 0) + (message.invalid_tool_calls?.length ?? 0) > 0;
+  const hasCalls = parsedCalls(message).length > 0;
   // Provider packages write zeros for a usage that never came.
   const reported = usage && usage.input_tokens + usage.output_tokens > 0;
   return {
@@ -74,7 +75,7 @@ export function completionEndOf(message: AIMessage): CompletionEnd {
 export function callsIn(message: AIMessage, modelId: string): AskedCall[] {
   const written = writtenCalls(message);
   const provider = metadataOf(message).model_provider;
-  const streamed = Reflect.has(message, 'tool_call_chunks');
+  const streamed = Reflect.has(message, 'tool_call_chunks') || !!overheardOf(message).calls?.length;
   const verbatim = passesTextThrough(
     { provider: provider === 'anthropic' ? 'anthropic.messages' : 'openai.chat', modelId },
     streamed,
@@ -82,10 +83,10 @@ export function callsIn(message: AIMessage, modelId: string): AskedCall[] {
   // Other packages write a stream's chunks from arguments that they have parsed.
   const exact =
     verbatim && (provider === 'openai' || provider === 'anthropic' || !!message.additional_kwargs.tool_calls);
-  const calls = [...(message.tool_calls ?? []), ...(message.invalid_tool_calls ?? [])];
+  const calls = parsedCalls(message);
   const left = new Set(written);
   const read = calls.map((call) => {
-    const same = [...left].filter(({ id, name }) => (id || '') === (call.id || '') && name === call.name)[0];
+    const same = [...left].find(({ id, name }) => (id || '') === (call.id || '') && name === call.name);
     const text = 'isCustomTool' in call ? undefined : (same?.args ?? call.args);
     if (same) left.delete(same);
     return {

@@ -1,4 +1,4 @@
-import type { RunnableConfig } from '@langchain/core/runnables';
+import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { isGraphBubbleUp, type StateSnapshot } from '@langchain/langgraph';
 import type { AgentMiddleware } from 'langchain';
 import { textOf } from '../../diagnostics/messages.js';
@@ -7,6 +7,7 @@ import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools }
 import { inputMessagesOf } from './messages.js';
 import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
 import { isClientTool } from './recorded-tool.js';
+import { ReplyListener } from './reply-listener.js';
 
 /** What `withRecord` can be given. */
 export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
@@ -66,7 +67,7 @@ function recordRuns(graph: Graph, agentName: string, options: HostOptions): void
   const iterate = graph._streamIterator;
   graph._streamIterator = async function* (input, config = {}) {
     const hostRun = new HostRun(options, { agentName, inputMessages: inputMessagesOf(input), context: config.context });
-    const chunks = iterate.call(this, input, config);
+    const chunks = iterate.call(this, input, mergeConfigs(config, { callbacks: [new ReplyListener()] }));
     // A generator's body runs in its reader's context, so each step is put back into the run's.
     const next = (): Promise<IteratorResult<unknown>> => hostRun.run.within(() => chunks.next());
     const abort = (): void => void hostRun.fail(config.signal?.reason, true);

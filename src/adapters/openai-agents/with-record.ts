@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import {
   Agent,
   type AgentInputItem,
+  type AgentOutputType,
   type FunctionTool,
   type NonStreamRunOptions,
   RunContext,
@@ -27,11 +28,12 @@ import { watchTool } from './recorded-tool.js';
 /** What `withRecord` can be given. */
 export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
 
-type State = RunState<unknown, Agent>;
+type AnyAgent = Agent<unknown, AgentOutputType>;
+type State = RunState<unknown, AnyAgent>;
 type Input = string | AgentInputItem[] | State;
-type Options = NonStreamRunOptions<unknown, Agent>;
-type Result = RunResult<unknown, Agent> | StreamedRunResult<unknown, Agent>;
-type Run = (this: Runner, agent: Agent, input: Input, options?: Options) => Promise<Result>;
+type Options = NonStreamRunOptions<unknown, AnyAgent>;
+type Result = RunResult<unknown, AnyAgent> | StreamedRunResult<unknown, AnyAgent>;
+type Run = (this: Runner, agent: AnyAgent, input: Input, options?: Options) => Promise<Result>;
 
 /** One use of `withRecord`. */
 interface Recording {
@@ -48,16 +50,16 @@ const limits = new WeakMap<object, number | null | undefined>();
 let installed = false;
 
 /** An agent, and all that it can hand off to. */
-function reachable(agent: Agent, found = new Set<Agent>()): Set<Agent> {
+function reachable(agent: AnyAgent, found = new Set<AnyAgent>()): Set<AnyAgent> {
   found.add(agent);
   for (const handoff of agent.handoffs) {
-    const next = (handoff instanceof Agent ? handoff : handoff.agent) as Agent;
+    const next = (handoff instanceof Agent ? handoff : handoff.agent) as AnyAgent;
     if (!found.has(next)) reachable(next, found);
   }
   return found;
 }
 
-function requireTools(agent: Agent, options: HostOptions): void {
+function requireTools(agent: AnyAgent, options: HostOptions): void {
   const agents = [...reachable(agent)];
   const tools = agents.flatMap((each) => each.tools).filter((tool) => tool.type === 'function');
   // The tools of MCP servers, and of agents used as tools, are not known yet.
@@ -100,7 +102,7 @@ function waitingIn(state: State): (HostCall & { readonly item: RunToolApprovalIt
 
 function noteDecisions(hostRun: AgentsRun, state: State): void {
   for (const call of waitingIn(state)) {
-    const asked = { toolName: call.toolName, callId: call.id, agent: call.item.agent as Agent };
+    const asked = { toolName: call.toolName, callId: call.id, agent: call.item.agent as AnyAgent };
     const approved = state._context.isToolApproved(asked);
     if (approved) hostRun.approved.add(call.id);
     else if (approved === false) hostRun.deny(call, undefined);

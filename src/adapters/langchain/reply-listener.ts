@@ -1,0 +1,61 @@
+import { BaseCallbackHandler } from '@langchain/core/callbacks/base';
+import type { LLMResult } from '@langchain/core/outputs';
+
+/** A call's own text, in whichever of its places a provider package keeps it. */
+export interface Written {
+  readonly id?: string | undefined;
+  readonly name?: string | undefined;
+  args?: string | undefined;
+}
+
+/** What LangChain tells its callbacks of a reply, and leaves out of the message. */
+export interface Overheard {
+  /** A streamed reply's finish reason is only here. */
+  readonly generationInfo?: Record<string, unknown> | undefined;
+  /** In version 3 of the event stream, so is the text of its calls. */
+  readonly calls?: readonly Written[];
+}
+
+interface BlockEvent {
+  readonly event: string;
+  readonly index?: number;
+  readonly content?: Written & { readonly type?: string };
+  readonly delta?: { readonly type?: string; readonly args?: string; readonly fields?: { readonly args?: unknown } };
+}
+
+const overheard = new WeakMap<object, Overheard>();
+
+/** What was overheard of a reply. */
+export function overheardOf(message: object): Overheard {
+  return overheard.get(message) ?? {};
+}
+
+/** Listens to the models of one run. It does not change whether they stream. */
+export class ReplyListener extends BaseCallbackHandler {
+  override name = 'onrecord';
+  override awaitHandlers = true;
+  /** The calls of each reply under way, by the index of their block. */
+  readonly #replies = new Map<string, Map<number | undefined, Written>>();
+
+  override handleChatModelStreamEvent(streamEvent: object, runId: string): void {
+    const { event, index, content, delta } = streamEvent as BlockEvent;
+    const calls = this.#replies.get(runId) ?? new Map<number | undefined, Written>();
+    const call = calls.get(index);
+    this.#replies.set(runId, calls);
+    if (event === 'content-block-start' && content?.type === 'tool_call_chunk') calls.set(index, { ...content });
+    else if (call && delta?.type === 'tool-call-delta') call.args = (call.args ?? '') + (delta.args ?? '');
+    else if (call && typeof delta?.fields?.args === 'string') call.args = delta.fields.args;
+  }
+
+  override handleLLMEnd({ generations }: LLMResult, runId: string): void {
+    const generation = generations[0]?.[0];
+    const message: object | undefined = Reflect.get(generation ?? {}, 'message');
+    // A block that began empty and got no deltas may have come whole, at its end.
+    const calls = [...(this.#replies.get(runId)?.values() ?? [])].map((call) => ({
+      ...call,
+      args: call.args || undefined,
+    }));
+    this.#replies.delete(runId);
+    if (message) overheard.set(message, { generationInfo: generation?.generationInfo, calls });
+  }
+}

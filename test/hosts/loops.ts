@@ -1,0 +1,183 @@
+/** Our own loop and the three real hosts behind one interface, each with the same scripted model on loopback. */
+import { ChatOpenAI } from '@langchain/openai';
+import * as agents from '@openai/agents';
+import * as ai from 'ai';
+import * as langchain from 'langchain';
+import { Agent, type Check, type RunObserver, type Tool, tool } from 'onrecord';
+import { toAiSdkTools, withRecord as withAiSdk } from 'onrecord/ai-sdk';
+import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchain';
+import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
+import OpenAI from 'openai';
+import { onTestFinished } from 'vitest';
+import type { z } from 'zod';
+import { type ModelServer, type Script, startModelServer } from '../support/model-server.js';
+
+// biome-ignore lint/suspicious/noExplicitAny: one table of tools serves four type systems
+type Loose = any;
+
+/** A tool that is to be written with the host's own `tool()`. */
+export interface NativeTool {
+  schema: z.ZodObject;
+  execute: (args: Loose) => unknown;
+}
+
+/** An agent, in terms that every loop has. */
+export interface Setup {
+  server: ModelServer;
+  streamed: boolean;
+  name?: string;
+  input?: string;
+  native?: Record<string, NativeTool>;
+  own?: Record<string, Tool<Loose, unknown, never>>;
+  checks?: Record<string, Check<Loose, Loose>>;
+  context?: object;
+  signal?: AbortSignal;
+  onEvent?: RunObserver;
+}
+
+/** Runs an agent to its end and gives its answer, or rejects as the host does. */
+export type Loop = (setup: Setup) => Promise<string>;
+
+/** A model server that closes with the test. */
+export async function serve(script: Script): Promise<ModelServer> {
+  const server = await startModelServer(script);
+  onTestFinished(server.close);
+  return server;
+}
+
+/** The OpenAI Agents SDK's models, on a server. */
+export function agentsProvider({ url }: ModelServer, useResponses = false): agents.OpenAIProvider {
+  const openAIClient = new OpenAI({ baseURL: url, apiKey: 'test', maxRetries: 0 });
+  return new agents.OpenAIProvider({ openAIClient, useResponses });
+}
+
+/** LangChain's OpenAI model, on a server. */
+export function langChainModel({ url }: ModelServer, useResponsesApi = false): ChatOpenAI {
+  return new ChatOpenAI({
+    model: 'scripted-model',
+    apiKey: 'test',
+    maxRetries: 0,
+    useResponsesApi,
+    configuration: { baseURL: url },
+  });
+}
+
+const own: Loop = async ({
+  server,
+  streamed,
+  name = 'clerk',
+  input = 'Go.',
+  native = {},
+  own = {},
+  checks = {},
+  ...options
+}) => {
+  const made = Object.entries(native).map(([name, { schema, execute }]) => tool({ name, parameters: schema, execute }));
+  const tools = [...made, ...Object.values(own)].map((each: Loose) =>
+    checks[each.name] ? each.withCheck(checks[each.name]) : each,
+  );
+  const agent = new Agent({ name, model: server.model(), tools, maxRetries: 0 });
+  return (await (streamed ? agent.stream(input, options).result : agent.run(input, options))).text;
+};
+
+const aiSdk: Loop = async ({
+  server,
+  streamed,
+  name = 'clerk',
+  input = 'Go.',
+  native = {},
+  own = {},
+  signal,
+  ...record
+}) => {
+  const made = Object.entries(native).map(([name, { schema, execute }]) => [
+    name,
+    ai.tool({ inputSchema: schema, execute }),
+  ]);
+  const tools = { ...Object.fromEntries(made), ...toAiSdkTools(own) };
+  const given = {
+    model: server.model(),
+    tools,
+    prompt: input,
+    stopWhen: ai.isStepCount(9),
+    maxRetries: 0,
+    abortSignal: signal,
+  };
+  const options = withAiSdk({ ...given, onError: () => {} }, { agentName: name, ...record });
+  if (!streamed) return (await ai.generateText(options)).text;
+  const result = ai.streamText(options);
+  const parts = [];
+  for await (const part of result.stream) parts.push(part);
+  const failure = parts.find((part) => part.type === 'error' || part.type === 'abort');
+  if (failure) throw failure.type === 'error' ? failure.error : signal?.reason;
+  return result.text;
+};
+
+function openAiAgents(useResponses: boolean): Loop {
+  return async ({
+    server,
+    streamed,
+    name = 'clerk',
+    input = 'Go.',
+    native = {},
+    own = {},
+    signal,
+    context,
+    ...record
+  }) => {
+    const made = Object.entries(native).map(([name, { schema, execute }]) =>
+      agents.tool({ name, description: name, parameters: schema, execute }),
+    );
+    const agent = new agents.Agent({ name, model: 'scripted-model', tools: [...made, ...toAgentsTools(own)] });
+    const runner = new agents.Runner({ modelProvider: agentsProvider(server, useResponses), tracingDisabled: true });
+    if (!streamed)
+      return (await withAgents(() => runner.run(agent, input, { signal, context }), record)).finalOutput ?? '';
+    const result = await withAgents(() => runner.run(agent, input, { signal, context, stream: true }), record);
+    for await (const _ of result);
+    await result.completed;
+    signal?.throwIfAborted();
+    return result.finalOutput ?? '';
+  };
+}
+
+function langChain(useResponses: boolean): Loop {
+  return async ({
+    server,
+    streamed,
+    name = 'clerk',
+    input = 'Go.',
+    native = {},
+    own = {},
+    signal,
+    context,
+    ...record
+  }) => {
+    const made = Object.entries(native).map(([name, { schema, execute }]) => langchain.tool(execute, { name, schema }));
+    const model = langChainModel(server, useResponses);
+    const agent = withLangChain(
+      langchain.createAgent({ name, model, tools: [...made, ...toLangChainTools(own)] }),
+      record,
+    );
+    const state = { messages: [{ role: 'user', content: input }] };
+    if (!streamed) return (await agent.invoke(state, { signal, context })).messages.at(-1)?.text ?? '';
+    let last: Loose;
+    for await (const [mode, chunk] of await agent.stream(state, {
+      signal,
+      context,
+      streamMode: ['messages', 'values'],
+    })) {
+      if (mode === 'values') last = chunk;
+    }
+    return last.messages.at(-1).text;
+  };
+}
+
+/** Every loop, by its name in the docs. */
+export const loops = {
+  onrecord: own,
+  'AI SDK': aiSdk,
+  'OpenAI Agents': openAiAgents(false),
+  'OpenAI Agents, Responses API': openAiAgents(true),
+  LangChain: langChain(false),
+  'LangChain, Responses API': langChain(true),
+};
