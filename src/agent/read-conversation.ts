@@ -45,8 +45,16 @@ function ofType<Type extends MessagePart['type']>(
 }
 
 /** A reply and the tool messages after it, as a turn. Only a call at or behind an approval request can be resumed. */
-function readTurn(reply: Message, answers: readonly Message[], approvals: Approvals): Turn {
-  const parts = [reply, ...answers].flatMap(partsOf);
+function readTurn(reply: Message, answers: readonly Message[], approvals: Approvals, last: boolean): Turn {
+  const all = [reply, ...answers].flatMap(partsOf);
+  const wasDenied = (id: string): boolean => {
+    const approvalId = ofType(all, 'tool-approval-request').findLast((part) => part.toolCallId === id)?.approvalId;
+    return ofType(all, 'tool-approval-response').find((part) => part.approvalId === approvalId)?.approved === false;
+  };
+  // `convertToModelMessages` answers a fresh denial by itself. The run does that instead, so that it is on record.
+  const isFreshDenial = (part: MessagePart): boolean =>
+    last && part.type === 'tool-result' && part.output?.type === 'execution-denied' && wasDenied(part.toolCallId);
+  const parts = all.filter((part) => !isFreshDenial(part));
   const decisions = ofType(parts, 'tool-approval-response');
   const decisionOn = (approvalId: string): Decided | undefined => {
     const earlier = decisions.find((part) => part.approvalId === approvalId);
@@ -90,7 +98,7 @@ export function readConversation(input: readonly Message[], approvals: Approvals
     }
     while (input[index]?.role === 'tool') index++;
     const answers = input.slice(start + 1, index);
-    const turn = readTurn(message, answers, start === lastReply ? approvals : {});
+    const turn = readTurn(message, answers, start === lastReply ? approvals : {}, index === input.length);
     const complete = answers.length === 1 && turn.calls.every((call) => call.result);
     const movedOn = index < input.length;
     for (const call of turn.calls.filter(({ result }) => !result)) {
