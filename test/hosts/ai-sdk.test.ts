@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { formats } from '../support/model-server.js';
-import { serve } from './loops.js';
+import { eventually, serve } from './loops.js';
 
 const done = { text: 'Done.' };
 const call = (name: string, args: unknown = {}) => ({ calls: [{ name, args }] });
@@ -22,7 +22,7 @@ async function play(script, options, record = {}, { streamed = false, format = '
     (steps) => ({ steps }),
     (error) => ({ error }),
   );
-  await vi.waitFor(() => expect(onRecord).toHaveBeenCalledOnce());
+  await eventually(() => expect(onRecord).toHaveBeenCalledOnce());
   const told = server.requests.at(-1)?.toolResults.map(({ text }) => text);
   return { ...ended, server, told, record: onRecord.mock.calls[0][0] };
 }
@@ -52,6 +52,14 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     const prepareStep = ({ stepNumber }) => (stepNumber > 0 ? Promise.reject(new Error('No step.')) : undefined);
     const { record } = await play([call('look')], { tools, prepareStep }, {}, { streamed });
     expect(record).toMatchObject({ status: 'failed', errorMessage: 'No step.', toolCalls: [{ succeeded: true }] });
+  });
+
+  test.each([
+    ['an HTTP error', { status: 401, text: 'Bad key.' }, {}, /Bad key/],
+    ['a timeout', { fault: 'stall' }, { timeout: 50 }, /timeout/i],
+  ])('%s at the first request ends the run as failed', async (_, turn, options, message) => {
+    const { record } = await play([turn], options, {}, { streamed });
+    expect(record).toMatchObject({ status: 'failed', errorMessage: expect.stringMatching(message) });
   });
 
   test('each retry is a completion, and the model that a step names is recorded', async () => {
@@ -92,7 +100,7 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     const ask = async (user) =>
       (await agent[streamed ? 'stream' : 'generate']({ prompt: user, options: { user } })).text;
     expect(await Promise.all(['ana', 'ben'].map(ask))).toEqual(['ana', 'ben']);
-    await vi.waitFor(() => expect(records).toHaveLength(2));
+    await eventually(() => expect(records).toHaveLength(2));
     for (const { agentName, inputMessages, toolCalls } of records) {
       expect([agentName, toolCalls.map((each) => each.result)]).toEqual(['clerk', [inputMessages[0].content]]);
     }
@@ -239,6 +247,17 @@ test("the user's callbacks and telemetry still hear of the run, and its opt-out 
   await play([done], { telemetry: { isEnabled: false, integrations: { onEnd: heard } } });
   expect(record.agentName).toBe('chat');
   for (const callback of [onStart, onFinish, heard]) expect(callback).toHaveBeenCalledOnce();
+});
+
+test('an abort ends the run of a stream that nobody reads', async () => {
+  const server = await serve([{ fault: 'stall' }]);
+  const [controller, onRecord] = [new AbortController(), vi.fn()];
+  streamText(
+    withRecord({ model: server.model(), prompt: 'Go.', abortSignal: controller.signal, onError() {} }, { onRecord }),
+  );
+  await eventually(() => expect(server.requests).toHaveLength(1));
+  controller.abort();
+  expect(onRecord.mock.calls).toMatchObject([[{ errorType: 'aborted' }]]);
 });
 
 test('captureDiagnostics is given the record', async () => {

@@ -14,7 +14,7 @@ import {
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import type { Script } from '../support/model-server.js';
-import { loops, type Setup, serve } from './loops.js';
+import { eventually, loops, type Setup, serve } from './loops.js';
 
 const cases = Object.entries(loops).flatMap(([name, loop]) =>
   [false, true].map((streamed) => ({ name, loop, streamed })),
@@ -51,7 +51,7 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
     );
     const ends = () =>
       events.flatMap((event) => (event.type === 'run-end' && event.depth === 0 ? event.diagnostics : []));
-    await vi.waitFor(() => expect(ends()).toHaveLength(1));
+    await eventually(() => expect(ends()).toHaveLength(1));
     expect(server.requests.map((request) => request.streamed)).not.toContain(!streamed);
     const told = server.requests.at(-1)?.toolResults.map(({ text }) => text) ?? [];
     return { ...ended, server, events, told, record: ends()[0] };

@@ -5,7 +5,7 @@ import { tool as ownTool, requireSuccess, shape } from 'onrecord';
 import { toLangChainTools, withRecord } from 'onrecord/langchain';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { langChainModel, serve } from './loops.js';
+import { eventually, langChainModel, serve } from './loops.js';
 
 const done = { text: 'Done.' };
 const input = { messages: 'Go.' };
@@ -93,7 +93,7 @@ test.each(['v2', 'v3'])('streamEvents %s keeps every digit, and refuses a cut-of
   );
   for await (const _ of await next().streamEvents(input, { version }));
   expect(ids()).toEqual([9007199254740993n]);
-  await vi.waitFor(() => expect(records.map(outcomes)).toEqual([['refund succeeded', 'refund refused']]));
+  await eventually(() => expect(records.map(outcomes)).toEqual([['refund succeeded', 'refund refused']]));
 });
 
 test.each([
@@ -120,7 +120,7 @@ test.each([
   if (method !== 'invoke') expect(server.requests[2].toolCalls[0].args).toEqual({ id: '9007199254740993' });
   // In version 3 of its event stream, LangChain drops the signature by itself.
   if (method !== 'streamEvents') expect(server.requests[2].rawBody).toContain('c2lnbmVk');
-  await vi.waitFor(() => expect(onRecord.mock.calls).toMatchObject([[{ outputResponse: 'Done.' }]]));
+  await eventually(() => expect(onRecord.mock.calls).toMatchObject([[{ outputResponse: 'Done.' }]]));
 });
 
 test("the user's middleware can answer for a tool, and still gets what a tool throws", async () => {
@@ -190,13 +190,13 @@ test("a recorded agent works as a graph's node, keeps its config, and tells its 
   await new StateGraph(MessagesAnnotation).addNode('clerk', node).addEdge(START, 'clerk').compile().invoke(input);
   expect(ids()).toEqual([9007199254740993n]);
   expect(records).toHaveLength(1);
-  await vi.waitFor(() => expect(handleToolStart).toHaveBeenCalledOnce());
+  await eventually(() => expect(handleToolStart).toHaveBeenCalledOnce());
 });
 
 test('a reader that leaves the stream ends the run', async () => {
   const { next, records } = await hostWith([big, { fault: 'stall' }], { tools: refundTool().tools });
   for await (const _ of await next().stream(input)) break;
-  await vi.waitFor(() => expect(records).toMatchObject([{ errorType: 'aborted' }]));
+  await eventually(() => expect(records).toMatchObject([{ errorType: 'aborted' }]));
 });
 
 test('a mistake that would leave a tool unchecked throws', async () => {

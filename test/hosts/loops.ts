@@ -8,7 +8,7 @@ import { toAiSdkTools, withRecord as withAiSdk } from 'onrecord/ai-sdk';
 import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchain';
 import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
 import OpenAI from 'openai';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import type { z } from 'zod';
 import { type ModelServer, type Script, startModelServer } from '../support/model-server.js';
 
@@ -37,6 +37,11 @@ export interface Setup {
 
 /** Runs an agent to its end and gives its answer, or rejects as the host does. */
 export type Loop = (setup: Setup) => Promise<string>;
+
+/** Waits for a stream's record, which can come after its last chunk, however loaded the machine is. */
+export function eventually(assertion: () => void): Promise<void> {
+  return vi.waitFor(assertion, { timeout: 20_000, interval: 5 });
+}
 
 /** A model server that closes with the test. */
 export async function serve(script: Script): Promise<ModelServer> {

@@ -150,8 +150,10 @@ test('an agent used as a tool is a sub-run, and its pause is no success', async 
   expect(check).toHaveBeenCalledOnce();
 });
 
-test("an MCP server's tool is unwrapped and checked", async () => {
-  const callTool = vi.fn(async () => [{ type: 'text', text: 'read' }]);
+test("an MCP server's tool is unwrapped and checked, and its error is a failure", async () => {
+  const callTool = vi.fn(async (_, { paths }) =>
+    Object.assign([{ type: 'text', text: 'read' }], { isError: paths[0] === 'gone' }),
+  );
   const inputSchema = { type: 'object', properties: { paths: { type: 'array', items: { type: 'string' } } } };
   const files = {
     name: 'files',
@@ -159,12 +161,12 @@ test("an MCP server's tool is unwrapped and checked", async () => {
     listTools: async () => [{ name: 'read', inputSchema }],
     callTool,
   };
-  const calls = ['["a"]', '["secret"]'].map((paths) => ({ name: 'read', args: { paths } }));
+  const calls = ['["a"]', '["secret"]', '["gone"]'].map((paths) => ({ name: 'read', args: { paths } }));
   const { run, records } = await hostWith([{ calls }, done]);
   const read = ({ paths }) => (paths.includes('secret') ? { refuse: 'No.' } : undefined);
   await run(new Agent({ name: 'clerk', mcpServers: [files] }), 'Go.', { checks: { read } });
-  expect(callTool.mock.calls.map(([, args]) => args)).toEqual([{ paths: ['a'] }]);
-  expect(outcomes(records[0])).toEqual(['read succeeded', 'read refused']);
+  expect(callTool.mock.calls.map(([, args]) => args)).toEqual([{ paths: ['a'] }, { paths: ['gone'] }]);
+  expect(outcomes(records[0])).toEqual(['read succeeded', 'read refused', 'read failed']);
 });
 
 test('outside withRecord the SDK acts as it did, and our tools refuse to run', async () => {

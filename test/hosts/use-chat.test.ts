@@ -4,7 +4,7 @@ import { toAiSdkTools, toUIMessageStream, withRecord } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { ChatClient } from './chat-client.js';
-import { serve } from './loops.js';
+import { eventually, serve } from './loops.js';
 
 const ID = 9007199254740993n;
 const asked = { name: 'refund', args: `{"id":${ID}}` };
@@ -85,6 +85,18 @@ describe.each(Object.entries(streams))('%s', (_, streamOf) => {
     await client.send();
     expect(execute).not.toHaveBeenCalled();
     expect(client.parts.slice(1)).toMatchObject([{ state: 'output-denied' }, { text: 'Done.' }]);
+  });
+
+  test('a call that was denied cannot be approved afterwards', async () => {
+    const { client, execute } = await paused();
+    const waiting = structuredClone(client.messages);
+    client.decide(false);
+    await client.send();
+    client.messages = waiting;
+    client.decide(true);
+    await client.send();
+    expect(execute).not.toHaveBeenCalled();
+    expect(client.parts[1]).toMatchObject({ state: 'output-error' });
   });
 
   test('an approval that is sent twice runs its call once', async () => {
@@ -189,6 +201,6 @@ describe('toUIMessageStream', () => {
     const server = await serve([{ fault: 'stall' }]);
     const onRecord = vi.fn();
     await streamOf({})({ model: server.model(), messages: 'Go.', onRecord }).cancel();
-    await vi.waitFor(() => expect(onRecord.mock.calls).toMatchObject([[{ errorType: 'aborted' }]]));
+    await eventually(() => expect(onRecord.mock.calls).toMatchObject([[{ errorType: 'aborted' }]]));
   });
 });

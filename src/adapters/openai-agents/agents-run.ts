@@ -18,3 +18,12 @@ export function currentAgentsRun(): AgentsRun | undefined {
   const hostRun = currentHostRun();
   return hostRun instanceof AgentsRun ? hostRun : undefined;
 }
+
+/** Puts a method on one of the SDK's objects, where a copy made by spreading does not pick it up. */
+export function replace<Owner extends object, Key extends keyof Owner>(
+  owner: Owner,
+  key: Key,
+  value: Owner[Key],
+): void {
+  Object.defineProperty(owner, key, { value, writable: true, configurable: true });
+}

@@ -5,7 +5,7 @@ import { currentCall } from '../../diagnostics/scope.js';
 import type { ReportedTokens } from '../../diagnostics/tokens.js';
 import { askedCalls, type Target } from '../host/admit.js';
 import { failCompletion, finishReasonOf, isCutOff } from '../host/replies.js';
-import { type AgentsRun, currentAgentsRun } from './agents-run.js';
+import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { messagesOf, replyOf } from './messages.js';
 import { specFor } from './recorded-tool.js';
 
@@ -168,10 +168,6 @@ async function* recordedEvents(exchange: Exchange, events: AsyncIterable<StreamE
     // It changes nothing once the reply is on record.
     exchange.fail(failure);
   }
-}
-
-function replace<Owner extends object, Key extends keyof Owner>(owner: Owner, key: Key, value: Owner[Key]): void {
-  Object.defineProperty(owner, key, { value, writable: true, configurable: true });
 }
 
 /** Makes a model put its requests on the record of the run that makes them. Outside such a run, it acts as before. */

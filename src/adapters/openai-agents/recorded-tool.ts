@@ -2,13 +2,14 @@ import {
   type FunctionTool,
   getCurrentTraceContext,
   getGlobalTraceProvider,
+  type MCPServer,
   NoopTrace,
   type Tool,
   withTraceContext,
 } from '@openai/agents';
 import type { Decoder } from '../../arguments/decoder.js';
 import { replayableInput } from '../../arguments/replay.js';
-import type { CallEnd } from '../../diagnostics/open-call.js';
+import type { CallEnd, OpenCall } from '../../diagnostics/open-call.js';
 import { toPlainText } from '../../diagnostics/plain-json.js';
 import type { Arguments } from '../../diagnostics/record.js';
 import { currentCall } from '../../diagnostics/scope.js';
@@ -18,12 +19,14 @@ import type { ToolSpec } from '../../tools/spec.js';
 import { suspended } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, withChecks } from '../host/options.js';
-import { type AgentsRun, currentAgentsRun } from './agents-run.js';
+import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { hostOutputOf } from './own-tools.js';
 
 type Invoke = FunctionTool['invoke'];
 
-const watched = new WeakSet<FunctionTool>();
+const watched = new WeakSet<FunctionTool | MCPServer>();
+/** The calls whose failure the SDK has turned into a result. */
+const failedCalls = new WeakSet<OpenCall>();
 const cached = decoderCache<Decoder<Arguments>>();
 
 /** The spec of a function tool, ours or the SDK's, with all its checks. */
@@ -38,7 +41,7 @@ export function specFor(tool: FunctionTool, options: HostOptions): ToolSpec {
  * The SDK's tools catch what they throw, and return their `errorFunction`'s text like any result. The one sign of it
  * is an error set on the current span, so `work` runs under a span that reports that, with tracing on or off.
  */
-function noticingErrors<T>(onError: () => void, work: () => T): T {
+function noticingErrors<T>(call: OpenCall | undefined, work: () => T): T {
   const context = getCurrentTraceContext() ?? { trace: new NoopTrace() };
   const data = { type: 'custom', name: 'onrecord', data: {} } as const;
   const real = context.span ?? getGlobalTraceProvider().createSpan({ data, disabled: true }, context.trace);
@@ -47,7 +50,7 @@ function noticingErrors<T>(onError: () => void, work: () => T): T {
       const value: unknown = Reflect.get(target, key);
       if (typeof value !== 'function') return value;
       return (...given: [{ message?: string }?]): unknown => {
-        if (key === 'setError' && given[0]?.message?.startsWith('Error running tool')) onError();
+        if (key === 'setError' && given[0]?.message?.startsWith('Error running tool') && call) failedCalls.add(call);
         return Reflect.apply(value, target, given);
       };
     },
@@ -71,21 +74,16 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
     hostRun.starting.delete(id);
     if (ownSpecOf(tool)) return hostOutputOf(await hostRun.call(spec, call, execution));
 
-    let failed = false;
     let told: string | undefined;
     const execute = (args: Arguments): unknown => {
       // For the very text that it has parsed already, the SDK keeps the values that its approval rule saw.
       const given = identityOf(args) === identityOf(call.input) ? text : toPlainText(args);
-      return noticingErrors(
-        () => {
-          failed = true;
-        },
-        () => invoke.call(tool, runContext, given, details),
-      );
+      return noticingErrors(currentCall(), () => invoke.call(tool, runContext, given, details));
     };
     const amend = (end: CallEnd): CallResult => {
       told = end.resultText;
       if (hasPausedSubRun()) return suspended(end);
+      const failed = failedCalls.has(currentCall() as OpenCall);
       return failed && end.outcome === 'succeeded' ? { ...end, outcome: 'failed', errorMessage: told } : end;
     };
     const end = await hostRun.call({ ...spec, execute }, call, { ...execution, amend });
@@ -138,4 +136,20 @@ export function watchTool(tool: Tool): void {
     if (!turn.calls.some(({ toolName, refusal }) => refusal && toolName === tool.name)) return undefined;
     return async (runContext, input, id = '') => !turn.find(id)?.refusal && needsApproval(runContext, input, id);
   });
+}
+
+/** Notes the results that an MCP server marks as errors, since the SDK passes on only their content. */
+export function watchServer(server: MCPServer): void {
+  if (watched.has(server)) return;
+  watched.add(server);
+  for (const key of ['callTool', 'callToolResult'] as const) {
+    const method = server[key];
+    if (!method) continue;
+    replace(server, key, (async (...given: unknown[]): Promise<unknown> => {
+      const call = currentCall();
+      const result: { isError?: boolean } | undefined = await Reflect.apply(method, server, given);
+      if (call && result?.isError === true) failedCalls.add(call);
+      return result;
+    }) as never);
+  }
 }

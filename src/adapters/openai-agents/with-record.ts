@@ -23,7 +23,7 @@ import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools }
 import { AgentsRun, currentAgentsRun } from './agents-run.js';
 import { messagesOf } from './messages.js';
 import { watchModel, watchProvider } from './recorded-model.js';
-import { watchTool } from './recorded-tool.js';
+import { watchServer, watchTool } from './recorded-tool.js';
 
 /** What `withRecord` can be given. */
 export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
@@ -146,6 +146,8 @@ async function recordedRun(runner: Runner, run: Run, recording: Recording, ...gi
   try {
     watchRunner(runner);
     if (state) noteDecisions(hostRun, state);
+    // A resumed call runs before the agent's tools are listed again.
+    state?._currentAgent.mcpServers.forEach(watchServer);
     const toolExecution = inOrder(hostRun, options.toolExecution ?? runner.config.toolExecution);
     const result = await hostRun.run.within(() => run.call(runner, agent, input, { ...options, toolExecution }));
     if (result instanceof StreamedRunResult) result.completed.then(() => conclude(hostRun, result)).catch(fail);
@@ -174,6 +176,7 @@ function install(): void {
     const hostRun = currentAgentsRun();
     if (!hostRun) return tools;
     watchModel(this.model);
+    this.mcpServers.forEach(watchServer);
     tools.forEach(watchTool);
     hostRun.tools = tools;
     return tools;
