@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { formats } from '../support/model-server.js';
-import { eventually, serve } from './loops.js';
+import { eventually, serve } from './serve.js';
 
 const done = { text: 'Done.' };
 const call = (name: string, args: unknown = {}) => ({ calls: [{ name, args }] });

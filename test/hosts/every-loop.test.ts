@@ -14,7 +14,8 @@ import {
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import type { Script } from '../support/model-server.js';
-import { eventually, loops, type Setup, serve } from './loops.js';
+import { loops, type Setup } from './loops.js';
+import { eventually, serve } from './serve.js';
 
 const cases = Object.entries(loops).flatMap(([name, loop]) =>
   [false, true].map((streamed) => ({ name, loop, streamed })),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { chatRoute } from '../../examples/chat-route/route.js';
-import { serve } from './loops.js';
+import { serve } from './serve.js';
 
 async function linesOf(example: string): Promise<string[]> {
   const options = { cwd: join(import.meta.dirname, '../..') };

@@ -5,7 +5,8 @@ import { tool as ownTool, requireSuccess, shape } from 'onrecord';
 import { toLangChainTools, withRecord } from 'onrecord/langchain';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { eventually, langChainModel, serve } from './loops.js';
+import { langChainModel } from './langchain-model.js';
+import { eventually, serve } from './serve.js';
 
 const done = { text: 'Done.' };
 const input = { messages: 'Go.' };

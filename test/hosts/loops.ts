@@ -1,5 +1,4 @@
 /** Our own loop and the three real hosts behind one interface, each with the same scripted model on loopback. */
-import { ChatOpenAI } from '@langchain/openai';
 import * as agents from '@openai/agents';
 import * as ai from 'ai';
 import * as langchain from 'langchain';
@@ -7,10 +6,10 @@ import { Agent, type Check, type RunObserver, type Tool, tool } from 'onrecord';
 import { toAiSdkTools, withRecord as withAiSdk } from 'onrecord/ai-sdk';
 import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchain';
 import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
-import OpenAI from 'openai';
-import { onTestFinished, vi } from 'vitest';
 import type { z } from 'zod';
-import { type ModelServer, type Script, startModelServer } from '../support/model-server.js';
+import type { ModelServer } from '../support/model-server.js';
+import { agentsProvider } from './agents-provider.js';
+import { langChainModel } from './langchain-model.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: one table of tools serves four type systems
 type Loose = any;
@@ -37,35 +36,6 @@ export interface Setup {
 
 /** Runs an agent to its end and gives its answer, or rejects as the host does. */
 export type Loop = (setup: Setup) => Promise<string>;
-
-/** Waits for a stream's record, which can come after its last chunk, however loaded the machine is. */
-export function eventually(assertion: () => void): Promise<void> {
-  return vi.waitFor(assertion, { timeout: 20_000, interval: 5 });
-}
-
-/** A model server that closes with the test. */
-export async function serve(script: Script): Promise<ModelServer> {
-  const server = await startModelServer(script);
-  onTestFinished(server.close);
-  return server;
-}
-
-/** The OpenAI Agents SDK's models, on a server. */
-export function agentsProvider({ url }: ModelServer, useResponses = false): agents.OpenAIProvider {
-  const openAIClient = new OpenAI({ baseURL: url, apiKey: 'test', maxRetries: 0 });
-  return new agents.OpenAIProvider({ openAIClient, useResponses });
-}
-
-/** LangChain's OpenAI model, on a server. */
-export function langChainModel({ url }: ModelServer, useResponsesApi = false): ChatOpenAI {
-  return new ChatOpenAI({
-    model: 'scripted-model',
-    apiKey: 'test',
-    maxRetries: 0,
-    useResponsesApi,
-    configuration: { baseURL: url },
-  });
-}
 
 const own: Loop = async ({
   server,

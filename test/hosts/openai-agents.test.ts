@@ -12,7 +12,8 @@ import { toAgentsTools, withRecord } from 'onrecord/openai-agents';
 import OpenAI from 'openai';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { agentsProvider, serve } from './loops.js';
+import { agentsProvider } from './agents-provider.js';
+import { serve } from './serve.js';
 
 // The default processor exports to OpenAI.
 setTraceProcessors([]);

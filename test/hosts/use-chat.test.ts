@@ -4,7 +4,7 @@ import { toAiSdkTools, toUIMessageStream, withRecord } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { ChatClient } from './chat-client.js';
-import { eventually, serve } from './loops.js';
+import { eventually, serve } from './serve.js';
 
 const ID = 9007199254740993n;
 const asked = { name: 'refund', args: `{"id":${ID}}` };
