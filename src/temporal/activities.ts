@@ -70,12 +70,12 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
       const done = kept.done.get(op);
       if (done || kept.ended) return (done?.outcome as Outcome | undefined) ?? { stop: ABORTED };
       const { start, root } = ledger.head;
-      const cast = await Cast.of(kept, start, agents);
       const cancellation = Cancellation.following([context.cancellationSignal]);
       const givenUp = (): boolean => cancellation.aborted && !context.cancellationDetails?.cancelRequested;
       const rank = context.info.currentAttemptScheduledTimestampMs;
       saver.soon(root);
       try {
+        const cast = await cancellation.race(Cast.of(kept, start, agents));
         return await work({ ledger, kept, cast, op, rank, cancellation, givenUp });
       } finally {
         // This also stops the timer of a call that was handed to a sub-agent.

@@ -129,7 +129,9 @@ async function tryAgain(attempt: Attempt, spec: ToolSpec, intent: CallIntent, in
   const before = reviveToolCall(intent.call);
   const { idempotencyKey, coercions } = before;
   // Decoding again is preferred, since saved arguments lose their classes.
-  const decoded = await (async () => spec.decoder.decodeAsync(raw, delivery))().catch(() => undefined);
+  const decoded = await (async () => job.cancellation.race(spec.decoder.decodeAsync(raw, delivery)))().catch(
+    () => undefined,
+  );
   const same = decoded && identityOf(decoded.value) === identityOf(before.arguments);
   const value = same ? decoded.value : mutableCopy(before.arguments as Arguments);
   const again: ToolSpec = {
@@ -149,7 +151,7 @@ async function tryAgain(attempt: Attempt, spec: ToolSpec, intent: CallIntent, in
 
 /** Makes one of the turn's calls, or settles what an earlier attempt left of it. */
 export async function call(job: Job, index: number): Promise<CallProgress | Halt> {
-  const toolbox = await job.cast.toolbox();
+  const toolbox = await job.cancellation.race(job.cast.toolbox());
   return perform<CallProgress>(job, { next: 'tool-call', index }, async (attempt) => {
     const { run, task } = attempt;
     const intent = task.intent as CallIntent | undefined;
@@ -166,7 +168,7 @@ export async function call(job: Job, index: number): Promise<CallProgress | Halt
 
 /** Keeps a call for after the pause, asking now for any approval that it needs. */
 export async function hold(job: Job, index: number): Promise<CallProgress | Halt> {
-  const toolbox = await job.cast.toolbox();
+  const toolbox = await job.cancellation.race(job.cast.toolbox());
   return perform(job, {}, async (attempt) => {
     attempt.run.expectModelCall();
     await holdBack(job.kept.callAt(index), settingOf(attempt, toolbox));

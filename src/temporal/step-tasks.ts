@@ -126,6 +126,6 @@ export async function resume(job: Job): Promise<{ calls?: readonly PlannedCall[]
     await ledger.write(() => (kept.paused || kept.ended || kept.done.has(op) ? undefined : pause));
     return {};
   }
-  const calls = kept.turn ? planCalls(kept.turn, await cast.toolbox()) : [];
+  const calls = kept.turn ? planCalls(kept.turn, await job.cancellation.race(cast.toolbox())) : [];
   return perform(job, {}, (attempt) => attempt.commit({ calls }, [{ type: 'resume' }]));
 }

@@ -5,7 +5,7 @@ import { DurableClient, postgresJournal } from 'onrecord/temporal';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { startModelServer } from '../support/model-server.js';
 import { bundleWorkflow } from './bundle.mjs';
-import { launchWorker, postgresFolder, startPostgres, startTemporal, temporalCommand } from './servers.mjs';
+import { BRISK, launchWorker, postgresFolder, startPostgres, startTemporal, temporalCommand } from './servers.mjs';
 
 const money = '{"id":9007199254740993,"amount":19.99}';
 const turn = (...names) => ({ calls: names.map((name) => ({ name, args: /^(edit|pay)/.test(name) ? money : {} })) });
@@ -55,7 +55,7 @@ describe.skipIf(!temporalCommand || !postgresFolder)(
       };
       model = await started(startModelServer(script), (server) => server.close());
       const [temporal, postgres, { code }] = await Promise.all([
-        started(startTemporal()),
+        started(startTemporal(BRISK)),
         started(startPostgres()),
         bundleWorkflow(),
       ]);

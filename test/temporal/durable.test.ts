@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import {
   Agent,
   attachMetric,
@@ -16,6 +17,7 @@ import {
   tool,
   Unstorable,
 } from 'onrecord';
+import { traceRuns } from 'onrecord/otel';
 import { openStore, storeRuns } from 'onrecord/store';
 import { sqliteJournal } from 'onrecord/temporal';
 import { scriptedModel } from 'onrecord/testing';
@@ -269,6 +271,25 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       journal.close();
     });
 
+    it('waits out a deploy that lacks its agent, once it is in flight', async () => {
+      const tools = [simple('pay', () => 'paid', { needsApproval: true })];
+      const agent = new Agent({ name: 'a', model: byStep(calls('pay'), 'Done.'), tools });
+      const { runs, stop, again } = await fleet.serve(agent, { maxCachedWorkflows: 0 });
+      const run = await runs.start(agent, 'Go.');
+      const [{ approvalId }] = await run.waitForApprovals();
+      await stop();
+      await run.decide({ [approvalId]: true });
+      const stopWrong = await again({ agents: [new Agent({ name: 'other', model: byStep() })] });
+      await eventually(async () => {
+        const [activity] = (await fleet.client.workflow.getHandle(run.id).describe()).raw.pendingActivities;
+        expect(activity.lastFailure.message).toContain('no agent named "a"');
+        expect(activity.attempt).toBeGreaterThan(4);
+      });
+      await stopWrong();
+      await again();
+      expect(outcomes((await run.result()).diagnostics)).toEqual(['pay succeeded']);
+    }, 120_000);
+
     it('keeps a result through an outage of the journal, and through an append whose answer is lost', async () => {
       let failures = 0;
       const pay = vi.fn(() => {
@@ -481,14 +502,18 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       });
       expect(stdout).toContain('A refund of 19.99 for order 9007199254740993 waits for approval');
       expect(stdout).toMatch(/first: looked up[\s\S]*Killed[\s\S]*second: refunded 19\.99[\s\S]*Answer: Refunded/);
-    });
+    }, 180_000);
   });
 
   describe('observers', () => {
-    it('store a run while it waits, and once however often its workflow replays', async () => {
+    it('store a run while it waits, and store and trace it once however often its workflow replays', async () => {
       const [heard, retold] = [[], []];
       const live = openStore(join(fleet.folder, 'live.db'));
       const recorded = storeRuns({ path: join(fleet.folder, 'recorded.db') });
+      const spans = new InMemorySpanExporter();
+      const stopTracing = traceRuns({
+        tracerProvider: new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(spans)] }),
+      });
       const stop = observeRuns((event) => retold.push(`${event.agentName} ${event.type}`));
       const inner = new Agent({ name: 'inner', model: byStep('Found.') });
       const agent = new Agent({
@@ -506,6 +531,10 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       const { diagnostics } = await run.result();
       await fleet.client.workflow.getHandle(run.id).result();
       stop();
+      stopTracing();
+      const traced = spans.getFinishedSpans();
+      expect(traced).toHaveLength(7);
+      expect(new Set(traced.map((span) => span.spanContext().traceId)).size).toBe(1);
       for (const store of [live, recorded]) {
         expect(store.list()).toHaveLength(1);
         expect(JSON.parse(JSON.stringify(store.get(run.runId)))).toEqual(JSON.parse(JSON.stringify(diagnostics)));

@@ -6,7 +6,7 @@ import { createWorker, DurableClient, sqliteJournal } from 'onrecord/temporal';
 import { scriptedModel } from 'onrecord/testing';
 import { afterAll, beforeAll } from 'vitest';
 import { bundleWorkflow, quietTemporal } from './bundle.mjs';
-import { continueAfter, startTemporal } from './servers.mjs';
+import { BRISK, continueAfter, startTemporal } from './servers.mjs';
 
 /** A model that gives the turn for its place in the conversation, so that any worker can ask it. */
 export const byStep = (...turns) => scriptedModel(({ step }) => turns[step]);
@@ -59,7 +59,7 @@ export function useFleet() {
     fleet.journal = sqliteJournal(join(fleet.folder, 'journal.db'));
     const bundling = bundleWorkflow();
     // So low that most runs continue as new on their way.
-    temporal = await startTemporal(continueAfter(30));
+    temporal = await startTemporal({ ...BRISK, ...continueAfter(30) });
     workflowBundle = await bundling;
     Object.assign(fleet, { client: temporal.client, address: temporal.address });
   });

@@ -84,6 +84,13 @@ export async function startTemporal(config = {}) {
   return { address, client: new Client({ connection, identity: 'client' }), stop };
 }
 
+/** The configuration with which the server hands out tasks soonest. */
+export const BRISK = {
+  'history.transferProcessorMaxPollRPS': 1000,
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+};
+
 /** The configuration with which the server asks a workflow to continue as new after so many events. */
 export const continueAfter = (events) => ({ 'limit.historyCount.suggestContinueAsNew': events });
 
