@@ -10,12 +10,21 @@ export type SqlValue = string | number | null;
 
 const BUSY_TIMEOUT_MS = 5000;
 
+// SQLite has no queue: a writer that waits tries again every 100 ms at most, so a pause must be longer than that.
+const TURN_MS = 250;
+const PAUSE_MS = 110;
+const PAGES_A_WRITE = 100;
+
 // Checking reads every page, which would hold up the start of a program that has a large store.
 const MAX_CHECKED_BYTES = 16 * 2 ** 20;
 
 /** Opens a SQLite file without creating it, or being able to change it. */
 export function openReadOnly(path: string, timeout: number): Sqlite.Database {
   return new Sqlite(`${pathToFileURL(path).href}?mode=ro`, { timeout });
+}
+
+function sleep(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
 
 function firstRow(db: Sqlite.Database, sql: string): unknown[] {
@@ -60,7 +69,7 @@ function layOut(db: Sqlite.Database, path: string): void {
       break;
     } catch (error) {
       if (toStoreError(error, path).code !== 'busy' || performance.now() > deadline) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
+      sleep(1 + Math.random() * 10);
     }
   }
   inTransaction(db, 'IMMEDIATE', () => isLaidOut(db, path) || db.exec(SCHEMA));
@@ -146,9 +155,18 @@ export class Database {
     return this.#guard(() => inTransaction(db, 'IMMEDIATE', work));
   }
 
+  /** Repeats a small write for as long as it returns true, with pauses in which other processes get to write. */
+  writeInTurns(work: () => boolean): void {
+    for (let since = performance.now(); this.write(work); ) {
+      if (performance.now() - since < TURN_MS) continue;
+      sleep(PAUSE_MS);
+      since = performance.now();
+    }
+  }
+
   /** Gives free pages back to the file system, and empties the write-ahead log if no other process is using it. */
   compact(): void {
-    this.all('PRAGMA incremental_vacuum');
+    this.writeInTurns(() => this.all(`PRAGMA incremental_vacuum(${PAGES_A_WRITE})`).length === PAGES_A_WRITE);
     this.#checkpoint();
   }
 
@@ -178,7 +196,7 @@ export class Database {
     const db = this.connect();
     return this.#guard(() => {
       const statement = this.#statements.get(sql) ?? db.prepare(sql);
-      // One that fails is not kept: libsql would report the same failure on its next use.
+      // One that fails is not kept, since the driver gives no way to reset it.
       this.#statements.delete(sql);
       const result = use(statement);
       this.#statements.set(sql, statement);

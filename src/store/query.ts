@@ -53,6 +53,7 @@ export interface RunSummary {
 export type Condition = readonly [sql: string, ...values: SqlValue[]];
 
 const QUERY_KEYS = ['agent', 'status', 'tool', 'outcome', 'since', 'until', 'search', 'deep', 'limit', 'after'];
+const FEW_MATCHES = 2000;
 const GONE = '(SELECT value FROM json_each(?))';
 
 /** A time that a caller gave, as milliseconds since the Unix epoch. */
@@ -97,16 +98,19 @@ function statusCondition(status: string, gone: string): Condition {
   return status === 'interrupted' ? [`status = ? OR writer IN ${GONE}`, status, gone] : ['status = ?', status];
 }
 
-function callCondition({ tool, outcome }: RunQuery, gone: string): Condition {
+function callCondition(db: Database, { tool, outcome }: RunQuery, gone: string): Condition {
   const conditions: Condition[] = [tool === undefined ? ['tool IS NOT NULL'] : ['tool = ?', text('tool', tool)]];
   if (outcome !== undefined) {
-    // Spelt out, so that SQLite sees that its index of the calls that went wrong applies.
-    if (oneOf('outcome', outcome, OUTCOMES) !== 'succeeded') conditions.push(["state <> 'succeeded'"]);
+    oneOf('outcome', outcome, OUTCOMES);
     const cutOff = `state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE})`;
     conditions.push(outcome === 'unknown' ? [`state = 'unknown' OR ${cutOff}`, gone] : ['state = ?', outcome]);
   }
   const [sql, ...values] = allOf(conditions);
-  return [`+id IN (SELECT root FROM steps WHERE ${sql})`, ...values];
+  // Few matches are quickest gathered. Where there are many, trying runs from the newest soon fills a page.
+  const matches = `SELECT root FROM steps INDEXED BY calls_by_tool WHERE ${sql}`;
+  if (db.all(`${matches} LIMIT 1 OFFSET ${FEW_MATCHES}`, ...values).length === 0)
+    return [`+id IN (${matches})`, ...values];
+  return [`EXISTS (SELECT 1 FROM steps INDEXED BY calls_by_root WHERE root = runs.id AND ${sql})`, ...values];
 }
 
 function searchCondition(search: string, deep: boolean | undefined): Condition {
@@ -130,7 +134,7 @@ export function listRuns(db: Database, query: RunQuery): RunSummary[] {
   const gone = JSON.stringify(goneWriters(db));
   const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
   if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));
-  if (tool !== undefined || outcome !== undefined) conditions.push(callCondition(query, gone));
+  if (tool !== undefined || outcome !== undefined) conditions.push(callCondition(db, query, gone));
   if (search) conditions.push(searchCondition(search, deep));
   if (after !== undefined) {
     conditions.push(['(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)', text('after', after)]);

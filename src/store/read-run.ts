@@ -133,13 +133,3 @@ export function readTree(db: Database, runId: string): StoredTree | undefined {
     throw new StoreError(code, db.path, `run ${runId}: ${messageOf(cause)}`, { cause });
   }
 }
-
-/** The run with this id: `run` itself, or one below it. */
-export function findRun(run: RunDiagnostics, runId: string): RunDiagnostics | undefined {
-  if (run.runId === runId) return run;
-  for (const subRun of run.subRuns) {
-    const found = findRun(subRun, runId);
-    if (found) return found;
-  }
-  return undefined;
-}

@@ -79,6 +79,11 @@ export class Redactor {
     return this.#secrets.length + this.#rewrites.length + this.#fields.size > 0;
   }
 
+  /** Whether what it has been given can change what it does next, as with a `{ field }` rule. */
+  get remembers(): boolean {
+    return this.#fields.size > 0;
+  }
+
   /** Redacts any text. If a rule throws, the whole text is withheld. */
   text(text: string): string {
     if (!this.active || text === '') return text;

@@ -54,7 +54,7 @@ CREATE TABLE steps (
   PRIMARY KEY (run, sequence)
 );
 CREATE INDEX calls_by_tool ON steps (tool, model, state, notes, root, started_at) WHERE tool IS NOT NULL;
-CREATE INDEX calls_by_state ON steps (state, root) WHERE tool IS NOT NULL AND state <> 'succeeded';
+CREATE INDEX calls_by_root ON steps (root, tool, state) WHERE tool IS NOT NULL;
 
 PRAGMA application_id = ${APPLICATION_ID};
 PRAGMA user_version = ${STORE_VERSION};

@@ -14,12 +14,15 @@ import {
   type StepStart,
   startRow,
 } from './rows.js';
+import { completionsOf, runsIn } from './run-parts.js';
 
 /** Where a run's rows are. */
 export interface RunKey {
   readonly id: number;
   readonly root: number;
 }
+
+type Ended = ToolCallDiagnostics | ChatCompletionDiagnostics;
 
 interface StoredHead extends RunKey {
   readonly status: string;
@@ -52,7 +55,7 @@ export class Writer {
   }
 
   /** The row of a step that has ended. */
-  ended(step: ToolCallDiagnostics | ChatCompletionDiagnostics, askedBy: string | null): StepRow {
+  ended(step: Ended, askedBy: string | null): StepRow {
     return 'toolName' in step
       ? callRow(redactCall(toolCallToJson(step), this.#redactor), askedBy)
       : completionRow(redactCompletion(completionToJson(step), this.#redactor));
@@ -136,24 +139,33 @@ export class Writer {
   /** Writes a run's head, and those of its own steps that are not on file. Its sub-runs are left to the caller. */
   putRun(run: RunDiagnostics, writer: string | null): RunKey {
     const key = this.putHead(run, writer);
-    const rows = this.#db.all<{ sequence: number }>(
-      "SELECT sequence FROM steps WHERE run = ? AND state NOT IN ('open', 'waiting')",
-      key.id,
-    );
-    const onFile = new Set(rows.map(({ sequence }) => sequence));
-    const steps = [...run.chatCompletions, ...(run.pendingCompletion ? [run.pendingCompletion] : []), ...run.toolCalls];
-    let model: string | null = null;
-    for (const step of steps.sort((a, b) => a.sequence - b.sequence)) {
-      if ('model' in step) model = step.model;
-      if (!onFile.has(step.sequence)) this.putStep(key, this.ended(step, model), run);
-    }
+    for (const [step, model] of this.#missing(run)) this.putStep(key, this.ended(step, model), run);
     return key;
   }
 
   /** Writes a run and all below it. */
-  putTree(run: RunDiagnostics): void {
-    this.putRun(run, null);
-    for (const subRun of run.subRuns) this.putTree(subRun);
+  putTree(top: RunDiagnostics): void {
+    const runs = runsIn(top);
+    // The redactor must have met a secret field's value before it meets an echo of it, in an answer say.
+    if (this.#redactor.remembers)
+      for (const [step] of runs.flatMap((run) => this.#missing(run))) this.ended(step, null);
+    for (const run of runs) this.putRun(run, null);
+  }
+
+  /** A run's steps that are not on file as ended, each with the model of the last completion. */
+  #missing(run: RunDiagnostics): [step: Ended, model: string | null][] {
+    const rows = this.#db.all<{ sequence: number }>(
+      "SELECT sequence FROM steps JOIN runs ON id = run WHERE run_id = ? AND state NOT IN ('open', 'waiting')",
+      run.runId,
+    );
+    const onFile = new Set(rows.map(({ sequence }) => sequence));
+    const missing: [Ended, string | null][] = [];
+    let model: string | null = null;
+    for (const step of [...completionsOf(run), ...run.toolCalls].sort((a, b) => a.sequence - b.sequence)) {
+      if ('model' in step) model = step.model;
+      if (!onFile.has(step.sequence)) missing.push([step, model]);
+    }
+    return missing;
   }
 
   #find(runId: string): StoredHead | undefined {

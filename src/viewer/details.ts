@@ -3,9 +3,10 @@ import { type Message, type MessagePart, partsOf } from '../diagnostics/messages
 import { toPlainText } from '../diagnostics/plain-json.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
 import { reviveValue } from '../diagnostics/value-json.js';
-import { findRun, type OpenStep, type StoredTree } from '../store/read-run.js';
+import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { issuesOf } from '../store/rows.js';
-import { type AgentTokens, type OutlineRow, runRow, runsIn, stepRow, stepsOf, tokensByAgent } from './outline.js';
+import { findRun, runsIn } from '../store/run-parts.js';
+import { type AgentTokens, type OutlineRow, runRow, stepRow, stepsOf, tokensByAgent } from './outline.js';
 import { type Seen, seenBy } from './seen.js';
 import { piecesOf, type SentPiece } from './sent-text.js';
 import { type ValueView, viewOf } from './value-view.js';

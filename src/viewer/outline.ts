@@ -9,6 +9,7 @@ import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/tokens.js'
 import { groupBy } from '../store/group-by.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { inputPreview, preview } from '../store/rows.js';
+import { completionsOf, runsIn } from '../store/run-parts.js';
 
 /** Where a run or a step stands. A call is `waiting` when its run paused for its approval. */
 export type RowState = RunStatus | ToolCallDiagnostics['outcome'] | 'waiting';
@@ -50,16 +51,6 @@ export interface Outline {
 }
 
 type Step = ChatCompletionDiagnostics | ToolCallDiagnostics | OpenStep;
-
-/** A run's completions, the pending one too. */
-export function completionsOf(run: RunDiagnostics): readonly ChatCompletionDiagnostics[] {
-  return run.pendingCompletion ? [...run.chatCompletions, run.pendingCompletion] : run.chatCompletions;
-}
-
-/** A run and every run below it. */
-export function runsIn(run: RunDiagnostics): RunDiagnostics[] {
-  return [run, ...run.subRuns.flatMap(runsIn)];
-}
 
 function replyPreview({ response, errorMessage }: ChatCompletionDiagnostics): string {
   if (errorMessage !== null || !response) return preview(errorMessage ?? '');

@@ -109,6 +109,17 @@ it('redacts numbers and typed values, and leaves the others their types', async 
   expect(bytesOf(store)).not.toContain('only here');
 });
 
+it("catches an answer's echo of a field that only a sub-agent saw, in a record that is saved whole", async () => {
+  const store = closing(openStore(scratchPath(), { redact: { field: 'token' } }));
+  const { diagnostics } = await recordRun({ agentName: 'lead' }, async (run) => {
+    await runReturning({ token: SECRET });
+    run.recordOutput(`It is ${SECRET}.`);
+    return run;
+  });
+  store.save(diagnostics);
+  expect(store.get(diagnostics.runId)?.outputResponse).toBe('It is [redacted].');
+});
+
 it("keeps a message's structure whatever the rule does", async () => {
   const store = recording({ redact: () => 'x' });
   const inputMessages = [{ role: 'user' as const, content: [{ type: 'text', text: 'Hello.' }] }];

@@ -201,6 +201,19 @@ describe('list', () => {
     expect([found({ limit: 1 }), found({ after: plain.runId })]).toEqual([['broken'], ['lead']]);
   });
 
+  it('finds the same runs when thousands of calls match', async () => {
+    const store = closing(openStore(scratchPath()));
+    const busy = await recordRun({ agentName: 'busy' }, (run) => {
+      for (let count = 0; count < 2100; count++) run.startToolCall({ toolName: 'refund' }).fail('No.');
+      return run;
+    });
+    for (const run of [busy.diagnostics, await delegatingRun(), await runReturning(1)]) store.save(run);
+    expect(store.list({ tool: 'refund', outcome: 'failed' })).toMatchObject([
+      { agentName: 'lead' },
+      { agentName: 'busy' },
+    ]);
+  });
+
   it.each([
     [{ agentName: 'x' }, /no filter `agentName`/],
     [{ status: 'ok' }, /must be one of: running/],

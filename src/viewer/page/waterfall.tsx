@@ -30,7 +30,7 @@ interface WaterfallProps {
 
 // Only the rows in sight are in the document, which is what keeps a run of thousands of steps quick.
 const ROW_HEIGHT = 30;
-const SPARE_ROWS = 10;
+const SPARE_ROWS = 6;
 
 const ROUND_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 15e3, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5];
 
