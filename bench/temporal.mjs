@@ -1,5 +1,6 @@
 // Durable runs at size, on Temporal's development server and PostgreSQL: one long run, and many at once with a worker
 // killed midway. It fails if a run is lost or a side effect is repeated. Needs `npm run build` and `.ci/temporal.sh`.
+// With --brisk, the server is set to hand out tasks sooner than by default.
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, tmpdir } from 'node:os';
@@ -11,7 +12,7 @@ import { createWorker, DurableClient, postgresJournal } from 'onrecord/temporal'
 import { scriptedModel } from 'onrecord/testing';
 import pg from 'pg';
 import { quietTemporal } from '../test/temporal/bundle.mjs';
-import { historiesOf, launchWorker, startPostgres, startTemporal } from '../test/temporal/servers.mjs';
+import { BRISK, historiesOf, launchWorker, startPostgres, startTemporal } from '../test/temporal/servers.mjs';
 
 const LONG_STEPS = 500;
 const RUNS = 200;
@@ -121,7 +122,7 @@ async function measure() {
     return server;
   };
   try {
-    const { address, client } = await started(startTemporal());
+    const { address, client } = await started(startTemporal(process.argv.includes('--brisk') ? BRISK : {}));
     const { url, pool } = await started(startPostgres());
     const env = { ADDRESS: address, POSTGRES: url, LOG: join(folder, 'effects'), ONRECORD_BENCH_WORKER: '1' };
     const [doomed] = await Promise.all([1, 2].map(() => started(launchWorker(import.meta.filename, env))));
