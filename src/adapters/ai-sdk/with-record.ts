@@ -7,6 +7,7 @@ import type {
   ToolSet,
 } from 'ai';
 import { type Checks, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import { requireHost } from '../host/version.js';
 import { approvalRules } from './approvals.js';
 import { Lifecycle } from './lifecycle.js';
 import { recordedModel, repairHook } from './recorded-model.js';
@@ -115,6 +116,7 @@ export function withRecord<
 export function withRecord(hostOptions: object, record: HostOptions<object> = {}): object {
   const given = hostOptions as AnyOptions;
   if (RECORDED in given) throw new TypeError('These options have been through withRecord. Call it once, on the whole.');
+  requireHost('ai');
   const options = readOptions(record);
   const runnable = Object.entries(given.tools ?? {}).flatMap(([name, tool]) => (tool.execute ? name : []));
   requireCheckedTools(options, runnable, 'prepareCall' in given);

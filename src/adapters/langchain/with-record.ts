@@ -4,6 +4,7 @@ import type { AgentMiddleware } from 'langchain';
 import { textOf } from '../../diagnostics/messages.js';
 import { HostRun } from '../host/host-run.js';
 import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import { requireHost } from '../host/version.js';
 import { inputMessagesOf } from './messages.js';
 import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
 import { isClientTool } from './recorded-tool.js';
@@ -118,6 +119,7 @@ export function withRecord<Agent extends { readonly options: object; readonly gr
   if (middleware.some(({ name }) => name === OUTERMOST)) {
     throw new TypeError('This agent has been through withRecord. Call it on the agent from createAgent.');
   }
+  requireHost('langchain');
   const read = readOptions(options);
   const known = [...tools, ...middleware.flatMap((each) => each.tools ?? [])].filter(isClientTool);
   // Middleware that wraps both can add tools while the agent runs.

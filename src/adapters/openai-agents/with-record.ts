@@ -20,6 +20,7 @@ import { toPlainText } from '../../diagnostics/plain-json.js';
 import { currentRun } from '../../diagnostics/scope.js';
 import type { HostCall } from '../host/host-run.js';
 import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import { requireHost } from '../host/version.js';
 import { AgentsRun, currentAgentsRun } from './agents-run.js';
 import { messagesOf } from './messages.js';
 import { watchModel, watchProvider } from './recorded-model.js';
@@ -194,6 +195,7 @@ export async function withRecord<Value, Context = unknown>(
 ): Promise<Value> {
   if (typeof work !== 'function')
     throw new TypeError('withRecord takes a function: withRecord(() => run(agent, input)).');
+  requireHost('@openai/agents');
   if (!installed) install();
   const recording: Recording = { options: readOptions(options), enclosing: currentRun(), runs: 0 };
   const value = await recordings.run(recording, work);
