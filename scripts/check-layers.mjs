@@ -8,7 +8,7 @@ const LAYERS = [
   ['viewer'],
   ['adapters', 'temporal', 'testing'],
   ['store', 'otel'],
-  ['generator'],
+  ['redaction', 'generator'],
   ['index.ts', 'runtime.ts'],
   ['agent'],
   ['tools'],

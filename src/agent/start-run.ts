@@ -29,7 +29,7 @@ export interface StartedRun {
 const pause: Approver = () => 'pause';
 
 /** Denies what would pause, in words that tell the developer what to do instead. */
-export function withoutPause(approve: Approver): Approver {
+function withoutPause(approve: Approver): Approver {
   const reason = "a sub-agent can't pause. The agent above it has to make this call itself.";
   return async (request, call) => {
     const answer = await approve(request, call);

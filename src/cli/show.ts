@@ -1,8 +1,8 @@
 import { completionToJson } from '../diagnostics/entries.js';
 import type { RunDiagnostics } from '../diagnostics/record.js';
+import { findRun } from '../diagnostics/run-parts.js';
 import { toMarkdown } from '../diagnostics/transcript.js';
 import type { StoredTree } from '../store/read-run.js';
-import { findRun } from '../store/run-parts.js';
 import { detailsOf } from '../viewer/details.js';
 import { type OutlineRow, outlineOf, stepsOf } from '../viewer/outline.js';
 import { harmless } from '../viewer/wording.js';

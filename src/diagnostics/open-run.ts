@@ -9,6 +9,7 @@ import type { ChatCompletionDiagnostics, RefusedAnswer, RunDiagnostics, ToolCall
 import { RequestChain, sealMessage } from './request-chain.js';
 import { inputLink, reviveDiagnostics } from './revive.js';
 import { RunLog } from './run-log.js';
+import { allCallsOf } from './run-parts.js';
 import { type CaptureSlot, currentCall, currentCaptures, currentRun, inScope, openScope, type Scope } from './scope.js';
 import { snapshot } from './snapshot.js';
 import { currentStandIn } from './stand-in.js';
@@ -36,11 +37,6 @@ export interface OpenRunExtras {
 export interface CompletionGuard {
   /** Throws, before any loop can send the request that it is about to put on record. */
   forbidCompletion(run: OpenRun): never;
-}
-
-/** A run's calls with those of its sub-agents, in no particular order. */
-export function allCallsOf(run: RunDiagnostics): ToolCallDiagnostics[] {
-  return [...run.toolCalls, ...run.subRuns.flatMap(allCallsOf)];
 }
 
 /**

@@ -12,6 +12,7 @@ import type { Arguments, ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiag
 import { RECORD_FORMAT, RECORD_VERSION, type RunHeadJson, type RunJson } from './record-to-json.js';
 import { type RequestLink, sealMessage } from './request-chain.js';
 import { RunLog, type RunState } from './run-log.js';
+import { completionsOf } from './run-parts.js';
 import { isSnapshot, snapshot } from './snapshot.js';
 import { reviveValue } from './value-json.js';
 
@@ -74,7 +75,7 @@ export function reviveState(json: RunHeadJson): RunState {
 }
 
 function reviveCompletions(json: RunJson, log: RunLog): void {
-  const all = json.pendingCompletion ? [...json.chatCompletions, json.pendingCompletion] : json.chatCompletions;
+  const all = completionsOf(json);
   // Completions are listed as they started and chained as they ended, so a base can come later in the list.
   const links = new Map<number | null, RequestLink>([[null, inputLink(log)]]);
   const drafts = all.map((completion) => {

@@ -2,6 +2,7 @@ import { type Message, partsOf } from './messages.js';
 import { toPlainText } from './plain-json.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './record.js';
 import { reviveDiagnostics, type SavedRun } from './revive.js';
+import { completionsOf } from './run-parts.js';
 import type { TokenUsage } from './tokens.js';
 
 // Whatever a model, a tool or a user wrote goes inside a fence or a code span, so that it can't pose as the transcript.
@@ -77,9 +78,8 @@ function callBlocks(call: ToolCallDiagnostics, run: RunDiagnostics, level: numbe
 }
 
 function runBlocks(run: RunDiagnostics, level: number): string[] {
-  const completions = run.pendingCompletion ? [...run.chatCompletions, run.pendingCompletion] : run.chatCompletions;
   const ended = new Set<number | null>(run.toolCalls.map((call) => call.sequence));
-  const steps = [...completions, ...run.toolCalls].sort((a, b) => a.sequence - b.sequence);
+  const steps = [...completionsOf(run), ...run.toolCalls].sort((a, b) => a.sequence - b.sequence);
   const started = new Date(run.startedAt).toISOString();
   return [
     heading(level, `Run of ${code(run.agentName)}: ${run.status}`),

@@ -7,7 +7,7 @@ export function absolute(...parts: string[]): string {
 }
 
 /** A folder's entries in name order; none if it is gone or can't be read. */
-export function entriesOf(folder: string): Dirent[] {
+function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch {

@@ -39,7 +39,7 @@ export function callErrorType({ outcome, refusal, result, error }: ToolCallDiagn
 }
 
 /** Token counts. One that the provider did not report is left out, since a zero would be taken for a fact. */
-export function usageAttributes(tokens: TokenUsage): Attributes {
+function usageAttributes(tokens: TokenUsage): Attributes {
   const reported = (count: number): number | undefined =>
     count || (tokens.incomplete || tokens.totalTokens === 0 ? undefined : 0);
   return {

@@ -4,7 +4,7 @@ import { fileOf } from '../diagnostics/files.js';
 import { type Message, type MessagePart, partsOf, type ToolOutput } from '../diagnostics/messages.js';
 import { toPlainJson } from '../diagnostics/plain-json.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import type { Redactor } from '../store/redaction.js';
+import type { Redactor } from '../redaction/redaction.js';
 import { describeParts } from '../tools/content.js';
 import { ATTRIBUTE, finishReasonName } from './conventions.js';
 

@@ -1,2 +1,2 @@
-export type { Redact, RedactionRule } from '../store/redaction.js';
+export type { Redact, RedactionRule } from '../redaction/redaction.js';
 export { type TraceRunsOptions, traceRuns } from './trace-runs.js';

@@ -2,7 +2,7 @@ import { type Attributes, SpanStatusCode } from '@opentelemetry/api';
 import type { RunEvent } from '../diagnostics/events.js';
 import { toPlainJson } from '../diagnostics/plain-json.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import type { Redactor } from '../store/redaction.js';
+import type { Redactor } from '../redaction/redaction.js';
 import {
   callAttributes,
   callErrorType,

@@ -1,7 +1,7 @@
 import { type MeterProvider, type TracerProvider, trace } from '@opentelemetry/api';
 import { addContextWrapper, observeRuns } from '../diagnostics/observers.js';
 import { processWide } from '../diagnostics/process-wide.js';
-import { type Redact, Redactor } from '../store/redaction.js';
+import { type Redact, Redactor } from '../redaction/redaction.js';
 import { Histograms, SCOPE } from './histograms.js';
 import { RunTracer } from './run-tracer.js';
 import { SpanTree } from './span-tree.js';

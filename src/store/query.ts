@@ -57,7 +57,7 @@ const FEW_MATCHES = 2000;
 const GONE = '(SELECT value FROM json_each(?))';
 
 /** A time that a caller gave, as milliseconds since the Unix epoch. */
-export function timeOf(name: string, time: Date | number): number {
+function timeOf(name: string, time: Date | number): number {
   const ms = time instanceof Date ? time.getTime() : time;
   if (!Number.isFinite(ms)) throw new TypeError(`\`${name}\` must be a valid Date, or milliseconds since 1970.`);
   return ms;

@@ -1,7 +1,7 @@
 import { CALL_VALUE_KEYS, type CompletionJson, type ToolCallJson } from '../diagnostics/entries.js';
 import type { Message } from '../diagnostics/messages.js';
 import type { RunHeadJson } from '../diagnostics/record-to-json.js';
-import type { Redactor } from './redaction.js';
+import type { Redactor } from '../redaction/redaction.js';
 
 // Names, ids, times and counts stay: they hold the record together, and are what it is queried by.
 

@@ -1,9 +1,10 @@
 import { completionToJson, toolCallToJson } from '../diagnostics/entries.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
 import { runHeadToJson } from '../diagnostics/record-to-json.js';
+import { completionsOf, runsIn } from '../diagnostics/run-parts.js';
+import type { Redactor } from '../redaction/redaction.js';
 import type { Database } from './database.js';
 import { redactCall, redactCompletion, redactHead } from './redact-entries.js';
-import type { Redactor } from './redaction.js';
 import {
   callRow,
   columnText,
@@ -14,7 +15,6 @@ import {
   type StepStart,
   startRow,
 } from './rows.js';
-import { completionsOf, runsIn } from './run-parts.js';
 
 /** Where a run's rows are. */
 export interface RunKey {

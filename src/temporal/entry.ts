@@ -13,7 +13,7 @@ import type { ApprovalDecision, Decided } from '../tools/approval.js';
 const VERSION = 1;
 
 /** The most that one entry may hold. */
-export const MAX_ENTRY_BYTES = 32 * 2 ** 20;
+const MAX_ENTRY_BYTES = 32 * 2 ** 20;
 
 /** The first change of every journal: what the client asked for. */
 export interface Start {

@@ -1,8 +1,9 @@
 import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
-import { allCallsOf, OpenRun } from '../diagnostics/open-run.js';
+import { OpenRun } from '../diagnostics/open-run.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { allCallsOf, completionsOf } from '../diagnostics/run-parts.js';
 import { copyCompletion } from './recorded-replies.js';
-import { completionsOf, type Entries } from './track.js';
+import type { Entries } from './track.js';
 
 // Writes a recorded run onto a new record without a loop: all of it as it was, or with its calls made anew.
 

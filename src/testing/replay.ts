@@ -9,6 +9,7 @@ import { partsOf } from '../diagnostics/messages.js';
 import { OpenRun } from '../diagnostics/open-run.js';
 import type { RunDiagnostics } from '../diagnostics/record.js';
 import { reviveDiagnostics, type SavedRun } from '../diagnostics/revive.js';
+import { completionsOf } from '../diagnostics/run-parts.js';
 import { inScope } from '../diagnostics/scope.js';
 import { withStandIn } from '../diagnostics/stand-in.js';
 import type { ApprovalDecision } from '../tools/approval.js';
@@ -23,7 +24,6 @@ import { arrivalOf } from './recorded-replies.js';
 import { type Caller, copyCall, reenact } from './reenact.js';
 import { Replayer } from './replayer.js';
 import { stubbedNames } from './stubs.js';
-import { completionsOf } from './track.js';
 
 type RunOption =
   'context' | 'history' | 'maxSteps' | 'maxDepth' | 'maxAnswerRetries' | 'budget' | 'toolConcurrency' | 'toolTimeoutMs';

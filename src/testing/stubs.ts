@@ -1,7 +1,7 @@
 import { blueprintOf } from '../agent/blueprint.js';
 import { nearest } from '../arguments/nearest.js';
-import { allCallsOf } from '../diagnostics/open-run.js';
 import type { RunDiagnostics } from '../diagnostics/record.js';
+import { allCallsOf } from '../diagnostics/run-parts.js';
 import { namesOf, type ToolReference } from '../tools/calls-to.js';
 import { type AnyTool, isTool, namesBySource, specOf } from '../tools/spec.js';
 

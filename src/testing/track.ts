@@ -1,6 +1,7 @@
 import { isToolCall, partsOf, textOf } from '../diagnostics/messages.js';
 import type { OpenCall } from '../diagnostics/open-call.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { completionsOf } from '../diagnostics/run-parts.js';
 
 /** What a replayed call is known by. */
 type CallIdentity = Pick<ToolCallDiagnostics, 'sequence' | 'id' | 'toolName' | 'rawArguments' | 'callerSequence'>;
@@ -10,11 +11,6 @@ const OWN_FAILURES = new Set(['max_steps', 'budget', 'answer_refused', 'internal
 
 /** The entries of a run, or those of them that are left. */
 export type Entries = Pick<RunDiagnostics, 'chatCompletions' | 'pendingCompletion' | 'toolCalls' | 'subRuns'>;
-
-/** A run's completions, the pending one too. */
-export function completionsOf({ chatCompletions, pendingCompletion }: Entries): ChatCompletionDiagnostics[] {
-  return pendingCompletion ? [...chatCompletions, pendingCompletion] : [...chatCompletions];
-}
 
 /** The text of each message that a run started from. */
 export const inputOf = ({ inputMessages }: RunDiagnostics): string[] => inputMessages.map(textOf);

@@ -1,5 +1,6 @@
-import { allCallsOf, type OpenRun } from '../diagnostics/open-run.js';
+import type { OpenRun } from '../diagnostics/open-run.js';
 import type { Arguments, PendingApproval } from '../diagnostics/record.js';
+import { allCallsOf } from '../diagnostics/run-parts.js';
 import { identityOf } from './same-call.js';
 import type { ToolContext } from './tool.js';
 

@@ -1,5 +1,5 @@
-import { allCallsOf } from '../diagnostics/open-run.js';
 import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { allCallsOf } from '../diagnostics/run-parts.js';
 import type { Failure } from './failure.js';
 import { type AnyTool, isTool, namesBySource, type SourceFunction } from './spec.js';
 import type { Tool } from './tool.js';

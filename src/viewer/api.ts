@@ -1,5 +1,5 @@
+import { findRun } from '../diagnostics/run-parts.js';
 import { listRuns, namesOf, type RunSummary } from '../store/query.js';
-import { findRun } from '../store/run-parts.js';
 import { type ToolStats, toolStats } from '../store/tool-stats.js';
 import { type Details, detailsOf } from './details.js';
 import { queryFrom } from './filters.js';

@@ -5,11 +5,11 @@ import type {
   RunStatus,
   ToolCallDiagnostics,
 } from '../diagnostics/record.js';
+import { completionsOf, runsIn } from '../diagnostics/run-parts.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/tokens.js';
 import { groupBy } from '../store/group-by.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { inputPreview, preview } from '../store/rows.js';
-import { completionsOf, runsIn } from '../store/run-parts.js';
 
 /** Where a run or a step stands. A call is `waiting` when its run paused for its approval. */
 export type RowState = RunStatus | ToolCallDiagnostics['outcome'] | 'waiting';

@@ -1,8 +1,8 @@
 import { isToolCall, partsOf } from '../diagnostics/messages.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, Span, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { completionsOf, runsIn } from '../diagnostics/run-parts.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/tokens.js';
 import { preview } from '../store/rows.js';
-import { completionsOf, runsIn } from '../store/run-parts.js';
 
 /** What `inFlightDiagnostics.current` held when a call started. */
 export interface Seen {

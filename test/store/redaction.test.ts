@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { attachMetric, Decimal, type RunDiagnostics, recordRun, shape, tool } from 'onrecord';
 import { openStore, type Redact, type RunStore } from 'onrecord/store';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Redactor } from '../../src/store/redaction.js';
+import { Redactor } from '../../src/redaction/redaction.js';
 import { closing, jsonOf, recording, runReturning, scratchPath, scriptedAgent } from './support.js';
 
 const SECRET = 'sk-hunter2hunter2';

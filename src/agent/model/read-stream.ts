@@ -22,7 +22,7 @@ type Text = Extract<LanguageModelV4Content, { type: 'text' | 'reasoning' }>;
 type Call = Extract<LanguageModelV4Content, { type: 'tool-call' }>;
 
 /** The model's stream failed or ended before the reply did. */
-export class BrokenStreamError extends Error {
+class BrokenStreamError extends Error {
   override readonly name = 'BrokenStreamError';
 }
 

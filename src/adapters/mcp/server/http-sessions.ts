@@ -18,7 +18,7 @@ function watched(response: Response, request: Request, done: () => void): Respon
 }
 
 /** One HTTP client, from its `initialize` until it says goodbye or is given up. */
-export class Session {
+class Session {
   readonly id: string = crypto.randomUUID();
   /** When its last open request or stream ended. Undefined while there is one. */
   idleSince: number | undefined;
@@ -74,7 +74,7 @@ export class Session {
 }
 
 /** The open sessions, of which there are never more than `max`. */
-export class Sessions {
+class Sessions {
   readonly #byId = new Map<string, Session>();
   readonly #service: Service;
   readonly #max: number;
