@@ -62,9 +62,12 @@ async function timeSteps(trial, total) {
   return (elapsed * 1000) / (runs * trial.steps);
 }
 
-/** The warm-up that every subject gets: `total` steps, in runs of 10. */
-export async function warmUp(subject, options, total = 3000) {
-  await timeSteps(await createTrial(subject, 10, options), total);
+/** The warm-up that every subject gets: runs of 10, for at least so many steps and so long. */
+export async function warmUp(subject, options, { steps = 3000, ms = 3000 } = {}) {
+  const trial = await createTrial(subject, 10, options);
+  const start = performance.now();
+  await timeSteps(trial, steps);
+  while (!isQuick() && performance.now() - start < ms) await timeSteps(trial, 100);
 }
 
 /** The median cost of a step. A sample is the mean over `stepsPerSample` steps, so that garbage collection counts. */

@@ -4,7 +4,7 @@ import { createTrial, warmUp } from '../subjects/trial.mjs';
 
 const [subject, runs = 1000, steps = 5] = process.argv.slice(2);
 
-await warmUp(subject, {}, 500);
+await warmUp(subject, {}, { steps: 500, ms: 0 });
 const trial = await createTrial(subject, Number(steps));
 const start = performance.now();
 const results = await Promise.all(Array.from({ length: Number(runs) }, () => trial.run()));

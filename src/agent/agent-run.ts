@@ -147,16 +147,18 @@ export class AgentRun implements LoopEffects {
     }
     const last = run.log.completions.at(-1)?.value;
     const text = last?.response ? textOf(last.response) : '';
-    const result = {
+    const paused = loopEnd.end === 'paused';
+    const { pendingApprovals } = diagnostics;
+    const finishReason = last?.finishReason ?? null;
+    return {
       text,
-      finishReason: last?.finishReason ?? null,
+      finishReason,
       messages,
       diagnostics,
-      pendingApprovals: diagnostics.pendingApprovals,
-    };
-    return loopEnd.end === 'paused'
-      ? { ...result, paused: true, output: undefined }
-      : { ...result, paused: false, output: this.#output };
+      pendingApprovals,
+      paused,
+      output: this.#output,
+    } as RunResult<unknown>;
   }
 
   async #prepare(step: number): Promise<Step> {

@@ -55,7 +55,7 @@ export function wrapped<T>(activity: Activity, work: () => T): T {
 /** The observers of one run: those of the run above it, or else of the process, and its own. */
 export class Audience {
   readonly #observers: readonly RunObserver[];
-  readonly #reported = new Set<RunObserver>();
+  #reported: Set<RunObserver> | undefined;
 
   constructor(above: Pick<Audience, 'observers'> | undefined, own: readonly RunObserver[]) {
     this.#observers = [...(above?.observers ?? observers), ...own];
@@ -81,6 +81,7 @@ export class Audience {
 
   // Once a run for each observer: one that throws on every delta would otherwise flood the log.
   #report(observer: RunObserver, event: RunEvent, cause: unknown): void {
+    this.#reported ??= new Set();
     if (this.#reported.has(observer)) return;
     this.#reported.add(observer);
     const message = `An observer of "${event.agentName}" threw on ${event.type}: ${messageOf(cause)}`;

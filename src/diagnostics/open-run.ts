@@ -74,7 +74,9 @@ export class OpenRun implements RunBuilder {
     this.depth = parent ? parent.depth + 1 : 0;
     this.context = options.context === undefined ? parent?.context : options.context;
     this.shared = parent?.shared ?? { clockOffset: Date.now() - performance.now(), unknownCalls: [] };
-    this.shared.unknownCalls.push(...history.flatMap(allCallsOf).filter(({ outcome }) => outcome === 'unknown'));
+    for (const earlier of history) {
+      this.shared.unknownCalls.push(...allCallsOf(earlier).filter(({ outcome }) => outcome === 'unknown'));
+    }
     this.log =
       restored?.log ??
       new RunLog(

@@ -6,6 +6,7 @@ import { toPlainText } from '../diagnostics/plain-json.js';
 import type { Arguments, PendingApproval } from '../diagnostics/record.js';
 import { currentStandIn } from '../diagnostics/stand-in.js';
 import { type Approver, approvalIdFor, approvedArguments, covers, type Decided, decided, isSpent } from './approval.js';
+import { CallContext } from './call-context.js';
 import { type Cancellation, isPromiseLike } from './cancellation.js';
 import { badArguments, cutOff, refused, refusedOnError, returned, threw, withCorrection } from './endings.js';
 import { runChecks } from './run-checks.js';
@@ -80,7 +81,7 @@ class Passage {
 
   async pass(): Promise<CallResult> {
     const spec = this.#spec;
-    const { raw, delivery, resumed, askOnly, cancellation } = this.#request;
+    const { raw, delivery, resumed, askOnly, amend, cancellation } = this.#request;
     const decision = resumed?.decision;
     try {
       const decoding = spec.decoder.decodeAsync(raw, delivery);
@@ -90,17 +91,34 @@ class Passage {
     } catch (error) {
       return this.#stopped() ?? badArguments(error);
     }
-    const end =
+    const unrun =
       (resumed && this.#resume(resumed)) ??
       (spec.checks.length > 0 ? await this.#check() : undefined) ??
       this.#guardRepeat() ??
       (decision ? this.#holdTo(decision) : spec.needsApproval ? await this.#seekApproval() : undefined) ??
       (askOnly ? refused('stopped', 'An earlier call is waiting for approval.') : this.#stopped()) ??
-      this.#replayed?.instead() ??
-      (await this.#execute().then<CallResult>(this.#request.amend));
+      this.#replayed?.instead();
+    if (unrun) return this.#withNews(unrun);
+
+    const timed = this.#timed();
+    let end: CallEnd;
+    this.#call?.cleared();
+    try {
+      const result = spec.execute(this.#args, this.#contextFor(timed));
+      end = returned(isPromiseLike(result) ? await timed.race(result) : result);
+    } catch (error) {
+      end = await this.#endAfter(error, timed);
+    } finally {
+      timed.dispose();
+    }
+    return this.#withNews(amend ? amend(end) : end);
+  }
+
+  /** Tells the model of a correction, unless nothing came of it. */
+  #withNews(end: CallResult): CallResult {
     const check = this.#call?.check;
-    const ran = end.outcome !== 'refused';
-    return ran && check?.verdict === 'corrected' ? withCorrection(end, check.reason ?? '', this.#call?.arguments) : end;
+    if (end.outcome === 'refused' || check?.verdict !== 'corrected') return end;
+    return withCorrection(end, check.reason ?? '', this.#call?.arguments);
   }
 
   #stopped(): CallEnd | undefined {
@@ -187,24 +205,17 @@ class Passage {
     }
   }
 
-  async #execute(): Promise<CallEnd> {
-    const spec = this.#spec;
-    const cancellation = this.#timed();
-    this.#call?.cleared();
-    try {
-      const result = spec.execute(this.#args, this.#contextFor(cancellation));
-      return returned(isPromiseLike(result) ? await cancellation.race(result) : result);
-    } catch (error) {
-      if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, spec.idempotent);
-      if (!cancellation.aborted) return threw(error);
-      await Promise.all(this.#call?.subRunEnds ?? []);
-      const what = cancellation.timedOut
-        ? `timed out after ${spec.timeoutMs ?? this.#request.timeoutMs} ms`
-        : 'was aborted';
-      return cutOff(what, cancellation.reason, spec.idempotent);
-    } finally {
-      cancellation.dispose();
-    }
+  /** The end of a call whose function threw, or was given up on. */
+  async #endAfter(error: unknown, cancellation: Cancellation): Promise<CallEnd> {
+    const { idempotent, timeoutMs = this.#request.timeoutMs } = this.#spec;
+    if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, idempotent);
+    if (!cancellation.aborted) return threw(error);
+    await Promise.all(this.#call?.subRunEnds ?? []);
+    return cutOff(
+      cancellation.timedOut ? `timed out after ${timeoutMs} ms` : 'was aborted',
+      cancellation.reason,
+      idempotent,
+    );
   }
 
   #timed(): Cancellation {
@@ -223,33 +234,6 @@ class Passage {
     const { context = call?.run.context, id = call?.id ?? '' } = this.#request;
     this.#idempotencyKey ??= call?.idempotencyKey ?? crypto.randomUUID();
     return new CallContext(context, this.#idempotencyKey, this.#spec.name, id, cancellation);
-  }
-}
-
-/** A class, so that a signal is only made for a tool that reads it. */
-class CallContext implements ToolContext {
-  readonly context: unknown;
-  readonly idempotencyKey: string;
-  readonly toolName: string;
-  readonly toolCallId: string;
-  readonly #cancellation: Cancellation;
-
-  constructor(
-    context: unknown,
-    idempotencyKey: string,
-    toolName: string,
-    toolCallId: string,
-    cancellation: Cancellation,
-  ) {
-    this.context = context;
-    this.idempotencyKey = idempotencyKey;
-    this.toolName = toolName;
-    this.toolCallId = toolCallId;
-    this.#cancellation = cancellation;
-  }
-
-  get signal(): AbortSignal {
-    return this.#cancellation.signal;
   }
 }
 

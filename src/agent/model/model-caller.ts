@@ -24,8 +24,12 @@ export interface ModelStandIn {
   answererFor(run: OpenRun): StepAnswerer;
 }
 
-function callIdsIn(messages: readonly Message[]): string[] {
-  return messages.flatMap(partsOf).flatMap((part) => (part.type === 'tool-call' ? part.toolCallId : []));
+function callIdsIn(messages: readonly Message[]): Set<string> {
+  const ids = new Set<string>();
+  for (const message of messages) {
+    for (const part of partsOf(message)) if (part.type === 'tool-call') ids.add(part.toolCallId);
+  }
+  return ids;
 }
 
 /** Makes the model calls of one run, streamed or not, and puts each on record however it ends. */
@@ -39,7 +43,7 @@ export class ModelCaller {
   constructor(run: OpenRun, streamed: boolean, earlier: readonly Message[] = run.log.head.inputMessages) {
     this.#run = run;
     this.#streamed = streamed;
-    this.#callIds = new Set(callIdsIn(earlier));
+    this.#callIds = callIdsIn(earlier);
   }
 
   /** One attempt at a step. It resolves promptly on abort, even if the provider does not heed the signal. */
@@ -107,8 +111,9 @@ export class ModelCaller {
 
   #optionsFor({ settings, request }: Step, prompter: Prompter): LanguageModelV4CallOptions {
     const { offer } = prompter;
-    const { toolChoice = 'auto', ...passed } = settings ?? {};
-    const options = { ...passed, prompt: prompter.promptFor(request) } as LanguageModelV4CallOptions;
+    const toolChoice = settings?.toolChoice ?? 'auto';
+    const options: LanguageModelV4CallOptions = { prompt: prompter.promptFor(request) };
+    if (settings) Object.assign(options, settings, { toolChoice: undefined });
     // The provider's own events hold the usage of a stream that breaks. Vercel's gateway would send each one twice.
     if (this.#streamed && prompter.model.provider !== 'gateway') options.includeRawChunks = true;
     if (offer.tools.length === 0) return options;

@@ -74,7 +74,7 @@ class Session {
 }
 
 /** The open sessions, of which there are never more than `max`. */
-class Sessions {
+export class Sessions {
   readonly #byId = new Map<string, Session>();
   readonly #service: Service;
   readonly #max: number;
