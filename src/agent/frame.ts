@@ -1,11 +1,8 @@
 import type { OpenRun } from '../diagnostics/open-run.js';
-import { processWide } from '../diagnostics/process-wide.js';
 import type { Approver } from '../tools/approval.js';
 import { overBudget } from './budget.js';
 import type { RunLimits } from './limits.js';
 import type { Stop } from './loop.js';
-
-const frames = processWide('frames', () => new WeakMap<OpenRun, Frame>());
 
 /** What an agent's run hands down to the agents that run inside it, however they were started. */
 export class Frame {
@@ -18,13 +15,13 @@ export class Frame {
 
   constructor(run: OpenRun, limits: RunLimits, streamed: boolean, approve: Approver | undefined) {
     let above: Frame | undefined;
-    for (let outer = run.parent; outer && !above; outer = outer.parent) above = frames.get(outer);
+    for (let outer = run.parent; outer && !above; outer = outer.parent) above = outer.frame as Frame | undefined;
     this.#run = run;
     this.#limits = limits;
     this.#above = above;
     this.streamed = streamed || (above?.streamed ?? false);
     this.approve = approve ?? above?.approve;
-    frames.set(run, this);
+    run.frame = this;
   }
 
   /** Notes that a reply came with no usage. */

@@ -59,6 +59,8 @@ export class OpenRun implements RunBuilder {
   readonly observed: boolean;
   /** The calls started by this run and its sub-agents. */
   callsStarted = 0;
+  /** The agent's `Frame`. In a WeakMap it would keep each finished run alive until a full garbage collection. */
+  frame: unknown;
   readonly #captures: CaptureSlot[] = currentCaptures();
   /** Rarely more than one, and a Set would have to hash each. */
   readonly #underWay: UnderWay[] = [];
