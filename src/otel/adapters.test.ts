@@ -2,7 +2,8 @@ import { Agent, shape, tool } from 'onrecord';
 import { traceRuns } from 'onrecord/otel';
 import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { loops, serve } from '../../test/hosts/loops.js';
+import { loops } from '../../test/hosts/loops.js';
+import { serve } from '../../test/hosts/serve.js';
 import { inSpan, startCollector } from './fixtures/collector.js';
 
 describe.each(Object.entries(loops))('%s', (_, loop) => {

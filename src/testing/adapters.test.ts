@@ -1,7 +1,8 @@
 import { captureDiagnostics, shape, tool } from 'onrecord';
 import { replay } from 'onrecord/testing';
 import { describe, expect, test } from 'vitest';
-import { loops, serve } from '../../test/hosts/loops.js';
+import { loops } from '../../test/hosts/loops.js';
+import { serve } from '../../test/hosts/serve.js';
 
 const next = (step) =>
   tool({ name: 'next', parameters: shape.object({ id: shape.int64() }), execute: ({ id }) => ({ id: id + step }) });
