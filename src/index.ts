@@ -5,6 +5,7 @@ export type { RunErrorReason } from './agent/loop.js';
 export type { LanguageModel, ModelSettings } from './agent/model/language-model.js';
 export type {
   AgentOptions,
+  AgentStream,
   AnswerCheck,
   RunInput,
   RunOptions,
@@ -14,7 +15,6 @@ export type {
   StreamOptions,
 } from './agent/options.js';
 export { RunError } from './agent/run-error.js';
-export type { AgentStream } from './agent/stream.js';
 export { ArgumentError, type ArgumentIssue, type ArgumentIssueCode } from './arguments/argument-error.js';
 export { Decimal } from './arguments/decimal.js';
 export type { Coercion, CoercionKind, Infer, Limits, Schema } from './arguments/decoder.js';
@@ -84,10 +84,11 @@ export type { TokenUsage } from './diagnostics/tokens.js';
 export { toMarkdown } from './diagnostics/transcript.js';
 export { Unstorable } from './diagnostics/value-json.js';
 export type { ApprovalDecision, Approver } from './tools/approval.js';
-export { type CallsToOptions, type CallTo, callsTo, type ToolReference } from './tools/calls-to.js';
+export { type CallsToOptions, type CallTo, callsTo } from './tools/calls-to.js';
 export { limitRepeats, requireKnownValue, requireSuccess } from './tools/checks.js';
 export { type ToolContent, toolContent } from './tools/content.js';
 export { tool } from './tools/define-tool.js';
 export { type Failure, fail, isFailure } from './tools/failure.js';
+export type { ToolReference } from './tools/names.js';
 export { ToolRefusedError } from './tools/refused-error.js';
 export type { Check, Tool, ToolContext, ToolOptions, ToolSet, Verdict } from './tools/tool.js';

@@ -219,12 +219,15 @@ describe('answers', () => {
     expect((await agent.run('Go.')).output).toBe(1250);
   });
 
-  test('text that was cut off says so, and from a sub-agent it is a failure', async () => {
-    const script = () => ({ text: 'The total is 12', finish: 'length' });
-    expect((await agentWith(script).run('Go.')).finishReason).toBe('length');
-    const inner = agentWith(script, [], { name: 'inner' }).asTool({ description: 'd' });
-    expect(outcomes(await agentWith([asking('inner'), 'Done.'], [inner]).run('Go.'))).toEqual(['inner failed']);
-  });
+  test.each(['length', 'content-filter'])(
+    'text that was cut off (%s) says so, and from a sub-agent it is a failure',
+    async (finish) => {
+      const script = () => ({ text: 'The total is 12', finish });
+      expect((await agentWith(script).run('Go.')).finishReason).toBe(finish);
+      const inner = agentWith(script, [], { name: 'inner' }).asTool({ description: 'd' });
+      expect(outcomes(await agentWith([asking('inner'), 'Done.'], [inner]).run('Go.'))).toEqual(['inner failed']);
+    },
+  );
 });
 
 describe.each(['run', 'stream'])('budgets with %s', (method) => {
@@ -313,6 +316,31 @@ describe('timeouts and aborts', () => {
       history: [viaJson(first.diagnostics)],
     });
     expect(later.diagnostics.toolCalls[0].refusal).toBe('repeat');
+  });
+
+  test('a retry that spells out a default is the same call', async () => {
+    const line = shape.object({ qty: shape.optional(shape.int(), { default: 1 }) });
+    const parameters = shape.object({
+      lines: shape.array(line),
+      why: shape.optional(shape.string(), { default: 'broken' }),
+    });
+    const pay = tool({ name: 'pay', parameters, timeoutMs: 5, execute: forever });
+    const sent = [
+      { lines: [{}] },
+      { lines: [{ qty: 1 }], why: 'broken' },
+      { lines: [{ qty: 2 }] },
+      { lines: [{}, {}] },
+    ];
+    const result = await agentWith([...sent.map((args) => callingWith('pay', args)), 'Done.'], [pay]).run('Go.');
+    expect(outcomes(result)).toEqual(['pay unknown', 'pay refused', 'pay unknown', 'pay unknown']);
+  });
+
+  test('of a sub-agent that fails, its caller learns what it had done', async () => {
+    const inner = agentWith([calling('refund'), { error: new Error('secret') }], [doing('refund')], { name: 'inner' });
+    const { diagnostics } = await agentWith([asking('inner'), 'Done.'], [inner.asTool({ description: 'd' })]).run(
+      'Go.',
+    );
+    expect(diagnostics.toolCalls[0].resultText).toMatch(/\(model_error\)\. It had made .*: refund \(succeeded\)\.$/);
   });
 
   test('an idempotent tool may be retried, under the same key', async () => {

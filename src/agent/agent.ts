@@ -1,13 +1,14 @@
 import type { Infer, Schema } from '../arguments/decoder.js';
 import { shape } from '../arguments/shape.js';
-import { specFrom, toolFrom } from '../tools/define-tool.js';
-import { type Failure, fail } from '../tools/failure.js';
+import { requireToolOptions, specFrom, toolFrom } from '../tools/define-tool.js';
+import type { Failure } from '../tools/failure.js';
 import type { Tool, ToolContext, ToolOptions } from '../tools/tool.js';
 import { BLUEPRINT, type Blueprint, blueprintFrom, blueprintOf } from './blueprint.js';
-import type { AgentOptions, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
+import type { AgentOptions, AgentStream, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
 import { RunError } from './run-error.js';
 import { startRun } from './start-run.js';
-import { type AgentStream, streamRun } from './stream.js';
+import { streamRun } from './stream.js';
+import { subAgentAnswer, subAgentFailure } from './sub-agent.js';
 
 /** The type of an agent's answer: its output schema's, or text. */
 export type OutputOf<OutputSchema> = OutputSchema extends Schema ? Infer<OutputSchema> : string;
@@ -20,18 +21,6 @@ export type OptionsFor<Options, Context> = undefined extends Context
 /** How an agent is offered as a tool. */
 export interface AsToolOptions<Context = unknown> extends ToolOptions<{ input: string }, Context> {
   readonly description: string;
-}
-
-/** What the calling model is told of a sub-agent that gave no answer. A provider's or a hook's own words can hold secrets. */
-export function subAgentFailure(name: string, error: Pick<RunError, 'reason' | 'message'>): Failure<never> {
-  const why = error.reason === 'model_error' || error.reason === 'internal' ? '' : ` ${error.message}`;
-  return fail(`The agent "${name}" stopped without an answer (${error.reason}).${why}`, { cause: error });
-}
-
-/** What a sub-agent's call returns for its answer. */
-export function subAgentAnswer(name: string, result: RunResult<unknown>): unknown {
-  if (result.finishReason !== 'length') return result.output;
-  return fail(`The answer of "${name}" was cut off by its token limit.`, { data: result.text });
 }
 
 /** A model with instructions and tools. It holds no state, so one agent serves any number of runs at once. */
@@ -64,6 +53,7 @@ export class Agent<Context = unknown, const OutputSchema extends Schema | undefi
 
   /** This agent as another's tool: named after it, with one string parameter, `input`. Its runs are among the caller's `subRuns`. */
   asTool(options: AsToolOptions<Context>): Tool<{ input: string }, OutputOf<OutputSchema> | Failure, Context> {
+    requireToolOptions('asTool', options);
     const execute = async (
       { input }: { input: string },
       { signal, context }: ToolContext<Context>,

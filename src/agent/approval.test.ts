@@ -108,6 +108,22 @@ describe('a pause', () => {
     expect(ran).toEqual([1n, 2n]);
   });
 
+  test('what waits can be sent to a browser as JSON, and a decision must be a boolean', async () => {
+    const { agent } = shop([refundCall('9007199254740993')]);
+    const paused = await agent.run('Go.');
+    expect(viaJson(paused.pendingApprovals)).toMatchObject([
+      { toolName: 'refund', arguments: { id: '9007199254740993' } },
+    ]);
+    await expect(resume(agent, paused, { approved: 'true' })).rejects.toThrow(/A decision is true, false/);
+  });
+
+  test('arguments that would not survive the wait are refused, and the run goes on', async () => {
+    const parameters = shape.object({ id: shape.union([shape.string(), shape.int64()]) });
+    const refund = tool({ name: 'refund', parameters, needsApproval: true, execute: () => {} });
+    const result = await agentWith([{ calls: [refundCall('9007199254740993')] }, 'Done.'], [refund]).run('Go.');
+    expect([result.text, outcomes(result)]).toEqual(['Done.', ['refund refused']]);
+  });
+
   test('the decision can come as a part of the messages', async () => {
     const { agent, ran } = shop();
     const { messages, pendingApprovals } = await agent.run('Go.');

@@ -1,5 +1,6 @@
 import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
-import { DEFAULT_LIMITS, type RunLimits, withSettings } from './limits.js';
+import { requireKnownOptions } from '../tools/options.js';
+import { DEFAULT_LIMITS, type RunLimits, SETTING_NAMES, withSettings } from './limits.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions, AnswerCheck } from './options.js';
 import { Toolbox } from './toolbox.js';
@@ -12,6 +13,18 @@ export interface Blueprint {
   readonly output: Decoder<unknown> | undefined;
   readonly answerChecks: readonly AnswerCheck<unknown>[];
 }
+
+const AGENT_OPTIONS = [
+  ...SETTING_NAMES,
+  'name',
+  'model',
+  'instructions',
+  'tools',
+  'strictTools',
+  'output',
+  'checkAnswer',
+  'prepareStep',
+];
 
 /** The key under which an agent holds its blueprint. */
 export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
@@ -26,6 +39,7 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   if (typeof options?.name !== 'string' || options.name === '') {
     throw new TypeError('An agent needs a name: new Agent({ name, model }).');
   }
+  requireKnownOptions('An agent', options, AGENT_OPTIONS);
   requireModel(options.model);
   return {
     options: { ...options },

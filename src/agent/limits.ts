@@ -17,6 +17,17 @@ export const DEFAULT_LIMITS: RunLimits = {
   toolConcurrency: 1,
 };
 
+/** The options that both an agent and a run take. */
+export const SETTING_NAMES = [
+  ...Object.keys(DEFAULT_LIMITS),
+  'settings',
+  'budget',
+  'toolTimeoutMs',
+  'modelTimeoutMs',
+  'approve',
+  'onEvent',
+];
+
 /**
  * Lays settings over limits.
  * @throws RangeError for a value that makes no sense, such as NaN, which would otherwise switch its limit off.

@@ -1,5 +1,5 @@
 import type { Schema } from '../arguments/decoder.js';
-import type { RunObserver } from '../diagnostics/events.js';
+import type { RunEvent, RunObserver } from '../diagnostics/events.js';
 import type { InputMessage, Message } from '../diagnostics/messages.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record.js';
 import type { SavedRun } from '../diagnostics/revive.js';
@@ -89,7 +89,7 @@ export interface RunOptions<Context = unknown> extends RunSettings<Context> {
   readonly signal?: AbortSignal | undefined;
   /** Trusted values for tools and hooks, which the model can't supply. Sub-agents inherit it; it is not on record. */
   readonly context?: Context;
-  /** The records of the conversation's earlier runs, oldest first, for `callsTo` and checks to read. */
+  /** The records of the conversation's earlier runs, in any order, for `callsTo` and checks to read. */
   readonly history?: readonly SavedRun[] | undefined;
   /** The decisions on a paused run's calls, by `approvalId`. The input must be that run's `messages`. */
   readonly approvals?: Readonly<Record<string, ApprovalDecision>> | undefined;
@@ -113,3 +113,12 @@ export type RunResult<Output = string> = {
   /** The calls that wait for a decision. Empty unless paused. */
   readonly pendingApprovals: readonly PendingApproval[];
 } & ({ readonly paused: false; readonly output: Output } | { readonly paused: true; readonly output: undefined });
+
+/**
+ * A run's events, for one reader. The run goes on whether or not they are read.
+ * If it fails, the loop throws its `RunError` after the last event, so that a failure can't pass for an answer.
+ */
+export interface AgentStream<Output = string> extends AsyncIterable<RunEvent> {
+  /** What `run` would give. It need not be awaited. */
+  readonly result: Promise<RunResult<Output>>;
+}

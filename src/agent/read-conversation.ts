@@ -1,6 +1,6 @@
 import { deepFreeze } from '../diagnostics/copy.js';
 import { type InputMessage, isToolCall, type Message, type MessagePart, partsOf } from '../diagnostics/messages.js';
-import { type ApprovalDecision, type Decided, decided, idempotencyKeyOf } from '../tools/approval.js';
+import { type ApprovalDecision, type Decided, decided, idempotencyKeyOf, requireDecision } from '../tools/approval.js';
 import type { RunInput } from './options.js';
 import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js';
 
@@ -86,6 +86,7 @@ function readTurn(reply: Message, answers: readonly Message[], approvals: Approv
  * @throws TypeError for a decision on a call that is not waiting.
  */
 export function readConversation(input: readonly Message[], approvals: Approvals = {}): Conversation {
+  for (const decision of Object.values(approvals)) requireDecision(decision);
   const lastReply = input.findLastIndex((message) => message.role === 'assistant');
   const messages: Message[] = [];
   let open: Turn | undefined;

@@ -3,10 +3,11 @@ import { OpenRun } from '../diagnostics/open-run.js';
 import { sealMessage } from '../diagnostics/request-chain.js';
 import type { Approver } from '../tools/approval.js';
 import { Cancellation } from '../tools/cancellation.js';
+import { requireKnownOptions } from '../tools/options.js';
 import { AgentRun } from './agent-run.js';
 import type { Blueprint } from './blueprint.js';
 import { Frame } from './frame.js';
-import { withSettings } from './limits.js';
+import { SETTING_NAMES, withSettings } from './limits.js';
 import { initialState, type LoopLimits, runLoop } from './loop.js';
 import type { RunInput, RunOptions, RunResult } from './options.js';
 import { inputMessagesOf, readConversation } from './read-conversation.js';
@@ -25,6 +26,8 @@ export interface StartedRun {
   readonly result: Promise<RunResult<unknown>>;
   readonly cancellation: Cancellation;
 }
+
+const RUN_OPTIONS = [...SETTING_NAMES, 'signal', 'context', 'history', 'approvals', 'onLeave'];
 
 const pause: Approver = () => 'pause';
 
@@ -52,6 +55,7 @@ async function drive(agentRun: AgentRun, limits: LoopLimits): Promise<RunResult<
  * @throws TypeError or RangeError for a mistake in the input or the options, before anything has started.
  */
 export function startRun(blueprint: Blueprint, input: RunInput, options: RunOptions, mode: RunMode = {}): StartedRun {
+  requireKnownOptions('A run', options, RUN_OPTIONS);
   const limits = withSettings(blueprint.limits, options);
   const inputMessages = inputMessagesOf(input).map(sealMessage);
   const conversation = readConversation(inputMessages, options.approvals);

@@ -1,16 +1,7 @@
 import type { RunEvent } from '../diagnostics/events.js';
 import type { Blueprint } from './blueprint.js';
-import type { RunInput, RunResult, StreamOptions } from './options.js';
+import type { AgentStream, RunInput, StreamOptions } from './options.js';
 import { startRun } from './start-run.js';
-
-/**
- * A run's events, for one reader. The run goes on whether or not they are read.
- * If it fails, the loop throws its `RunError` after the last event, so that a failure can't pass for an answer.
- */
-export interface AgentStream<Output = string> extends AsyncIterable<RunEvent> {
-  /** What `run` would give. It need not be awaited. */
-  readonly result: Promise<RunResult<Output>>;
-}
 
 const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
 

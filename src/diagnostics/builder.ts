@@ -9,7 +9,7 @@ import type { ReportedTokens } from './tokens.js';
 export interface RecordRunOptions {
   readonly agentName: string;
   readonly inputMessages?: readonly InputMessage[] | undefined;
-  /** The records of the conversation's earlier runs, oldest first, for `callsTo` and checks to read. */
+  /** The records of the conversation's earlier runs, in any order, for `callsTo` and checks to read. */
   readonly history?: readonly SavedRun[] | undefined;
   /** Trusted values for the tools, such as the user or the tenant. Sub-agents inherit it; it is not on record. */
   readonly context?: unknown;
@@ -56,7 +56,7 @@ export interface ToolCallBuilder {
   readonly sequence: number;
   /** Runs the tool's code as this call, so that `attachMetric` and sub-agents find it. It does not end the call. */
   within<T>(work: () => T): T;
-  /** @param resultText What the model was told; by default the result as text. */
+  /** A result that is a `fail(…)` is recorded as one. @param resultText What the model was told; by default the result as text. */
   succeed(result?: unknown, resultText?: string): void;
   fail(error: unknown, resultText?: string): void;
   /** Ends a call that never ran. */

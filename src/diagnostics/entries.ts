@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
 import type { JsonValue } from '../arguments/json-schema.js';
 import type { Message } from './messages.js';
-import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from './record.js';
+import { toPlainJson } from './plain-json.js';
+import type { ChatCompletionDiagnostics, PendingApproval, ToolCallDiagnostics } from './record.js';
 import { messagesOf, type RequestLink, type RequestPart } from './request-chain.js';
 import { saveValue } from './value-json.js';
 
@@ -61,6 +62,11 @@ export function completionEntry(fields: CompletionFields, request: RequestLink):
 /** Turns `fields` into the frozen record of a call, which `JSON.stringify` takes whatever values it holds. */
 export function toolCallEntry(fields: ToolCallDiagnostics): ToolCallDiagnostics {
   return Object.freeze(Object.defineProperty(fields, 'toJSON', CALL_TO_JSON));
+}
+
+/** Turns `fields` into a frozen request for approval. `JSON.stringify` gives its arguments as plain JSON, to show someone. */
+export function pendingEntry(fields: PendingApproval): PendingApproval {
+  return Object.freeze(Object.defineProperty(fields, 'toJSON', { value: () => toPlainJson({ ...fields }) }));
 }
 
 /** A call in the record's JSON form. */

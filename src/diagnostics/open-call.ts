@@ -3,6 +3,7 @@ import type { ToolCallBuilder, ToolCallStart } from './builder.js';
 import { frozenCopy } from './copy.js';
 import { toolCallEntry } from './entries.js';
 import { messageOf } from './errors.js';
+import { failureEnd, isFailure } from './failure.js';
 import { clearanceListeners, wrapped } from './observers.js';
 import type { OpenRun } from './open-run.js';
 import { toPlainText } from './plain-json.js';
@@ -99,8 +100,11 @@ export class OpenCall implements ToolCallBuilder {
     put(this.#metrics, key, frozenCopy(value));
   }
 
-  succeed(result?: unknown, resultText: string = toPlainText(result)): void {
-    this.end({ outcome: 'succeeded', result, resultText });
+  succeed(result?: unknown, resultText?: string): void {
+    const end: CallEnd = isFailure(result)
+      ? failureEnd(result)
+      : { outcome: 'succeeded', result, resultText: resultText ?? toPlainText(result) };
+    this.end({ ...end, resultText: resultText ?? end.resultText });
   }
 
   fail(error: unknown, resultText: string = messageOf(error)): void {

@@ -39,6 +39,20 @@ export interface CompletionGuard {
   forbidCompletion(run: OpenRun): never;
 }
 
+let lastOffset = Number.NEGATIVE_INFINITY;
+
+/** It follows the system clock, but not its rounding to milliseconds, which could make a later run seem the earlier. */
+function clockOffset(): number {
+  const offset = Date.now() - performance.now();
+  if (Math.abs(offset - lastOffset) > 100) lastOffset = offset;
+  return lastOffset;
+}
+
+/** In the order they started, however they were given: a stale success must never pass for the latest. */
+function historyOf(saved: RecordRunOptions['history'] = []): readonly RunDiagnostics[] {
+  return Object.freeze(saved.map((run) => reviveDiagnostics(run)).sort((a, b) => a.startedAt - b.startedAt));
+}
+
 /**
  * A run from its start until `end`: the one builder behind the agent, `recordRun` and every adapter.
  * It opens below whichever run is current where it is made.
@@ -70,12 +84,12 @@ export class OpenRun implements RunBuilder {
   constructor(options: RecordRunOptions, { sealedInput, observers = [], restored }: OpenRunExtras = {}) {
     const { parent } = this;
     const call = currentCall();
-    const history = Object.freeze((options.history ?? []).map((saved) => reviveDiagnostics(saved)));
+    const history = historyOf(options.history);
     this.runId = restored?.log.head.runId ?? crypto.randomUUID();
     this.parentCall = call && call.run === parent ? call : undefined;
     this.depth = parent ? parent.depth + 1 : 0;
     this.context = options.context === undefined ? parent?.context : options.context;
-    this.shared = parent?.shared ?? { clockOffset: Date.now() - performance.now(), unknownCalls: [] };
+    this.shared = parent?.shared ?? { clockOffset: clockOffset(), unknownCalls: [] };
     for (const earlier of history) {
       this.shared.unknownCalls.push(...allCallsOf(earlier).filter(({ outcome }) => outcome === 'unknown'));
     }

@@ -3,6 +3,7 @@ import {
   CALL_VALUE_KEYS,
   type CompletionJson,
   completionEntry,
+  pendingEntry,
   requestOf,
   type ToolCallJson,
   toolCallEntry,
@@ -66,8 +67,10 @@ export function reviveState(json: RunHeadJson): RunState {
     errorMessage: json.errorMessage,
     errorType: json.errorType,
     outputResponse: json.outputResponse,
-    pendingApprovals: frozenCopy(
-      json.pendingApprovals.map((pending) => ({ ...pending, arguments: reviveValue(pending.arguments) as Arguments })),
+    pendingApprovals: Object.freeze(
+      json.pendingApprovals.map((pending) =>
+        pendingEntry({ ...pending, arguments: frozenCopy(reviveValue(pending.arguments) as Arguments) }),
+      ),
     ),
     refusedAnswers: frozenCopy(json.refusedAnswers),
     completedAt: json.status === 'running' ? null : json.completedAt,

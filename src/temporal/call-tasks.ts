@@ -1,9 +1,10 @@
 // The tasks that make a run's calls. Between its checks and its function, a call writes an intent to the journal. So a
 // later attempt knows which it finds: a call that never ran, one that may have, or one that has its outcome.
-import { subAgentAnswer, subAgentFailure } from '../agent/agent.js';
+
 import { blueprintOf } from '../agent/blueprint.js';
 import { inputMessagesOf } from '../agent/read-conversation.js';
 import { RunError } from '../agent/run-error.js';
+import { subAgentAnswer, subAgentFailure } from '../agent/sub-agent.js';
 import type { Toolbox } from '../agent/toolbox.js';
 import { type CallSetting, holdBack, makeCall } from '../agent/turn-calls.js';
 import { mutableCopy } from '../diagnostics/copy.js';

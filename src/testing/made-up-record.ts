@@ -8,9 +8,10 @@ import type { SavedRun } from '../diagnostics/revive.js';
 import { inScope } from '../diagnostics/scope.js';
 import type { ApprovalDecision } from '../tools/approval.js';
 import { callTool } from '../tools/call-tool.js';
-import { type CallTo, namesOf, type ToolReference } from '../tools/calls-to.js';
+import type { CallTo } from '../tools/calls-to.js';
 import { Cancellation } from '../tools/cancellation.js';
 import { cutOff, refused, returned, threw } from '../tools/endings.js';
+import { namesOf, type ToolReference } from '../tools/names.js';
 import { type AnyTool, isTool, specOf } from '../tools/spec.js';
 import { type ArgumentDelivery, argumentsText } from './arguments-text.js';
 

@@ -2,8 +2,8 @@ import { blueprintOf } from '../agent/blueprint.js';
 import { nearest } from '../arguments/nearest.js';
 import type { RunDiagnostics } from '../diagnostics/record.js';
 import { allCallsOf } from '../diagnostics/run-parts.js';
-import { namesOf, type ToolReference } from '../tools/calls-to.js';
-import { type AnyTool, isTool, namesBySource, specOf } from '../tools/spec.js';
+import { namesOf, type ToolReference } from '../tools/names.js';
+import { type AnyTool, isTool, specOf } from '../tools/spec.js';
 
 function namesBelow(tools: readonly AnyTool[]): string[] {
   return tools.flatMap((tool) => {
@@ -23,11 +23,9 @@ export function stubbedNames(
 ): Set<string> {
   const known = new Set([...namesBelow(tools), ...allCallsOf(recorded).map(({ toolName }) => toolName)]);
   const names = stub.flatMap((reference) => {
-    const published =
-      typeof reference !== 'string' && namesBySource.get(isTool(reference) ? specOf(reference).source : reference);
-    if (published) return [...published];
-    const [name = ''] = namesOf(reference);
-    if (known.has(name)) return name;
+    const all = [...namesOf(isTool(reference) ? specOf(reference).source : reference)];
+    const [name = ''] = all;
+    if (isTool(reference) || all.some((each) => known.has(each))) return all;
     const close = nearest(name, known);
     throw new TypeError(
       `\`stub\` names "${name}", and no tool has that name. ${close ? `Did you mean "${close}"?` : 'Pass the tool itself.'}`,

@@ -20,6 +20,12 @@ export interface Decided {
   readonly reason: string | null;
 }
 
+/** @throws TypeError for what is no decision, such as the text "true" from a form: taken for a denial, it would be final. */
+export function requireDecision(value: unknown): asserts value is ApprovalDecision {
+  const approved = typeof value === 'object' ? (value as { approved?: unknown } | null)?.approved : value;
+  if (typeof approved !== 'boolean') throw new TypeError('A decision is true, false or { approved: boolean, reason }.');
+}
+
 /** A decision in one form. Anything but a plain yes is a no. */
 export function decided(approvalId: string, decision: ApprovalDecision): Decided {
   if (typeof decision !== 'object' || decision === null)

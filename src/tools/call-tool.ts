@@ -1,5 +1,6 @@
 import type { Delivery } from '../arguments/decoder.js';
 import { mutableCopy } from '../diagnostics/copy.js';
+import { pendingEntry } from '../diagnostics/entries.js';
 import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
 import type { OpenRun } from '../diagnostics/open-run.js';
 import { toPlainText } from '../diagnostics/plain-json.js';
@@ -168,7 +169,9 @@ class Passage {
 
   #guardRepeat(): CallEnd | undefined {
     const unknownCalls = this.#call?.run.shared.unknownCalls;
-    const earlier = unknownCalls?.length ? sameCalls(unknownCalls, this.#spec.name, this.#args)[0] : undefined;
+    const earlier = unknownCalls?.length
+      ? sameCalls(unknownCalls, this.#spec.name, this.#args, this.#spec.decoder.schema)[0]
+      : undefined;
     if (!earlier) return undefined;
     if (!this.#spec.idempotent) {
       return refused('repeat', 'The same call was cut off earlier and may have taken effect. Find out whether it did.');
@@ -194,9 +197,13 @@ class Passage {
       const unanswered = refused('approval', 'It needs approval, and there is no one to ask here.');
       if (!approve) return unanswered;
       const approvalId = approvalIdFor(context.idempotencyKey, toolName, args);
-      const request = { approvalId, toolCallId: context.toolCallId, toolName, arguments: args };
+      const request = pendingEntry({ approvalId, toolCallId: context.toolCallId, toolName, arguments: args });
       const answer = await cancellation.race((this.#replayed?.approve ?? approve)(request, context));
-      if (answer === 'pause') return { ...unanswered, paused: request };
+      if (answer === 'pause') {
+        // Throws for the rare arguments that would not survive the wait as JSON, so that the model can send them anew.
+        this.#spec.decoder.canonical(this.#request.raw, this.#request.delivery);
+        return { ...unanswered, paused: request };
+      }
       const decision = decided(approvalId, answer);
       if (this.#call) this.#call.approval = decision;
       return decision.approved ? undefined : denied(decision);
@@ -209,7 +216,7 @@ class Passage {
   async #endAfter(error: unknown, cancellation: Cancellation): Promise<CallEnd> {
     const { idempotent, timeoutMs = this.#request.timeoutMs } = this.#spec;
     if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, idempotent);
-    if (!cancellation.aborted) return threw(error);
+    if (!cancellation.aborted) return isTimeout(error) ? cutOff('timed out', error, idempotent) : threw(error);
     await Promise.all(this.#call?.subRunEnds ?? []);
     return cutOff(
       cancellation.timedOut ? `timed out after ${timeoutMs} ms` : 'was aborted',
@@ -233,8 +240,13 @@ class Passage {
     const call = this.#call;
     const { context = call?.run.context, id = call?.id ?? '' } = this.#request;
     this.#idempotencyKey ??= call?.idempotencyKey ?? crypto.randomUUID();
-    return new CallContext(context, this.#idempotencyKey, this.#spec.name, id, cancellation);
+    return new CallContext(context, this.#idempotencyKey, this.#spec, id, cancellation);
   }
+}
+
+/** What `fetch` and most clients throw when they give up waiting, by which time the other side may have acted. */
+function isTimeout(error: unknown): boolean {
+  return error instanceof Error && error.name === 'TimeoutError';
 }
 
 function denied({ reason }: Decided): CallEnd {

@@ -1,11 +1,8 @@
 import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
 import { allCallsOf } from '../diagnostics/run-parts.js';
 import type { Failure } from './failure.js';
-import { type AnyTool, isTool, namesBySource, type SourceFunction } from './spec.js';
+import { namesOf, type ToolReference } from './names.js';
 import type { Tool } from './tool.js';
-
-/** A tool, the function or method that it was made from, or its name. */
-export type ToolReference = AnyTool | SourceFunction | string;
 
 type TypedCall<Args, Result> = Omit<ToolCallDiagnostics, 'arguments' | 'originalArguments' | 'result' | 'succeeded'> & {
   readonly originalArguments: Args | undefined;
@@ -33,7 +30,7 @@ export interface CallsToOptions {
   /** The runs above this one. With `subRuns`, their other sub-agents too. Default false. */
   readonly parentRuns?: boolean;
   /** The conversation's earlier runs. Default true. */
-  readonly history?: boolean;
+  readonly history?: boolean | undefined;
 }
 
 /** The calls of each run in reach, with the earliest run first and the present one last, each by sequence. */
@@ -49,23 +46,13 @@ export function callsByRun(diagnostics: RunDiagnostics, options: CallsToOptions)
   });
 }
 
-/** The names that a reference stands for. A function can be published under several. */
-export function namesOf(reference: ToolReference): ReadonlySet<string> {
-  if (typeof reference === 'string') return new Set([reference]);
-  if (isTool(reference)) return new Set([reference.name]);
-  if (typeof reference !== 'function' || !(namesBySource.has(reference) || reference.name)) {
-    throw new TypeError('Name the tool by itself, by the function or method that it was made from, or by its name.');
-  }
-  return namesBySource.get(reference) ?? new Set([reference.name.replace(/^bound /, '')]);
-}
-
 /** The ended calls of one tool, oldest first, whatever their outcome. Outside a run (`null`) there are none. */
 export function callsTo<Reference extends ToolReference>(
   diagnostics: RunDiagnostics | null,
   tool: Reference,
   options: CallsToOptions = {},
 ): CallTo<Reference>[] {
-  const names = namesOf(tool);
   const calls = diagnostics ? callsByRun(diagnostics, options).flat() : [];
+  const names = namesOf(tool, calls);
   return calls.filter((call) => names.has(call.toolName)) as CallTo<Reference>[];
 }

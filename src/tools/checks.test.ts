@@ -168,7 +168,7 @@ describe('requireSuccess', () => {
     ).toBe(outcome);
   });
 
-  test('orders calls across the runs of a conversation', async () => {
+  test('orders calls across the runs of a conversation, in whatever order they are given', async () => {
     const record = async (...script) => (await agentWith([...script, 'Done.'], tools()).run('Go.')).diagnostics;
     const [tested, edited] = [
       await record(calling('edit'), calling('edit'), calling('test')),
@@ -176,7 +176,34 @@ describe('requireSuccess', () => {
     ];
     const after = async (history) =>
       lastCall(await agentWith([claim, 'Done.'], tools()).run('Go.', { history })).outcome;
-    expect([await after([tested, edited]), await after([edited, tested])]).toEqual(['refused', 'succeeded']);
+    const retested = await record(calling('test'));
+    expect([await after([tested, edited]), await after([edited, tested])]).toEqual(['refused', 'refused']);
+    expect(await after([retested, edited, tested])).toBe('succeeded');
+  });
+
+  test('history: false takes no proof from an earlier run', async () => {
+    const { diagnostics } = await agentWith([calling('test'), 'Done.'], tools()).run('Go.');
+    const agent = agentWith([claim, 'Done.'], [decide.withCheck(requireSuccess('test', { history: false }))]);
+    expect(outcomes(await agent.run('Go.', { history: [diagnostics] }))).toEqual(['decide refused']);
+  });
+
+  test('a renamed copy of a tool still counts as that tool, and not the other way round', async () => {
+    const [edit, run] = [doing('edit'), doing('test')];
+    const renamed = edit.withCheck(() => {}).withOptions({ name: 'edit_file' });
+    const offered = [edit, renamed, run, decide.withCheck(requireSuccess(run, { after: edit }))];
+    const result = await agentWith([calling('edit', 'test', 'edit_file'), claim, 'Done.'], offered).run('Go.');
+    expect(lastCall(result).resultText).toMatch(/edit_file has run since/);
+    expect([edit, renamed].map((each) => callsTo(result.diagnostics, each).length)).toEqual([2, 1]);
+  });
+
+  test('a name that no tool has is reported once, and an async predicate refuses', async () => {
+    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const offered = (options) => [doing('test'), doing('editFile'), decide.withCheck(requireSuccess('test', options))];
+    await agentWith([calling('test'), claim, claim, 'Done.'], offered({ after: ['editFile', 'edit_File'] })).run('Go.');
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/"edit_File".*Did you mean/), 'OnrecordToolNameWarning']]);
+    warn.mockRestore();
+    const result = await agentWith([calling('test'), claim, 'Done.'], offered({ where: async () => false })).run('Go.');
+    expect(lastCall(result).errorMessage).toMatch(/where must not be async/);
   });
 
   test('when and where narrow it to some claims and some calls', async () => {
@@ -233,11 +260,26 @@ describe('requireKnownValue', () => {
     expect(await isKnown(result, value)).toBe(known);
   });
 
+  test('field limits where in a result the value may be', async () => {
+    const result = { orders: [{ lines: { qty: 3 }, id: 42n, note: 'Call 555' }, { id: ['7', 'A 8'] }] };
+    const known = await Promise.all(
+      [42, 7, 'A 8', 3, 555, 8, 'A'].map((value) => isKnown(result, value, { field: 'id' })),
+    );
+    expect(known).toEqual([true, true, true, false, false, false, false]);
+  });
+
+  test('a parameter that the tool lacks refuses the call', async () => {
+    const result = await agentWith([claim, 'Done.'], [decide.withCheck(requireKnownValue('orderId'))]).run('Go.');
+    expect(lastCall(result)).toMatchObject({
+      outcome: 'refused',
+      errorMessage: expect.stringMatching(/no such parameter/),
+    });
+  });
+
   test('from limits which tools count', async () => {
-    expect([await isKnown('42', 42, { from: 'lookUp' }), await isKnown('42', 42, { from: ['search'] })]).toEqual([
-      true,
-      false,
-    ]);
+    expect([await isKnown('42', 42, { from: 'lookUp' }), await isKnown('42', 42, { from: [doing('search')] })]).toEqual(
+      [true, false],
+    );
   });
 });
 

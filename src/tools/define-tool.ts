@@ -6,9 +6,10 @@ import type { Arguments } from '../diagnostics/record.js';
 import { currentCall, currentRun } from '../diagnostics/scope.js';
 import { callTool } from './call-tool.js';
 import { Cancellation } from './cancellation.js';
-import { requirePositive } from './options.js';
+import { registerName } from './names.js';
+import { requireKnownOptions, requirePositive } from './options.js';
 import { ToolRefusedError } from './refused-error.js';
-import { namesBySource, type SourceFunction, SPEC, type ToolSpec } from './spec.js';
+import { type SourceFunction, SPEC, type ToolSpec } from './spec.js';
 import type { Check, InvokeOptions, Tool, ToolContext, ToolOptions } from './tool.js';
 
 /** What a tool is made from. */
@@ -19,6 +20,23 @@ export interface ToolDefinition<Parameters, Args, Result, Context> extends ToolO
   /** What the tool returns, for hosts that publish it. Results are not checked against it. */
   readonly returns?: Shape<unknown> | JsonSchema;
   readonly execute: (args: Args, call: ToolContext<Context>) => Result;
+}
+
+const OPTIONS = [
+  'name',
+  'description',
+  'groups',
+  'timeoutMs',
+  'idempotent',
+  'needsApproval',
+  'strict',
+  'unknownKeys',
+  'limits',
+];
+
+/** Throws for an option that tools don't have. */
+export function requireToolOptions(what: string, options: object, more: readonly string[] = []): void {
+  requireKnownOptions(what, options, [...OPTIONS, ...more]);
 }
 
 async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {}): Promise<unknown> {
@@ -42,11 +60,12 @@ function decoderFor(spec: Pick<ToolSpec, 'name' | 'parameters' | 'unknownKeys' |
 }
 
 /** The tool for a spec. */
-export function toolFrom<Args, Result, Context>(spec: ToolSpec): Tool<Args, Result, Context> {
+export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Result, Context> {
+  const spec: ToolSpec = { ...given, lineage: given.lineage ?? [new Set()] };
   if (typeof spec.name !== 'string' || spec.name === '') throw new TypeError('A tool needs a name.');
   if (typeof spec.execute !== 'function') throw new TypeError(`The tool "${spec.name}" needs an execute function.`);
   requirePositive('timeoutMs', spec.timeoutMs);
-  namesBySource.set(spec.source, (namesBySource.get(spec.source) ?? new Set<string>()).add(spec.name));
+  registerName(spec);
   const tool: Tool<Args, Result, Context> = {
     name: spec.name,
     description: spec.description ?? '',
@@ -61,10 +80,13 @@ export function toolFrom<Args, Result, Context>(spec: ToolSpec): Tool<Args, Resu
       return toolFrom({ ...spec, checks: [...spec.checks, check as Check<Arguments>] });
     },
     withOptions(options) {
-      const changed = { ...spec, ...(options as ToolOptions<Arguments>), name: options.name ?? spec.name };
-      return toolFrom(
-        'unknownKeys' in options || 'limits' in options ? { ...changed, decoder: decoderFor(changed) } : changed,
-      );
+      requireToolOptions('withOptions', options);
+      // An option that is undefined is left as it was: it must not take an approval or a timeout away.
+      const changes = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+      const changed: ToolSpec = { ...spec, ...changes };
+      const lineage = changed.name === spec.name ? spec.lineage : [...(spec.lineage ?? []), new Set<string>()];
+      const decoder = 'unknownKeys' in changes || 'limits' in changes ? decoderFor(changed) : spec.decoder;
+      return toolFrom({ ...changed, lineage, decoder });
     },
   };
   return Object.freeze(Object.defineProperty(tool, SPEC, { value: spec, enumerable: false }));
@@ -100,6 +122,7 @@ export function tool<
 >(
   definition: ToolDefinition<Parameters, Infer<Parameters>, Result, Context>,
 ): Tool<Infer<Parameters>, Awaited<Result>, Context> {
+  requireToolOptions('tool()', definition, ['parameters', 'returns', 'execute']);
   return toolFrom(specFrom(definition));
 }
 

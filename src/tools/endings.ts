@@ -1,12 +1,13 @@
 import { ArgumentError, shorten } from '../arguments/argument-error.js';
 import { nearest } from '../arguments/nearest.js';
 import { classOf, messageOf } from '../diagnostics/errors.js';
+import { failureEnd, isFailure } from '../diagnostics/failure.js';
 import type { ToolOutput } from '../diagnostics/messages.js';
 import type { CallEnd } from '../diagnostics/open-call.js';
 import { toPlainText } from '../diagnostics/plain-json.js';
 import type { RefusalKind } from '../diagnostics/record.js';
+import { tagOf } from '../diagnostics/value-kind.js';
 import { describeParts, isToolContent } from './content.js';
-import { isFailure } from './failure.js';
 import { ToldError } from './told-error.js';
 
 // Every way that a call can end, with the words that the model is told.
@@ -44,10 +45,15 @@ export function unknownTool(name: string, offered: readonly string[]): CallEnd {
 
 /** The function returned. */
 export function returned(result: unknown): CallEnd {
-  if (isFailure(result)) {
-    const { message, data, cause } = result;
-    const resultText = data === undefined ? message : `${message}\n${toPlainText(data)}`;
-    return { outcome: 'failed', result, error: cause, errorMessage: message, resultText };
+  if (isFailure(result)) return failureEnd(result);
+  if (result instanceof Error) return { ...threw(result), result };
+  if (
+    typeof result === 'object' &&
+    result !== null &&
+    Symbol.toStringTag in result &&
+    tagOf(result).endsWith('Generator')
+  ) {
+    return threw(new TypeError("A tool can't be a generator, whose body would never run. Return the whole result."));
   }
   if (result === undefined) return { outcome: 'succeeded', resultText: 'Done.' };
   return {

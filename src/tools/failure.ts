@@ -1,10 +1,7 @@
-/** What a tool returns to say that it did not do its job. Make one with `fail`. */
-export interface Failure<Data = unknown> {
-  readonly __onrecordFailure: true;
-  readonly message: string;
-  readonly data?: Data;
-  readonly cause?: unknown;
-}
+import type { Failure } from '../diagnostics/failure.js';
+import { toPlainJson } from '../diagnostics/plain-json.js';
+
+export { type Failure, isFailure } from '../diagnostics/failure.js';
 
 /** What a failure can carry besides its message. */
 export interface FailOptions<Data> {
@@ -12,14 +9,15 @@ export interface FailOptions<Data> {
   readonly data?: Data;
   /** The underlying error. It goes on record as the call's `error`, and the model never sees it. */
   readonly cause?: unknown;
+  /** `unknown` says that the work may have taken effect, as when a connection broke. Default `failed`. */
+  readonly outcome?: 'failed' | 'unknown';
 }
 
 /** Return this from a tool to record the call as failed and tell the model why. The run goes on. */
 export function fail<Data = never>(message: string, options?: FailOptions<Data>): Failure<Data> {
-  return { __onrecordFailure: true, message, ...options };
-}
-
-/** Whether a tool's result is a `fail(…)`, also after a trip through a saved record. */
-export function isFailure(value: unknown): value is Failure {
-  return typeof value === 'object' && value !== null && (value as Partial<Failure>).__onrecordFailure === true;
+  const failure: Failure<Data> = { __onrecordFailure: true, message, ...options };
+  // Inside a larger result, as from `Promise.all`, it is told like this, and so without its cause.
+  return Object.defineProperty(failure, 'toJSON', {
+    value: () => toPlainJson({ error: message, data: options?.data }),
+  });
 }

@@ -1,4 +1,4 @@
-import type { JsonValue } from '../arguments/json-schema.js';
+import type { JsonSchema, JsonValue } from '../arguments/json-schema.js';
 import { toPlainJson } from '../diagnostics/plain-json.js';
 import type { ToolCallDiagnostics } from '../diagnostics/record.js';
 
@@ -14,14 +14,34 @@ export function identityOf(args: unknown): string {
   return write(toPlainJson(args));
 }
 
-/** The calls of one tool that had these arguments. */
+type Fields = Readonly<Record<string, JsonValue | undefined>>;
+
+function isSame(recorded: JsonValue | undefined, sent: JsonValue | undefined, schema: JsonSchema | undefined): boolean {
+  // A default that is spelled out is the same as one that is left out.
+  const [a = schema?.default, b = schema?.default] = [recorded, sent];
+  // What a store has blanked out could have been anything.
+  if (typeof a === 'string' && a.includes('[redacted]')) return b !== undefined;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a === b;
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
+  const parts = schema?.properties as Readonly<Record<string, JsonSchema>> | undefined;
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])].every((key) =>
+    isSame(
+      (a as Fields)[key],
+      (b as Fields)[key],
+      Array.isArray(a) ? (schema?.items as JsonSchema | undefined) : parts?.[key],
+    ),
+  );
+}
+
+/** The calls of one tool that had these arguments, however they were spelled or ordered. */
 export function sameCalls(
   calls: readonly ToolCallDiagnostics[],
   toolName: string,
   args: unknown,
+  schema?: JsonSchema,
 ): ToolCallDiagnostics[] {
   const candidates = calls.filter((call) => call.toolName === toolName && call.arguments !== undefined);
   if (candidates.length === 0) return candidates;
-  const identity = identityOf(args);
-  return candidates.filter((call) => identityOf(call.arguments) === identity);
+  const sent = toPlainJson(args);
+  return candidates.filter((call) => isSame(toPlainJson(call.arguments), sent, schema));
 }

@@ -1,6 +1,5 @@
 import type { Decoder, Schema } from '../arguments/decoder.js';
 import type { JsonSchema } from '../arguments/json-schema.js';
-import { processWide } from '../diagnostics/process-wide.js';
 import type { Arguments } from '../diagnostics/record.js';
 import type { Check, Tool, ToolContext, ToolOptions, ToolSet } from './tool.js';
 
@@ -20,15 +19,14 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly execute: (args: Arguments, call: ToolContext) => unknown;
   /** The user's function, by which `callsTo` finds the tool. */
   readonly source: SourceFunction;
+  /** For each tool that this one is a renamed copy of, and last for itself: its name and those of its copies. */
+  readonly lineage?: readonly Set<string>[] | undefined;
   /** The agent, for a tool made by `asTool`. */
   readonly agent?: unknown;
 }
 
 /** The key under which a tool holds its spec. */
 export const SPEC: unique symbol = Symbol.for('onrecord.v1.tool');
-
-/** The names that each function has been published under. */
-export const namesBySource = processWide('tool-names', () => new WeakMap<SourceFunction, Set<string>>());
 
 /** Whether a value is one of our tools. */
 export function isTool(value: unknown): value is AnyTool {

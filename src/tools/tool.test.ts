@@ -74,6 +74,22 @@ describe('called directly', () => {
     });
   });
 
+  test('an option that is misspelled throws, and one that is undefined changes nothing', async () => {
+    expect(() => doing('t', undefined, { needApproval: true })).toThrow(/Did you mean "needsApproval"/);
+    expect(() => order.withOptions({ timeout: 5 })).toThrow(/no option "timeout"/);
+    await expect(agentWith([]).run('Go.', { checkAnswer() {} })).rejects.toThrow(/A run has no option "checkAnswer"/);
+    const guarded = doing('t', undefined, { needsApproval: true }).withOptions({ needsApproval: undefined });
+    await expect(guarded.invoke({})).rejects.toBeInstanceOf(ToolRefusedError);
+  });
+
+  test('a failure that is handed to the builder as a result is recorded as one', async () => {
+    const { toolCalls } = await recordRun({ agentName: 'a' }, (builder) => {
+      builder.startToolCall({ toolName: 't' }).succeed(fail('Declined.'));
+      return builder.diagnostics;
+    });
+    expect(toolCalls[0]).toMatchObject({ outcome: 'failed', resultText: 'Declined.' });
+  });
+
   test('withOptions gives a copy and leaves the tool as it was', () => {
     const lenient = order.withOptions({ name: 'lenient', unknownKeys: 'ignore' });
     expect([lenient.name, lenient.decode('{"lines":[],"x":1}')]).toEqual(['lenient', { lines: [] }]);
@@ -124,6 +140,31 @@ describe('in a run', () => {
       error: cause,
       resultText: 'Not found.\n{"id":"1"}',
     });
+  });
+
+  test('a returned error and a generator are failures, and a failure inside a result keeps its cause to itself', async () => {
+    const secret = new Error('secret');
+    expect(await told(() => secret)).toMatchObject({
+      outcome: 'failed',
+      resultText: 'The tool failed with an unexpected Error.',
+    });
+    expect(
+      (
+        await told(async function* () {
+          yield 1;
+        })
+      ).errorMessage,
+    ).toMatch(/can't be a generator/);
+    expect((await told(() => [1, fail('No.', { cause: secret })])).resultText).toBe('[1,{"error":"No."}]');
+  });
+
+  test.each([
+    ['says so', () => fail('The connection broke.', { outcome: 'unknown' })],
+    ['throws a timeout of its own', () => Promise.reject(new DOMException('slow', 'TimeoutError'))],
+  ])('the outcome is unknown when a tool %s', async (_, work) => {
+    const result = await agentWith([calling('t', 't'), 'Done.'], [doing('t', work)]).run('Go.');
+    expect(outcomes(result)).toEqual(['t unknown', 't refused']);
+    expect(result.diagnostics.toolCalls[0].resultText).toMatch(/may or may not have taken effect/);
   });
 
   const cycle = { name: 'a' };
@@ -191,6 +232,7 @@ test.each([
   [{ tools: { refund() {} } }, /tools\["refund"\] is not a tool.*\.gen/],
   [{ model: 'openai/gpt-5' }, /provider package/],
   [{ model: { specificationVersion: 'v2', modelId: 'old', doGenerate() {} } }, /specification v2/],
+  [{ maxStep: 3 }, /Did you mean "maxSteps"/],
   [{ name: '' }, /needs a name/],
   [{ maxSteps: Number.NaN }, /maxSteps must be/],
   [{ toolConcurrency: 0 }, /toolConcurrency must be/],

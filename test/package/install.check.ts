@@ -59,8 +59,11 @@ describe.each([
       declaration: true,
       outDir: 'out',
     };
-    write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['review.gen.ts'] }));
+    write('parts.ts', "export * from 'onrecord/store'; export * from 'onrecord/testing';");
+    write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['review.gen.ts', 'parts.ts'] }));
     await shell('npx tsc && npx onrecord generate --check', project);
+    // Someone who has no provider package yet must not need one for our types.
+    expect((await shell('npx tsc --listFilesOnly', project)).stdout).not.toContain('@ai-sdk');
     expect(readdirSync(join(project, 'out'))).toContain('review.gen.d.ts');
   });
 

@@ -1,6 +1,6 @@
 import type { UIMessageChunk } from 'ai';
+import type { AgentStream } from '../../agent/options.js';
 import { RunError } from '../../agent/run-error.js';
-import type { AgentStream } from '../../agent/stream.js';
 import { deliver, type HostOptions } from '../host/options.js';
 import { UIChunks } from './ui-chunks.js';
 

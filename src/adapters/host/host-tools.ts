@@ -4,6 +4,7 @@ import type { JsonSchema } from '../../arguments/json-schema.js';
 import { mapSubschemas, type SchemaObject, type Subschema } from '../../arguments/subschemas.js';
 import { messageOf } from '../../diagnostics/errors.js';
 import type { Arguments } from '../../diagnostics/record.js';
+import { registerHostName } from '../../tools/names.js';
 import { SPEC, type ToolSpec } from '../../tools/spec.js';
 import type { HostOptions } from './options.js';
 
@@ -33,6 +34,7 @@ export async function needsApproval(spec: ToolSpec, input: unknown, id: string, 
 /** The spec for a host's own tool. Each call gives it an `execute`. */
 export function nativeSpec(name: string, decoder: Decoder<Arguments>): ToolSpec {
   const execute = (): never => failWithoutRecord(name);
+  registerHostName(name);
   return { name, parameters: decoder.schema, decoder, outputSchema: undefined, checks: [], execute, source: execute };
 }
 

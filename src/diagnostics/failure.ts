@@ -1,0 +1,26 @@
+import type { CallEnd } from './open-call.js';
+import { toPlainText } from './plain-json.js';
+
+/** What a tool returns to say that it did not do its job. Make one with `fail`. */
+export interface Failure<Data = unknown> {
+  readonly __onrecordFailure: true;
+  readonly message: string;
+  readonly data?: Data;
+  readonly cause?: unknown;
+  readonly outcome?: 'failed' | 'unknown';
+}
+
+/** Whether a tool's result is a `fail(…)`, also after a trip through a saved record. */
+export function isFailure(value: unknown): value is Failure {
+  return typeof value === 'object' && value !== null && (value as Partial<Failure>).__onrecordFailure === true;
+}
+
+/** The end of a call that returned a failure. */
+export function failureEnd(result: Failure): CallEnd {
+  const { message, data, cause } = result;
+  const outcome = result.outcome === 'unknown' ? 'unknown' : 'failed';
+  const lines = [message];
+  if (data !== undefined) lines.push(toPlainText(data));
+  if (outcome === 'unknown') lines.push('The call may or may not have taken effect.');
+  return { outcome, result, error: cause, errorMessage: message, resultText: lines.join('\n') };
+}
