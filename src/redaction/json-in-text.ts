@@ -1,4 +1,4 @@
-// Arguments and results are on record as text too: JSON, a Python literal, JSON quoted in JSON, or any of those cut off.
+// Arguments and results are on record as text too: JSON, a Python or JavaScript literal, JSON quoted in JSON, or any of those cut off.
 // These edit such text in place, where parsing it would fail or would change its digits.
 
 // The closing quote is optional, which takes in cut-off text and keeps the scan linear.
@@ -35,7 +35,19 @@ function endOfValue(text: string, start: number): number {
   return text.length;
 }
 
-/** Replaces the value after each match of `key`, a global pattern that ends where the value starts. */
+/**
+ * The pattern of a key among `names`, up to where its value starts. A key without quotes counts where it starts an
+ * entry or has a quoted value, which leaves prose such as "password: expected a string" alone.
+ */
+export function fieldKeyPattern(names: string): RegExp {
+  const quoted = String.raw`(["'])(?:${names})\1\s*:\s*`;
+  // A value that starts with a backslash is inside a JSON string, and is met again once that is unescaped.
+  const startingEntry = String.raw`(?:${names})(?<=[{,]\s*(?:${names}))\s*:\s*(?![\s\\])`;
+  const beforeString = String.raw`(?<![\w$-])(?:${names})\s*[:=]\s*(?=["'][^\s,\]}])`;
+  return new RegExp(`${quoted}|${startingEntry}|${beforeString}`, 'gi');
+}
+
+/** Replaces the value after each match of `key`, which `fieldKeyPattern` made. */
 export function replaceFieldValues(text: string, key: RegExp, replace: (value: string) => string): string {
   let result = '';
   let done = 0;
@@ -44,7 +56,9 @@ export function replaceFieldValues(text: string, key: RegExp, replace: (value: s
     const start = match.index + match[0].length;
     const end = endOfValue(text, start);
     const body = text.slice(start, end).replace(/^["']|["']$/g, '');
-    result += text.slice(done, start) + replace(unescaped(body) ?? body);
+    // A key without quotes may be inside a JSON string, which a new quote would end.
+    const quote = match[1] ? '"' : (/["']/.exec(text.charAt(start))?.[0] ?? '');
+    result += text.slice(done, start) + quote + replace(unescaped(body) ?? body) + quote;
     done = end;
   }
   return result + text.slice(done);

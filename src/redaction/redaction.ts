@@ -3,11 +3,12 @@ import type { JsonValue } from '../arguments/json-schema.js';
 import { classOf } from '../diagnostics/errors.js';
 import type { Message } from '../diagnostics/messages.js';
 import { toPlainText } from '../diagnostics/plain-json.js';
-import { replaceFieldValues, rewriteEscapedStrings } from './json-in-text.js';
+import { fieldKeyPattern, replaceFieldValues, rewriteEscapedStrings } from './json-in-text.js';
+import { EncodedSecret } from './percent-encoded.js';
 
 /**
  * One thing to keep out of what is written or exported.
- * - A string: that secret, also JSON-escaped or URL-encoded. An empty or undefined one (an unset variable) is skipped.
+ * - A string: that secret, also JSON-escaped or percent-encoded. An empty or undefined one (an unset variable) is skipped.
  * - A regular expression: each match.
  * - `{ field }`: the value of each field of that name, in any case, also inside JSON text; and its later echoes.
  * - A function: is given each text, and returns what to write in its place. It may be given its own output again.
@@ -50,33 +51,43 @@ function withoutShortened(text: string, secret: string): string {
 
 /** Applies a `redact` option to the pieces of a record. It never changes what it is given, and never throws. */
 export class Redactor {
-  readonly #secrets: string[] = [];
-  readonly #rewrites: ((text: string) => string)[] = [];
+  readonly #secrets = new Set<string>();
+  /** By the function or the pattern's text, so that a rule which is given twice applies once. */
+  readonly #rewrites = new Map<unknown, (text: string) => string>();
   readonly #fields = new Set<string>();
-  readonly #fieldKey: RegExp | undefined;
   readonly #echoes = new Set<string>();
+  #fieldKey: RegExp | undefined;
   #known: RegExp | undefined;
+  /** The secrets and echoes that #known was made from, longest first. */
+  #encoded = new Map<string, EncodedSecret | undefined>();
   #warned = false;
 
   /** @throws TypeError if a rule is none of those that `RedactionRule` lists. */
   constructor(redact: Redact) {
     for (const rule of [redact].flat()) {
       if (rule === undefined || rule === '') continue;
-      if (typeof rule === 'string') this.#secrets.push(rule);
-      else if (typeof rule === 'function') this.#rewrites.push(rule);
+      if (typeof rule === 'string') this.#secrets.add(rule);
+      else if (typeof rule === 'function') this.#rewrites.set(rule, rule);
       else if (rule instanceof RegExp) {
         const everywhere = new RegExp(rule.source, `${rule.flags.replace(/[gy]/g, '')}g`);
-        this.#rewrites.push((text) => text.replace(everywhere, (match) => match && REDACTED));
+        this.#rewrites.set(String(everywhere), (text) => text.replace(everywhere, (match) => match && REDACTED));
       } else if (typeof rule?.field === 'string' && rule.field) this.#fields.add(rule.field.toLowerCase());
       else throw new TypeError('Each rule in `redact` must be a string, a RegExp, { field: name } or a function.');
     }
-    const names = [...this.#fields].map(escapeRegExp).join('|');
-    this.#fieldKey = names ? new RegExp(`(["'])(?:${names})\\1\\s*:\\s*`, 'gi') : undefined;
+  }
+
+  /** Applies another redactor's rules too, from now on. */
+  include(other: Redactor): void {
+    for (const secret of other.#secrets) this.#secrets.add(secret);
+    for (const [rule, rewrite] of other.#rewrites) this.#rewrites.set(rule, rewrite);
+    for (const field of other.#fields) this.#fields.add(field);
+    this.#fieldKey = undefined;
+    this.#known = undefined;
   }
 
   /** False if there is no rule, so that a caller can skip the work. */
   get active(): boolean {
-    return this.#secrets.length + this.#rewrites.length + this.#fields.size > 0;
+    return this.#secrets.size + this.#rewrites.size + this.#fields.size > 0;
   }
 
   /** Whether what it has been given can change what it does next, as with a `{ field }` rule. */
@@ -118,26 +129,41 @@ export class Redactor {
 
   #rewrite(text: string): string {
     let result = text;
-    if (this.#fieldKey) result = replaceFieldValues(result, this.#fieldKey, (value) => `"${this.#withhold(value)}"`);
-    result = rewriteEscapedStrings(result, (inner) => this.#rewrite(inner));
-    if (this.#secrets.length + this.#echoes.size > 0) {
-      // Longest first, or a secret that begins with another would keep its tail.
-      this.#known ??= new RegExp(
-        [...this.#secrets, ...this.#echoes]
-          .flatMap(spellingsOf)
-          .sort((a, b) => b.length - a.length)
-          .map(escapeRegExp)
-          .join('|'),
-        'g',
-      );
-      result = result.replace(this.#known, REDACTED);
-      if (result.includes('…')) result = [...this.#secrets, ...this.#echoes].reduce(withoutShortened, result);
+    if (this.#fields.size > 0) {
+      this.#fieldKey ??= fieldKeyPattern([...this.#fields].map(escapeRegExp).join('|'));
+      result = replaceFieldValues(result, this.#fieldKey, (value) => this.#withhold(value));
     }
-    for (const rewrite of this.#rewrites) {
+    result = rewriteEscapedStrings(result, (inner) => this.#rewrite(inner));
+    if (this.#secrets.size + this.#echoes.size > 0) result = this.#withoutKnown(result);
+    for (const rewrite of this.#rewrites.values()) {
       result = rewrite(result);
       if (typeof result !== 'string') throw new TypeError('A redaction function must return a string.');
     }
     return result;
+  }
+
+  #withoutKnown(text: string): string {
+    if (!this.#known) {
+      // Longest first, or a secret that begins with another would keep its tail.
+      const longestFirst = (a: string, b: string): number => b.length - a.length;
+      const secrets = [...this.#secrets, ...this.#echoes].sort(longestFirst);
+      // The mark is among them, so that a short secret is not found inside one.
+      const spellings = [REDACTED, ...secrets.flatMap(spellingsOf)];
+      this.#known = new RegExp(spellings.sort(longestFirst).map(escapeRegExp).join('|'), 'g');
+      this.#encoded = new Map(secrets.map((secret) => [secret, this.#encoded.get(secret)]));
+    }
+    let result = text;
+    const escaped = /%[\da-f]{2}/i.test(text);
+    if (escaped || text.includes('+')) {
+      for (const [secret, made] of this.#encoded) {
+        if (!escaped && !secret.includes(' ')) continue;
+        const encoded = made ?? new EncodedSecret(secret);
+        this.#encoded.set(secret, encoded);
+        result = encoded.replaceIn(result, REDACTED);
+      }
+    }
+    result = result.replace(this.#known, REDACTED);
+    return result.includes('…') ? [...this.#encoded.keys()].reduce(withoutShortened, result) : result;
   }
 
   #withhold(value: JsonValue): string {

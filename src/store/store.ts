@@ -5,6 +5,7 @@ import { reviveDiagnostics, type SavedRun } from '../diagnostics/revive.js';
 import { findRun } from '../diagnostics/run-parts.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
 import { Database } from './database.js';
+import { redactorFor } from './file-rules.js';
 import { pruneBefore } from './prune.js';
 import { listRuns, type RunQuery, type RunSummary } from './query.js';
 import { readTree } from './read-run.js';
@@ -36,7 +37,7 @@ export interface RunStore {
 
 /** How `openStore` opens a file. */
 export interface OpenStoreOptions {
-  /** What `save` keeps out of the file. */
+  /** What to keep out of the file. It adds to the rules for all this process's writes to it. */
   readonly redact?: Redact;
   /** Never creates or changes the file. A missing one is then an error. */
   readonly readOnly?: boolean | undefined;
@@ -46,7 +47,7 @@ export interface OpenStoreOptions {
 export interface StoreRunsOptions {
   /** The default is `ONRECORD_STORE` from the environment, or else `.onrecord/runs.db`. */
   readonly path?: string | undefined;
-  /** What to keep out of the file. */
+  /** What to keep out of the file. It adds to the rules for all this process's writes to it. */
   readonly redact?: Redact;
   /** Is told when writes begin to fail, and if runs are lost. The default is a process warning. Runs go on regardless. */
   readonly onError?: ((error: StoreError) => void) | undefined;
@@ -89,9 +90,9 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
  */
 export function openStore(path?: string, { redact, readOnly = false }: OpenStoreOptions = {}): RunStore {
   const db = new Database(storePath(path), readOnly);
-  const writer = new Writer(db, new Redactor(redact));
+  const rules = new Redactor(redact);
   db.connect();
-  return storeOn(db, writer, () => db.close());
+  return storeOn(db, new Writer(db, redactorFor(db.path, rules)), () => db.close());
 }
 
 /**
@@ -102,13 +103,14 @@ export function openStore(path?: string, { redact, readOnly = false }: OpenStore
 export function storeRuns(options: StoreRunsOptions = {}): RunStore {
   if (typeof options !== 'object') throw new TypeError("storeRuns takes options: storeRuns({ path: 'runs.db' }).");
   const db = new Database(storePath(options.path), false);
-  const writer = new Writer(db, new Redactor(options.redact));
+  const rules = new Redactor(options.redact);
   try {
     db.connect();
   } catch (error) {
     // These can pass, and must not keep a program from starting. The first run tries again, and reports them.
     if (!(error instanceof StoreError && (error.code === 'full' || error.code === 'busy'))) throw error;
   }
+  const writer = new Writer(db, redactorFor(db.path, rules));
   let exiting = false;
   const warn = (error: unknown): void => {
     // A process warning is printed on a later tick, and at exit there is none.
