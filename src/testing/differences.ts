@@ -6,6 +6,7 @@ import type { ToolCallDiagnostics } from '../diagnostics/record.js';
 import { reviveValue, saveValue } from '../diagnostics/value-json.js';
 import { isToolContent } from '../tools/content.js';
 import { isFailure } from '../tools/failure.js';
+import { couldHide, hiddenKey } from './redacted.js';
 
 /** Where a replay parted from the record. */
 export interface ReplayDifference {
@@ -47,15 +48,18 @@ function* compareJson(
   replayed: JsonValue | undefined,
 ): Generator<Mismatch> {
   if (!isContainer(recorded) || !isContainer(replayed) || Array.isArray(recorded) !== Array.isArray(replayed)) {
-    if (recorded !== replayed) yield { path, recorded, replayed };
+    if (recorded !== replayed && !couldHide(recorded, replayed)) yield { path, recorded, replayed };
     return;
   }
-  for (const key of new Set([...Object.keys(recorded), ...Object.keys(replayed)])) {
-    const [was, is] = [recorded as Parts, replayed as Parts].map((side) =>
-      Object.hasOwn(side, key) ? side[key] : undefined,
-    );
-    yield* compareJson(joinPath(path, Array.isArray(recorded) ? Number(key) : key), was, is);
+  const [was, is] = [recorded as Parts, replayed as Parts];
+  const below = (key: string): string => joinPath(path, Array.isArray(recorded) ? Number(key) : key);
+  const added = new Set(Object.keys(is).filter((key) => !Object.hasOwn(was, key)));
+  for (const key of Object.keys(was)) {
+    const now = Object.hasOwn(is, key) ? key : hiddenKey(key, added);
+    if (now !== undefined) added.delete(now);
+    yield* compareJson(below(key), was[key], now === undefined ? undefined : is[now]);
   }
+  for (const key of added) yield* compareJson(below(key), undefined, is[key]);
 }
 
 /** A value as it would be after being stored, so that a live one and a revived one compare alike. */
@@ -63,7 +67,7 @@ function comparable(value: unknown): JsonValue | undefined {
   return value === undefined ? undefined : toPlainJson(reviveValue(saveValue(value)));
 }
 
-/** Every place where two values differ, whatever the order of their keys. */
+/** Every place where two values differ, whatever the order of their keys. What was redacted is unknown, and is none. */
 export function compareValues(path: string, recorded: unknown, replayed: unknown): Generator<Mismatch> {
   return compareJson(path, comparable(recorded), comparable(replayed));
 }

@@ -19,6 +19,7 @@ import {
   type ReplayDifference,
 } from './differences.js';
 import { nextReply, noReply } from './recorded-replies.js';
+import { REDACTION_MARK } from './redacted.js';
 import { copyWork, STOPPED } from './reenact.js';
 import { inputOf, Track } from './track.js';
 
@@ -31,7 +32,6 @@ export interface ReplayRules {
 type Place = { readonly toolName?: string; readonly sequence?: number };
 
 const NOT_ON_RECORD = 'The record ends here.';
-const REDACTION_MARK = /\[redact(?:ed|ion failed)\]/;
 
 const statusOf = ({ status, errorType }: RunDiagnostics): string => (errorType ? `${status} (${errorType})` : status);
 

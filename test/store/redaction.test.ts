@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { attachMetric, Decimal, type RunDiagnostics, recordRun, shape, tool } from 'onrecord';
 import { openStore, type Redact, type RunStore } from 'onrecord/store';
+import { replay } from 'onrecord/testing';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Redactor } from '../../src/redaction/redaction.js';
 import { closing, jsonOf, recording, runReturning, scratchPath, scriptedAgent } from './support.js';
@@ -78,6 +79,26 @@ describe('in text', () => {
     ['\\u escapes', /sk-\d+/, '{"x":"s\\u006b-12","n":1.50}', '{"x":"[redacted]","n":1.50}'],
     ['JSON quoted in JSON', { field: 'pin' }, '"{\\"pin\\":12}"', '"{\\"pin\\":\\"[redacted]\\"}"'],
     ['URL encoding', 'p@ss word', '?p=p%40ss%20word', '?p=[redacted]'],
+    ['a form', 'a $(b)!~', `${new URLSearchParams({ p: 'a $(b)!~' })}`, 'p=[redacted]'],
+    ['a form with no escape', ['a', 'a b'], 'p=a+b', 'p=[redacted]'],
+    ["a URL's password", 'a $(b)%!', new URL('pg://u:a $(b)%!@h').href, 'pg://u:[redacted]@h'],
+    ['any mix of escapes', 'aé/😀', '%61%c3%A9/😀 aé%2f%F0%9F%98%80 aé%2f', '[redacted] [redacted] aé%2f'],
+    ['a URL inside a URL', 'p@ss word', 'next=%3Fp%3Dp%2540ss%2Bword', 'next=%3Fp%3D[redacted]'],
+    ['a long secret in a form', '😀 b('.repeat(1000), `😀${'😀+b%28'.repeat(1001)}`, '😀[redacted]😀+b%28'],
+    [
+      'a key without quotes',
+      { field: 'pin' },
+      '{pin: "1 2", a: {b, PIN:3}}',
+      '{pin: "[redacted]", a: {b, PIN:[redacted]}}',
+    ],
+    [
+      'such a key in JSON',
+      { field: 'pin' },
+      '["{pin: \\"1\\"}","{pin: 2}"]',
+      '["{pin: \\"[redacted]\\"}","{pin: [redacted]}"]',
+    ],
+    ['a keyword argument', { field: 'pin' }, "f(pin='1', spin='2')", "f(pin='[redacted]', spin='2')"],
+    ['prose that names a field', { field: 'pin' }, 'pin: expected a string', 'pin: expected a string'],
     ['a secret that begins with another', ['abc', 'abcdef'], 'abcdef', '[redacted]'],
     ['a secret that an issue shortened', long, `received "${long.slice(0, 119)}….`, 'received "[redacted].'],
     ['a nested value', { field: 'card' }, '{"card": {"n":[1,"}"]}, "a":1}', '{"card": "[redacted]", "a":1}'],
@@ -134,6 +155,68 @@ it('withholds the text, and warns, if a rule throws', async () => {
   const { runId } = await runReturning(SECRET);
   expect(store.get(runId)?.toolCalls[0]?.result).toBe('[redaction failed]');
   expect(warn.mock.calls).toEqual([[expect.not.stringContaining('hunter'), 'OnrecordRedactionWarning']]);
+});
+
+it('redacts a key without quotes in the arguments, and in their refusal', async () => {
+  const store = recording({ redact: { field: 'password' } });
+  const login = tool({ name: 'login', parameters: shape.object({ password: shape.string() }), execute: () => 'in' });
+  await recordRun({ agentName: 'porter' }, () => login.invoke('{password: "hunter2hunter2"}').catch(() => {}));
+  expect(store.get(store.list()[0]?.runId as string)?.toolCalls).toMatchObject([
+    { outcome: 'refused', rawArguments: '{password: "[redacted]"}' },
+  ]);
+  expect(bytesOf(store).match(/.{0,80}hunter.{0,40}/s)?.[0]).toBeUndefined();
+});
+
+it("applies a file's rules to every store of it in the process, and to no other file", async () => {
+  const run = await runReturning({ key: SECRET, pin: 12, name: 'Ada' });
+  const path = scratchPath();
+  const earlier = closing(openStore(path));
+  recording({ path, redact: SECRET }).close();
+  symlinkSync(path, `${path}.link`);
+  closing(openStore(`${path}.link`, { redact: { field: 'pin' } }));
+  const other = closing(openStore(scratchPath()));
+  for (const store of [earlier, other]) store.save(run);
+  expect(earlier.get(run.runId)?.toolCalls[0]?.result).toEqual({ key: '[redacted]', pin: '[redacted]', name: 'Ada' });
+  expect(other.get(run.runId)?.toolCalls[0]?.result).toEqual({ key: SECRET, pin: 12, name: 'Ada' });
+});
+
+it('replays a redacted part of a result as unknown, and compares the rest', async () => {
+  const store = recording({ redact: [/sk-\w+/, /4111\d{12}/, { field: 'login' }] });
+  const result = { note: `Use ${SECRET} now`, card: 4111111111111111n, login: { a: 1 }, 'sk-a': 1, 'sk-b': 2 };
+  const giving = (changed: object) => tool({ name: 'read', execute: () => ({ ...result, ...changed }) });
+  const { runId } = await recordRun({ agentName: 'clerk' }, (run) =>
+    giving({})
+      .invoke({})
+      .then(() => run),
+  );
+  const differenceWith = async (changed: object) =>
+    (await replay(store.get(runId) as RunDiagnostics, [giving(changed)])).difference?.path;
+  expect(await differenceWith({})).toBeUndefined();
+  expect(await differenceWith({ note: 'Use sk-other now', login: null })).toBeUndefined();
+  expect(await differenceWith({ note: `Use ${SECRET} later` })).toBe('result.note');
+  expect(await differenceWith({ 'sk-b': 3 })).toContain('[redacted] 4');
+  expect(await differenceWith({ more: 1 })).toBe('result.more');
+});
+
+it.each<[string, Redact]>([
+  ['a string', SECRET],
+  ['a field', { field: 'key' }],
+])('refuses to repeat a call whose outcome is unknown, from a record redacted by %s', async (_, redact) => {
+  const store = recording({ redact });
+  const execute = vi.fn(() => new Promise(() => {}));
+  const parameters = shape.object({ key: shape.string(), cents: shape.int64() });
+  const tools = [tool({ name: 'pay', parameters, timeoutMs: 10, execute })];
+  const pay = async (cents: number, history: RunDiagnostics[]) => {
+    const script = [{ calls: [{ name: 'pay', args: { key: `Bearer ${SECRET}`, cents } }] }, { text: 'Done.' }];
+    return (await (await scriptedAgent('payer', script, { tools })).run('Pay.', { history })).diagnostics;
+  };
+  const stored = store.get((await pay(1, [])).runId) as RunDiagnostics;
+  expect(stored.toolCalls).toMatchObject([
+    { outcome: 'unknown', arguments: { key: expect.stringContaining('[redacted]') } },
+  ]);
+  expect((await pay(1, [stored])).toolCalls).toMatchObject([{ refusal: 'repeat' }]);
+  expect(execute).toHaveBeenCalledTimes(1);
+  expect((await pay(2, [stored])).toolCalls).toMatchObject([{ outcome: 'unknown' }]);
 });
 
 it('refuses a rule of an unknown kind at once', () => {
