@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { RunError } from '../agent/run-error.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record.js';
-import { type ApprovalDecision, type Decided, decided } from '../tools/approval.js';
+import { type ApprovalDecision, type Decided, decided, requireDecision } from '../tools/approval.js';
 import { type Answered, closeRun, resultOf } from './endings.js';
 import type { KeptRun } from './kept-run.js';
 import type { Ledger } from './ledger.js';
@@ -77,11 +77,13 @@ export class DurableRun<Output = string> {
   /**
    * Decides on calls that wait, by `approvalId`. A turn goes on once all of its calls are decided, and checks them again.
    * It is safe to repeat, and needs no worker to be up.
-   * @throws TypeError if no such call waits, and Error if it has been decided otherwise.
+   * @throws TypeError if a decision is not a boolean or `{ approved: boolean }`, or no such call waits; and Error if it
+   * has been decided otherwise.
    */
   async decide(decisions: Readonly<Record<string, ApprovalDecision>>): Promise<void> {
     if (typeof decisions !== 'object' || decisions === null)
       throw new TypeError('decide takes decisions by approval id: run.decide({ [approvalId]: true }).');
+    for (const decision of Object.values(decisions)) requireDecision(decision);
     await this.#ledger.refresh();
     const given = Object.entries(decisions).map(([approvalId, decision]) => decided(approvalId, decision));
     for (const kept of new Set(given.map((decision) => this.#askerOf(decision)))) {

@@ -406,6 +406,11 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
 
       const later = await runs.attach(run.id);
       await expect(later.decide({ nonsense: true })).rejects.toThrow('waits for the approval "nonsense"');
+      for (const unclear of [{ approved: 'true' }, 'true', 1, {}, null, undefined])
+        await expect(later.decide({ [first.approvalId]: false, [second.approvalId]: unclear })).rejects.toThrow(
+          TypeError,
+        );
+      expect(await run.pendingApprovals()).toEqual([first, second]);
       await later.decide({ [first.approvalId]: true });
       await run.decide({ [first.approvalId]: true });
       await expect(run.decide({ [first.approvalId]: false })).rejects.toThrow('has been approved already');
