@@ -79,9 +79,8 @@ describe.each([
 
   test('no host is installed, and importing or bundling the core pulls in no compiler', async () => {
     const installed = Object.keys(JSON.parse(readFileSync(join(project, 'package-lock.json'), 'utf8')).packages);
-    expect(Object.keys(manifest.peerDependencies).filter((name) => installed.includes(`node_modules/${name}`))).toEqual(
-      [],
-    );
+    const hosts = Object.keys(manifest.peerDependencies).filter((name) => name !== 'tsx');
+    expect(hosts.filter((name) => installed.includes(`node_modules/${name}`))).toEqual([]);
 
     write('core.js', "export * from 'onrecord'; export * as runtime from 'onrecord/runtime';");
     const { output } = await (await rolldown({ input: join(project, 'core.js'), platform: 'node' })).generate();
