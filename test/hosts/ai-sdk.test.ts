@@ -175,6 +175,17 @@ test("an MCP server's error is on record as a failure, and reaches the AI SDK as
   expect(record.toolCalls[0].outcome).toBe('failed');
 });
 
+test('a call that an MCP server or the proxy marks as unknown is so on record', async () => {
+  const mark = { 'onrecord/outcome': 'unknown' };
+  const inputSchema = z.object({});
+  const tools = {
+    slow: tool({ inputSchema, execute: () => ({ isError: true, content: [], _meta: mark }) }),
+    dies: tool({ inputSchema, execute: () => Promise.reject(Object.assign(new Error('It exited.'), { data: mark })) }),
+  };
+  const { record } = await play([{ calls: [{ name: 'slow' }, { name: 'dies' }] }, done], { tools });
+  expect(record.toolCalls.map((each) => each.outcome)).toEqual(['unknown', 'unknown']);
+});
+
 test('a generator tool keeps its preliminary results, and sees its run', async () => {
   const server = await serve([call('load')]);
   async function* execute() {

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   attachMetric,
+  fail,
   inFlightDiagnostics,
   observeRuns,
   type RunDiagnostics,
   type RunEvent,
+  requireKnownValue,
   requireSuccess,
   reviveDiagnostics,
   shape,
@@ -92,6 +94,37 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
       ['scripted-model', 'stop'],
     ]);
     expect(toMarkdown(reviveDiagnostics(JSON.stringify(record)))).toContain('Go.');
+  });
+
+  test("fail(…) from the host's own tool is no success, and proves no claim", async () => {
+    const { report, setup } = review();
+    setup.native.edit.execute = ({ file }) => fail(`No ${file}.`, file === 'b' ? { outcome: 'unknown' } : {});
+    const { record, told } = await play([{ calls: [edit('a'), claim, edit('b')] }, done], setup);
+    expect(report).not.toHaveBeenCalled();
+    expect(outcomes(record)).toEqual(['edit failed', 'report refused', 'edit unknown']);
+    expect(told[0]).toBe('No a.');
+    expect(record.toolCalls.map((call) => call.resultText)).toEqual(told);
+  });
+
+  test("a bigint in the result of the host's own tool keeps every digit, for the model and for checks", async () => {
+    const native = {
+      find: { schema: z.object({}), execute: () => ({ id: 9007199254740993n }) },
+      refund: { schema: z.object({ id: z.string() }), execute: () => 'refunded' },
+    };
+    const calls = [{ name: 'find' }, { name: 'refund', args: { id: '9007199254740993' } }];
+    const { record, told } = await play([{ calls }, done], { native, checks: { refund: requireKnownValue('id') } });
+    expect(record.toolCalls[0].result).toEqual({ id: 9007199254740993n });
+    expect(told).toEqual(['{"id":"9007199254740993"}', 'refunded']);
+  });
+
+  test('a call that fails a refinement is refused', async () => {
+    const execute = vi.fn();
+    const native = { take: { schema: z.object({ n: z.number().refine((n) => n < 5, 'too big') }), execute } };
+    const { record, told } = await play([{ calls: [{ name: 'take', args: { n: 9 } }] }, done], { native });
+    expect(execute).not.toHaveBeenCalled();
+    expect(record.toolCalls).toMatchObject([{ outcome: 'refused', refusal: 'arguments', resultText: told[0] }]);
+    // That SDK keeps Zod's message to itself.
+    expect(told[0]).toContain(name.startsWith('OpenAI') ? "break a rule of the tool's schema" : 'too big');
   });
 
   test('stringified arguments are unwrapped', async () => {
@@ -218,7 +251,7 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
 
   test('50 parallel runs each see their own record', async () => {
     const server = await serve(({ userTexts: [run], toolResults: { length } }) => ({
-      ...(length < 2 ? { calls: [{ name: 'look', args: { run } }] } : { text: run }),
+      ...(length === 0 ? { calls: ['look', 'recall'].map((name) => ({ name, args: { run } })) } : { text: run }),
       usage: { input: Number(run), output: 1 },
     }));
     const execute = async ({ run }) => {
@@ -232,10 +265,9 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
     const records = new Map<string, RunDiagnostics>();
     onTestFinished(observeRuns((event) => event.type === 'run-end' && records.set(event.agentName, event.diagnostics)));
     const runs = Array.from({ length: 50 }, (_, index) => String(index + 1));
-    const native = { look: { schema: z.object({ run: z.string() }), execute } };
-    expect(await Promise.all(runs.map((run) => loop({ server, streamed, name: run, input: run, native })))).toEqual(
-      runs,
-    );
+    const look = { schema: z.object({ run: z.string() }), execute };
+    const setup = { server, streamed, native: { look, recall: look }, checks: { recall() {} } };
+    expect(await Promise.all(runs.map((run) => loop({ ...setup, name: run, input: run })))).toEqual(runs);
     for (const run of runs) {
       expect(records.get(run)).toMatchObject({
         parentRunId: null,
@@ -243,7 +275,7 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
           { result: run, customMetrics: { seen: [] } },
           { result: run, customMetrics: { seen: [run] } },
         ],
-        totalTokenUsage: { totalTokens: 3 * (Number(run) + 1) },
+        totalTokenUsage: { totalTokens: 2 * (Number(run) + 1) },
       });
     }
     expect(inFlightDiagnostics.current).toBeNull();

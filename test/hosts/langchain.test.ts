@@ -1,7 +1,8 @@
 import { ChatAnthropic } from '@langchain/anthropic';
+import { RunnableLambda } from '@langchain/core/runnables';
 import { Command, interrupt, MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { createAgent, createMiddleware, humanInTheLoopMiddleware, ToolMessage, tool, toolStrategy } from 'langchain';
-import { tool as ownTool, requireSuccess, shape } from 'onrecord';
+import { fail, tool as ownTool, requireSuccess, shape } from 'onrecord';
 import { toLangChainTools, withRecord } from 'onrecord/langchain';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -205,4 +206,29 @@ test('a mistake that would leave a tool unchecked throws', async () => {
   expect(() => withRecord(agent, { checks: { refnud() {} } })).toThrow('Did you mean "refund"?');
   expect(() => withRecord(next())).toThrow('has been through withRecord');
   expect(() => withRecord({})).toThrow('createAgent');
+});
+
+test('a failure is seen in every form of tool, and outside a recorded run the tool acts as before', async () => {
+  const schema = z.object({});
+  const failure = fail('No such text.');
+  const tools = [
+    native('plain', () => failure),
+    tool(() => [failure, { line: 3 }], { name: 'artifact', schema, responseFormat: 'content_and_artifact' }),
+    native('generator', async function* () {
+      yield 'working';
+      return failure;
+    }),
+    RunnableLambda.from(() => failure).asTool({ name: 'runnable', schema }),
+  ];
+  const { next, records } = await hostWith([{ calls: tools.map(({ name }) => ({ name })) }, done], { tools });
+  const answers = (await next().invoke(input)).messages.filter(ToolMessage.isInstance);
+  expect(outcomes(records[0])).toEqual(tools.map(({ name }) => `${name} failed`));
+  expect(answers).toMatchObject(tools.map(() => ({ status: 'error', content: 'No such text.' })));
+  expect(answers[1].artifact).toEqual({ line: 3 });
+  expect(await tools[0].invoke({})).toBe(failure);
+});
+
+test('a graph that lacks the method which the adapter follows is turned away', async () => {
+  const { agent } = await hostWith([], { tools: [] });
+  expect(() => withRecord({ options: agent.options, graph: {} })).toThrow('has no _streamIterator');
 });

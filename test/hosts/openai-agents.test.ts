@@ -193,3 +193,31 @@ test('a mistake that would leave a tool unchecked throws', async () => {
   await expect(withRecord(() => 'no run')).rejects.toThrow('saw no run');
   await expect(withRecord(agent)).rejects.toThrow('takes a function');
 });
+
+test("input that Zod rejects is a refusal, whatever the tool's errorFunction makes of it", async () => {
+  const parameters = z.object({ n: z.number().refine((n) => n < 5) });
+  const tools = [
+    native('worded', vi.fn(), { parameters, errorFunction: () => 'Keep n under 5.' }),
+    native('strict', vi.fn(), { parameters, errorFunction: null }),
+  ];
+  const { run, records } = await hostWith(tools.map(({ name }) => ({ calls: [{ name, args: { n: 9 } }] })));
+  await expect(run(new Agent({ name: 'clerk', tools }), 'Go.')).rejects.toThrow('Invalid');
+  expect(outcomes(records[0])).toEqual(['worded refused', 'strict refused']);
+  expect(records[0].toolCalls[0].resultText).toBe('Keep n under 5.');
+});
+
+test('a call that an MCP server or the proxy marks as unknown is so on record', async () => {
+  const mark = { 'onrecord/outcome': 'unknown' };
+  const bank = {
+    name: 'bank',
+    cacheToolsList: false,
+    listTools: async () => ['slow', 'dies'].map((name) => ({ name, inputSchema: { type: 'object', properties: {} } })),
+    async callTool(name) {
+      if (name === 'dies') throw Object.assign(new Error('It exited.'), { data: mark });
+      return Object.assign([{ type: 'text', text: 'Timed out.' }], { isError: true, _meta: mark });
+    },
+  };
+  const { run, records } = await hostWith([{ calls: [{ name: 'slow' }] }, { calls: [{ name: 'dies' }] }, done]);
+  await run(new Agent({ name: 'clerk', mcpServers: [bank] }), 'Go.');
+  expect(outcomes(records[0])).toEqual(['slow unknown', 'dies unknown']);
+});

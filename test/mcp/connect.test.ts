@@ -4,7 +4,7 @@ import { Agent, Decimal, fail, recordRun, shape, type Tool, tool } from 'onrecor
 import { type ConnectOptions, connectMcp, serveHttp } from 'onrecord/mcp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startModelServer, type Turn } from '../support/model-server.js';
-import { eventually, fixture, referenceServer, scratchFolder, serveOverHttp } from './processes.js';
+import { cli, eventually, fixture, referenceServer, scratchFolder, serveOverHttp } from './processes.js';
 
 async function connect(options: ConnectOptions) {
   const connection = await connectMcp(options);
@@ -160,7 +160,26 @@ test('closing ends the session at the server', async () => {
   expect(await tools.find.invoke({ id: 1 })).toMatchObject({ message: expect.stringContaining('disconnected') });
 });
 
+test('a call that times out in our own server is unknown to its client too', async () => {
+  const pay = tool({ name: 'pay', timeoutMs: 1, execute: () => new Promise(() => {}) });
+  const server = await serveHttp({ name: 'bank', tools: [pay], port: 0 });
+  onTestFinished(server.close);
+  const { calls } = await runAgent((await connect({ url: server.url })).tools, [{ name: 'pay' }, { name: 'pay' }]);
+  expect(calls).toMatchObject([
+    { outcome: 'unknown', resultText: expect.stringContaining('timed out after 1 ms, and may or may not have') },
+    { outcome: 'refused', refusal: 'repeat' },
+  ]);
+});
+
 describe('a server that dies', () => {
+  test('behind the proxy leaves its call unknown, and it is not repeated', async () => {
+    const { tools } = await connect(node(cli, 'proxy', '--', process.execPath, fixture('plain-server.mjs')));
+    expect((await runAgent(tools, [{ name: 'die' }, { name: 'die' }])).calls).toMatchObject([
+      { outcome: 'unknown', resultText: expect.stringMatching(/exited with code 3.*may or may not have taken effect/) },
+      { outcome: 'refused', refusal: 'repeat' },
+    ]);
+  });
+
   test.each([[[]], [['--orphan']]])(
     'leaves its call unknown, fails later ones, and the run goes on: %j',
     async (flags) => {

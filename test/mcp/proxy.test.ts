@@ -15,6 +15,8 @@ import {
 } from './processes.js';
 
 const proxied = (...args: string[]) => [cli, 'proxy', '--', process.execPath, ...args];
+const bothWays = (args: string[], env?: Record<string, string>) =>
+  Promise.all([stdioClient(args, {}, env), stdioClient(proxied(...args), {}, env)]);
 
 function plainServer(...flags: string[]) {
   const proxy = startNode(proxied(fixture('plain-server.mjs'), ...flags));
@@ -28,10 +30,9 @@ describe('in front of a real server, a stringified call succeeds that fails with
     const env = { MEMORY_FILE_PATH: join(scratchFolder(), 'memory.jsonl') };
     const entities = [{ name: 'Lisbon', entityType: 'city', observations: ['hilly'] }];
     const call = { name: 'create_entities', arguments: { entities: JSON.stringify(entities) } };
-    const direct = await stdioClient([referenceServer('server-memory')], {}, env);
+    const [direct, { client, stderr }] = await bothWays([referenceServer('server-memory')], env);
     expect(await told(direct.client, call.name, call.arguments)).toMatch(/expected array, received string/i);
 
-    const { client, stderr } = await stdioClient(proxied(referenceServer('server-memory')), {}, env);
     expect((await client.callTool(call)).structuredContent).toEqual({ entities });
     expect(await client.listTools()).toEqual(await direct.client.listTools());
     await eventually(() => expect(stderr()).toContain('create_entities: unwrapped entities (quoted_json)'));
@@ -43,10 +44,9 @@ describe('in front of a real server, a stringified call succeeds that fails with
     const path = join(folder, 'note.txt');
     writeFileSync(path, 'one\n');
     const args = { path, edits: '[{"oldText":"one","newText":"[2]"}]', dryRun: 'false' };
-    const direct = await stdioClient([referenceServer('server-filesystem'), folder]);
+    const [direct, { client }] = await bothWays([referenceServer('server-filesystem'), folder]);
     expect(await told(direct.client, 'edit_file', args)).toMatch(/expected array, received string/i);
 
-    const { client } = await stdioClient(proxied(referenceServer('server-filesystem'), folder));
     await client.listTools();
     await told(client, 'edit_file', args);
     expect(readFileSync(path, 'utf8')).toBe('[2]\n');
@@ -132,13 +132,23 @@ describe('the end of the server', () => {
     const { child, ended, stdout, stderr } = plainServer(...flags);
     child.stdin.write(`${callText('hang', '{}', '9007199254740993')}\n${callText('die', '{}', '"b"')}\n`);
     expect((await ended).code).toBe(3);
-    const error = '"error":{"code":-32000,"message":"The MCP server exited with code 3 before it answered."}}';
+    const message =
+      'The MCP server exited with code 3 before it answered. The call may or may not have taken effect. Find out what happened before you repeat it.';
+    const error = `"error":{"code":-32000,"message":"${message}","data":{"onrecord/outcome":"unknown"}}}`;
     expect(stdout().toString().split('\n').slice(1)).toEqual([
       `{"jsonrpc":"2.0","id":9007199254740993,${error}`,
       `{"jsonrpc":"2.0","id":"b",${error}`,
       '',
     ]);
     expect(stderr()).toMatch(/out of memory.*the server exited with code 3/s);
+  });
+
+  test('does not cast doubt on a call that it was never sent', async () => {
+    const proxy = startNode(proxied('-e', `process.stdin.once('data', () => process.exit(3))`));
+    expect((await proxy.ask(callText('pay'))).error).toEqual({
+      code: -32000,
+      message: 'The MCP server exited with code 3 before it answered.',
+    });
   });
 
   test('is a clear error in the official client', async () => {

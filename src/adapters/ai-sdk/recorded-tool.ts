@@ -7,6 +7,7 @@ import type { ToolSpec } from '../../tools/spec.js';
 import { currentHostRun } from '../host/host-run.js';
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, isChecked, withChecks } from '../host/options.js';
+import { isMarkedUnknown } from '../host/unknown-mark.js';
 import { decisionsIn } from './messages.js';
 import { modelOutputOf } from './own-tools.js';
 import { decoderFor, schemaForHost } from './tool-schemas.js';
@@ -165,7 +166,9 @@ export class RecordedTool {
     const amend = (end: CallEnd): CallEnd => {
       const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
       told = hostsWords ? (end.error instanceof Error ? String(end.error) : toPlainText(end.error)) : end.resultText;
-      return isMcpError(end.result) ? { ...end, outcome: 'failed', errorMessage: told } : { ...end, resultText: told };
+      if (hostsWords && isMarkedUnknown(end.error)) return { ...end, outcome: 'unknown', resultText: told };
+      if (!isMcpError(end.result)) return { ...end, resultText: told };
+      return { ...end, outcome: isMarkedUnknown(end.result) ? 'unknown' : 'failed', errorMessage: told };
     };
     const approvalId = hostRun.resuming ? approvalOf(id, messages) : undefined;
     const call = { id, toolName: this.#name, input };

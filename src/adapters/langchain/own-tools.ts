@@ -14,11 +14,16 @@ function contentBlock(part: ToolOutputPart): { type: string } & Record<string, u
   return { type: part.mediaType?.startsWith('image/') ? 'image' : 'file', mimeType: part.mediaType, ...content };
 }
 
-/** A call's end as LangChain's message: the words of our own loop, and images as images. */
-export function toolMessageOf({ id, toolName }: HostCall, end: CallEnd): ToolMessage {
+/** A call's end as the content of a message: the words of our own loop, and images as images. */
+export function contentOf(end: CallEnd): string | ReturnType<typeof contentBlock>[] {
   const output = outputOf(end);
+  return output.type === 'content' ? output.value.map(contentBlock) : end.resultText;
+}
+
+/** A call's end as LangChain's message. */
+export function toolMessageOf({ id, toolName }: HostCall, end: CallEnd): ToolMessage {
   return new ToolMessage({
-    content: output.type === 'content' ? output.value.map(contentBlock) : end.resultText,
+    content: contentOf(end),
     tool_call_id: id,
     name: toolName,
     status: end.outcome === 'succeeded' ? 'success' : 'error',

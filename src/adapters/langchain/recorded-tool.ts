@@ -20,6 +20,7 @@ import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-t
 import { type HostOptions, withChecks } from '../host/options.js';
 import { textOf } from './messages.js';
 import { toolMessageOf } from './own-tools.js';
+import { onRawResult } from './raw-result.js';
 
 type Output = Awaited<ReturnType<ToolCallHandler>>;
 
@@ -100,7 +101,10 @@ export async function callNative(
   let output: Output | undefined;
   let told: string | undefined;
   const execute = async (args: Arguments): Promise<unknown> => {
+    const raw: unknown[] = [];
+    onRawResult(request.tool as StructuredTool, (result) => raw.push(result));
     output = await handler({ ...request, toolCall: { ...request.toolCall, args: toPlainJson(args) as Arguments } });
+    if (raw.length > 0) return raw[0];
     return ToolMessage.isInstance(output) ? output.content : output;
   };
   const trueEnd = (end: CallEnd): CallResult => {
@@ -108,7 +112,7 @@ export async function callNative(
     if (isGraphBubbleUp(error)) return suspended(end);
     if (ToolInvocationError.isInstance(error))
       return { ...end, outcome: 'refused', refusal: 'arguments', resultText: wordsFor(error) };
-    if (outcome === 'failed') return { ...end, resultText: wordsFor(error) };
+    if (outcome === 'failed' && output === undefined) return { ...end, resultText: wordsFor(error) };
     const message = messageIn(output, call.id);
     if (outcome !== 'succeeded' || !message) return end;
     const resultText = textOf(message);
@@ -126,7 +130,11 @@ export async function callNative(
   if (threw && (end.paused || rethrow || end.outcome === 'unknown')) throw end.error;
   if (output === undefined) return toolMessageOf(call, end);
   const message = messageIn(output, call.id);
-  if (message && end.resultText !== told) {
+  if (message && end.outcome !== 'succeeded' && message.status !== 'error') {
+    const failure = { status: 'error', content: end.resultText };
+    Object.assign(message, failure);
+    Object.assign(message.lc_kwargs, failure);
+  } else if (message && end.resultText !== told) {
     const note = end.resultText.slice(0, end.resultText.length - (told ?? '').length);
     const { content } = message;
     message.content = typeof content === 'string' ? note + content : [{ type: 'text', text: note }, ...content];

@@ -112,7 +112,7 @@ export function withRecord<Agent extends { readonly options: object; readonly gr
   options: RecordOptions<Context> = {},
 ): Agent {
   const given = agent as unknown as ReactAgent;
-  if (typeof given?.graph?._streamIterator !== 'function' || !given.options) {
+  if (!given?.graph || !given.options) {
     throw new TypeError("withRecord takes an agent from LangChain's createAgent: withRecord(createAgent({ … })).");
   }
   const { tools = [], middleware = [] } = given.options;
@@ -120,6 +120,11 @@ export function withRecord<Agent extends { readonly options: object; readonly gr
     throw new TypeError('This agent has been through withRecord. Call it on the agent from createAgent.');
   }
   requireHost('langchain');
+  if (typeof given.graph._streamIterator !== 'function') {
+    throw new TypeError(
+      "This agent's graph has no _streamIterator, by which withRecord follows its runs. Update onrecord, or use @langchain/langgraph 1.7.",
+    );
+  }
   const read = readOptions(options);
   const known = [...tools, ...middleware.flatMap((each) => each.tools ?? [])].filter(isClientTool);
   // Middleware that wraps both can add tools while the agent runs.

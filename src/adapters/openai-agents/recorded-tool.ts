@@ -19,14 +19,18 @@ import type { ToolSpec } from '../../tools/spec.js';
 import { suspended } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, withChecks } from '../host/options.js';
+import { isMarkedUnknown } from '../host/unknown-mark.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { hostOutputOf } from './own-tools.js';
+import { isInputError, rejectedInput, watchParsing } from './rejected-input.js';
 
 type Invoke = FunctionTool['invoke'];
 
 const watched = new WeakSet<FunctionTool | MCPServer>();
 /** The calls whose failure the SDK has turned into a result. */
 const failedCalls = new WeakSet<OpenCall>();
+/** The calls that an MCP server said may have taken effect. */
+const unknownCalls = new WeakSet<OpenCall>();
 const cached = decoderCache<Decoder<Arguments>>();
 
 /** The spec of a function tool, ours or the SDK's, with all its checks. */
@@ -75,6 +79,7 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
     if (ownSpecOf(tool)) return hostOutputOf(await hostRun.call(spec, call, execution));
 
     let told: string | undefined;
+    const neverParsed = watchParsing(details);
     const execute = (args: Arguments): unknown => {
       // For the very text that it has parsed already, the SDK keeps the values that its approval rule saw.
       const given = identityOf(args) === identityOf(call.input) ? text : toPlainText(args);
@@ -83,11 +88,14 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
     const amend = (end: CallEnd): CallResult => {
       told = end.resultText;
       if (hasPausedSubRun()) return suspended(end);
-      const failed = failedCalls.has(currentCall() as OpenCall);
+      const open = currentCall() as OpenCall;
+      const failed = failedCalls.has(open);
+      if (unknownCalls.has(open)) return { ...end, outcome: 'unknown', errorMessage: told };
+      if ((failed || isInputError(end.error)) && neverParsed()) return rejectedInput(end);
       return failed && end.outcome === 'succeeded' ? { ...end, outcome: 'failed', errorMessage: told } : end;
     };
     const end = await hostRun.call({ ...spec, execute }, call, { ...execution, amend });
-    if (end.outcome === 'refused') return end.resultText;
+    if (end.outcome === 'refused' && told === undefined) return end.resultText;
     if (end.error !== undefined && end.result === undefined) throw end.error;
     if (end.resultText !== told || end.result === undefined) return end.resultText;
     return asHostOutput(end);
@@ -98,7 +106,7 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
 function asHostOutput({ outcome, result, resultText }: CallEnd): unknown {
   try {
     JSON.stringify(result);
-    return outcome === 'failed' ? resultText : result;
+    return outcome === 'succeeded' ? result : resultText;
   } catch {
     return resultText;
   }
@@ -147,9 +155,14 @@ export function watchServer(server: MCPServer): void {
     if (!method) continue;
     replace(server, key, (async (...given: unknown[]): Promise<unknown> => {
       const call = currentCall();
-      const result: { isError?: boolean } | undefined = await Reflect.apply(method, server, given);
-      if (call && result?.isError === true) failedCalls.add(call);
-      return result;
+      try {
+        const result: { isError?: boolean } | undefined = await Reflect.apply(method, server, given);
+        if (call && result?.isError === true) (isMarkedUnknown(result) ? unknownCalls : failedCalls).add(call);
+        return result;
+      } catch (error) {
+        if (call && isMarkedUnknown(error)) unknownCalls.add(call);
+        throw error;
+      }
     }) as never);
   }
 }

@@ -4,6 +4,7 @@ import { sameValue } from '../../../arguments/typed-values.js';
 import type { FilePart } from '../../../diagnostics/messages.js';
 import { toolContent } from '../../../tools/content.js';
 import { fail } from '../../../tools/failure.js';
+import { isMarkedUnknown } from '../../host/unknown-mark.js';
 import { parseQuotingLongNumbers } from './exact-numbers.js';
 
 function partFor(block: ContentBlock): string | FilePart {
@@ -37,9 +38,11 @@ function tellsAll(text: string, data: unknown): boolean {
 }
 
 /** What a remote tool returns: `fail(…)` for an error, `toolContent` with files, or else its data or its text. */
-export function resultOf({ content, structuredContent: data, isError }: CallToolResult): unknown {
+export function resultOf(result: CallToolResult): unknown {
+  const { content, structuredContent: data, isError } = result;
   const parts = content.map(partFor);
   const text = parts.filter((part) => typeof part === 'string').join('\n');
+  if (isError && isMarkedUnknown(result)) return fail(text, { outcome: 'unknown' });
   if (isError) return fail(text || 'The tool failed, and gave no reason.', text ? undefined : { data });
   if (parts.some((part) => typeof part !== 'string')) return toolContent(parts);
   if (data === undefined) return parts.length > 0 ? text : undefined;

@@ -15,6 +15,7 @@ import { specFrom, toolFrom } from '../../../tools/define-tool.js';
 import { type Failure, fail } from '../../../tools/failure.js';
 import { ToldError } from '../../../tools/told-error.js';
 import type { Tool, ToolContext } from '../../../tools/tool.js';
+import { isMarkedUnknown } from '../../host/unknown-mark.js';
 import { readRemoteSchema } from '../remote-schema.js';
 import { markNumbers, refuseRounded, withTypedNumbers } from './exact-numbers.js';
 import { STREAM_ENDED } from './http-link.js';
@@ -45,6 +46,8 @@ function keepingDigits(decoder: Decoder<Arguments>, unwrap: TextUnwrapper): Deco
 /** The failure behind a request's error, where it is certain. Throws where the server may have done the work. */
 function failureFor(cause: unknown, link: Link): Failure {
   const lost = (what: string): ToldError => new ToldError(what, { cause, mayHaveRun: true });
+  if (cause instanceof ProtocolError && isMarkedUnknown(cause))
+    return fail(cause.message, { cause, outcome: 'unknown' });
   if (link.lost) throw lost(`got no answer, because the MCP server ${link.lost}`);
   if (cause instanceof ProtocolError && cause.code !== STREAM_ENDED) return fail(cause.message, { cause });
   if (cause instanceof SdkHttpError && cause.status < 500) {

@@ -1,3 +1,4 @@
+import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
 import { ErrorCode, errorText, type LooseMessage, messagesIn } from '../wire/json-rpc.js';
 import { messageSpans, type Span, spanAt } from '../wire/json-spans.js';
 import type { LineSink } from '../wire/lines.js';
@@ -7,6 +8,7 @@ import { unwrapArguments } from './unwrap-call.js';
 /** How long a call is held for the server to list its tools. */
 const LIST_TIMEOUT_MS = 10_000;
 const ENVELOPE_KEY = /^io\.modelcontextprotocol\/(protocolVersion|clientInfo|clientCapabilities)$/;
+const WARNING = 'The call may or may not have taken effect. Find out what happened before you repeat it.';
 
 /** Where a relay's output goes. */
 export interface RelayEnds {
@@ -21,6 +23,14 @@ interface Line {
   /** The bytes with one character each, so that a place in one is the same place in the other. */
   readonly text: string;
   readonly spans: readonly Span[];
+}
+
+interface OpenRequest {
+  /** The id as it was written. */
+  readonly idText: string;
+  readonly listVersion: number | undefined;
+  /** It is a call, and the server has been sent it. */
+  mayHaveRun?: boolean;
 }
 
 function parse(bytes: Buffer): LooseMessage[] {
@@ -40,8 +50,8 @@ function toolCalledBy({ method, params }: LooseMessage): string | undefined {
 export class Relay {
   readonly #ends: RelayEnds;
   readonly #catalog: Catalog;
-  /** The client's requests that await an answer, by id. `idText` is the id as it was written. */
-  readonly #unanswered = new Map<unknown, { readonly idText: string; readonly listVersion: number | undefined }>();
+  /** The client's requests that await an answer, by id. */
+  readonly #unanswered = new Map<unknown, OpenRequest>();
   readonly #ownPrefix = `onrecord-${crypto.randomUUID()}-`;
   #ownCount = 0;
   #own: { readonly id: string; settle(result?: LooseMessage['result']): void } | undefined;
@@ -98,13 +108,15 @@ export class Relay {
   }
 
   /** Answers each open request with an error, since the server never will. */
-  failUnanswered(reason: string): void {
+  failUnanswered(reason: string, serverStarted: boolean): void {
     this.#serverIsGone = true;
     this.#own?.settle();
-    for (const { idText } of this.#unanswered.values()) {
-      this.#toClient(
-        Buffer.from(`${this.#clientIsMidLine ? '\n' : ''}${errorText(idText, ErrorCode.server, reason)}\n`),
-      );
+    for (const { idText, mayHaveRun } of this.#unanswered.values()) {
+      const error =
+        mayHaveRun && serverStarted
+          ? errorText(idText, ErrorCode.server, `${reason} ${WARNING}`, UNKNOWN_MARK)
+          : errorText(idText, ErrorCode.server, reason);
+      this.#toClient(Buffer.from(`${this.#clientIsMidLine ? '\n' : ''}${error}\n`));
     }
   }
 
@@ -173,6 +185,8 @@ export class Relay {
     const pieces: Buffer[] = [];
     let copied = 0;
     for (const [index, message] of messages.entries()) {
+      const request = message.method === 'tools/call' && this.#unanswered.get(message.id);
+      if (request) request.mayHaveRun = true;
       const name = toolCalledBy(message);
       const unwrap = name === undefined ? undefined : this.#catalog.unwrapperFor(name);
       const span = unwrap && spanAt(text, spans[index], 'params', 'arguments');

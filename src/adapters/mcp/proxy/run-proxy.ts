@@ -38,7 +38,7 @@ export async function runProxy(command: string, args: readonly string[], log: (t
   const exit = await server.ended;
   fromServer.flush();
   stdin.destroy();
-  relay.failUnanswered(`The MCP server ${exit.description}${exit.error ? '' : ' before it answered'}.`);
+  relay.failUnanswered(`The MCP server ${exit.description}${exit.error ? '' : ' before it answered'}.`, !exit.error);
   await new Promise((resolve) => stdout.write('', resolve));
   for (const signal of SIGNALS) process.off(signal, passOn);
   return exit;

@@ -3,6 +3,7 @@ import type { ToolOutputPart } from '../../../diagnostics/messages.js';
 import type { CallEnd } from '../../../diagnostics/open-call.js';
 import { toPlainJson } from '../../../diagnostics/plain-json.js';
 import { outputOf } from '../../../tools/endings.js';
+import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
 
 function blockFor(part: ToolOutputPart): ContentBlock {
   if (part.type === 'text') return { type: 'text', text: part.text };
@@ -19,6 +20,7 @@ export function callResultOf(end: CallEnd, hasOutputSchema: boolean): CallToolRe
   const output = outputOf(end);
   if (output.type === 'content') return { content: output.value.map(blockFor) };
   const content: ContentBlock[] = [{ type: 'text', text: end.resultText }];
+  if (end.outcome === 'unknown') return { content, isError: true, _meta: { ...UNKNOWN_MARK } };
   if (end.outcome !== 'succeeded') return { content, isError: true };
   return hasOutputSchema ? { content, structuredContent: toPlainJson(end.result) } : { content };
 }
