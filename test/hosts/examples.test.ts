@@ -1,17 +1,26 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { chatRoute } from '../../examples/chat-route/route.js';
 import { serve } from './serve.js';
 
+/** Runs an example against the built package. It is compiled first, since a loader slows each of a host's modules. */
 async function linesOf(example: string): Promise<string[]> {
-  const options = { cwd: join(import.meta.dirname, '../..') };
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    ['--import', 'tsx', `examples/${example}/main.ts`],
-    options,
-  );
+  const cwd = join(import.meta.dirname, '../..');
+  const { outputFiles } = await build({
+    entryPoints: [join(cwd, 'examples', example, 'main.ts')],
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    tsconfigRaw: {},
+    write: false,
+  });
+  const running = promisify(execFile)(process.execPath, ['--input-type=module'], { cwd });
+  running.child.stdin?.end(outputFiles[0].text);
+  const { stdout } = await running;
   return stdout.trim().split('\n').slice(1);
 }
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as StdioV1 } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as HttpV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import {
   callText,
   cli,
@@ -31,69 +31,73 @@ const ways = {
   },
 };
 
-describe.each(Object.entries(ways))('the official client over %s', (way, connect) => {
-  test('lists the tools, and gets structured results, images and errors that it can act on', async () => {
-    const { client } = await connect();
-    const isNewest = way.includes('2026');
-    const { tools } = await client.listTools();
-    expect(client.getServerVersion()?.name).toBe('shop');
-    expect(client.getInstructions()).toBe('Find an order first.');
-    expect(tools[0]).toMatchObject({
-      name: 'findOrder',
-      description: 'Find an order.',
-      inputSchema: { type: 'object', required: ['id'] },
-      outputSchema: { type: 'object', required: ['id', 'tags'] },
-      annotations: { idempotentHint: true },
-    });
+type Connection = Awaited<ReturnType<typeof stdioClient>>;
 
-    const found = await client.callTool({
-      name: 'findOrder',
-      arguments: { id: '9007199254740993', tags: '["a","b"]' },
-    });
-    expect(found.structuredContent).toEqual({ id: '9007199254740993', tags: ['a', 'b'] });
-    expect(found.content).toEqual([{ type: 'text', text: '{"id":"9007199254740993","tags":["a","b"]}' }]);
-    expect((await client.callTool({ name: 'sizes' })).structuredContent).toEqual(
-      isNewest ? [1, 2] : { result: [1, 2] },
-    );
-    expect((await client.callTool({ name: 'photo' })).content).toEqual([
-      { type: 'text', text: 'A pixel.' },
-      { type: 'image', data: 'iVBORw0KGgoAAAAN', mimeType: 'image/png' },
-    ]);
+async function expectChecksAndCancelling({ client, stderr }: Connection) {
+  expect(await told(client, 'refund')).toContain('No call of findOrder is on record');
+  await told(client, 'findOrder', { id: 7 });
+  expect(await told(client, 'refund')).toBe('refunded');
 
-    expect(await client.callTool({ name: 'findOrder', arguments: { id: 'seven', tag: [] } })).toMatchObject({
-      isError: true,
-      content: [{ text: expect.stringMatching(/id: expected an integer, received "seven".*Did you mean "tags"/s) }],
-    });
-    // This client has rounded the number already.
-    expect(await told(client, 'findOrder', JSON.parse('{"id":9007199254740993}'))).toMatch(/not run.*quote/is);
-    expect(await told(client, 'findOrder', { id: 0 })).toBe('There is no such order.');
-    expect(await told(client, 'crash')).toBe('The tool failed with an unexpected RangeError.');
-    await expect(told(client, 'findOrders')).rejects.toMatchObject({
-      code: -32602,
-      message: expect.stringContaining('Did you mean "findOrder"?'),
-    });
+  const cancel = new AbortController();
+  const waiting = client.callTool({ name: 'wait' }, { signal: cancel.signal });
+  await eventually(() => expect(stderr()).toContain('waiting'));
+  cancel.abort();
+  await expect(waiting).rejects.toThrow();
+  await eventually(() => expect(stderr()).toContain('aborted'));
+  expect(JSON.parse(await told(client, 'history'))).toEqual([
+    'refund refused',
+    'findOrder succeeded',
+    'refund succeeded',
+    'wait unknown',
+  ]);
+}
+
+async function expectToolsAndResults({ client }: Connection, isNewest: boolean) {
+  const { tools } = await client.listTools();
+  expect(client.getServerVersion()?.name).toBe('shop');
+  expect(client.getInstructions()).toBe('Find an order first.');
+  expect(tools[0]).toMatchObject({
+    name: 'findOrder',
+    description: 'Find an order.',
+    inputSchema: { type: 'object', required: ['id'] },
+    outputSchema: { type: 'object', required: ['id', 'tags'] },
+    annotations: { idempotentHint: true },
   });
 
-  test('has its calls checked against its earlier ones, and can cancel one', async () => {
-    const { client, stderr } = await connect();
-    expect(await told(client, 'refund')).toContain('No call of findOrder is on record');
-    await told(client, 'findOrder', { id: 7 });
-    expect(await told(client, 'refund')).toBe('refunded');
-
-    const cancel = new AbortController();
-    const waiting = client.callTool({ name: 'wait' }, { signal: cancel.signal });
-    await eventually(() => expect(stderr()).toContain('waiting'));
-    cancel.abort();
-    await expect(waiting).rejects.toThrow();
-    await eventually(() => expect(stderr()).toContain('aborted'));
-    expect(JSON.parse(await told(client, 'history'))).toEqual([
-      'refund refused',
-      'findOrder succeeded',
-      'refund succeeded',
-      'wait unknown',
-    ]);
+  const found = await client.callTool({
+    name: 'findOrder',
+    arguments: { id: '9007199254740993', tags: '["a","b"]' },
   });
-});
+  expect(found.structuredContent).toEqual({ id: '9007199254740993', tags: ['a', 'b'] });
+  expect(found.content).toEqual([{ type: 'text', text: '{"id":"9007199254740993","tags":["a","b"]}' }]);
+  expect((await client.callTool({ name: 'sizes' })).structuredContent).toEqual(isNewest ? [1, 2] : { result: [1, 2] });
+  expect((await client.callTool({ name: 'photo' })).content).toEqual([
+    { type: 'text', text: 'A pixel.' },
+    { type: 'image', data: 'iVBORw0KGgoAAAAN', mimeType: 'image/png' },
+  ]);
+
+  expect(await client.callTool({ name: 'findOrder', arguments: { id: 'seven', tag: [] } })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringMatching(/id: expected an integer, received "seven".*Did you mean "tags"/s) }],
+  });
+  // This client has rounded the number already.
+  expect(await told(client, 'findOrder', JSON.parse('{"id":9007199254740993}'))).toMatch(/not run.*quote/is);
+  expect(await told(client, 'findOrder', { id: 0 })).toBe('There is no such order.');
+  expect(await told(client, 'crash')).toBe('The tool failed with an unexpected RangeError.');
+  await expect(told(client, 'findOrders')).rejects.toMatchObject({
+    code: -32602,
+    message: expect.stringContaining('Did you mean "findOrder"?'),
+  });
+}
+
+test.each(Object.entries(ways))(
+  'the official client over %s has its calls checked, can cancel one, and gets results and errors that it can act on',
+  async (way, connect) => {
+    const connection = await connect();
+    await expectChecksAndCancelling(connection);
+    await expectToolsAndResults(connection, way.includes('2026'));
+  },
+);
 
 test('version 1 of the official client is served on both transports', async () => {
   const { url } = await serveOverHttp(shop);
@@ -176,7 +180,8 @@ test('in a project with no optional peers, the proxy works and the rest says wha
     mkdirSync(dirname(join(cwd, 'node_modules', name)), { recursive: true });
     symlinkSync(join(root, 'node_modules', name), join(cwd, 'node_modules', name));
   };
-  for (const path of ['dist', 'package.json']) cpSync(join(root, path), join(installed, path), { recursive: true });
+  for (const path of ['dist', 'package.json'])
+    cpSync(join(root, path), join(installed, path), { recursive: true, filter: (file) => !file.endsWith('.d.ts') });
   Object.keys(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).dependencies).forEach(install);
   const source = `import { tool } from 'onrecord';\nexport const tools = [tool({ name: 'hello', execute: () => 'hi' })];`;
   writeFileSync(join(cwd, 'tools.mjs'), source);
