@@ -15,12 +15,14 @@ export function isFailure(value: unknown): value is Failure {
   return typeof value === 'object' && value !== null && (value as Partial<Failure>).__onrecordFailure === true;
 }
 
+const IN_DOUBT = 'may or may not have taken effect';
+
 /** The end of a call that returned a failure. */
 export function failureEnd(result: Failure): CallEnd {
   const { message, data, cause } = result;
   const outcome = result.outcome === 'unknown' ? 'unknown' : 'failed';
   const lines = [message];
   if (data !== undefined) lines.push(toPlainText(data));
-  if (outcome === 'unknown') lines.push('The call may or may not have taken effect.');
+  if (outcome === 'unknown' && !message.includes(IN_DOUBT)) lines.push(`The call ${IN_DOUBT}.`);
   return { outcome, result, error: cause, errorMessage: message, resultText: lines.join('\n') };
 }
