@@ -1,9 +1,10 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { build } from 'esbuild';
 import Sqlite from 'libsql';
 import { type RunDiagnostics, recordRun, shape, tool } from 'onrecord';
 import { openStore, type RunStore } from 'onrecord/store';
@@ -13,9 +14,25 @@ import { closing, scratchPath } from './support.js';
 const run = promisify(execFile);
 const script = (name: string) => join(import.meta.dirname, 'fixtures', name);
 
+/** A script as one file, which is cheaper to start many times. */
+async function bundled(name: string): Promise<string> {
+  const folder = dirname(scratchPath());
+  symlinkSync(join(import.meta.dirname, '../../node_modules'), join(folder, 'node_modules'), 'junction');
+  const outfile = join(folder, name);
+  await build({
+    entryPoints: [script(name)],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    external: ['libsql'],
+  });
+  return outfile;
+}
+
 /** Starts a script, and resolves when it has printed something. */
-async function started(name: string, ...args: string[]) {
-  const child = spawn(process.execPath, [script(name), ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+async function started(file: string, ...args: string[]) {
+  const child = spawn(process.execPath, [file, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
   onTestFinished(() => void child.kill('SIGKILL'));
   const closed = once(child, 'close');
   let output = '';
@@ -52,9 +69,10 @@ function expectSound(path: string): void {
 
 describe('after kill -9', () => {
   it('opens with every finished call, 50 times at random points', { timeout: 180_000 }, async () => {
+    const writer = await bundled('writer.mjs');
     const lane = async (path: string) => {
       for (let round = 0; round < 25; round++) {
-        const kill = await started('writer.mjs', path, `round ${round}`, '1', 'Infinity');
+        const kill = await started(writer, path, `round ${round}`, '1', 'Infinity');
         await setTimeout(Math.random() * 40);
         const output = await kill();
 
@@ -76,7 +94,7 @@ describe('after kill -9', () => {
 
   it('reads a run as running while its process lives, and then as interrupted, with the open call unknown', async () => {
     const path = scratchPath();
-    const kill = await started('hang.mjs', path);
+    const kill = await started(script('hang.mjs'), path);
     const store = closing(openStore(path, { readOnly: true }));
     const runId = store.list({ status: 'running' })[0]?.runId as string;
     expect(store.get(runId)).toMatchObject({ status: 'running', toolCalls: [{ outcome: 'succeeded' }] });

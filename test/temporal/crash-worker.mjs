@@ -1,5 +1,6 @@
 // A worker process for crash.test.ts. The one named `doomed` stops at a chosen point of each run, and waits to be killed.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { NativeConnection } from '@temporalio/worker';
 import { Agent, callsTo, fail, inFlightDiagnostics, requireSuccess, shape, tool } from 'onrecord';
@@ -7,7 +8,7 @@ import { createWorker, postgresJournal } from 'onrecord/temporal';
 import pg from 'pg';
 import { quietTemporal } from './bundle.mjs';
 
-const { NAME, ADDRESS, POSTGRES, MODEL, LOG, BUNDLE } = process.env;
+const { NAME, ADDRESS, POSTGRES, MODEL, LOG, GO, BUNDLE } = process.env;
 const log = (run, what, key) => appendFileSync(LOG, `${JSON.stringify({ worker: NAME, run, what, key })}\n`);
 
 function stopHere(run) {
@@ -76,4 +77,6 @@ const worker = await createWorker({
   stickyQueueScheduleToStartTimeout: 500,
 });
 console.log('ready');
+// It starts up beside the other, and takes no task until it is told to.
+while (NAME === 'survivor' && !existsSync(GO)) await sleep(25);
 await worker.run();

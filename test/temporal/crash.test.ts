@@ -65,6 +65,7 @@ describe.skipIf(!temporalCommand || !postgresFolder)(
         POSTGRES: postgres.url,
         MODEL: model.url,
         LOG: join(folder, 'log'),
+        GO: join(folder, 'go'),
         BUNDLE: join(folder, 'bundle.js'),
       };
       const startWorker = (NAME) =>
@@ -72,14 +73,14 @@ describe.skipIf(!temporalCommand || !postgresFolder)(
       const journal = postgresJournal(postgres.pool);
       const runs = new DurableClient({ client: temporal.client, journal, heartbeatTimeoutMs: 5000 });
 
-      const doomed = await startWorker('doomed');
+      const [doomed] = await Promise.all([startWorker('doomed'), startWorker('survivor')]);
       const ids = ['edit', 'payment', 'idempotent', 'unreported', 'delegated', 'cancelled'];
       const all = await Promise.all([...ids, 'request'].map((id) => runs.start('main', id, { id, context: id })));
       await eventually(() => {
         for (const id of ids) expect(logOf(id)).toContainEqual({ worker: 'doomed', run: id, what: 'stopped' });
         expect(requestsOf('request')).toHaveLength(1);
       });
-      await startWorker('survivor');
+      writeFileSync(env.GO, '');
       await doomed.stop('SIGKILL');
       await (await runs.attach('cancelled')).cancel();
       for (const run of all) results[run.id] = await run.result().catch((error) => error);

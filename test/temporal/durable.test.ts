@@ -259,7 +259,10 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       expect(error.message).toMatch(/A step is too large.* at most 32 MiB/);
       expect(error.diagnostics.totalTokenUsage.incomplete).toBe(true);
     });
+  });
 
+  // These mostly wait for retries and timeouts. In a suite of their own, they wait while the others work.
+  describe.concurrent('a run in trouble', () => {
     it('fails clearly when no worker has its agent, or its journal', async () => {
       const agent = new Agent({ name: 'reviewer', model: byStep('Hi.') });
       const journal = sqliteJournal(join(fleet.folder, 'other.db'));

@@ -34,7 +34,9 @@ export function useFleet() {
   async function startWorker(options) {
     const { journal } = fleet;
     const connection = await NativeConnection.connect({ address: temporal.address });
-    const worker = await createWorker({ connection, workflowBundle, journal, shutdownGraceTime: 0, ...options });
+    // A thread for workflows is nine tenths of a worker's start. The crash test and the example do have one.
+    const defaults = { connection, workflowBundle, journal, shutdownGraceTime: 0, debugMode: true };
+    const worker = await createWorker({ ...defaults, ...options });
     const running = worker.run().finally(() => connection.close());
     const stop = () => {
       if (worker.getState() === 'RUNNING') worker.shutdown();
