@@ -59,7 +59,7 @@ export interface ToolCallPart extends WithProviderOptions {
 /** One piece of a tool result that holds images or files. */
 export type ToolOutputPart =
   | { type: 'text'; text: string }
-  | { type: 'file-data'; data: string; mediaType: string; filename?: string }
+  | { type: 'file'; data: { type: 'data'; data: string }; mediaType: string; filename?: string }
   | { type: 'file-url'; url: string; mediaType?: string };
 
 /** What a model is told about one tool call. */

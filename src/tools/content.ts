@@ -15,7 +15,7 @@ function outputPart(part: ContentInput): ToolOutputPart {
   const file = fileOf(part);
   if (file.url !== undefined) return { type: 'file-url', url: file.url, mediaType: file.mediaType };
   const filename = part.type === 'file' && part.filename ? { filename: part.filename } : undefined;
-  return { type: 'file-data', data: file.base64, mediaType: file.mediaType, ...filename };
+  return { type: 'file', data: { type: 'data', data: file.base64 }, mediaType: file.mediaType, ...filename };
 }
 
 /** Return this from a tool to show the model images or files, written like the parts of a user's message. */

@@ -1,5 +1,6 @@
 import { ArgumentError, shorten } from '../arguments/argument-error.js';
 import { nearest } from '../arguments/nearest.js';
+import { copyJson } from '../diagnostics/copy.js';
 import { classOf, messageOf } from '../diagnostics/errors.js';
 import { failureEnd, isFailure } from '../diagnostics/failure.js';
 import type { ToolOutput } from '../diagnostics/messages.js';
@@ -90,6 +91,6 @@ export function outputOf(end: Pick<CallEnd, 'outcome' | 'result' | 'resultText'>
   const note = end.resultText.slice(0, end.resultText.length - describeParts(parts).length);
   return {
     type: 'content',
-    value: [...(note ? [{ type: 'text' as const, text: note }] : []), ...parts.map((part) => ({ ...part }))],
+    value: [...(note ? [{ type: 'text' as const, text: note }] : []), ...copyJson(parts)],
   };
 }

@@ -10,7 +10,7 @@ import { failWithoutRecord } from '../host/host-tools.js';
 
 function contentBlock(part: ToolOutputPart): { type: string } & Record<string, unknown> {
   if (part.type === 'text') return part;
-  const content = part.type === 'file-url' ? { url: part.url } : { data: part.data };
+  const content = part.type === 'file-url' ? { url: part.url } : { data: part.data.data };
   return { type: part.mediaType?.startsWith('image/') ? 'image' : 'file', mimeType: part.mediaType, ...content };
 }
 

@@ -11,9 +11,9 @@ import { failWithoutRecord, needsApproval } from '../host/host-tools.js';
 function structuredOutput(part: ToolOutputPart): object {
   if (part.type === 'text') return part;
   const { mediaType } = part;
-  const content = part.type === 'file-url' ? { url: part.url } : { data: part.data, mediaType };
+  const content = part.type === 'file-url' ? { url: part.url } : { data: part.data.data, mediaType };
   if (mediaType?.startsWith('image/')) return { type: 'image', image: content };
-  return { type: 'file', file: { ...content, filename: (part.type === 'file-data' && part.filename) || 'file' } };
+  return { type: 'file', file: { ...content, filename: (part.type === 'file' && part.filename) || 'file' } };
 }
 
 /** What one of our tools gives the SDK: the words of our own loop, and images as images. */

@@ -10,9 +10,9 @@ function blockFor(part: ToolOutputPart): ContentBlock {
   const mimeType = part.mediaType;
   if (part.type === 'file-url') return { type: 'resource_link', uri: part.url, name: part.url, mimeType };
   const [type] = part.mediaType.split('/');
-  if (type === 'image' || type === 'audio') return { type, data: part.data, mimeType: part.mediaType };
+  if (type === 'image' || type === 'audio') return { type, data: part.data.data, mimeType: part.mediaType };
   const uri = `attachment:${encodeURIComponent(part.filename ?? 'file')}`;
-  return { type: 'resource', resource: { uri, mimeType, blob: part.data } };
+  return { type: 'resource', resource: { uri, mimeType, blob: part.data.data } };
 }
 
 /** A call's end as MCP has it. Every way of not succeeding is a result with `isError`, which the model gets to read. */

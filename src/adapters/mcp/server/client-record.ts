@@ -12,7 +12,7 @@ const DROPPED =
   "This connection's earlier calls were dropped to save memory, and this call depends on them. Ask the user to reconnect to the MCP server.";
 
 function sizeOf({ rawArguments, resultText, result }: ToolCallDiagnostics): number {
-  const files = isToolContent(result) ? result.parts.map((part) => ('data' in part ? part.data.length : 0)) : [];
+  const files = isToolContent(result) ? result.parts.map((part) => ('data' in part ? part.data.data.length : 0)) : [];
   return files.reduce((sum, size) => sum + size, rawArguments.length + resultText.length);
 }
 
