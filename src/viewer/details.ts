@@ -6,6 +6,7 @@ import { findRun, runsIn } from '../diagnostics/run-parts.js';
 import { reviveValue } from '../diagnostics/value-json.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { issuesOf } from '../store/rows.js';
+import { describeParts } from '../tools/content.js';
 import { type AgentTokens, type OutlineRow, runRow, stepRow, stepsOf, tokensByAgent } from './outline.js';
 import { type Seen, seenBy } from './seen.js';
 import { piecesOf, type SentPiece } from './sent-text.js';
@@ -78,7 +79,7 @@ function partView(part: MessagePart): MessageView['parts'][number] {
   const { output, toolName } = part;
   const text =
     output?.type === 'content'
-      ? output.value.map((piece) => (piece.type === 'text' ? piece.text : `[${piece.mediaType ?? 'file'}]`)).join('\n')
+      ? describeParts(output.value)
       : toPlainText(output?.type === 'execution-denied' ? (output.reason ?? 'Denied.') : output?.value);
   return { label: `Result of ${toolName}`, text, code: true };
 }
