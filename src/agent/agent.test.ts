@@ -318,6 +318,21 @@ describe('timeouts and aborts', () => {
     expect(later.diagnostics.toolCalls[0].refusal).toBe('repeat');
   });
 
+  test.each(['[redacted]', '[redaction failed]'])(
+    'a cut-off call that was saved as %s is not run again',
+    async (mark) => {
+      const pay = tool({
+        name: 'pay',
+        parameters: shape.object({ card: shape.string() }),
+        timeoutMs: 5,
+        execute: forever,
+      });
+      const paying = () => agentWith([callingWith('pay', { card: 'card-4242' }), 'Done.'], [pay]);
+      const saved = JSON.stringify((await paying().run('Go.')).diagnostics).replaceAll('card-4242', mark);
+      expect(outcomes(await paying().run('Go.', { history: [saved] }))).toEqual(['pay refused']);
+    },
+  );
+
   test('a retry that spells out a default is the same call', async () => {
     const line = shape.object({ qty: shape.optional(shape.int(), { default: 1 }) });
     const parameters = shape.object({

@@ -2,6 +2,9 @@ import type { Coercion } from '../arguments/decoder.js';
 import type { Message } from './messages.js';
 import type { TokenUsage } from './tokens.js';
 
+/** What redaction leaves in a record in place of a value, or of a part of one. */
+export const REDACTION_MARK = /\[redact(?:ed|ion failed)\]/;
+
 /** Decoded arguments, by parameter name. */
 export type Arguments = Readonly<Record<string, unknown>>;
 

@@ -1,7 +1,5 @@
 import type { JsonValue } from '../arguments/json-schema.js';
-
-/** What redaction leaves in a record in place of a value, or of a part of one. */
-export const REDACTION_MARK = /\[redact(?:ed|ion failed)\]/;
+import { REDACTION_MARK } from '../diagnostics/record.js';
 
 /** Whether redaction could have made `recorded` of `value`: each mark stands for anything, and the rest must match. */
 export function couldHide(recorded: JsonValue | undefined, value: JsonValue | undefined): boolean {

@@ -4,6 +4,7 @@ import type { RunEvent } from '../diagnostics/events.js';
 import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
 import type { CompletionGuard, OpenRun } from '../diagnostics/open-run.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { REDACTION_MARK } from '../diagnostics/record.js';
 import type { ApprovalDecision } from '../tools/approval.js';
 import type { CallStandIn, ReplayedCall } from '../tools/call-tool.js';
 import { refused, withCorrection } from '../tools/endings.js';
@@ -19,7 +20,6 @@ import {
   type ReplayDifference,
 } from './differences.js';
 import { nextReply, noReply } from './recorded-replies.js';
-import { REDACTION_MARK } from './redacted.js';
 import { copyWork, STOPPED } from './reenact.js';
 import { inputOf, Track } from './track.js';
 

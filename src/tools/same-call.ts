@@ -1,6 +1,6 @@
 import type { JsonSchema, JsonValue } from '../arguments/json-schema.js';
 import { toPlainJson } from '../diagnostics/plain-json.js';
-import type { ToolCallDiagnostics } from '../diagnostics/record.js';
+import { REDACTION_MARK, type ToolCallDiagnostics } from '../diagnostics/record.js';
 
 function write(json: JsonValue): string {
   if (typeof json !== 'object' || json === null) return JSON.stringify(json);
@@ -20,7 +20,7 @@ function isSame(recorded: JsonValue | undefined, sent: JsonValue | undefined, sc
   // A default that is spelled out is the same as one that is left out.
   const [a = schema?.default, b = schema?.default] = [recorded, sent];
   // What a store has blanked out could have been anything.
-  if (typeof a === 'string' && a.includes('[redacted]')) return b !== undefined;
+  if (typeof a === 'string' && REDACTION_MARK.test(a)) return b !== undefined;
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a === b;
   if (Array.isArray(a) !== Array.isArray(b)) return false;
   const parts = schema?.properties as Readonly<Record<string, JsonSchema>> | undefined;
