@@ -12,7 +12,7 @@ const compiler = join(dirname(createRequire(import.meta.url).resolve('typescript
 // Loading the core as over a hundred modules would take longer than running them, so its code goes in one file,
 // dist/core.js, and each of its modules only re-exports from there. The loop and the budget stay apart, because a
 // Temporal workflow loads them where nothing from Node may follow.
-const CORE = /^(?:(?:arguments|diagnostics|tools|agent)\/(?!(?:loop|budget)$).*|index|runtime)$/;
+const CORE = /^(?:(?:values|arguments|diagnostics|tools|checks|agent)\/(?!(?:loop|run\/budget)$).*|index|runtime)$/;
 
 const nameOf = (path) =>
   relative(src, path)

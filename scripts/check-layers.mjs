@@ -7,13 +7,15 @@ const LAYERS = [
   ['cli'],
   ['viewer'],
   ['adapters', 'temporal', 'testing'],
-  ['store', 'otel'],
-  ['redaction', 'generator'],
+  ['store', 'otel', 'journal'],
+  ['redaction', 'generator', 'sqlite'],
   ['index.ts', 'runtime.ts'],
   ['agent'],
+  ['checks'],
   ['tools'],
   ['diagnostics'],
   ['arguments'],
+  ['values'],
 ];
 const CORE_DEPTH = LAYERS.findIndex((layer) => layer.includes('index.ts'));
 const CORE_PACKAGES = /^(node:|decimal\.js$|temporal-polyfill$|@cfworker\/json-schema$)/;

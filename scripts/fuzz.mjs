@@ -2,8 +2,8 @@
 // Usage: npm run build && node scripts/fuzz.mjs [seconds for each property] [seed]
 import fc from 'fast-check';
 import { createDecoder } from '../dist/arguments/decoder.js';
-import { parseNatively } from '../dist/arguments/native-parse.js';
-import { replayableInput } from '../dist/arguments/replay.js';
+import { parseNatively } from '../dist/arguments/json/native-parse.js';
+import { replayableInput } from '../dist/arguments/replayable-input.js';
 import * as onrecord from '../dist/index.js';
 import { properties } from '../src/arguments/fixtures/properties.mjs';
 

@@ -1,6 +1,5 @@
 export { Temporal } from 'temporal-polyfill';
 export { Agent, type AsToolOptions } from './agent/agent.js';
-export type { Budget } from './agent/budget.js';
 export type { RunErrorReason } from './agent/loop.js';
 export type { LanguageModel, ModelSettings } from './agent/model/language-model.js';
 export type {
@@ -14,11 +13,10 @@ export type {
   StepInfo,
   StreamOptions,
 } from './agent/options.js';
+export type { Budget } from './agent/run/budget.js';
 export { RunError } from './agent/run-error.js';
 export { ArgumentError, type ArgumentIssue, type ArgumentIssueCode } from './arguments/argument-error.js';
-export { Decimal } from './arguments/decimal.js';
 export type { Coercion, CoercionKind, Infer, Limits, Schema } from './arguments/decoder.js';
-export { type ExactJson, JsonNumber } from './arguments/exact-json.js';
 export {
   getBooleanArgument,
   getByteArgument,
@@ -38,11 +36,10 @@ export {
   getUInt32Argument,
   getUInt64Argument,
 } from './arguments/extractors.js';
-export type { JsonSchema, JsonValue } from './arguments/json-schema.js';
-export { parseJson } from './arguments/parse-json.js';
-export { isArgumentSupplied } from './arguments/scalar-readers.js';
-export { type OptionalShape, type Shape, shape } from './arguments/shape.js';
-export type { ShapeOptions } from './arguments/shape-options.js';
+export { type ExactJson, JsonNumber } from './arguments/json/exact-json.js';
+export { parseJson } from './arguments/json/parse-json.js';
+export { isArgumentSupplied } from './arguments/readers/scalar-readers.js';
+export type { JsonSchema } from './arguments/schemas/json-schema.js';
 export type {
   Byte,
   DateTimeOffset,
@@ -58,7 +55,13 @@ export type {
   UInt16,
   UInt32,
   UInt64,
-} from './arguments/types.js';
+} from './arguments/shapes/marker-types.js';
+export { type OptionalShape, type Shape, shape } from './arguments/shapes/shape.js';
+export type { ShapeOptions } from './arguments/shapes/shape-options.js';
+export { limitRepeats } from './checks/limit-repeats.js';
+export { requireKnownValue } from './checks/require-known-value.js';
+export { requireSuccess } from './checks/require-success.js';
+export { reviveDiagnostics, type SavedRun } from './diagnostics/json/revive-record.js';
 export {
   attachMetric,
   captureDiagnostics,
@@ -66,11 +69,12 @@ export {
   type InFlightDiagnostics,
   inFlightDiagnostics,
   recordRun,
-} from './diagnostics/access.js';
-export type { CompletionBuilder, RecordRunOptions, RunBuilder, ToolCallBuilder } from './diagnostics/builder.js';
-export type { RunEvent, RunObserver } from './diagnostics/events.js';
-export type { InputMessage, Message } from './diagnostics/messages.js';
-export { observeRuns } from './diagnostics/observers.js';
+} from './diagnostics/live/access.js';
+export type { CompletionBuilder, RecordRunOptions, RunBuilder, ToolCallBuilder } from './diagnostics/live/builder.js';
+export type { RunEvent, RunObserver } from './diagnostics/live/events.js';
+export { observeRuns } from './diagnostics/live/observers.js';
+export type { InputMessage, Message } from './diagnostics/record/messages.js';
+export type { TokenUsage } from './diagnostics/record/tokens.js';
 export type {
   ChatCompletionDiagnostics,
   PendingApproval,
@@ -78,17 +82,16 @@ export type {
   RunStatus,
   ToolCallDiagnostics,
   ToolOutcome,
-} from './diagnostics/record.js';
-export { reviveDiagnostics, type SavedRun } from './diagnostics/revive.js';
-export type { TokenUsage } from './diagnostics/tokens.js';
+} from './diagnostics/record/types.js';
 export { toMarkdown } from './diagnostics/transcript.js';
-export { Unstorable } from './diagnostics/value-json.js';
-export type { ApprovalDecision, Approver } from './tools/approval.js';
+export type { ApprovalDecision, Approver } from './tools/call/approval.js';
 export { type CallsToOptions, type CallTo, callsTo } from './tools/calls-to.js';
-export { limitRepeats, requireKnownValue, requireSuccess } from './tools/checks.js';
 export { type ToolContent, toolContent } from './tools/content.js';
 export { tool } from './tools/define-tool.js';
 export { type Failure, fail, isFailure } from './tools/failure.js';
-export type { ToolReference } from './tools/names.js';
 export { ToolRefusedError } from './tools/refused-error.js';
 export type { Check, Tool, ToolContext, ToolOptions, ToolSet, Verdict } from './tools/tool.js';
+export type { ToolReference } from './tools/tool-reference.js';
+export { Decimal } from './values/decimal.js';
+export type { JsonValue } from './values/json-value.js';
+export { Unstorable } from './values/saved-value.js';

@@ -1,14 +1,14 @@
 import type { Infer, Schema } from '../arguments/decoder.js';
-import { shape } from '../arguments/shape.js';
+import { shape } from '../arguments/shapes/shape.js';
 import { requireToolOptions, specFrom, toolFrom } from '../tools/define-tool.js';
 import type { Failure } from '../tools/failure.js';
 import type { Tool, ToolContext, ToolOptions } from '../tools/tool.js';
 import { BLUEPRINT, type Blueprint, blueprintFrom, blueprintOf } from './blueprint.js';
 import type { AgentOptions, AgentStream, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
+import { startRun } from './run/start-run.js';
+import { subAgentAnswer, subAgentFailure } from './run/sub-agent.js';
 import { RunError } from './run-error.js';
-import { startRun } from './start-run.js';
 import { streamRun } from './stream.js';
-import { subAgentAnswer, subAgentFailure } from './sub-agent.js';
 
 /** The type of an agent's answer: its output schema's, or text. */
 export type OutputOf<OutputSchema> = OutputSchema extends Schema ? Infer<OutputSchema> : string;

@@ -1,8 +1,8 @@
 import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
-import { requireKnownOptions } from '../tools/options.js';
-import { DEFAULT_LIMITS, type RunLimits, SETTING_NAMES, withSettings } from './limits.js';
+import { requireKnownOptions } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions, AnswerCheck } from './options.js';
+import { DEFAULT_LIMITS, type RunLimits, SETTING_NAMES, withSettings } from './run/limits.js';
 import { Toolbox } from './toolbox.js';
 
 /** An agent's options, checked and made ready once for all its runs. */

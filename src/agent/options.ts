@@ -1,12 +1,12 @@
 import type { Schema } from '../arguments/decoder.js';
-import type { RunEvent, RunObserver } from '../diagnostics/events.js';
-import type { InputMessage, Message } from '../diagnostics/messages.js';
-import type { PendingApproval, RunDiagnostics } from '../diagnostics/record.js';
-import type { SavedRun } from '../diagnostics/revive.js';
-import type { ApprovalDecision, Approver } from '../tools/approval.js';
+import type { SavedRun } from '../diagnostics/json/revive-record.js';
+import type { RunEvent, RunObserver } from '../diagnostics/live/events.js';
+import type { InputMessage, Message } from '../diagnostics/record/messages.js';
+import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
+import type { ApprovalDecision, Approver } from '../tools/call/approval.js';
 import type { Refusal, ToolSet } from '../tools/tool.js';
-import type { Budget } from './budget.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
+import type { Budget } from './run/budget.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say returns nothing, with or without `return`.
 type MaybeLater<T> = T | void | undefined | PromiseLike<T | void | undefined>;

@@ -1,5 +1,5 @@
-import type { Message } from '../diagnostics/messages.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import type { RunErrorReason, Stop } from './loop.js';
 
 const BRAND = Symbol.for('onrecord.RunError');

@@ -1,7 +1,7 @@
-import type { RunEvent } from '../diagnostics/events.js';
+import type { RunEvent } from '../diagnostics/live/events.js';
 import type { Blueprint } from './blueprint.js';
 import type { AgentStream, RunInput, StreamOptions } from './options.js';
-import { startRun } from './start-run.js';
+import { startRun } from './run/start-run.js';
 
 const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
 

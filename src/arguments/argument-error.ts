@@ -1,3 +1,5 @@
+import { shorten } from '../values/shorten.js';
+
 /** What kind of problem an issue is. */
 export type ArgumentIssueCode = 'missing' | 'type' | 'range' | 'unknown_key' | 'syntax' | 'precision' | 'limit';
 
@@ -45,11 +47,6 @@ export function createIssue(facts: Omit<ArgumentIssue, 'message'>, advice?: stri
   const lead = path === '' ? 'Expected' : `${place}: expected`;
   const message = `${lead} ${expected}, received ${received}.${advice ? ` ${shorten(advice, 240)}` : ''}`;
   return { path, code, expected, received, message };
-}
-
-/** At most `length` characters and an ellipsis. It never splits a surrogate pair, which providers reject. */
-export function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 function summarize(issues: readonly ArgumentIssue[]): string {

@@ -1,17 +1,18 @@
+import type { JsonValue } from '../values/json-value.js';
 import { ArgumentError } from './argument-error.js';
-import { openEnvelope, type Root } from './envelope.js';
+import { type Plan, planFor } from './decoding-plan.js';
 import type { Infer, Schema } from './infer.js';
-import type { JsonSchema, JsonValue } from './json-schema.js';
+import { openEnvelope, type Root } from './json/envelope.js';
+import { sameValue, toJsonValue } from './json/exact-values.js';
 import { type Limits, resolveLimits } from './limits.js';
-import { type Plan, planFor } from './plan.js';
 import { type Delivery, type InputRules, readInput } from './read-input.js';
-import { type Coercion, Problem, Reading, Words } from './reading.js';
-import { sameValue, toJsonValue } from './typed-values.js';
+import { type Coercion, Problem, Reading, Words } from './readers/reading.js';
+import type { JsonSchema } from './schemas/json-schema.js';
 
 export type { Infer, Schema } from './infer.js';
 export type { Limits } from './limits.js';
 export type { Delivery } from './read-input.js';
-export type { Coercion, CoercionKind } from './reading.js';
+export type { Coercion, CoercionKind } from './readers/reading.js';
 
 /** How a decoder treats its input. */
 export interface DecoderOptions {

@@ -1,11 +1,11 @@
-import type { Decimal } from './decimal.js';
-import { adopt } from './envelope.js';
+import type { Decimal } from '../values/decimal.js';
+import { adopt } from './json/envelope.js';
+import { problemOf } from './json/text-problems.js';
 import { DEFAULT_LIMITS } from './limits.js';
-import { Reading } from './reading.js';
-import { SCALAR_READERS } from './scalar-readers.js';
-import type { ScalarKind } from './shape-node.js';
-import { problemOf } from './text-problems.js';
-import type * as Types from './types.js';
+import { Reading } from './readers/reading.js';
+import { SCALAR_READERS } from './readers/scalar-readers.js';
+import type * as Types from './shapes/marker-types.js';
+import type { ScalarKind } from './shapes/shape-node.js';
 
 /** Takes a plain value or part of what `parseJson` gives. Throws `ArgumentError`, also for null and undefined. */
 type Extractor<T> = (raw: unknown) => T;

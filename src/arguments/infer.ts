@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { JsonSchema } from './json-schema.js';
-import type { Flatten, Shape } from './shape.js';
+import type { JsonSchema } from './schemas/json-schema.js';
+import type { Flatten, Shape } from './shapes/shape.js';
 
 /** Whatever describes parameters: a shape, a Standard Schema (Zod, Valibot, ArkType) or a JSON Schema. */
 export type Schema = Shape | StandardSchemaV1 | JsonSchema;

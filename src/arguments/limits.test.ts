@@ -2,7 +2,7 @@ import { shape as s } from 'onrecord';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { createDecoder } from './decoder.js';
 import { parameter, problems, refusal } from './fixtures/decoding.js';
-import { Reading } from './reading.js';
+import { Reading } from './readers/reading.js';
 
 const nested = (depth, leaf = '') => `${'['.repeat(depth)}${leaf}${']'.repeat(depth)}`;
 

@@ -3,8 +3,8 @@ import * as onrecord from 'onrecord';
 import { it } from 'vitest';
 import { createDecoder } from './decoder.js';
 import { properties } from './fixtures/properties.mjs';
-import { parseNatively } from './native-parse.js';
-import { replayableInput } from './replay.js';
+import { parseNatively } from './json/native-parse.js';
+import { replayableInput } from './replayable-input.js';
 
 it.each(Object.entries(properties({ ...onrecord, createDecoder, parseNatively, replayableInput })))(
   '%s',

@@ -3,7 +3,7 @@ import { Validator } from '@cfworker/json-schema';
 import { ArgumentError, parseJson, tool } from 'onrecord';
 import { expect, it } from 'vitest';
 import { hasPublicData, listData, readData } from '../../test/providers/public-data.js';
-import { writeJson } from './typed-values.js';
+import { writeJson } from './json/exact-values.js';
 
 const lines = (path) =>
   readData(path)

@@ -1,10 +1,10 @@
-import { openEnvelope, type Root } from './envelope.js';
-import { isContainer, isDataObject, mapParts } from './exact-json.js';
+import { openEnvelope, type Root } from './json/envelope.js';
+import { isContainer, isDataObject, mapParts } from './json/exact-json.js';
+import { tagOf } from './json/exact-values.js';
+import { parseNatively } from './json/native-parse.js';
+import { cutOffProblem, problemOf } from './json/text-problems.js';
 import type { Limits } from './limits.js';
-import { parseNatively } from './native-parse.js';
-import { type Reader, Reading } from './reading.js';
-import { cutOffProblem, problemOf } from './text-problems.js';
-import { tagOf } from './typed-values.js';
+import { type Reader, Reading } from './readers/reading.js';
 
 /** What is known of how the input got here. */
 export interface Delivery {

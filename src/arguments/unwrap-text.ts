@@ -1,10 +1,10 @@
 import type { Decoded, DecoderOptions, Delivery } from './decoder.js';
-import type { JsonSchema } from './json-schema.js';
+import { writeJson } from './json/exact-values.js';
 import { resolveLimits } from './limits.js';
-import { normalizeSchema } from './normalize-schema.js';
 import { readInput } from './read-input.js';
-import { compileSchema } from './schema-reader.js';
-import { writeJson } from './typed-values.js';
+import type { JsonSchema } from './schemas/json-schema.js';
+import { normalizeSchema } from './schemas/normalize-schema.js';
+import { compileSchema } from './schemas/schema-reader.js';
 
 /**
  * Takes arguments as text or as a `parseJson` value, and gives them as JSON text, unwrapped, with every number's digits

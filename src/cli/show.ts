@@ -1,6 +1,6 @@
-import { completionToJson } from '../diagnostics/entries.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
-import { findRun } from '../diagnostics/run-parts.js';
+import { completionToJson } from '../diagnostics/record/entries.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { findRun } from '../diagnostics/record/walk-runs.js';
 import { toMarkdown } from '../diagnostics/transcript.js';
 import type { StoredTree } from '../store/read-run.js';
 import { detailsOf } from '../viewer/details.js';

@@ -1,5 +1,5 @@
-import type { CallEnd } from './open-call.js';
-import { toPlainText } from './plain-json.js';
+import { toPlainText } from '../values/plain-json.js';
+import type { CallEnd } from './live/open-call.js';
 
 /** What a tool returns to say that it did not do its job. Make one with `fail`. */
 export interface Failure<Data = unknown> {

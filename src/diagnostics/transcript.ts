@@ -1,9 +1,9 @@
-import { type Message, partsOf } from './messages.js';
-import { toPlainText } from './plain-json.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './record.js';
-import { reviveDiagnostics, type SavedRun } from './revive.js';
-import { completionsOf } from './run-parts.js';
-import type { TokenUsage } from './tokens.js';
+import { toPlainText } from '../values/plain-json.js';
+import { reviveDiagnostics, type SavedRun } from './json/revive-record.js';
+import { type Message, partsOf } from './record/messages.js';
+import type { TokenUsage } from './record/tokens.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './record/types.js';
+import { completionsOf } from './record/walk-runs.js';
 
 // Whatever a model, a tool or a user wrote goes inside a fence or a code span, so that it can't pose as the transcript.
 

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Program } from 'typescript/sync';
-import { Compiler, type ProgramRequest } from './compiler.js';
-import { importsTypeScript } from './compiler-options.js';
-import { readText, stampOf, typeScriptIn } from './file-tree.js';
-import { mayHoldMarker } from './markers.js';
-import { compareOutput, outputOf, replaceOutput, sourcesOf, specifierOf } from './output-file.js';
-import { printModule } from './print-module.js';
+import { printModule } from './print/print-module.js';
 import { compilerError, error, errorsIn, inOrder, type Problem, warning } from './problem.js';
-import { findProjects, type Project, type Scope } from './projects.js';
-import { readModule } from './read-module.js';
+import { Compiler, type ProgramRequest } from './project/compiler.js';
+import { importsTypeScript } from './project/compiler-options.js';
+import { readText, stampOf, typeScriptIn } from './project/file-tree.js';
+import { compareOutput, outputOf, replaceOutput, sourcesOf, specifierOf } from './project/output-file.js';
+import { findProjects, type Project, type Scope } from './project/projects.js';
+import { mayHoldMarker } from './read/markers.js';
+import { readModule } from './read/read-module.js';
 
 /** An output that was written or removed; under `check`, one that should be. */
 export interface Change {

@@ -1,7 +1,7 @@
 import * as ast from 'typescript/ast';
-import { withProblems } from './limits.js';
 import { core, described, type TypeModel } from './model.js';
 import { placeOf, warning } from './problem.js';
+import { withProblems } from './read/limits.js';
 
 /** Calls of Zod and Valibot that check or change a value without showing in its type. */
 const invisible =

@@ -1,8 +1,8 @@
 import { type FSWatcher, statSync, watch as watchFolder } from 'node:fs';
 import { dirname } from 'node:path';
-import { absolute, foldersUnder } from './file-tree.js';
 import type { Generator } from './generator.js';
-import type { Scope } from './projects.js';
+import { absolute, foldersUnder } from './project/file-tree.js';
+import type { Scope } from './project/projects.js';
 
 /** An editor's save is several events; this is how long to wait for the last. */
 const SETTLE_MS = 20;

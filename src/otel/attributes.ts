@@ -1,9 +1,9 @@
 import type { Attributes } from '@opentelemetry/api';
 import { ArgumentError } from '../arguments/argument-error.js';
-import { classOf } from '../diagnostics/errors.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import type { TokenUsage } from '../diagnostics/tokens.js';
+import type { TokenUsage } from '../diagnostics/record/tokens.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { isFailure } from '../tools/failure.js';
+import { classOf } from '../values/errors.js';
 import { ATTRIBUTE, finishReasonName, OTHER } from './conventions.js';
 
 // What a span says without an opt-in: names, ids, counts and kinds, and never a word of the conversation.

@@ -1,11 +1,11 @@
 import type { Attributes } from '@opentelemetry/api';
-import type { JsonValue } from '../arguments/json-schema.js';
-import { fileOf } from '../diagnostics/files.js';
-import { type Message, type MessagePart, partsOf, type ToolOutput } from '../diagnostics/messages.js';
-import { toPlainJson } from '../diagnostics/plain-json.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import { fileOf } from '../diagnostics/record/files.js';
+import { type Message, type MessagePart, partsOf, type ToolOutput } from '../diagnostics/record/messages.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import type { Redactor } from '../redaction/redaction.js';
 import { describeParts } from '../tools/content.js';
+import type { JsonValue } from '../values/json-value.js';
+import { toPlainJson } from '../values/plain-json.js';
 import { ATTRIBUTE, finishReasonName } from './conventions.js';
 
 function responseOf(output: ToolOutput): JsonValue {

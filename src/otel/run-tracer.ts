@@ -1,8 +1,8 @@
 import { type Attributes, SpanStatusCode } from '@opentelemetry/api';
-import type { RunEvent } from '../diagnostics/events.js';
-import { toPlainJson } from '../diagnostics/plain-json.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
+import type { RunEvent } from '../diagnostics/live/events.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import type { Redactor } from '../redaction/redaction.js';
+import { toPlainJson } from '../values/plain-json.js';
 import {
   callAttributes,
   callErrorType,

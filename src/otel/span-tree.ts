@@ -8,7 +8,7 @@ import {
   type Tracer,
   trace,
 } from '@opentelemetry/api';
-import type { Activity } from '../diagnostics/observers.js';
+import type { Activity } from '../diagnostics/live/observers.js';
 import { ATTRIBUTE, OPERATION } from './conventions.js';
 
 /** The span of a run, a completion or a call that is under way. */

@@ -1,7 +1,7 @@
 import { type MeterProvider, type TracerProvider, trace } from '@opentelemetry/api';
-import { addContextWrapper, observeRuns } from '../diagnostics/observers.js';
-import { processWide } from '../diagnostics/process-wide.js';
+import { addContextWrapper, observeRuns } from '../diagnostics/live/observers.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
+import { processWide } from '../values/process-wide.js';
 import { Histograms, SCOPE } from './histograms.js';
 import { RunTracer } from './run-tracer.js';
 import { SpanTree } from './span-tree.js';

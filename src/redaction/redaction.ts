@@ -1,8 +1,8 @@
-import { Decimal } from '../arguments/decimal.js';
-import type { JsonValue } from '../arguments/json-schema.js';
-import { classOf } from '../diagnostics/errors.js';
-import type { Message } from '../diagnostics/messages.js';
-import { toPlainText } from '../diagnostics/plain-json.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import { Decimal } from '../values/decimal.js';
+import { classOf } from '../values/errors.js';
+import type { JsonValue } from '../values/json-value.js';
+import { toPlainText } from '../values/plain-json.js';
 import { fieldKeyPattern, replaceFieldValues, rewriteEscapedStrings } from './json-in-text.js';
 import { EncodedSecret } from './percent-encoded.js';
 

@@ -1,7 +1,7 @@
-import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
-import type { Span } from '../diagnostics/record.js';
-import type { RunHeadJson } from '../diagnostics/record-to-json.js';
-import { tokenUsage } from '../diagnostics/tokens.js';
+import type { RunHeadJson } from '../diagnostics/json/save-record.js';
+import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
+import { tokenUsage } from '../diagnostics/record/tokens.js';
+import type { Span } from '../diagnostics/record/types.js';
 import type { StepStart } from './rows.js';
 
 // How a run reads whose process ended before it did. None of this is on file: nobody was left to write it.

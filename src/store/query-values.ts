@@ -1,4 +1,4 @@
-import type { RunStatus, ToolOutcome } from '../diagnostics/record.js';
+import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 
 // Apart from query.ts, because the viewer's page offers them too.
 

@@ -1,4 +1,4 @@
-import type { RunStatus, ToolOutcome } from '../diagnostics/record.js';
+import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
 import { OUTCOMES, STATUSES } from './query-values.js';

@@ -1,8 +1,8 @@
-import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
-import { messageOf } from '../diagnostics/errors.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
-import { RECORD_VERSION, type RunHeadJson, type RunJson } from '../diagnostics/record-to-json.js';
-import { reviveDiagnostics } from '../diagnostics/revive.js';
+import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
+import { RECORD_VERSION, type RunHeadJson, type RunJson } from '../diagnostics/json/save-record.js';
+import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { messageOf } from '../values/errors.js';
 import { cutOffCall, cutOffCompletion, interruptedHead, type LastSign } from './cut-off.js';
 import type { Database } from './database.js';
 import { groupBy } from './group-by.js';

@@ -1,8 +1,8 @@
-import type { RunEvent } from '../diagnostics/events.js';
-import { type ClearedCall, clearanceListeners, observeRuns } from '../diagnostics/observers.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
-import { latestSnapshot } from '../diagnostics/snapshot.js';
-import { saveValue } from '../diagnostics/value-json.js';
+import type { RunEvent } from '../diagnostics/live/events.js';
+import { type ClearedCall, clearanceListeners, observeRuns } from '../diagnostics/live/observers.js';
+import { latestSnapshot } from '../diagnostics/record/snapshot.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { saveValue } from '../values/saved-value.js';
 import type { Database } from './database.js';
 import { Presence } from './presence.js';
 import type { StepRow, StepStart } from './rows.js';

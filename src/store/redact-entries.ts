@@ -1,6 +1,6 @@
-import { CALL_VALUE_KEYS, type CompletionJson, type ToolCallJson } from '../diagnostics/entries.js';
-import type { Message } from '../diagnostics/messages.js';
-import type { RunHeadJson } from '../diagnostics/record-to-json.js';
+import type { RunHeadJson } from '../diagnostics/json/save-record.js';
+import { CALL_VALUE_KEYS, type CompletionJson, type ToolCallJson } from '../diagnostics/record/entries.js';
+import type { Message } from '../diagnostics/record/messages.js';
 import type { Redactor } from '../redaction/redaction.js';
 
 // Names, ids, times and counts stay: they hold the record together, and are what it is queried by.

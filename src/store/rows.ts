@@ -1,9 +1,10 @@
-import { type ArgumentIssue, shorten } from '../arguments/argument-error.js';
-import type { CompletionJson, ToolCallJson } from '../diagnostics/entries.js';
-import { type Message, textOf } from '../diagnostics/messages.js';
-import type { ClearedCall } from '../diagnostics/observers.js';
-import type { ToolOutcome } from '../diagnostics/record.js';
-import { reviveValue } from '../diagnostics/value-json.js';
+import type { ArgumentIssue } from '../arguments/argument-error.js';
+import type { ClearedCall } from '../diagnostics/live/observers.js';
+import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
+import { type Message, textOf } from '../diagnostics/record/messages.js';
+import type { ToolOutcome } from '../diagnostics/record/types.js';
+import { reviveValue } from '../values/saved-value.js';
+import { shorten } from '../values/shorten.js';
 
 /** A call as it arrived; and once its function runs, with what was settled on the way there. */
 export type CallStart = Pick<ToolCallJson, 'id' | 'toolName' | 'rawArguments'> &

@@ -1,4 +1,4 @@
-import { messageOf } from '../diagnostics/errors.js';
+import { messageOf } from '../values/errors.js';
 
 /**
  * What is wrong with a store's file. `newer`: a later release wrote it. `damaged`: it is corrupt, or no store at all.

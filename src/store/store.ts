@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { messageOf } from '../diagnostics/errors.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
-import { reviveDiagnostics, type SavedRun } from '../diagnostics/revive.js';
-import { findRun } from '../diagnostics/run-parts.js';
+import { reviveDiagnostics, type SavedRun } from '../diagnostics/json/revive-record.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { findRun } from '../diagnostics/record/walk-runs.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
+import { messageOf } from '../values/errors.js';
 import { Database } from './database.js';
 import { redactorFor } from './file-rules.js';
 import { pruneBefore } from './prune.js';

@@ -1,4 +1,4 @@
-import type { ToolOutcome } from '../diagnostics/record.js';
+import type { ToolOutcome } from '../diagnostics/record/types.js';
 import type { Database } from './database.js';
 import { groupBy } from './group-by.js';
 import { allOf, type RunQuery, requireKnownKeys, scopeConditions } from './query.js';

@@ -1,7 +1,7 @@
-import { completionToJson, toolCallToJson } from '../diagnostics/entries.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import { runHeadToJson } from '../diagnostics/record-to-json.js';
-import { completionsOf, runsIn } from '../diagnostics/run-parts.js';
+import { runHeadToJson } from '../diagnostics/json/save-record.js';
+import { completionToJson, toolCallToJson } from '../diagnostics/record/entries.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { Redactor } from '../redaction/redaction.js';
 import type { Database } from './database.js';
 import { redactCall, redactCompletion, redactHead } from './redact-entries.js';

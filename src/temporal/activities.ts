@@ -1,17 +1,17 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Blueprint } from '../agent/blueprint.js';
-import { Audience } from '../diagnostics/observers.js';
+import { Audience } from '../diagnostics/live/observers.js';
+import type { Journal } from '../journal/journal.js';
+import type { KeptRun } from '../journal/journaled-run.js';
+import { Ledger } from '../journal/run-journal.js';
 import type { RunStore } from '../store/store.js';
-import { Cancellation } from '../tools/cancellation.js';
+import { Cancellation } from '../tools/call/cancellation.js';
 import type { Job } from './attempt.js';
 import { call, endSubAgent, hold } from './call-tasks.js';
-import { Cast, SetupError } from './cast.js';
-import { closeRun } from './endings.js';
-import type { Journal } from './journal.js';
-import type { KeptRun } from './kept-run.js';
-import { Ledger } from './ledger.js';
+import { closeRun } from './close-run.js';
 import { ABORTED, type Activities, type Halt, type RunRef, type Task } from './protocol.js';
 import { retell, Saver } from './reports.js';
+import { Cast, SetupError } from './run-code.js';
 import { complete, judgeAnswer, open, resume } from './step-tasks.js';
 
 /** A run that no worker can serve fails at this attempt to open it. One in flight waits for a worker that can. */

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Frame } from '../agent/frame.js';
 import type { Stop } from '../agent/loop.js';
-import { shorten } from '../arguments/argument-error.js';
-import { messageOf } from '../diagnostics/errors.js';
-import type { RunJson } from '../diagnostics/record-to-json.js';
-import { saveValue } from '../diagnostics/value-json.js';
-import type { Cancellation } from '../tools/cancellation.js';
-import type { Cast } from './cast.js';
-import { type Intent, type RunChange, TooLargeError } from './entry.js';
-import type { KeptRun, OpenTask } from './kept-run.js';
-import { JournalError, type Ledger } from './ledger.js';
+import type { Frame } from '../agent/run/frame.js';
+import type { RunJson } from '../diagnostics/json/save-record.js';
+import type { TakenRun } from '../journal/draft-run.js';
+import { type Intent, type RunChange, TooLargeError } from '../journal/entry-format.js';
+import type { KeptRun, OpenTask } from '../journal/journaled-run.js';
+import { JournalError, type Ledger } from '../journal/run-journal.js';
+import type { Cancellation } from '../tools/call/cancellation.js';
+import { messageOf } from '../values/errors.js';
+import { saveValue } from '../values/saved-value.js';
+import { shorten } from '../values/shorten.js';
 import { ABORTED, type Halt } from './protocol.js';
-import type { TakenRun } from './taken-run.js';
+import type { Cast } from './run-code.js';
 
 /**
  * Work that runs beside other work can't ask for each sequence, so it is given this many for the calls inside it.

@@ -2,28 +2,28 @@
 // later attempt knows which it finds: a call that never ran, one that may have, or one that has its outcome.
 
 import { blueprintOf } from '../agent/blueprint.js';
-import { inputMessagesOf } from '../agent/read-conversation.js';
+import { type CallSetting, holdBack, makeCall } from '../agent/run/call-steps.js';
+import { inputMessagesOf } from '../agent/run/read-conversation.js';
+import { subAgentAnswer, subAgentFailure } from '../agent/run/sub-agent.js';
 import { RunError } from '../agent/run-error.js';
-import { subAgentAnswer, subAgentFailure } from '../agent/sub-agent.js';
 import type { Toolbox } from '../agent/toolbox.js';
-import { type CallSetting, holdBack, makeCall } from '../agent/turn-calls.js';
-import { mutableCopy } from '../diagnostics/copy.js';
-import { type ToolCallJson, toolCallToJson } from '../diagnostics/entries.js';
-import type { OpenCall } from '../diagnostics/open-call.js';
-import type { Arguments } from '../diagnostics/record.js';
-import { sealMessage } from '../diagnostics/request-chain.js';
-import { reviveToolCall } from '../diagnostics/revive.js';
-import { currentCall } from '../diagnostics/scope.js';
-import { saveValue, Unstorable } from '../diagnostics/value-json.js';
-import { callTool } from '../tools/call-tool.js';
-import { cutOff, returned } from '../tools/endings.js';
-import { identityOf } from '../tools/same-call.js';
+import { reviveToolCall } from '../diagnostics/json/revive-record.js';
+import type { OpenCall } from '../diagnostics/live/open-call.js';
+import { currentCall } from '../diagnostics/live/scope.js';
+import { type ToolCallJson, toolCallToJson } from '../diagnostics/record/entries.js';
+import { sealMessage } from '../diagnostics/record/request-chain.js';
+import type { Arguments } from '../diagnostics/record/types.js';
+import { newRun, type RunChange, TooLargeError } from '../journal/entry-format.js';
+import type { KeptRun } from '../journal/journaled-run.js';
+import { callTool } from '../tools/call/call-tool.js';
+import { cutOff, returned } from '../tools/call/endings.js';
 import type { ToolSpec } from '../tools/spec.js';
 import type { ToolContext } from '../tools/tool.js';
+import { mutableCopy } from '../values/copy.js';
+import { identityOf } from '../values/identity.js';
+import { saveValue, Unstorable } from '../values/saved-value.js';
 import { type Attempt, type Job, perform } from './attempt.js';
-import { type CallIntent, closeRun, endIntended, restore, resultOf } from './endings.js';
-import { newRun, type RunChange, TooLargeError } from './entry.js';
-import type { KeptRun } from './kept-run.js';
+import { type CallIntent, closeRun, endIntended, restore, resultOf } from './close-run.js';
 import type { CallProgress, Delegation, Halt } from './protocol.js';
 
 /** How often an idempotent call is started. A tool that takes its worker down would otherwise take down every one. */

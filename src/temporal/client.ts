@@ -2,11 +2,11 @@ import type { Client } from '@temporalio/client';
 import type { Agent, OptionsFor, OutputOf } from '../agent/agent.js';
 import type { RunInput } from '../agent/options.js';
 import type { Schema } from '../arguments/decoder.js';
-import { requirePositive } from '../tools/options.js';
+import { TooLargeError } from '../journal/entry-format.js';
+import { type Journal, requireJournal } from '../journal/journal.js';
+import { Ledger } from '../journal/run-journal.js';
+import { requirePositive } from '../values/check-options.js';
 import { DurableRun } from './durable-run.js';
-import { TooLargeError } from './entry.js';
-import { type Journal, requireJournal } from './journal.js';
-import { Ledger } from './ledger.js';
 import { DEFAULT_TASK_QUEUE, WORKFLOW, type WorkflowInput } from './protocol.js';
 import { isSameStart, type StartOptions, startOf } from './start.js';
 

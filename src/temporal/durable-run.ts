@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { RunError } from '../agent/run-error.js';
-import type { PendingApproval, RunDiagnostics } from '../diagnostics/record.js';
-import { type ApprovalDecision, type Decided, decided, requireDecision } from '../tools/approval.js';
-import { type Answered, closeRun, resultOf } from './endings.js';
-import type { KeptRun } from './kept-run.js';
-import type { Ledger } from './ledger.js';
+import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
+import type { KeptRun } from '../journal/journaled-run.js';
+import type { Ledger } from '../journal/run-journal.js';
+import { type ApprovalDecision, type Decided, decided, requireDecision } from '../tools/call/approval.js';
+import { type Answered, closeRun, resultOf } from './close-run.js';
 import { ABORTED, DECIDED, rootMessageOf, workflowIdOf } from './protocol.js';
 
 /** How a wait can be given up. That never touches the run. */

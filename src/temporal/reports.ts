@@ -1,11 +1,12 @@
 // How durable runs reach the store and the process's observers. Both read the journal, so a replay never shows.
-import { messageOf } from '../diagnostics/errors.js';
-import type { RunEventBody } from '../diagnostics/events.js';
-import { Audience } from '../diagnostics/observers.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
+
+import type { RunEventBody } from '../diagnostics/live/events.js';
+import { Audience } from '../diagnostics/live/observers.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import type { KeptRun } from '../journal/journaled-run.js';
 import { groupBy } from '../store/group-by.js';
 import type { RunStore } from '../store/store.js';
-import type { KeptRun } from './kept-run.js';
+import { messageOf } from '../values/errors.js';
 
 const SAVE_EVERY_MS = 1000;
 

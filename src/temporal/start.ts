@@ -1,15 +1,15 @@
-import { DEFAULT_LIMITS, withSettings } from '../agent/limits.js';
 import type { RunInput, RunOptions } from '../agent/options.js';
-import { inputMessagesOf, readConversation } from '../agent/read-conversation.js';
-import type { JsonValue } from '../arguments/json-schema.js';
-import { classOf } from '../diagnostics/errors.js';
-import { runToJson } from '../diagnostics/record-to-json.js';
-import { sealMessage } from '../diagnostics/request-chain.js';
-import { reviveDiagnostics } from '../diagnostics/revive.js';
-import { saveValue } from '../diagnostics/value-json.js';
-import { kindOf } from '../diagnostics/value-kind.js';
-import { identityOf } from '../tools/same-call.js';
-import { newRun, type Start } from './entry.js';
+import { DEFAULT_LIMITS, withSettings } from '../agent/run/limits.js';
+import { inputMessagesOf, readConversation } from '../agent/run/read-conversation.js';
+import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
+import { runToJson } from '../diagnostics/json/save-record.js';
+import { sealMessage } from '../diagnostics/record/request-chain.js';
+import { newRun, type Start } from '../journal/entry-format.js';
+import { classOf } from '../values/errors.js';
+import { identityOf } from '../values/identity.js';
+import type { JsonValue } from '../values/json-value.js';
+import { saveValue } from '../values/saved-value.js';
+import { kindOf } from '../values/value-kind.js';
 
 /** What a durable run can be given: a run's options that are data. */
 export interface StartOptions<Context = unknown> extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent'> {

@@ -1,16 +1,17 @@
 // The tasks of a run other than its calls.
-import { type Answer, judge, sendBack } from '../agent/answer.js';
+
 import type { PlannedCall, Reply } from '../agent/loop.js';
 import { ModelCaller } from '../agent/model/model-caller.js';
-import { type Step, Steps } from '../agent/steps.js';
-import { planCalls } from '../agent/turn-calls.js';
-import { type CompletionJson, completionToJson } from '../diagnostics/entries.js';
-import type { ChatCompletionDiagnostics } from '../diagnostics/record.js';
-import { saveValue } from '../diagnostics/value-json.js';
+import { type Answer, judge, sendBack } from '../agent/run/answer.js';
+import { planCalls } from '../agent/run/call-steps.js';
+import { type Step, Steps } from '../agent/run/requests.js';
+import { type CompletionJson, completionToJson } from '../diagnostics/record/entries.js';
+import type { ChatCompletionDiagnostics } from '../diagnostics/record/types.js';
+import { TakenRun } from '../journal/draft-run.js';
+import type { RunChange } from '../journal/entry-format.js';
+import { saveValue } from '../values/saved-value.js';
 import { type Attempt, brief, type Job, perform } from './attempt.js';
-import type { RunChange } from './entry.js';
 import { ABORTED, type Activities, type Halt } from './protocol.js';
-import { TakenRun } from './taken-run.js';
 
 /** Temporal lets a workflow have 2,000 activities under way. */
 const MAX_CONCURRENCY = 500;

@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
+import { type Journal, requireJournal } from '../journal/journal.js';
 import type { RunStore } from '../store/store.js';
-import { requireCount } from '../tools/options.js';
-import { type Journal, requireJournal } from './journal.js';
+import { requireCount } from '../values/check-options.js';
 import { DEFAULT_TASK_QUEUE } from './protocol.js';
 
 /** What a worker is made from. Any other option of Temporal's `Worker.create` is passed on. */

@@ -1,6 +1,6 @@
-import { JsonNumber } from '../arguments/exact-json.js';
-import { toPlainJson } from '../diagnostics/plain-json.js';
-import { kindOf } from '../diagnostics/value-kind.js';
+import { JsonNumber } from '../arguments/json/exact-json.js';
+import { toPlainJson } from '../values/plain-json.js';
+import { kindOf } from '../values/value-kind.js';
 
 /** How a model hands over arguments: as they are, `{"id":7}`, or each one inside a string, `{"id":"7"}`. */
 export type ArgumentDelivery = 'literal' | 'stringified';

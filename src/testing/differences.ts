@@ -1,11 +1,11 @@
-import { shorten } from '../arguments/argument-error.js';
-import type { JsonValue } from '../arguments/json-schema.js';
-import { joinPath } from '../arguments/reading.js';
-import { toPlainJson } from '../diagnostics/plain-json.js';
-import type { ToolCallDiagnostics } from '../diagnostics/record.js';
-import { reviveValue, saveValue } from '../diagnostics/value-json.js';
+import { joinPath } from '../arguments/readers/reading.js';
+import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { isToolContent } from '../tools/content.js';
 import { isFailure } from '../tools/failure.js';
+import type { JsonValue } from '../values/json-value.js';
+import { toPlainJson } from '../values/plain-json.js';
+import { reviveValue, saveValue } from '../values/saved-value.js';
+import { shorten } from '../values/shorten.js';
 import { couldHide, hiddenKey } from './redacted.js';
 
 /** Where a replay parted from the record. */

@@ -1,18 +1,18 @@
-import { recordRun } from '../diagnostics/access.js';
-import { messageOf } from '../diagnostics/errors.js';
-import type { CallEnd } from '../diagnostics/open-call.js';
-import { OpenRun } from '../diagnostics/open-run.js';
-import { toPlainText } from '../diagnostics/plain-json.js';
-import type { Arguments, RunDiagnostics } from '../diagnostics/record.js';
-import type { SavedRun } from '../diagnostics/revive.js';
-import { inScope } from '../diagnostics/scope.js';
-import type { ApprovalDecision } from '../tools/approval.js';
-import { callTool } from '../tools/call-tool.js';
+import type { SavedRun } from '../diagnostics/json/revive-record.js';
+import { recordRun } from '../diagnostics/live/access.js';
+import type { CallEnd } from '../diagnostics/live/open-call.js';
+import { OpenRun } from '../diagnostics/live/open-run.js';
+import { inScope } from '../diagnostics/live/scope.js';
+import type { Arguments, RunDiagnostics } from '../diagnostics/record/types.js';
+import type { ApprovalDecision } from '../tools/call/approval.js';
+import { callTool } from '../tools/call/call-tool.js';
+import { Cancellation } from '../tools/call/cancellation.js';
+import { cutOff, refused, returned, threw } from '../tools/call/endings.js';
 import type { CallTo } from '../tools/calls-to.js';
-import { Cancellation } from '../tools/cancellation.js';
-import { cutOff, refused, returned, threw } from '../tools/endings.js';
-import { namesOf, type ToolReference } from '../tools/names.js';
 import { type AnyTool, isTool, specOf } from '../tools/spec.js';
+import { namesOf, type ToolReference } from '../tools/tool-reference.js';
+import { messageOf } from '../values/errors.js';
+import { toPlainText } from '../values/plain-json.js';
 import { type ArgumentDelivery, argumentsText } from './arguments-text.js';
 
 /** A call that never happened, to put on record. Its function does not run. */

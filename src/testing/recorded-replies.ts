@@ -2,13 +2,13 @@ import type { RunErrorReason } from '../agent/loop.js';
 import type { Fault } from '../agent/model/faults.js';
 import type { ModelReply } from '../agent/model/model-caller.js';
 import { CUT_OFF } from '../agent/model/reply.js';
-import type { TurnCall } from '../agent/turn.js';
+import type { TurnCall } from '../agent/run/turn.js';
 import type { ArgumentIssue } from '../arguments/argument-error.js';
-import type { Message } from '../diagnostics/messages.js';
-import type { OpenRun } from '../diagnostics/open-run.js';
-import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import { withStandIn } from '../diagnostics/stand-in.js';
-import type { Track } from './track.js';
+import type { OpenRun } from '../diagnostics/live/open-run.js';
+import { withStandIn } from '../diagnostics/live/stand-in.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import type { Track } from './replay-progress.js';
 
 /** How a recorded call's text had arrived. The record keeps that only where it mattered: in the issues of a refusal. */
 export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall, 'delivery' | 'doubtful'> {

@@ -1,5 +1,5 @@
-import type { JsonValue } from '../arguments/json-schema.js';
-import { REDACTION_MARK } from '../diagnostics/record.js';
+import { REDACTION_MARK } from '../diagnostics/record/types.js';
+import type { JsonValue } from '../values/json-value.js';
 
 /** Whether redaction could have made `recorded` of `value`: each mark stands for anything, and the rest must match. */
 export function couldHide(recorded: JsonValue | undefined, value: JsonValue | undefined): boolean {

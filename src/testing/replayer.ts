@@ -1,14 +1,15 @@
 import type { RunErrorReason } from '../agent/loop.js';
 import type { ModelStandIn, StepAnswerer } from '../agent/model/model-caller.js';
-import type { RunEvent } from '../diagnostics/events.js';
-import type { CallEnd, OpenCall } from '../diagnostics/open-call.js';
-import type { CompletionGuard, OpenRun } from '../diagnostics/open-run.js';
-import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import { REDACTION_MARK } from '../diagnostics/record.js';
-import type { ApprovalDecision } from '../tools/approval.js';
-import type { CallStandIn, ReplayedCall } from '../tools/call-tool.js';
-import { refused, withCorrection } from '../tools/endings.js';
+import type { RunEvent } from '../diagnostics/live/events.js';
+import type { CallEnd, OpenCall } from '../diagnostics/live/open-call.js';
+import type { CompletionGuard, OpenRun } from '../diagnostics/live/open-run.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { REDACTION_MARK } from '../diagnostics/record/types.js';
+import type { ApprovalDecision } from '../tools/call/approval.js';
+import type { CallStandIn, ReplayedCall } from '../tools/call/call-tool.js';
+import { refused, withCorrection } from '../tools/call/endings.js';
 import type { ToolSpec } from '../tools/spec.js';
+import { copyWork, STOPPED } from './copy-record.js';
 import {
   compareAdmission,
   compareCalls,
@@ -20,8 +21,7 @@ import {
   type ReplayDifference,
 } from './differences.js';
 import { nextReply, noReply } from './recorded-replies.js';
-import { copyWork, STOPPED } from './reenact.js';
-import { inputOf, Track } from './track.js';
+import { inputOf, Track } from './replay-progress.js';
 
 /** What a replay's caller decides. */
 export interface ReplayRules {

@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../arguments/json-schema.js';
-import { type Message, partsOf, type ToolOutput } from '../diagnostics/messages.js';
-import { toPlainText } from '../diagnostics/plain-json.js';
+import type { JsonSchema } from '../arguments/schemas/json-schema.js';
+import { type Message, partsOf, type ToolOutput } from '../diagnostics/record/messages.js';
+import { toPlainText } from '../values/plain-json.js';
 
 /** A tool call that a scripted model asks for. */
 export interface ScriptedCall {

@@ -1,9 +1,9 @@
 import { blueprintOf } from '../agent/blueprint.js';
-import { nearest } from '../arguments/nearest.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
-import { allCallsOf } from '../diagnostics/run-parts.js';
-import { namesOf, type ToolReference } from '../tools/names.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { allCallsOf } from '../diagnostics/record/walk-runs.js';
 import { type AnyTool, isTool, specOf } from '../tools/spec.js';
+import { namesOf, type ToolReference } from '../tools/tool-reference.js';
+import { nearest } from '../values/nearest.js';
 
 function namesBelow(tools: readonly AnyTool[]): string[] {
   return tools.flatMap((tool) => {

@@ -1,8 +1,8 @@
-import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import { allCallsOf } from '../diagnostics/run-parts.js';
+import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { allCallsOf } from '../diagnostics/record/walk-runs.js';
 import type { Failure } from './failure.js';
-import { namesOf, type ToolReference } from './names.js';
 import type { Tool } from './tool.js';
+import { namesOf, type ToolReference } from './tool-reference.js';
 
 type TypedCall<Args, Result> = Omit<ToolCallDiagnostics, 'arguments' | 'originalArguments' | 'result' | 'succeeded'> & {
   readonly originalArguments: Args | undefined;

@@ -1,5 +1,5 @@
-import { fileOf } from '../diagnostics/files.js';
-import type { FileContent, FilePart, ImagePart, TextPart, ToolOutputPart } from '../diagnostics/messages.js';
+import { fileOf } from '../diagnostics/record/files.js';
+import type { FileContent, FilePart, ImagePart, TextPart, ToolOutputPart } from '../diagnostics/record/messages.js';
 
 /** A tool result that the model is shown as text, images and files. Make one with `toolContent`. */
 export interface ToolContent {

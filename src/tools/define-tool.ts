@@ -1,16 +1,16 @@
 import { createDecoder, type Decoder, type Infer, type Schema } from '../arguments/decoder.js';
-import type { JsonSchema } from '../arguments/json-schema.js';
-import { isShape, type Shape, shape } from '../arguments/shape.js';
-import { schemaOf } from '../arguments/shape-schema.js';
-import type { Arguments } from '../diagnostics/record.js';
-import { currentCall, currentRun } from '../diagnostics/scope.js';
-import { callTool } from './call-tool.js';
-import { Cancellation } from './cancellation.js';
-import { registerName } from './names.js';
-import { requireKnownOptions, requirePositive } from './options.js';
+import type { JsonSchema } from '../arguments/schemas/json-schema.js';
+import { isShape, type Shape, shape } from '../arguments/shapes/shape.js';
+import { schemaOf } from '../arguments/shapes/shape-schema.js';
+import { currentCall, currentRun } from '../diagnostics/live/scope.js';
+import type { Arguments } from '../diagnostics/record/types.js';
+import { requireKnownOptions, requirePositive } from '../values/check-options.js';
+import { callTool } from './call/call-tool.js';
+import { Cancellation } from './call/cancellation.js';
 import { ToolRefusedError } from './refused-error.js';
 import { type SourceFunction, SPEC, type ToolSpec } from './spec.js';
 import type { Check, InvokeOptions, Tool, ToolContext, ToolOptions } from './tool.js';
+import { registerName } from './tool-reference.js';
 
 /** What a tool is made from. */
 export interface ToolDefinition<Parameters, Args, Result, Context> extends ToolOptions<NoInfer<Args>, Context> {

@@ -1,5 +1,5 @@
 import type { Failure } from '../diagnostics/failure.js';
-import { toPlainJson } from '../diagnostics/plain-json.js';
+import { toPlainJson } from '../values/plain-json.js';
 
 export { type Failure, isFailure } from '../diagnostics/failure.js';
 

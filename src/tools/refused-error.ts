@@ -1,5 +1,5 @@
-import type { CallEnd } from '../diagnostics/open-call.js';
-import type { RefusalKind } from '../diagnostics/record.js';
+import type { CallEnd } from '../diagnostics/live/open-call.js';
+import type { RefusalKind } from '../diagnostics/record/types.js';
 
 const BRAND = Symbol.for('onrecord.ToolRefusedError');
 

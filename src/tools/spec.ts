@@ -1,6 +1,6 @@
 import type { Decoder, Schema } from '../arguments/decoder.js';
-import type { JsonSchema } from '../arguments/json-schema.js';
-import type { Arguments } from '../diagnostics/record.js';
+import type { JsonSchema } from '../arguments/schemas/json-schema.js';
+import type { Arguments } from '../diagnostics/record/types.js';
 import type { Check, Tool, ToolContext, ToolOptions, ToolSet } from './tool.js';
 
 /** Any function, as something to be recognised and not called. */

@@ -1,6 +1,6 @@
 import type { DecoderOptions } from '../arguments/decoder.js';
-import type { JsonSchema } from '../arguments/json-schema.js';
-import type { RunDiagnostics } from '../diagnostics/record.js';
+import type { JsonSchema } from '../arguments/schemas/json-schema.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
 
 /** What a tool is told about the call it serves. None of it comes from the model. */
 export interface ToolContext<Context = unknown> {

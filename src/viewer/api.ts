@@ -1,4 +1,4 @@
-import { findRun } from '../diagnostics/run-parts.js';
+import { findRun } from '../diagnostics/record/walk-runs.js';
 import { listRuns, namesOf, type RunSummary } from '../store/query.js';
 import { type ToolStats, toolStats } from '../store/tool-stats.js';
 import { type Details, detailsOf } from './details.js';

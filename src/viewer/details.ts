@@ -1,12 +1,12 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
-import { type Message, type MessagePart, partsOf } from '../diagnostics/messages.js';
-import { toPlainText } from '../diagnostics/plain-json.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record.js';
-import { findRun, runsIn } from '../diagnostics/run-parts.js';
-import { reviveValue } from '../diagnostics/value-json.js';
+import { type Message, type MessagePart, partsOf } from '../diagnostics/record/messages.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { findRun, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { issuesOf } from '../store/rows.js';
 import { describeParts } from '../tools/content.js';
+import { toPlainText } from '../values/plain-json.js';
+import { reviveValue } from '../values/saved-value.js';
 import { type AgentTokens, type OutlineRow, runRow, stepRow, stepsOf, tokensByAgent } from './outline.js';
 import { type Seen, seenBy } from './seen.js';
 import { piecesOf, type SentPiece } from './sent-text.js';

@@ -1,12 +1,12 @@
-import { isToolCall, partsOf, textOf } from '../diagnostics/messages.js';
+import { isToolCall, partsOf, textOf } from '../diagnostics/record/messages.js';
+import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/record/tokens.js';
 import type {
   ChatCompletionDiagnostics,
   RunDiagnostics,
   RunStatus,
   ToolCallDiagnostics,
-} from '../diagnostics/record.js';
-import { completionsOf, runsIn } from '../diagnostics/run-parts.js';
-import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/tokens.js';
+} from '../diagnostics/record/types.js';
+import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { groupBy } from '../store/group-by.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { inputPreview, preview } from '../store/rows.js';

@@ -1,7 +1,12 @@
-import { isToolCall, partsOf } from '../diagnostics/messages.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, Span, ToolCallDiagnostics } from '../diagnostics/record.js';
-import { completionsOf, runsIn } from '../diagnostics/run-parts.js';
-import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/tokens.js';
+import { isToolCall, partsOf } from '../diagnostics/record/messages.js';
+import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/record/tokens.js';
+import type {
+  ChatCompletionDiagnostics,
+  RunDiagnostics,
+  Span,
+  ToolCallDiagnostics,
+} from '../diagnostics/record/types.js';
+import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { preview } from '../store/rows.js';
 
 /** What `inFlightDiagnostics.current` held when a call started. */

@@ -1,4 +1,4 @@
-import { joinPath } from '../arguments/reading.js';
+import { joinPath } from '../arguments/readers/reading.js';
 
 /** A piece of the arguments' text. Together the pieces are the text exactly as it was sent. */
 export interface SentPiece {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../diagnostics/errors.js';
 import { StoreError } from '../store/store-error.js';
+import { messageOf } from '../values/errors.js';
 import { type Api, api } from './api.js';
 import { NotFound, type Reader } from './reader.js';
 

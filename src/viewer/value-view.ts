@@ -1,7 +1,7 @@
-import { joinPath } from '../arguments/reading.js';
-import { toPlainText } from '../diagnostics/plain-json.js';
-import { Unstorable } from '../diagnostics/value-json.js';
-import { kindOf, tagOf } from '../diagnostics/value-kind.js';
+import { joinPath } from '../arguments/readers/reading.js';
+import { toPlainText } from '../values/plain-json.js';
+import { Unstorable } from '../values/saved-value.js';
+import { kindOf, tagOf } from '../values/value-kind.js';
 
 /** A typed value, ready to be shown. */
 export interface ValueView {

@@ -1,7 +1,7 @@
 import type { ArgumentIssueCode } from '../arguments/argument-error.js';
 import type { CoercionKind } from '../arguments/decoder.js';
-import type { RefusalKind } from '../diagnostics/record.js';
-import type { TokenUsage } from '../diagnostics/tokens.js';
+import type { TokenUsage } from '../diagnostics/record/tokens.js';
+import type { RefusalKind } from '../diagnostics/record/types.js';
 import type { ValueView } from './value-view.js';
 
 // How the page and the terminal put things. It is bundled into the page, so it imports types only.

@@ -1,4 +1,4 @@
-import { type InputMessage, type Message, partsOf } from '../../diagnostics/messages.js';
+import { type InputMessage, type Message, partsOf } from '../../diagnostics/record/messages.js';
 import type { HostCall } from '../host/host-run.js';
 
 /** A decision that a conversation ends with. */

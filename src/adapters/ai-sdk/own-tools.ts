@@ -1,11 +1,11 @@
 import { type Tool as HostTool, type JSONSchema7, jsonSchema, type ToolResultPart } from 'ai';
 import type { Temporal } from 'temporal-polyfill';
-import type { Decimal } from '../../arguments/decimal.js';
+import { outputOf } from '../../tools/call/endings.js';
 import { describeParts, isToolContent } from '../../tools/content.js';
-import { outputOf } from '../../tools/endings.js';
 import type { Failure } from '../../tools/failure.js';
 import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
 import type { Tool } from '../../tools/tool.js';
+import type { Decimal } from '../../values/decimal.js';
 import { failWithoutRecord } from '../host/host-tools.js';
 
 type WrittenAsText =

@@ -1,9 +1,9 @@
 import type { Tool as HostTool, ModelMessage, ToolExecutionOptions } from 'ai';
 import type { Decoder } from '../../arguments/decoder.js';
-import type { CallEnd } from '../../diagnostics/open-call.js';
-import { toPlainJson, toPlainText } from '../../diagnostics/plain-json.js';
-import type { Arguments } from '../../diagnostics/record.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import { toPlainJson, toPlainText } from '../../values/plain-json.js';
 import { currentHostRun } from '../host/host-run.js';
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, isChecked, withChecks } from '../host/options.js';

@@ -1,9 +1,9 @@
 import { asSchema, type Schema as HostSchema, type Tool as HostTool, type JSONSchema7, jsonSchema } from 'ai';
 import type { Decoder, Schema } from '../../arguments/decoder.js';
-import type { JsonSchema } from '../../arguments/json-schema.js';
-import { messageOf } from '../../diagnostics/errors.js';
-import { toPlainJson } from '../../diagnostics/plain-json.js';
-import type { Arguments } from '../../diagnostics/record.js';
+import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import { messageOf } from '../../values/errors.js';
+import { toPlainJson } from '../../values/plain-json.js';
 import { decoderCache, decoderOf, ownSpecOf, warnOfUnreadSchema } from '../host/host-tools.js';
 import type { HostOptions } from '../host/options.js';
 

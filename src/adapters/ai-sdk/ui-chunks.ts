@@ -1,12 +1,18 @@
 import type { FinishReason, ProviderMetadata, UIMessageChunk } from 'ai';
 import type { RunResult } from '../../agent/options.js';
-import type { RunEvent } from '../../diagnostics/events.js';
-import { fileOf } from '../../diagnostics/files.js';
-import { isToolCall, type Message, type MessagePart, partsOf, type ToolCallPart } from '../../diagnostics/messages.js';
-import { toPlainJson } from '../../diagnostics/plain-json.js';
-import type { ToolCallDiagnostics } from '../../diagnostics/record.js';
+import type { RunEvent } from '../../diagnostics/live/events.js';
+import { fileOf } from '../../diagnostics/record/files.js';
+import {
+  isToolCall,
+  type Message,
+  type MessagePart,
+  partsOf,
+  type ToolCallPart,
+} from '../../diagnostics/record/messages.js';
+import type { ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import { isToolContent } from '../../tools/content.js';
-import { identityOf } from '../../tools/same-call.js';
+import { identityOf } from '../../values/identity.js';
+import { toPlainJson } from '../../values/plain-json.js';
 import { decisionsIn } from './messages.js';
 
 type TextKind = 'text' | 'reasoning';

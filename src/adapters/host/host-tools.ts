@@ -1,11 +1,11 @@
 import { createDecoder, type Decoder, type Schema } from '../../arguments/decoder.js';
-import { isDataObject } from '../../arguments/exact-json.js';
-import type { JsonSchema } from '../../arguments/json-schema.js';
-import { mapSubschemas, type SchemaObject, type Subschema } from '../../arguments/subschemas.js';
-import { messageOf } from '../../diagnostics/errors.js';
-import type { Arguments } from '../../diagnostics/record.js';
-import { registerHostName } from '../../tools/names.js';
+import { isDataObject } from '../../arguments/json/exact-json.js';
+import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
+import { mapSubschemas, type SchemaObject, type Subschema } from '../../arguments/schemas/subschemas.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
 import { SPEC, type ToolSpec } from '../../tools/spec.js';
+import { registerHostName } from '../../tools/tool-reference.js';
+import { messageOf } from '../../values/errors.js';
 import type { HostOptions } from './options.js';
 
 /** The spec behind a host's tool, if it was made from one of ours. */

@@ -1,10 +1,10 @@
-import { type Message, partsOf, type ToolOutput } from '../../diagnostics/messages.js';
-import type { CallEnd } from '../../diagnostics/open-call.js';
-import type { OpenRun } from '../../diagnostics/open-run.js';
-import { toPlainText } from '../../diagnostics/plain-json.js';
-import { refused, unknownTool } from '../../tools/endings.js';
-import type { Admitted } from './admit.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { type Message, partsOf, type ToolOutput } from '../../diagnostics/record/messages.js';
+import { refused, unknownTool } from '../../tools/call/endings.js';
+import { toPlainText } from '../../values/plain-json.js';
 import { CallOrder } from './call-order.js';
+import type { Admitted } from './decode-calls.js';
 
 /** The end of a call that someone denied. */
 export function denied(reason: string | undefined): CallEnd {

@@ -1,10 +1,10 @@
-import { nearest } from '../../arguments/nearest.js';
-import type { RecordRunOptions } from '../../diagnostics/builder.js';
-import { messageOf } from '../../diagnostics/errors.js';
-import type { Arguments, RunDiagnostics } from '../../diagnostics/record.js';
-import { reviveDiagnostics } from '../../diagnostics/revive.js';
+import { reviveDiagnostics } from '../../diagnostics/json/revive-record.js';
+import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
+import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import type { Check, ToolOptions } from '../../tools/tool.js';
+import { messageOf } from '../../values/errors.js';
+import { nearest } from '../../values/nearest.js';
 
 /** A check, or several that run in order. */
 export type Checks<Args, Context = unknown> = Check<Args, Context> | readonly Check<Args, Context>[];

@@ -1,5 +1,5 @@
-import type { OpenCompletion } from '../../diagnostics/open-completion.js';
-import type { ReportedTokens } from '../../diagnostics/tokens.js';
+import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
+import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 
 const FINISH_REASONS: readonly (readonly [RegExp, string])[] = [
   [/^(?:length|incomplete|max_(?:output_)?tokens|model_(?:length|context_window_exceeded))$/i, 'length'],

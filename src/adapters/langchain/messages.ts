@@ -1,6 +1,6 @@
 import { type BaseMessageLike, coerceMessageLikeToMessage } from '@langchain/core/messages';
 import { AIMessage, type BaseMessage, ToolMessage } from 'langchain';
-import type { AssistantPart, Message } from '../../diagnostics/messages.js';
+import type { AssistantPart, Message } from '../../diagnostics/record/messages.js';
 
 /** A message's text, with a note of its kind in the place of each file. */
 export function textOf({ content }: BaseMessage): string {

@@ -6,8 +6,8 @@ import {
   type ToolCallRequest,
   ToolMessage,
 } from 'langchain';
-import { replayableInput } from '../../arguments/replay.js';
-import type { Target } from '../host/admit.js';
+import { replayableInput } from '../../arguments/replayable-input.js';
+import type { Target } from '../host/decode-calls.js';
 import { currentHostRun, type HostRun } from '../host/host-run.js';
 import { ownSpecOf } from '../host/host-tools.js';
 import { isChecked } from '../host/options.js';

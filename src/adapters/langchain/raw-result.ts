@@ -1,9 +1,9 @@
 // LangChain prints a tool's result before any middleware sees it. That loses a `fail(…)`, and all of a result that
 // holds a bigint, so the result is taken from the tool itself.
 import type { StructuredTool } from 'langchain';
-import type { OpenCall } from '../../diagnostics/open-call.js';
-import { currentCall } from '../../diagnostics/scope.js';
-import { returned } from '../../tools/endings.js';
+import type { OpenCall } from '../../diagnostics/live/open-call.js';
+import { currentCall } from '../../diagnostics/live/scope.js';
+import { returned } from '../../tools/call/endings.js';
 import { contentOf } from './own-tools.js';
 
 type Listener = (result: unknown) => void;

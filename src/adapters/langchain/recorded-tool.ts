@@ -9,12 +9,12 @@ import {
   ToolMessage,
 } from 'langchain';
 import type { Decoder } from '../../arguments/decoder.js';
-import type { CallEnd } from '../../diagnostics/open-call.js';
-import { toPlainJson } from '../../diagnostics/plain-json.js';
-import type { Arguments } from '../../diagnostics/record.js';
-import type { ApprovalDecision, Approver } from '../../tools/approval.js';
-import type { CallResult } from '../../tools/call-tool.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import type { ApprovalDecision, Approver } from '../../tools/call/approval.js';
+import type { CallResult } from '../../tools/call/call-tool.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import { toPlainJson } from '../../values/plain-json.js';
 import { type HostCall, type HostRun, suspended } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, withChecks } from '../host/options.js';

@@ -1,7 +1,7 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { isGraphBubbleUp, type StateSnapshot } from '@langchain/langgraph';
 import type { AgentMiddleware } from 'langchain';
-import { textOf } from '../../diagnostics/messages.js';
+import { textOf } from '../../diagnostics/record/messages.js';
 import { HostRun } from '../host/host-run.js';
 import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
 import { requireHost } from '../host/version.js';

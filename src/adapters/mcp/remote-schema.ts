@@ -1,7 +1,7 @@
-import { isDataObject } from '../../arguments/exact-json.js';
-import type { JsonSchema } from '../../arguments/json-schema.js';
+import { isDataObject } from '../../arguments/json/exact-json.js';
+import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import { createTextUnwrapper, type TextUnwrapper } from '../../arguments/unwrap-text.js';
-import { messageOf } from '../../diagnostics/errors.js';
+import { messageOf } from '../../values/errors.js';
 
 /** Another server's input schema, ready for use. */
 export interface RemoteSchema {

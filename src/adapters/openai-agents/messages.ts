@@ -1,7 +1,7 @@
 import type { AgentInputItem } from '@openai/agents';
-import { replayableInput } from '../../arguments/replay.js';
-import type { AssistantPart, Message, TextPart } from '../../diagnostics/messages.js';
-import { toPlainText } from '../../diagnostics/plain-json.js';
+import { replayableInput } from '../../arguments/replayable-input.js';
+import type { AssistantPart, Message, TextPart } from '../../diagnostics/record/messages.js';
+import { toPlainText } from '../../values/plain-json.js';
 
 interface ContentPart {
   readonly type: string;

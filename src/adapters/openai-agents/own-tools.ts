@@ -1,8 +1,8 @@
 import type { FunctionTool, RunContext } from '@openai/agents';
 import { offerTools } from '../../agent/dialects/offer.js';
-import type { ToolOutputPart } from '../../diagnostics/messages.js';
-import type { CallEnd } from '../../diagnostics/open-call.js';
-import { outputOf } from '../../tools/endings.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { ToolOutputPart } from '../../diagnostics/record/messages.js';
+import { outputOf } from '../../tools/call/endings.js';
 import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
 import type { ToolSet } from '../../tools/tool.js';
 import { currentHostRun } from '../host/host-run.js';

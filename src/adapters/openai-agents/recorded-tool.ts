@@ -8,14 +8,14 @@ import {
   withTraceContext,
 } from '@openai/agents';
 import type { Decoder } from '../../arguments/decoder.js';
-import { replayableInput } from '../../arguments/replay.js';
-import type { CallEnd, OpenCall } from '../../diagnostics/open-call.js';
-import { toPlainText } from '../../diagnostics/plain-json.js';
-import type { Arguments } from '../../diagnostics/record.js';
-import { currentCall } from '../../diagnostics/scope.js';
-import type { CallResult } from '../../tools/call-tool.js';
-import { identityOf } from '../../tools/same-call.js';
+import { replayableInput } from '../../arguments/replayable-input.js';
+import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
+import { currentCall } from '../../diagnostics/live/scope.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import type { CallResult } from '../../tools/call/call-tool.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import { identityOf } from '../../values/identity.js';
+import { toPlainText } from '../../values/plain-json.js';
 import { suspended } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, withChecks } from '../host/options.js';

@@ -1,6 +1,6 @@
 // The SDK's tools run their Zod schema themselves, and report its refusal just as they do a failure of their function.
-import type { CallEnd } from '../../diagnostics/open-call.js';
-import { refused } from '../../tools/endings.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import { refused } from '../../tools/call/endings.js';
 
 const ON_PARSED = 'openai.agents.functionToolParsedInputCallback';
 const DEFAULT_WORDS = 'An error occurred while running the tool. Please try again.';

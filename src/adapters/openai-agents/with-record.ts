@@ -14,10 +14,10 @@ import {
   type Tool,
   type ToolExecutionConfig,
 } from '@openai/agents';
-import { replayableInput } from '../../arguments/replay.js';
-import type { OpenRun } from '../../diagnostics/open-run.js';
-import { toPlainText } from '../../diagnostics/plain-json.js';
-import { currentRun } from '../../diagnostics/scope.js';
+import { replayableInput } from '../../arguments/replayable-input.js';
+import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { currentRun } from '../../diagnostics/live/scope.js';
+import { toPlainText } from '../../values/plain-json.js';
 import type { HostCall } from '../host/host-run.js';
 import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
 import { requireHost } from '../host/version.js';

@@ -1,4 +1,4 @@
-import type { Message } from '../../diagnostics/messages.js';
+import type { Message } from '../../diagnostics/record/messages.js';
 import { isMistral, type ModelIdentity } from './model-family.js';
 import { withResultFilesShown } from './result-files.js';
 

@@ -1,5 +1,5 @@
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider';
-import type { JsonSchema } from '../../arguments/json-schema.js';
+import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import { geminiSchema } from './gemini-schema.js';
 import { anthropicSchema, neutralSchema } from './lenient-schema.js';
 import { familyOf, type ModelFamily, type ModelIdentity } from './model-family.js';

@@ -1,4 +1,4 @@
-import type { FilePart, Message, TextPart, ToolOutputPart, ToolResultPart } from '../../diagnostics/messages.js';
+import type { FilePart, Message, TextPart, ToolOutputPart, ToolResultPart } from '../../diagnostics/record/messages.js';
 import type { ModelIdentity } from './model-family.js';
 
 /** A file in a result: ours, or in one of the AI SDK's spellings. */

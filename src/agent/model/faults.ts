@@ -1,4 +1,4 @@
-import { messageOf } from '../../diagnostics/errors.js';
+import { messageOf } from '../../values/errors.js';
 import type { Stop } from '../loop.js';
 
 /** A model call that failed, and whether another try could go better. */

@@ -1,4 +1,4 @@
-import type { ProviderOptions } from '../../diagnostics/messages.js';
+import type { ProviderOptions } from '../../diagnostics/record/messages.js';
 
 /**
  * A model from any AI SDK provider package, of specification v3 or v4. Only its outline is stated here,

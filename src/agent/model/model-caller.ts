@@ -1,9 +1,9 @@
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
-import { type Message, partsOf, textOf } from '../../diagnostics/messages.js';
-import type { OpenRun } from '../../diagnostics/open-run.js';
-import type { Cancellation } from '../../tools/cancellation.js';
+import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { type Message, partsOf, textOf } from '../../diagnostics/record/messages.js';
+import type { Cancellation } from '../../tools/call/cancellation.js';
 import { passesTextThrough } from '../dialects/delivery.js';
-import type { Step } from '../steps.js';
+import type { Step } from '../run/requests.js';
 import { type Fault, faultOf, wasTurnedDown } from './faults.js';
 import { Prompter } from './prompt.js';
 import { lacksEnding, type Received, StreamReader } from './read-stream.js';

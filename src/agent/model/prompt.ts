@@ -1,5 +1,5 @@
 import type { LanguageModelV4Message } from '@ai-sdk/provider';
-import { fileOf } from '../../diagnostics/files.js';
+import { fileOf } from '../../diagnostics/record/files.js';
 import {
   type FilePart,
   type ImagePart,
@@ -7,7 +7,7 @@ import {
   type MessagePart,
   partsOf,
   type ToolOutput,
-} from '../../diagnostics/messages.js';
+} from '../../diagnostics/record/messages.js';
 import { callIdsFor } from '../dialects/call-ids.js';
 import { historyFor } from '../dialects/history.js';
 import type { Offer } from '../dialects/offer.js';

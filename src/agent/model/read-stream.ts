@@ -3,8 +3,8 @@ import type {
   LanguageModelV4GenerateResult,
   LanguageModelV4StreamPart,
 } from '@ai-sdk/provider';
-import type { OpenCompletion } from '../../diagnostics/open-completion.js';
-import type { ReportedTokens } from '../../diagnostics/tokens.js';
+import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
+import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 import { interimTokens } from './usage.js';
 
 /** A reply, whole or as far as it has come. */

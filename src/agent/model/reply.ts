@@ -1,11 +1,11 @@
 import type { LanguageModelV4Content } from '@ai-sdk/provider';
-import type { JsonValue } from '../../arguments/json-schema.js';
-import { replayableInput } from '../../arguments/replay.js';
-import type { CompletionEnd } from '../../diagnostics/builder.js';
-import { deepFreeze } from '../../diagnostics/copy.js';
-import type { AssistantPart, Message, ProviderOptions } from '../../diagnostics/messages.js';
-import { toPlainJson } from '../../diagnostics/plain-json.js';
-import type { TurnCall } from '../turn.js';
+import { replayableInput } from '../../arguments/replayable-input.js';
+import type { CompletionEnd } from '../../diagnostics/live/builder.js';
+import type { AssistantPart, Message, ProviderOptions } from '../../diagnostics/record/messages.js';
+import { deepFreeze } from '../../values/copy.js';
+import type { JsonValue } from '../../values/json-value.js';
+import { toPlainJson } from '../../values/plain-json.js';
+import type { TurnCall } from '../run/turn.js';
 import type { Received } from './read-stream.js';
 import { tokensOf } from './usage.js';
 

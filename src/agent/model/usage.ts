@@ -1,5 +1,5 @@
 import type { LanguageModelV4Usage } from '@ai-sdk/provider';
-import type { ReportedTokens } from '../../diagnostics/tokens.js';
+import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 
 type Fields = Readonly<Record<string, unknown>>;
 

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { Client } from '@modelcontextprotocol/client';
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker';
-import { messageOf } from '../../../diagnostics/errors.js';
-import { requirePositive } from '../../../tools/options.js';
+import { requirePositive } from '../../../values/check-options.js';
+import { messageOf } from '../../../values/errors.js';
 import { ErrorCode } from '../wire/json-rpc.js';
 import { httpLink } from './http-link.js';
 import type { Link } from './link.js';

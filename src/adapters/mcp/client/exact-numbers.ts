@@ -1,11 +1,12 @@
 // The SDK takes and gives parsed values, whose numbers are doubles. These functions carry the others past it.
-import { Decimal } from '../../../arguments/decimal.js';
+
 import { createDecoder, type Delivery } from '../../../arguments/decoder.js';
-import { isContainer, JsonNumber, mapParts } from '../../../arguments/exact-json.js';
-import { isPastSafe } from '../../../arguments/number-readers.js';
-import { closingQuote } from '../../../arguments/scan-json.js';
-import { isDecimal, plainText, survivesAsDouble } from '../../../arguments/typed-values.js';
-import { toPlainJson } from '../../../diagnostics/plain-json.js';
+import { isContainer, JsonNumber, mapParts } from '../../../arguments/json/exact-json.js';
+import { isDecimal, plainText, survivesAsDouble } from '../../../arguments/json/exact-values.js';
+import { closingQuote } from '../../../arguments/json/scan-json.js';
+import { isPastSafe } from '../../../arguments/readers/number-readers.js';
+import { Decimal } from '../../../values/decimal.js';
+import { toPlainJson } from '../../../values/plain-json.js';
 import { messageSpans, spanAt } from '../wire/json-spans.js';
 
 /** Unguessable, so that no text from a model is taken for a number. */

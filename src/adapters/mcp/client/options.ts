@@ -1,4 +1,4 @@
-import type { Arguments } from '../../../diagnostics/record.js';
+import type { Arguments } from '../../../diagnostics/record/types.js';
 import type { Tool } from '../../../tools/tool.js';
 
 /** A server to start as a child process. */

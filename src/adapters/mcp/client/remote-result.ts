@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
-import { isContainer } from '../../../arguments/exact-json.js';
-import { sameValue } from '../../../arguments/typed-values.js';
-import type { FilePart } from '../../../diagnostics/messages.js';
+import { isContainer } from '../../../arguments/json/exact-json.js';
+import { sameValue } from '../../../arguments/json/exact-values.js';
+import type { FilePart } from '../../../diagnostics/record/messages.js';
 import { toolContent } from '../../../tools/content.js';
 import { fail } from '../../../tools/failure.js';
 import { isMarkedUnknown } from '../../host/unknown-mark.js';

@@ -7,10 +7,10 @@ import {
   SdkHttpError,
 } from '@modelcontextprotocol/client';
 import type { Decoded, Decoder, Delivery } from '../../../arguments/decoder.js';
-import type { JsonSchema } from '../../../arguments/json-schema.js';
-import { parseJson } from '../../../arguments/parse-json.js';
+import { parseJson } from '../../../arguments/json/parse-json.js';
+import type { JsonSchema } from '../../../arguments/schemas/json-schema.js';
 import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
-import type { Arguments } from '../../../diagnostics/record.js';
+import type { Arguments } from '../../../diagnostics/record/types.js';
 import { specFrom, toolFrom } from '../../../tools/define-tool.js';
 import { type Failure, fail } from '../../../tools/failure.js';
 import { ToldError } from '../../../tools/told-error.js';

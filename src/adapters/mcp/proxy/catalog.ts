@@ -1,5 +1,5 @@
-import { isDataObject } from '../../../arguments/exact-json.js';
-import type { JsonSchema } from '../../../arguments/json-schema.js';
+import { isDataObject } from '../../../arguments/json/exact-json.js';
+import type { JsonSchema } from '../../../arguments/schemas/json-schema.js';
 import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
 import { readRemoteSchema } from '../remote-schema.js';
 import type { LooseMessage } from '../wire/json-rpc.js';

@@ -1,8 +1,8 @@
 import { ArgumentError } from '../../../arguments/argument-error.js';
-import { parseJson } from '../../../arguments/parse-json.js';
-import { sameValue } from '../../../arguments/typed-values.js';
+import { sameValue } from '../../../arguments/json/exact-values.js';
+import { parseJson } from '../../../arguments/json/parse-json.js';
 import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
-import { classOf } from '../../../diagnostics/errors.js';
+import { classOf } from '../../../values/errors.js';
 
 const MAX_LISTED = 10;
 

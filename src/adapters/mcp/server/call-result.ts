@@ -1,8 +1,8 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
-import type { ToolOutputPart } from '../../../diagnostics/messages.js';
-import type { CallEnd } from '../../../diagnostics/open-call.js';
-import { toPlainJson } from '../../../diagnostics/plain-json.js';
-import { outputOf } from '../../../tools/endings.js';
+import type { CallEnd } from '../../../diagnostics/live/open-call.js';
+import type { ToolOutputPart } from '../../../diagnostics/record/messages.js';
+import { outputOf } from '../../../tools/call/endings.js';
+import { toPlainJson } from '../../../values/plain-json.js';
 import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
 
 function blockFor(part: ToolOutputPart): ContentBlock {

@@ -1,4 +1,4 @@
-import { processWide } from '../../../diagnostics/process-wide.js';
+import { processWide } from '../../../values/process-wide.js';
 
 /**
  * Sends all later output of `console.log` and `process.stdout.write` to stderr, for the rest of the process.

@@ -1,8 +1,8 @@
-import type { CallEnd } from '../../../diagnostics/open-call.js';
-import type { OpenRun } from '../../../diagnostics/open-run.js';
-import { type CallRequest, callTool } from '../../../tools/call-tool.js';
-import { Cancellation } from '../../../tools/cancellation.js';
-import { refused, unknownTool } from '../../../tools/endings.js';
+import type { CallEnd } from '../../../diagnostics/live/open-call.js';
+import type { OpenRun } from '../../../diagnostics/live/open-run.js';
+import { type CallRequest, callTool } from '../../../tools/call/call-tool.js';
+import { Cancellation } from '../../../tools/call/cancellation.js';
+import { refused, unknownTool } from '../../../tools/call/endings.js';
 import { ClientRecord } from './client-record.js';
 import type { Service } from './service.js';
 

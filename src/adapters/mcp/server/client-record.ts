@@ -1,7 +1,7 @@
-import type { RunEvent } from '../../../diagnostics/events.js';
-import { OpenRun } from '../../../diagnostics/open-run.js';
-import type { ToolCallDiagnostics } from '../../../diagnostics/record.js';
-import { currentRun, inScope } from '../../../diagnostics/scope.js';
+import type { RunEvent } from '../../../diagnostics/live/events.js';
+import { OpenRun } from '../../../diagnostics/live/open-run.js';
+import { currentRun, inScope } from '../../../diagnostics/live/scope.js';
+import type { ToolCallDiagnostics } from '../../../diagnostics/record/types.js';
 import { isToolContent } from '../../../tools/content.js';
 import { ToldError } from '../../../tools/told-error.js';
 import type { ServeOptions } from './options.js';

@@ -9,7 +9,7 @@ import {
   type Server,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
-import { requireCount, requirePositive } from '../../../tools/options.js';
+import { requireCount, requirePositive } from '../../../values/check-options.js';
 import { ErrorCode, errorText, messagesIn } from '../wire/json-rpc.js';
 import { MAX_MESSAGE_BYTES } from '../wire/lines.js';
 import { ClientCalls } from './client-calls.js';

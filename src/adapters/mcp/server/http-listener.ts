@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { messageOf } from '../../../diagnostics/errors.js';
+import { messageOf } from '../../../values/errors.js';
 import { httpHandler } from './http-handler.js';
 import type { HttpHandler, HttpServer, ServeHttpOptions } from './options.js';
 

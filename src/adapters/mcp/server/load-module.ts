@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '../../../diagnostics/errors.js';
+import { messageOf } from '../../../values/errors.js';
 import type { ServeHttpOptions } from './options.js';
 
 /** What a module that is served exports. */

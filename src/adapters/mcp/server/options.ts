@@ -1,6 +1,6 @@
-import type { RunObserver } from '../../../diagnostics/events.js';
-import type { PendingApproval } from '../../../diagnostics/record.js';
-import type { ApprovalDecision } from '../../../tools/approval.js';
+import type { RunObserver } from '../../../diagnostics/live/events.js';
+import type { PendingApproval } from '../../../diagnostics/record/types.js';
+import type { ApprovalDecision } from '../../../tools/call/approval.js';
 import type { ToolContext, ToolSet } from '../../../tools/tool.js';
 
 /** What to serve, on either transport. */

@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/server';
-import { requireCount, requirePositive } from '../../../tools/options.js';
 import { type AnyTool, specOf, type ToolSpec, toolsByName } from '../../../tools/spec.js';
+import { requireCount, requirePositive } from '../../../values/check-options.js';
 import type { ServeOptions } from './options.js';
 
 /** What all of a server's clients share. */

@@ -1,4 +1,4 @@
-import { closingQuote } from '../../../arguments/scan-json.js';
+import { closingQuote } from '../../../arguments/json/scan-json.js';
 
 // Finds values in JSON text without reading them, so that one can be taken out or replaced with all else untouched.
 // Every function here expects text that `JSON.parse` has accepted.

@@ -1,0 +1,65 @@
+import { requireCount, requirePositive } from '../../values/check-options.js';
+import type { LoopLimits } from '../loop.js';
+import type { RunSettings } from '../options.js';
+
+/** Every numeric setting of a run, with the defaults filled in. */
+export interface RunLimits extends LoopLimits, Pick<RunSettings, 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs'> {
+  readonly maxDepth: number;
+}
+
+/** What holds where neither the agent nor the run says otherwise. */
+export const DEFAULT_LIMITS: RunLimits = {
+  maxSteps: 25,
+  maxDepth: 5,
+  maxRetries: 2,
+  retryDelayMs: 1000,
+  maxAnswerRetries: 2,
+  toolConcurrency: 1,
+};
+
+/** The options that both an agent and a run take. */
+export const SETTING_NAMES = [
+  ...Object.keys(DEFAULT_LIMITS),
+  'settings',
+  'budget',
+  'toolTimeoutMs',
+  'modelTimeoutMs',
+  'approve',
+  'onEvent',
+];
+
+/**
+ * Lays settings over limits.
+ * @throws RangeError for a value that makes no sense, such as NaN, which would otherwise switch its limit off.
+ */
+export function withSettings(base: RunLimits, settings: RunSettings<never>): RunLimits {
+  const limits: RunLimits = {
+    maxSteps: settings.maxSteps ?? base.maxSteps,
+    maxDepth: settings.maxDepth ?? base.maxDepth,
+    maxRetries: settings.maxRetries ?? base.maxRetries,
+    retryDelayMs: settings.retryDelayMs ?? base.retryDelayMs,
+    maxAnswerRetries: settings.maxAnswerRetries ?? base.maxAnswerRetries,
+    toolConcurrency: settings.toolConcurrency ?? base.toolConcurrency,
+    toolTimeoutMs: settings.toolTimeoutMs ?? base.toolTimeoutMs,
+    modelTimeoutMs: settings.modelTimeoutMs ?? base.modelTimeoutMs,
+    budget:
+      (settings.budget && {
+        tokens: settings.budget.tokens ?? base.budget?.tokens,
+        toolCalls: settings.budget.toolCalls ?? base.budget?.toolCalls,
+      }) ||
+      base.budget,
+  };
+  requireCount('maxSteps', limits.maxSteps, 1);
+  requireCount('maxDepth', limits.maxDepth, 0);
+  requireCount('maxRetries', limits.maxRetries, 0);
+  requireCount('retryDelayMs', limits.retryDelayMs, 0);
+  requireCount('maxAnswerRetries', limits.maxAnswerRetries, 0);
+  requireCount('toolConcurrency', limits.toolConcurrency, 1);
+  requirePositive('toolTimeoutMs', limits.toolTimeoutMs);
+  requirePositive('modelTimeoutMs', limits.modelTimeoutMs);
+  requireCount('budget.tokens', limits.budget?.tokens, 0);
+  requireCount('budget.toolCalls', limits.budget?.toolCalls, 0);
+  const stray = Object.keys(settings.budget ?? {}).find((key) => key !== 'tokens' && key !== 'toolCalls');
+  if (stray) throw new RangeError(`A budget has tokens and toolCalls, and no "${stray}".`);
+  return limits;
+}

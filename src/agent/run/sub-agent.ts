@@ -1,0 +1,27 @@
+import { allCallsOf } from '../../diagnostics/record/walk-runs.js';
+import { type Failure, fail } from '../../tools/failure.js';
+import { shorten } from '../../values/shorten.js';
+import { CUT_OFF } from '../model/reply.js';
+import type { RunResult } from '../options.js';
+import type { RunError } from '../run-error.js';
+
+/**
+ * What the calling model is told of a sub-agent that gave no answer: what it had done by then, so that the work is not
+ * blindly asked for again. A provider's or a hook's own words are left out, since they can hold secrets.
+ */
+export function subAgentFailure(
+  name: string,
+  error: Pick<RunError, 'reason' | 'message' | 'diagnostics'>,
+): Failure<never> {
+  const why = error.reason === 'model_error' || error.reason === 'internal' ? '' : ` ${error.message}`;
+  const ran = allCallsOf(error.diagnostics).filter(({ outcome }) => outcome !== 'refused');
+  const calls = [...new Set(ran.map(({ toolName, outcome }) => `${toolName} (${outcome})`))].join(', ');
+  const done = calls && ` It had made these calls, and asking it again may repeat them: ${shorten(calls, 600)}.`;
+  return fail(`The agent "${name}" stopped without an answer (${error.reason}).${why}${done}`, { cause: error });
+}
+
+/** What a sub-agent's call returns for its answer. */
+export function subAgentAnswer(name: string, result: RunResult<unknown>): unknown {
+  if (!CUT_OFF.has(result.finishReason ?? '')) return result.output;
+  return fail(`The answer of "${name}" was cut off (${result.finishReason}).`, { data: result.text });
+}

@@ -1,0 +1,79 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Schema } from './infer.js';
+import type { Root } from './json/envelope.js';
+import { DEFAULT_LIMITS } from './limits.js';
+import { fits, type Reader, Reading } from './readers/reading.js';
+import { SCALAR_READERS } from './readers/scalar-readers.js';
+import { closeObjects } from './schemas/close-objects.js';
+import type { JsonSchema } from './schemas/json-schema.js';
+import { convertLibrarySchema } from './schemas/library-schemas.js';
+import { libraryValidation, type Validate } from './schemas/library-validation.js';
+import { copySchema, normalizeSchema } from './schemas/normalize-schema.js';
+import { compileSchema, type SchemaRules } from './schemas/schema-reader.js';
+import { refuseShadowedMembers } from './schemas/shadowed-members.js';
+import { facets, type SchemaObject, typesOf } from './schemas/subschemas.js';
+import { isShape, nodeOf } from './shapes/shape.js';
+import { compileShape } from './shapes/shape-reader.js';
+import { schemaOf } from './shapes/shape-schema.js';
+
+/** All that a decoder needs to know of a schema, whatever its kind. */
+export interface Plan {
+  readonly schema: JsonSchema;
+  readonly read: Reader;
+  readonly nullDiffersFromAbsent: boolean;
+  /** A Standard Schema's own validation, which follows the reading. */
+  readonly validate?: Validate;
+}
+
+/** Prepares a schema of any kind. Throws a TypeError that names whatever is unsupported in it. */
+export function planFor(schema: Schema, root: Root, ignoreUnknown: boolean): Plan {
+  const plan = planByKind(schema, ignoreUnknown);
+  if (root === 'value') return plan;
+  const advertised = plan.schema as SchemaObject;
+  const types = facets(advertised, advertised).flatMap(typesOf);
+  if (types.length > 0 && !types.includes('object')) {
+    throw new TypeError(`Parameters must be an object, not of type ${types[0]}. Make it a property of an object.`);
+  }
+  return { ...plan, schema: { ...advertised, type: 'object' } };
+}
+
+function planByKind(schema: Schema, ignoreUnknown: boolean): Plan {
+  if (isShape(schema)) return { ...compileShape(nodeOf(schema), ignoreUnknown), schema: schemaOf(schema, 'input') };
+  if (isStandardSchema(schema)) {
+    const { schema: converted, strips, reshapes } = convertLibrarySchema(schema);
+    const normal = normalizeSchema(converted);
+    if (strips && reshapes && !ignoreUnknown) refuseShadowedMembers(normal);
+    const plan = schemaPlan(strips ? closeObjects(normal) : normal, { ignoreUnknown, structureOnly: true });
+    return { ...plan, validate: libraryValidation(schema, reshapes || ignoreUnknown) };
+  }
+  if (typeof schema !== 'object' || schema === null || Array.isArray(schema)) {
+    throw new TypeError('A schema must be a shape, a Standard Schema (Zod, Valibot, ArkType) or a JSON Schema object.');
+  }
+  const stray = Object.entries(schema).find(([, value]) => isShape(value) || isStandardSchema(value))?.[0];
+  if (stray !== undefined) {
+    throw new TypeError(
+      `"${stray}" is a schema in a plain object. Wrap them all in z.object(), shape.object() or the like.`,
+    );
+  }
+  return schemaPlan(normalizeSchema(schema), { ignoreUnknown, structureOnly: false });
+}
+
+function isStandardSchema(schema: unknown): schema is StandardSchemaV1 {
+  return typeof (schema as Partial<StandardSchemaV1> | null | undefined)?.['~standard']?.validate === 'function';
+}
+
+function schemaPlan(schema: SchemaObject, rules: SchemaRules): Plan {
+  const { read, optionals } = compileSchema(schema, rules);
+  const probe = new Reading(DEFAULT_LIMITS, false);
+  return {
+    schema: copySchema(schema),
+    nullDiffersFromAbsent: optionals.some((optional) => fits(probe.attempt(optional, null))),
+    read: (raw, reading) => {
+      const exact = read(raw, reading);
+      if (reading.hasPlainNumbers && reading.changes === 0) return exact;
+      // Numbers kept their spelling so far. After a refusal they are made plain quietly, so as not to report one twice.
+      const { unknown } = SCALAR_READERS;
+      return reading.failures > 0 ? reading.attempt(unknown, exact).value : unknown(exact, reading);
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { Problem, type Reading, Words } from '../readers/reading.js';
+import type { ExactJson } from './exact-json.js';
+import { parseExactly } from './parse-json.js';
+import { sizeProblem } from './text-problems.js';
+
+/** How many times over one value may be quoted. Each time doubles its backslashes, so more is only ever a runaway. */
+export const MAX_QUOTINGS = 4;
+
+/** The problem with a value that is quoted more often than that. */
+export function quotingProblem(): Problem {
+  return new Problem('limit', 'plain JSON', new Words(`a value quoted more than ${MAX_QUOTINGS} times over`));
+}
+
+/** Whether the text opens with more layers of quotes than `allowed`. It looks at the first few characters only. */
+export function opensWithQuotings(text: string, allowed: number): boolean {
+  let opening = '';
+  for (let layer = 0; layer <= allowed; layer++) opening += `${'\\'.repeat(2 ** layer - 1)}"`;
+  return text.startsWith(opening);
+}
+
+/** Parses JSON, or failing that a Python list, tuple or dict, which it notes. A problem is that of the JSON reading. */
+export function parseLiteral(text: string, reading: Reading, quoted: boolean): ExactJson | Problem {
+  const { limits, depth } = reading;
+  const json = parseExactly(text, limits, { quoted, depth });
+  if (!(json instanceof Problem) || json.code === 'limit' || !/^\s*[[{(]/.test(text)) return json;
+  const python = parseExactly(text, limits, { quoted, depth, python: true });
+  if (python instanceof Problem) return python.code === 'limit' ? python : json;
+  reading.coerce('python_literal');
+  return python;
+}
+
+/**
+ * The array or object that a string holds, with the unwrapping noted. Gives a problem if the text opens like one and
+ * is not, and undefined if it is other text.
+ */
+export function unquote(raw: string, due: 'array' | 'object', reading: Reading): ExactJson | Problem | undefined {
+  let text = raw.trim();
+  if (!/^["[{(]/.test(text)) return undefined;
+  // Only an already parsed input can hold a string this long.
+  const tooLarge = text.length > reading.limits.maxBytes && sizeProblem(text, reading.limits);
+  if (tooLarge) return tooLarge;
+  for (let quotings = 1; text[0] === '"'; quotings++) {
+    if (quotings === MAX_QUOTINGS || opensWithQuotings(text, MAX_QUOTINGS - quotings)) return quotingProblem();
+    const inner = parseExactly(text, reading.limits);
+    if (typeof inner !== 'string') return undefined;
+    text = inner.trim();
+  }
+  if (!(due === 'object' ? text[0] === '{' : text[0] === '[' || text[0] === '(')) return undefined;
+  const { changes } = reading;
+  const value = parseLiteral(text, reading, true);
+  if (value instanceof Problem) return text[0] === '(' ? undefined : value;
+  if (reading.changes === changes) reading.coerce('quoted_json');
+  return value;
+}

@@ -1,0 +1,83 @@
+import { isDataObject } from '../json/exact-json.js';
+import { unquote } from '../json/unquote.js';
+import { MAX_ISSUES, Problem, type Reader, type Reading } from './reading.js';
+
+/** What a list holds. */
+export interface ListRules {
+  /** The readers of the leading places. */
+  readonly items: readonly Reader[];
+  /** How many items there must be. */
+  readonly required: number;
+  /** The reader of any further items; undefined if there may be none. */
+  readonly rest: Reader | undefined;
+  /** Whether a lone value stands for a list of one: never, always, or with care because the items may be free text. */
+  readonly lone: 'never' | 'value' | 'text';
+}
+
+const A_LIST = 'an array';
+
+/** Reads an array or tuple: as sent, quoted, or as a lone value. */
+export function listReader(rules: ListRules): Reader {
+  const { items, required, rest } = rules;
+  const most = rest ? Number.POSITIVE_INFINITY : items.length;
+  const count = required === most ? `exactly ${most}` : rest ? `at least ${required}` : `${required} to ${most}`;
+
+  return (raw, reading) => {
+    const list = typeof raw === 'string' ? unquote(raw, 'array', reading) : raw;
+    if (list instanceof Problem) return reading.reject(list, raw);
+    if (!Array.isArray(list)) return readLoneValue(raw, rules, reading);
+    if (list.length < required || list.length > most) {
+      return reading.refuse(list.length < required ? 'missing' : 'range', `an array of ${count} items`, list);
+    }
+    const { notes, failures } = reading;
+    let result = list;
+    reading.depth++;
+    for (let index = 0; index < list.length; index++) {
+      const mark = notes.length;
+      const item: unknown = list[index];
+      const value = ((index < items.length ? items[index] : rest) as Reader)(item, reading);
+      if (!Object.is(value, item)) {
+        if (result === list) result = list.slice();
+        result[index] = value;
+      }
+      if (notes.length === mark) continue;
+      // In a list of lists, [1, 2] could be [[1, 2]] or [[1], [2]].
+      if (index >= items.length && notes.includes('lone_value', mark)) reading.mismatch(A_LIST, item);
+      reading.nest(mark, index);
+      if (reading.failures - failures >= MAX_ISSUES) break;
+    }
+    reading.depth--;
+    while (
+      result !== list &&
+      result.length > required &&
+      result.length <= items.length &&
+      result.at(-1) === undefined
+    ) {
+      result.pop();
+    }
+    return result;
+  };
+}
+
+function readLoneValue(raw: unknown, { rest, lone }: ListRules, reading: Reading): unknown {
+  if (!rest || lone === 'never' || raw === null || raw === undefined) return reading.mismatch(A_LIST, raw);
+  const attempt = reading.attempt(rest, raw);
+  // An object that was meant for the item is best told what is wrong with it.
+  if (attempt.failures > 0 && attempt.notes.some((note) => typeof note === 'object' && 'key' in note)) {
+    return reading.accept(attempt);
+  }
+  const problem = attempt.notes.find((note) => note instanceof Problem);
+  if (problem) return reading.mismatch(`${A_LIST}, each item ${problem.expected}`, raw);
+  const isSeveralOrNone = typeof raw === 'string' && /^\s*(["\\]*\[|$|null\s*$)|[,;\r\n\u2028\u2029]/.test(raw);
+  // An object such as {"item": ["a", "b"]} may wrap the list, so its text is not taken for the one item.
+  const isWrapper = isDataObject(raw) && typeof attempt.value === 'string';
+  const isNothing = attempt.value === null || attempt.value === undefined;
+  if (attempt.failures > 0 || isNothing || isWrapper || (lone === 'text' && isSeveralOrNone)) {
+    return reading.mismatch(A_LIST, raw);
+  }
+  reading.coerce('lone_value');
+  const mark = reading.notes.length;
+  const value = reading.accept(attempt);
+  reading.nest(mark, 0);
+  return [value];
+}

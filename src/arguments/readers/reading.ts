@@ -1,0 +1,224 @@
+import { shorten } from '../../values/shorten.js';
+import { ArgumentError, type ArgumentIssue, type ArgumentIssueCode, createIssue } from '../argument-error.js';
+import { isContainer, JsonNumber } from '../json/exact-json.js';
+import { plainText, writeJson } from '../json/exact-values.js';
+import type { Limits } from '../limits.js';
+
+/** The ways in which a value is unwrapped. More may be added. */
+export type CoercionKind =
+  | 'quoted_number'
+  | 'quoted_boolean'
+  | 'quoted_json'
+  | 'python_literal'
+  | 'byte_order_mark'
+  | 'code_fence'
+  | 'no_arguments'
+  | 'enum_case'
+  | 'lone_value'
+  | 'source_text'
+  | 'text_as_null'
+  | 'ignored_key';
+
+/** One piece of unwrapping. `path` is like `lines[0].qty`, and empty for the arguments as a whole. */
+export interface Coercion {
+  readonly path: string;
+  readonly kind: CoercionKind;
+}
+
+/** A problem whose path is not yet known. */
+export class Problem {
+  readonly code: ArgumentIssueCode;
+  readonly expected: string;
+  /** The value that came, or `Words` for it. A union drops most problems, so the wording waits. */
+  readonly received: unknown;
+  readonly advice: string | (() => string) | undefined;
+
+  constructor(code: ArgumentIssueCode, expected: string, received: unknown, advice?: string | (() => string)) {
+    this.code = code;
+    this.expected = expected;
+    this.received = received;
+    this.advice = advice;
+  }
+
+  /** The issue that this problem is at `path`. Advice that takes a search is given only with `search`. */
+  at(path: string, search = true): ArgumentIssue {
+    const { code, expected } = this;
+    const advice = typeof this.advice !== 'function' ? this.advice : search ? this.advice() : undefined;
+    const received = this.received instanceof Words ? this.received.text : preview(this.received);
+    return createIssue({ path, code, expected, received }, advice);
+  }
+}
+
+/** Stands for a received value that is better told than shown. */
+export class Words {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/** What happened at a value: there, or under one of its keys. Paths are put together only at the end. */
+export type Note = CoercionKind | Problem | { readonly key: string | number; readonly notes: readonly Note[] };
+
+/**
+ * Decodes one value. It never throws and never changes `raw`; it gives `raw` itself if nothing needs to change, and
+ * also after noting a problem. Undefined means absent.
+ */
+export type Reader<T = unknown> = (raw: unknown, reading: Reading) => T;
+
+/** What one reader did with one value, kept apart so that it can be dropped or used later. */
+export interface Attempt {
+  readonly value: unknown;
+  readonly notes: readonly Note[];
+  readonly failures: number;
+  readonly changes: number;
+  readonly conversions: number;
+}
+
+/** An array or object stops being read at this many problems, so that a refusal is cheap however large the input. */
+export const MAX_ISSUES = 1000;
+
+/** No message has room for more issues than this. */
+const MAX_SEARCHES = 12;
+const NO_NOTES: readonly Note[] = [];
+const NO_COERCIONS: readonly Coercion[] = Object.freeze([]);
+
+/** The state of one decoding. */
+export class Reading {
+  readonly limits: Limits;
+  /** Whether unquoted numbers may have been through a double on their way here. */
+  readonly reprinted: boolean;
+  readonly notes: Note[] = [];
+  failures = 0;
+  /** How often the input did not fit as sent. */
+  changes = 0;
+  /** How often it fitted, but gave a value of another kind, as a date's text does. */
+  conversions = 0;
+  depth = 0;
+  /** Above 0 while the current value may be read again by another reader. */
+  branches = 0;
+  /** Whether every number in the input, as it came, is known to be a short and plain one. */
+  hasPlainNumbers = false;
+  /** Set when a reader needed the source text of an array or object that has none. */
+  missedSource = false;
+  /** Set when a remembered value was used again, so that the result may hold it in two places. */
+  reused = false;
+  memory: Map<Reader, Map<unknown, Attempt>> | undefined = undefined;
+
+  constructor(limits: Limits, reprinted: boolean) {
+    this.limits = limits;
+    this.reprinted = reprinted;
+  }
+
+  /** Notes a piece of unwrapping at the current value. */
+  coerce(kind: CoercionKind): void {
+    this.changes++;
+    this.notes.push(kind);
+  }
+
+  /** Notes a problem at the current value. */
+  report(problem: Problem): void {
+    this.failures++;
+    this.notes.push(problem);
+  }
+
+  /** Notes a problem that was found inside `raw`, and gives `raw` back. */
+  reject(problem: Problem, raw: unknown): unknown {
+    this.report(problem);
+    return raw;
+  }
+
+  /** Notes that `raw` is refused, and gives it back. */
+  refuse(code: ArgumentIssueCode, expected: string, raw: unknown, advice?: string | (() => string)): unknown {
+    return this.reject(new Problem(code, expected, raw, advice), raw);
+  }
+
+  /** Notes that `raw` is not of the expected type, and gives it back. Null counts as missing. */
+  mismatch(expected: string, raw: unknown): unknown {
+    return this.refuse(raw === null || raw === undefined ? 'missing' : 'type', expected, raw);
+  }
+
+  /** Files the notes made since `mark` under `key`. */
+  nest(mark: number, key: string | number): void {
+    if (this.notes.length > mark) this.notes.push({ key, notes: this.notes.splice(mark) });
+  }
+
+  /** Runs a reader and leaves no trace of it. */
+  attempt(read: Reader, raw: unknown): Attempt {
+    const { failures, changes, conversions } = this;
+    const mark = this.notes.length;
+    const attempt = {
+      value: read(raw, this),
+      notes: this.notes.length > mark ? this.notes.splice(mark) : NO_NOTES,
+      failures: this.failures - failures,
+      changes: this.changes - changes,
+      conversions: this.conversions - conversions,
+    };
+    this.failures = failures;
+    this.changes = changes;
+    this.conversions = conversions;
+    return attempt;
+  }
+
+  /** Makes an attempt count, and gives its value. */
+  accept(attempt: Attempt): unknown {
+    for (const note of attempt.notes) this.notes.push(note);
+    this.failures += attempt.failures;
+    this.changes += attempt.changes;
+    this.conversions += attempt.conversions;
+    return attempt.value;
+  }
+
+  /** The problems so far, with their paths. */
+  issues(): ArgumentIssue[] {
+    const issues: ArgumentIssue[] = [];
+    visit(this.notes, '', (note, path) => {
+      if (note instanceof Problem) issues.push(note.at(path, issues.length < MAX_SEARCHES));
+      return issues.length < MAX_ISSUES;
+    });
+    return issues;
+  }
+
+  /** The coercions, with their paths. Throws an `ArgumentError` if there was any problem. */
+  finish(): readonly Coercion[] {
+    if (this.notes.length === 0) return NO_COERCIONS;
+    if (this.failures > 0) throw new ArgumentError(this.issues());
+    const coercions: Coercion[] = [];
+    visit(this.notes, '', (kind, path) => coercions.push({ path, kind: kind as CoercionKind }) > 0);
+    return coercions;
+  }
+}
+
+/** Whether the value fitted as sent. */
+export function fits(attempt: Attempt): boolean {
+  return attempt.failures === 0 && attempt.changes === 0;
+}
+
+/** The path of a key or index under `path`. */
+export function joinPath(path: string, key: string | number): string {
+  if (typeof key === 'number') return `${path}[${key}]`;
+  if (key.length > 100 || !/^[\p{L}_$][\p{L}\p{N}_$-]*$/u.test(key))
+    return `${path}[${JSON.stringify(shorten(key, 100))}]`;
+  return path === '' ? key : `${path}.${key}`;
+}
+
+/** The start of a value's JSON, for a message. */
+export function preview(value: unknown): string {
+  if (value === undefined) return 'nothing';
+  if (typeof value === 'function' || typeof value === 'symbol') return `a ${typeof value}`;
+  const isJson = typeof value === 'string' || isContainer(value) || value instanceof JsonNumber;
+  return shorten(isJson ? writeJson(value, 80) : plainText(value), 80);
+}
+
+function visit(
+  notes: readonly Note[],
+  path: string,
+  see: (note: CoercionKind | Problem, path: string) => boolean,
+): boolean {
+  return notes.every((note) =>
+    typeof note === 'string' || note instanceof Problem
+      ? see(note, path)
+      : visit(note.notes, joinPath(path, note.key), see),
+  );
+}

@@ -1,0 +1,206 @@
+import { isDataObject } from '../json/exact-json.js';
+import { constrained } from '../readers/constraints.js';
+import { enumReader } from '../readers/enum-reader.js';
+import { type ListRules, listReader } from '../readers/list-reader.js';
+import { exactNumberReader } from '../readers/number-readers.js';
+import { objectReader, type Property } from '../readers/object-reader.js';
+import { presenceReader } from '../readers/presence-reader.js';
+import { fits, type Reader, type Reading } from '../readers/reading.js';
+import { SCALAR_READERS } from '../readers/scalar-readers.js';
+import { type Member, remembering, unionReader } from '../readers/union-reader.js';
+import type { Constraints } from '../shapes/shape-node.js';
+import { compilePattern } from '../shapes/shape-options.js';
+import { assertionReader } from './schema-assertions.js';
+import { facets, HINT, resolveRef, type SchemaObject, type Subschema, typesOf, valuesOf } from './subschemas.js';
+
+/** How a normalised JSON Schema is read. */
+export interface SchemaRules {
+  readonly ignoreUnknown: boolean;
+  /** Check structure only, because a library's own validation follows and words the limits as its user wants. */
+  readonly structureOnly: boolean;
+}
+
+const asSent: Reader = (raw) => raw;
+
+/**
+ * Compiles a normalised JSON Schema to the readers that shapes use. A value that is valid as sent comes back as it is,
+ * and numbers keep their spelling. `optionals` are the readers of all optional properties.
+ */
+export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: Reader; optionals: Reader[] } {
+  const { ignoreUnknown, structureOnly } = rules;
+  const readers = new Map<SchemaObject, Reader>();
+  const optionals: Reader[] = [];
+
+  function compile(schema: Subschema = true): Reader {
+    if (typeof schema === 'boolean') return schema ? asSent : (raw, reading) => reading.refuse('type', 'nothing', raw);
+    const known = readers.get(schema);
+    if (known) return known;
+    // A schema that contains itself finds this stand-in.
+    readers.set(schema, (raw, reading) => read(raw, reading));
+    const read = hinted(schema);
+    readers.set(schema, read);
+    return read;
+  }
+
+  function hinted(schema: SchemaObject): Reader {
+    const hint = schema[HINT];
+    if (hint === 'verbatim') return asSent;
+    if (hint === 'lenient') return lenient(combined(schema));
+    return hint ? SCALAR_READERS[hint] : combined(schema);
+  }
+
+  function combined(schema: SchemaObject): Reader {
+    const steps = [
+      schema.enum && enumReader(schema.enum),
+      'const' in schema && enumReader([schema.const]),
+      typed(schema),
+      schema.$ref !== undefined && remembering(compile(resolveRef(schema.$ref, root))),
+      ...(schema.allOf ?? []).map((each) => compile(each)),
+      schema.anyOf && unionReader(schema.anyOf.map(member)),
+      schema.oneOf && unionReader(schema.oneOf.map(member), !structureOnly),
+      !structureOnly && assertionReader(schema, root),
+    ].filter((step) => typeof step === 'function');
+    const isExclusive = schema.oneOf !== undefined && !structureOnly;
+    const read = steps.length > 1 || isExclusive ? sequence(steps, isExclusive) : (steps[0] ?? asSent);
+    return structureOnly ? read : constrained(read, schema as Constraints);
+  }
+
+  function typed(schema: SchemaObject): Reader | undefined {
+    const types = typesOf(schema);
+    const readType = (type: string): Reader => {
+      if (type === 'object') return object(schema);
+      if (type === 'array') return list(schema);
+      if (type === 'number' || type === 'integer') return exactNumberReader(type, structureOnly);
+      return SCALAR_READERS[type as 'string' | 'boolean' | 'null'];
+    };
+    if (types.length === 1) return readType(types[0] as string);
+    if (types.length > 1) {
+      return unionReader(types.map((type) => ({ read: readType(type), isText: type === 'string', tags: undefined })));
+    }
+    if (!PART_KEYWORDS.some((keyword) => keyword in schema)) return undefined;
+    // With no type, keywords about parts hold only for values that have such parts.
+    const [readObject, readList] = [object(schema), list(schema)];
+    return (raw, reading) => (isDataObject(raw) ? readObject : Array.isArray(raw) ? readList : asSent)(raw, reading);
+  }
+
+  function list({ prefixItems = [], items = true }: SchemaObject): Reader {
+    return listReader({
+      items: prefixItems.map((each) => compile(each)),
+      required: 0,
+      rest: items === false ? undefined : compile(items),
+      lone: prefixItems.length > 0 ? 'never' : loneRule(facets(items, root)),
+    });
+  }
+
+  function object(schema: SchemaObject): Reader {
+    const { properties: declared = {}, required = [], additionalProperties = true } = schema;
+    const patterns = Object.entries(schema.patternProperties ?? {}).map(([pattern, each]) => ({
+      expression: compilePattern(pattern),
+      read: compile(each),
+    }));
+    const matching = (key: string): Reader[] =>
+      patterns.filter(({ expression }) => expression.test(key)).map(({ read }) => read);
+    const rest = additionalProperties === false ? undefined : compile(additionalProperties);
+    const readName = structureOnly || schema.propertyNames === undefined ? undefined : compile(schema.propertyNames);
+
+    const properties = [...new Set([...Object.keys(declared), ...required])].map((key): Property => {
+      const own = Object.hasOwn(declared, key) ? declared[key] : undefined;
+      const steps = [...(own === undefined ? [] : [compile(own)]), ...matching(key)];
+      if (steps.length === 0) steps.push(compile(additionalProperties));
+      if (readName) steps.push((raw, reading) => (isName(key, readName, reading) ? raw : undefined));
+      const read = steps.length === 1 ? (steps[0] as Reader) : sequence(steps);
+      const isOptional = !required.includes(key);
+      if (isOptional) optionals.push(read);
+      const isText = facets(own ?? additionalProperties, root).some(isFreeText);
+      return { key, read: gated(read, isOptional, isText), whenMissing: isOptional ? 'omit' : 'refuse' };
+    });
+    const other = (key: string, reading: Reading): Reader | undefined => {
+      if (readName && !isName(key, readName, reading)) return undefined;
+      const steps = patterns.length === 0 ? undefined : matching(key);
+      return steps?.length ? sequence(steps) : rest;
+    };
+    return objectReader({ properties, other, ignoreUnknown, isDistinct: (key) => matching(key).length > 0 });
+  }
+
+  function member(schema: Subschema): Member {
+    const read = compile(schema);
+    const target = typeof schema === 'object' && schema.$ref ? resolveRef(schema.$ref, root) : schema;
+    if (typeof target === 'boolean' || target[HINT]) return { read, isText: false, tags: undefined };
+    const tags = Object.entries(target.properties ?? {}).flatMap(([key, each]) => {
+      const values = typeof each === 'object' && !each[HINT] && target.required?.includes(key) && valuesOf(each);
+      return values ? [[key, values] as const] : [];
+    });
+    return { read, isText: target.type === 'string', tags: target.type === 'object' ? new Map(tags) : undefined };
+  }
+
+  return { read: compile(root), optionals };
+}
+
+const PART_KEYWORDS = [
+  ...['properties', 'patternProperties', 'additionalProperties', 'propertyNames', 'required'],
+  ...['items', 'prefixItems'],
+];
+
+/** Applies several readers to one value. If a later one unwraps it, all of them must accept the outcome as it stands. */
+function sequence(steps: readonly Reader[], checkFirstToo = false): Reader {
+  const pass = (raw: unknown, reading: Reading, mayRepeat: boolean): unknown => {
+    const { failures } = reading;
+    let { changes } = reading;
+    let value = raw;
+    for (const [index, step] of steps.entries()) {
+      value = step(value, reading);
+      if (reading.failures > failures) return value;
+      if (index === 0 && !checkFirstToo) ({ changes } = reading);
+    }
+    if (!mayRepeat || reading.changes === changes) return value;
+    const again = reading.attempt((each) => pass(each, reading, false), value);
+    if (fits(again)) return value;
+    return again.failures > 0
+      ? reading.accept(again)
+      : reading.mismatch('a value that fits all parts of its schema', raw);
+  };
+  return (raw, reading) => {
+    reading.branches++;
+    const value = pass(raw, reading, true);
+    reading.branches--;
+    return value;
+  };
+}
+
+/** The presence rules, for a value that is not valid as sent. Only the schema's own reader knows if it allows null. */
+function gated(read: Reader, isOptional: boolean, isText: boolean): Reader {
+  const rules = { keepsText: () => isText, isNullInvalid: true };
+  const toNull = presenceReader(read, { ...rules, forNull: null });
+  const otherwise = isOptional ? presenceReader(read, { ...rules, forNull: undefined }) : read;
+  return (raw, reading) => {
+    if ((raw !== null && raw !== '' && raw !== 'null') || fits(reading.attempt(read, raw))) return read(raw, reading);
+    return (raw !== null && fits(reading.attempt(read, null)) ? toNull : otherwise)(raw, reading);
+  };
+}
+
+/** Leaves a bad value to the library's fallback. A bad object is still refused, as its keys might be stripped. */
+function lenient(read: Reader): Reader {
+  return (raw, reading) => {
+    const attempt = reading.attempt(read, raw);
+    return attempt.failures > 0 && !isDataObject(raw) ? raw : reading.accept(attempt);
+  };
+}
+
+function isName(key: string, read: Reader, reading: Reading): boolean {
+  const attempt = reading.attempt(read, key);
+  if (attempt.failures > 0) reading.accept(attempt);
+  else if (!fits(attempt)) reading.refuse('unknown_key', 'a key spelled as "propertyNames" has it', key);
+  return fits(attempt);
+}
+
+function isFreeText(schema: SchemaObject): boolean {
+  return typesOf(schema).includes('string') && !valuesOf(schema) && (schema[HINT] ?? 'lenient') === 'lenient';
+}
+
+function loneRule(item: readonly SchemaObject[]): ListRules['lone'] {
+  if (item.some((each) => typesOf(each).includes('array') || 'items' in each)) return 'never';
+  const isOpen = !item.some((each) => each.type !== undefined || valuesOf(each));
+  return isOpen || item.some((each) => isFreeText(each) || each[HINT] === 'url' || each[HINT] === 'verbatim')
+    ? 'text'
+    : 'value';
+}

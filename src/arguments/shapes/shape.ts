@@ -1,0 +1,191 @@
+import type { Temporal } from 'temporal-polyfill';
+import type { Decimal } from '../../values/decimal.js';
+import type { JsonValue } from '../../values/json-value.js';
+import type { Literal, ScalarKind, ShapeNode, Structure } from './shape-node.js';
+import { createNode, type ShapeOptions } from './shape-options.js';
+
+/** Describes a type: what to advertise for it and how to decode it to a `T`. Made by the builders of `shape`. */
+export interface Shape<T = unknown> {
+  readonly '~shape': 1;
+  /** Carries `T` for the compiler; never present. */
+  readonly '~types'?: { readonly value: T };
+}
+
+/** A shape whose key, or place in a tuple, may be left out. */
+export interface OptionalShape<T = unknown> extends Shape<T | undefined> {
+  readonly kind: 'optional';
+}
+
+type ValueOf<S> = S extends OptionalShape<infer T> ? T | undefined : S extends Shape<infer T> ? T : never;
+type PresentValueOf<S> = S extends OptionalShape<infer T> ? T : ValueOf<S>;
+
+/** Merges an intersection into one object type, so that editors show it as written by hand. */
+export type Flatten<T> = { [K in keyof T]: T[K] } & {};
+
+type ObjectOf<P> = Flatten<
+  { -readonly [K in keyof P as P[K] extends OptionalShape ? never : K]: ValueOf<P[K]> } & {
+    -readonly [K in keyof P as P[K] extends OptionalShape ? K : never]?: PresentValueOf<P[K]>;
+  }
+>;
+
+type TupleOf<Items, Tail extends unknown[]> = Items extends readonly [infer Head, ...infer Others]
+  ? Items extends readonly OptionalShape[]
+    ? [PresentValueOf<Head>?, ...TupleOf<Others, Tail>]
+    : [ValueOf<Head>, ...TupleOf<Others, Tail>]
+  : Tail;
+
+type RecordOf<K extends string | number, V> = string extends K
+  ? Record<string, V>
+  : number extends K
+    ? Record<number, V>
+    : Partial<Record<K, V>>;
+
+/** Whether a value was made by a builder of `shape`, in this or another copy of the package. */
+export function isShape(value: unknown): value is Shape {
+  return typeof value === 'object' && value !== null && (value as Partial<Shape>)['~shape'] === 1;
+}
+
+/** The data behind a shape. Throws a TypeError for anything else. */
+export function nodeOf(value: Shape): ShapeNode {
+  if (isShape(value)) return value as ShapeNode;
+  throw new TypeError('Expected a shape, such as shape.string(). For a shape that refers to itself, use shape.lazy().');
+}
+
+function build<T>(structure: Structure, options: ShapeOptions | undefined): Shape<T> {
+  return createNode(structure, options);
+}
+
+function scalar<T>(kind: ScalarKind): (options?: ShapeOptions) => Shape<T> {
+  return (options) => build({ kind }, options);
+}
+
+/** The builders of shapes. Each throws a TypeError for a limit that does not fit its type. */
+export const shape = {
+  /** Text, never altered. Any other kind of value gives its source text. */
+  string: scalar<string>('string'),
+  /** True or false; never 0, 1 or "yes". */
+  boolean: scalar<boolean>('boolean'),
+  /** A finite number. An integer whose digits a double would change is refused. */
+  number: scalar<number>('number'),
+  /** Any safe integer. */
+  int: scalar<number>('int'),
+  /** An unsigned 8-bit integer. */
+  byte: scalar<number>('byte'),
+  /** A signed 8-bit integer. */
+  sbyte: scalar<number>('sbyte'),
+  /** A signed 16-bit integer. */
+  int16: scalar<number>('int16'),
+  /** An unsigned 16-bit integer. */
+  uint16: scalar<number>('uint16'),
+  /** A signed 32-bit integer. */
+  int32: scalar<number>('int32'),
+  /** An unsigned 32-bit integer. */
+  uint32: scalar<number>('uint32'),
+  /** A signed 64-bit integer, advertised as a string. */
+  int64: scalar<bigint>('int64'),
+  /** An unsigned 64-bit integer, advertised as a string. */
+  uint64: scalar<bigint>('uint64'),
+  /** An integer of any size, advertised as a string. */
+  bigint: scalar<bigint>('bigint'),
+  /** A finite number, rounded to 32 bits. */
+  single: scalar<number>('single'),
+  /** A finite number, rounded to 64 bits. */
+  double: scalar<number>('double'),
+  /** A decimal number with every digit kept, advertised as a string. */
+  decimal: scalar<Decimal>('decimal'),
+  /** A UUID, given in lower case. */
+  guid: scalar<string>('guid'),
+  /** An ISO 8601 date and time; UTC if it has no offset. */
+  dateTime: scalar<Date>('dateTime'),
+  /** An ISO 8601 date and time that keeps its offset and nanoseconds. */
+  dateTimeOffset: scalar<Temporal.ZonedDateTime>('dateTimeOffset'),
+  /** A duration, in ISO 8601 or as `[-][d.]hh:mm[:ss[.f]]`. */
+  timeSpan: scalar<Temporal.Duration>('timeSpan'),
+  /** A calendar day, with no time. */
+  plainDate: scalar<Temporal.PlainDate>('plainDate'),
+  /** A time of day, with no offset. */
+  plainTime: scalar<Temporal.PlainTime>('plainTime'),
+  /** A date and time, with no offset. */
+  plainDateTime: scalar<Temporal.PlainDateTime>('plainDateTime'),
+  /** A moment, to the nanosecond; UTC if it has no offset. */
+  instant: scalar<Temporal.Instant>('instant'),
+  /** An absolute URL. */
+  url: scalar<URL>('url'),
+  /** Any JSON value, as sent. */
+  unknown: scalar<unknown>('unknown'),
+  /** Null and nothing else. */
+  null: scalar<null>('null'),
+
+  /** One of the listed values. */
+  enum<const Members extends readonly Literal[]>(members: Members, options?: ShapeOptions): Shape<Members[number]> {
+    if (members.length === 0) throw new TypeError('shape.enum() needs at least one member.');
+    return build({ kind: 'enum', members: [...new Set(members)] }, options);
+  },
+
+  /** A list of any length. */
+  array<T>(item: Shape<T>, options?: ShapeOptions): Shape<T[]> {
+    return build({ kind: 'array', item: nodeOf(item) }, options);
+  },
+
+  /** A list with a shape for each place, and `rest` for any further items. */
+  tuple<const Items extends readonly Shape[], Rest = never>(
+    items: Items,
+    { rest, ...options }: ShapeOptions & { readonly rest?: Shape<Rest> } = {},
+  ): Shape<TupleOf<Items, [NoInfer<Rest>] extends [never] ? [] : NoInfer<Rest>[]>> {
+    return build({ kind: 'tuple', items: items.map(nodeOf), rest: rest && nodeOf(rest) }, options);
+  },
+
+  /** An object with any keys, or any that fit `keys`. */
+  record<V, K extends string | number = string>(
+    value: Shape<V>,
+    { keys, ...options }: ShapeOptions & { readonly keys?: Shape<K> } = {},
+  ): Shape<RecordOf<NoInfer<K>, V>> {
+    return build({ kind: 'object', properties: {}, rest: nodeOf(value), keys: keys && nodeOf(keys) }, options);
+  },
+
+  /** An object with these properties. Other keys are refused, unless `rest` gives their shape. */
+  object<Properties extends Readonly<Record<string, Shape>>, Rest = never>(
+    properties: Properties,
+    { rest, ...options }: ShapeOptions & { readonly rest?: Shape<Rest> } = {},
+  ): Shape<
+    [NoInfer<Rest>] extends [never] ? ObjectOf<Properties> : ObjectOf<Properties> & Record<string, NoInfer<Rest>>
+  > {
+    const nodes = Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, nodeOf(value)]));
+    return build({ kind: 'object', properties: nodes, rest: rest && nodeOf(rest), keys: undefined }, options);
+  },
+
+  /** Any one of the members. One that fits as sent wins; members that unwrap differently are a refusal. */
+  union<const Members extends readonly Shape[]>(
+    members: Members,
+    options?: ShapeOptions,
+  ): Shape<ValueOf<Members[number]>> {
+    if (members.length === 0) throw new TypeError('shape.union() needs at least one member.');
+    return build({ kind: 'union', members: members.map(nodeOf) }, options);
+  },
+
+  /** `inner` or null. A missing key gives null. */
+  nullable<T>(inner: Shape<T>, options?: ShapeOptions): Shape<T | null> {
+    return build({ kind: 'nullable', inner: nodeOf(inner) }, options);
+  },
+
+  /**
+   * A value that may be left out. `default` is advertised but not filled in: the function's own initialiser supplies
+   * it. With `default` or `hasDefault`, null also decodes to absent, so that the initialiser runs.
+   */
+  optional<T>(
+    inner: Shape<T>,
+    options: ShapeOptions & { readonly default?: JsonValue; readonly hasDefault?: true } = {},
+  ): OptionalShape<T> {
+    const { default: advertised, hasDefault = advertised !== undefined, ...others } = options;
+    return build(
+      { kind: 'optional', inner: nodeOf(inner), hasDefault, default: advertised },
+      others,
+    ) as OptionalShape<T>;
+  },
+
+  /** A reference to a shape that is defined later or contains itself. Advertised as `$defs/<name>`. */
+  lazy<T>(name: string, target: () => Shape<T>, options?: ShapeOptions): Shape<T> {
+    let resolved: ShapeNode | undefined;
+    return build({ kind: 'lazy', name, resolve: () => (resolved ??= nodeOf(target())) }, options);
+  },
+};

@@ -1,0 +1,63 @@
+import type { JsonValue } from '../../values/json-value.js';
+import { saveValue } from '../../values/saved-value.js';
+import { type CompletionJson, completionToJson, type ToolCallJson, toolCallToJson } from '../record/entries.js';
+import type { PendingApproval, RunDiagnostics } from '../record/types.js';
+
+/** Names the JSON form of a record. */
+export const RECORD_FORMAT = 'onrecord.run';
+
+/** The version of the JSON form that this release writes. Every later release reads it. */
+export const RECORD_VERSION = 1;
+
+type LogKey = 'chatCompletions' | 'pendingCompletion' | 'toolCalls' | 'subRuns';
+
+/** The JSON form of a run, apart from its completions, calls and sub-runs. */
+export interface RunHeadJson extends Omit<RunDiagnostics, LogKey | 'pendingApprovals' | 'parent' | 'history'> {
+  readonly format: typeof RECORD_FORMAT;
+  readonly version: number;
+  readonly pendingApprovals: readonly (Omit<PendingApproval, 'arguments'> & { readonly arguments: JsonValue })[];
+}
+
+/** The JSON form of a record: what `JSON.stringify(diagnostics)` writes and `reviveDiagnostics` reads. */
+export interface RunJson extends RunHeadJson {
+  readonly chatCompletions: readonly CompletionJson[];
+  readonly pendingCompletion: CompletionJson | null;
+  readonly toolCalls: readonly ToolCallJson[];
+  readonly subRuns: readonly RunJson[];
+}
+
+/** The head of a run's JSON form, for a writer that saves the entries one by one. It does not read the run's logs. */
+export function runHeadToJson(run: RunDiagnostics): RunHeadJson {
+  return {
+    format: RECORD_FORMAT,
+    version: RECORD_VERSION,
+    runId: run.runId,
+    parentRunId: run.parentRunId,
+    parentSequence: run.parentSequence,
+    agentName: run.agentName,
+    status: run.status,
+    startedAt: run.startedAt,
+    completedAt: run.completedAt,
+    totalDurationMs: run.totalDurationMs,
+    succeeded: run.succeeded,
+    errorMessage: run.errorMessage,
+    errorType: run.errorType,
+    inputMessages: run.inputMessages,
+    outputResponse: run.outputResponse,
+    pendingApprovals: run.pendingApprovals.map((pending) => ({ ...pending, arguments: saveValue(pending.arguments) })),
+    refusedAnswers: run.refusedAnswers,
+    aggregateTokenUsage: run.aggregateTokenUsage,
+    totalTokenUsage: run.totalTokenUsage,
+  };
+}
+
+/** A record's JSON form. */
+export function runToJson(run: RunDiagnostics): RunJson {
+  return {
+    ...runHeadToJson(run),
+    chatCompletions: run.chatCompletions.map(completionToJson),
+    pendingCompletion: run.pendingCompletion && completionToJson(run.pendingCompletion),
+    toolCalls: run.toolCalls.map(toolCallToJson),
+    subRuns: run.subRuns.map(runToJson),
+  };
+}

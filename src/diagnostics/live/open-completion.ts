@@ -1,0 +1,92 @@
+import { messageOf } from '../../values/errors.js';
+import { completionEntry } from '../record/entries.js';
+import type { Message } from '../record/messages.js';
+import { sealMessage } from '../record/request-chain.js';
+import { NO_TOKENS, type TokenUsage, tokenUsage } from '../record/tokens.js';
+import type { CompletionBuilder, CompletionEnd, CompletionStart } from './builder.js';
+import { wrapped } from './observers.js';
+import type { OpenRun } from './open-run.js';
+
+/** A request to a model, from its start until it is on record. */
+export class OpenCompletion implements CompletionBuilder {
+  readonly sequence: number;
+  readonly runId: string;
+  readonly startedAt: number;
+  readonly #run: OpenRun;
+  readonly #start: CompletionStart;
+  readonly #request: readonly Message[];
+
+  /** @param request Sealed messages, in an array that at most grows, after this has ended. */
+  constructor(run: OpenRun, start: CompletionStart, request: readonly Message[]) {
+    this.#run = run;
+    this.#start = start;
+    this.#request = request;
+    this.runId = run.runId;
+    this.sequence = run.reserve(this);
+    this.startedAt = run.now();
+    if (run.observed) {
+      const { sequence, startedAt } = this;
+      run.emit({ type: 'completion-start', sequence, model: start.model, provider: start.provider ?? null, startedAt });
+    }
+  }
+
+  /** Runs the request's code as this completion, for a tracer's sake. */
+  within<T>(work: () => T): T {
+    return wrapped(this, work);
+  }
+
+  /** Tells observers of a piece of the reply. */
+  delta(type: 'text-delta' | 'reasoning-delta', text: string): void {
+    if (text && this.#run.observed && this.#run.isUnderWay(this))
+      this.#run.emit({ type, sequence: this.sequence, text });
+  }
+
+  succeed(end: CompletionEnd = {}): void {
+    this.succeedWith(end, end.response ? sealMessage(end.response) : null);
+  }
+
+  /** Like `succeed`, for a reply that is sealed already. */
+  succeedWith(end: CompletionEnd, response: Message | null): void {
+    this.#end(end, response, tokenUsage(end.tokens), undefined, null);
+  }
+
+  fail(error: unknown, partial?: CompletionEnd): void {
+    const response = partial?.response ? sealMessage(partial.response) : null;
+    this.#end(partial ?? {}, response, partial ? tokenUsage(partial.tokens) : NO_TOKENS, error, messageOf(error));
+  }
+
+  /** Ends it because its run has. */
+  cutOff(): void {
+    this.fail(new Error('The run ended before the model had replied.'), {});
+  }
+
+  #end(
+    end: CompletionEnd,
+    response: Message | null,
+    tokens: TokenUsage,
+    error: unknown,
+    errorMessage: string | null,
+  ): void {
+    const run = this.#run;
+    if (!run.release(this)) return;
+    const completedAt = run.now();
+    const fields = {
+      sequence: this.sequence,
+      endSequence: run.log.tree.sequence,
+      model: this.#start.model,
+      provider: this.#start.provider ?? null,
+      responseModel: end.responseModel ?? null,
+      responseId: end.responseId ?? null,
+      tokens,
+      response,
+      finishReason: end.finishReason ?? null,
+      succeeded: errorMessage === null,
+      error,
+      errorMessage,
+      startedAt: this.startedAt,
+      completedAt,
+      durationMs: completedAt - this.startedAt,
+    };
+    run.addCompletion(completionEntry(fields, run.requests.add(this.sequence, this.#request)));
+  }
+}

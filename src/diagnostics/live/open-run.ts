@@ -1,0 +1,239 @@
+import { classOf, messageOf } from '../../values/errors.js';
+import { inputLink, reviveDiagnostics } from '../json/revive-record.js';
+import { isToolCall, type Message, partsOf } from '../record/messages.js';
+import { RequestChain, sealMessage } from '../record/request-chain.js';
+import { RunLog } from '../record/run-log.js';
+import { snapshot } from '../record/snapshot.js';
+import type { ChatCompletionDiagnostics, RefusedAnswer, RunDiagnostics, ToolCallDiagnostics } from '../record/types.js';
+import { allCallsOf } from '../record/walk-runs.js';
+import type { CompletionStart, RecordRunOptions, RunBuilder, ToolCallStart } from './builder.js';
+import type { RunEvent, RunEventBody, RunObserver } from './events.js';
+import { Audience, wrapped } from './observers.js';
+import { OpenCall } from './open-call.js';
+import { OpenCompletion } from './open-completion.js';
+import { type CaptureSlot, currentCall, currentCaptures, currentRun, inScope, openScope, type Scope } from './scope.js';
+import { currentStandIn } from './stand-in.js';
+
+type UnderWay = OpenCall | OpenCompletion;
+
+/** What a run shares with its sub-agents while they go on. */
+interface Shared {
+  /** Turns the monotonic clock into wall time, so that durations hold when the system clock is set. */
+  readonly clockOffset: number;
+  /** The calls with an unknown outcome, here or in the history, which an identical call must not blindly repeat. */
+  readonly unknownCalls: ToolCallDiagnostics[];
+}
+
+/** What our own loops can add to the public options. */
+export interface OpenRunExtras {
+  /** In place of `inputMessages`, when they are sealed already. */
+  readonly sealedInput?: Message[];
+  readonly observers?: readonly (RunObserver | undefined)[];
+  /** Takes up a run that started in another process, from its restored log. Its start is not announced again. */
+  readonly restored?: Pick<OpenRun, 'log' | 'requests' | 'audience'>;
+}
+
+/** A replay, as the record meets it. */
+export interface CompletionGuard {
+  /** Throws, before any loop can send the request that it is about to put on record. */
+  forbidCompletion(run: OpenRun): never;
+}
+
+let lastOffset = Number.NEGATIVE_INFINITY;
+
+/** It follows the system clock, but not its rounding to milliseconds, which could make a later run seem the earlier. */
+function clockOffset(): number {
+  const offset = Date.now() - performance.now();
+  if (Math.abs(offset - lastOffset) > 100) lastOffset = offset;
+  return lastOffset;
+}
+
+/** In the order they started, however they were given: a stale success must never pass for the latest. */
+function historyOf(saved: RecordRunOptions['history'] = []): readonly RunDiagnostics[] {
+  return Object.freeze(saved.map((run) => reviveDiagnostics(run)).sort((a, b) => a.startedAt - b.startedAt));
+}
+
+/**
+ * A run from its start until `end`: the one builder behind the agent, `recordRun` and every adapter.
+ * It opens below whichever run is current where it is made.
+ */
+export class OpenRun implements RunBuilder {
+  readonly runId: string;
+  readonly parent: OpenRun | undefined = currentRun();
+  /** The parent's call that this run is part of. */
+  readonly parentCall: OpenCall | undefined;
+  readonly depth: number;
+  readonly context: unknown;
+  readonly log: RunLog;
+  readonly requests: RequestChain;
+  readonly scope: Scope;
+  readonly shared: Shared;
+  readonly audience: Audience;
+  /** Whether anyone hears its events, so that none are made for nobody. */
+  readonly observed: boolean;
+  /** The calls started by this run and its sub-agents. */
+  callsStarted = 0;
+  /** The agent's `Frame`. In a WeakMap it would keep each finished run alive until a full garbage collection. */
+  frame: unknown;
+  readonly #captures: CaptureSlot[] = currentCaptures();
+  /** Rarely more than one, and a Set would have to hash each. */
+  readonly #underWay: UnderWay[] = [];
+  #callsAwaited = 0;
+  #final: RunDiagnostics | undefined;
+
+  constructor(options: RecordRunOptions, { sealedInput, observers = [], restored }: OpenRunExtras = {}) {
+    const { parent } = this;
+    const call = currentCall();
+    const history = historyOf(options.history);
+    this.runId = restored?.log.head.runId ?? crypto.randomUUID();
+    this.parentCall = call && call.run === parent ? call : undefined;
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.context = options.context === undefined ? parent?.context : options.context;
+    this.shared = parent?.shared ?? { clockOffset: clockOffset(), unknownCalls: [] };
+    for (const earlier of history) {
+      this.shared.unknownCalls.push(...allCallsOf(earlier).filter(({ outcome }) => outcome === 'unknown'));
+    }
+    this.log =
+      restored?.log ??
+      new RunLog(
+        {
+          runId: this.runId,
+          parentRunId: parent?.runId ?? null,
+          parentSequence: this.parentCall?.sequence ?? null,
+          agentName: options.agentName,
+          startedAt: this.now(),
+          inputMessages: Object.freeze(sealedInput ?? (options.inputMessages ?? []).map(sealMessage)),
+          history,
+        },
+        parent?.log,
+      );
+    this.requests = restored?.requests ?? new RequestChain(inputLink(this.log));
+    this.scope = { kind: 'run', owner: this, outer: openScope() };
+    const own = [...observers, options.onEvent].filter((observer) => observer !== undefined);
+    this.audience = restored?.audience ?? new Audience(parent?.audience, own);
+    this.observed = this.audience.observers.length > 0;
+    if (this.observed && !restored) this.emit({ type: 'run-start', diagnostics: this.diagnostics });
+  }
+
+  get diagnostics(): RunDiagnostics {
+    return this.#final ?? snapshot(this.log, this.now());
+  }
+
+  get ended(): boolean {
+    return this.#final !== undefined;
+  }
+
+  /** Milliseconds since the Unix epoch. */
+  now(): number {
+    return this.shared.clockOffset + performance.now();
+  }
+
+  /** Runs `work`, and all that it starts, as part of this run. */
+  within<T>(work: () => T): T {
+    return inScope(this.scope, () => wrapped(this, work));
+  }
+
+  startCompletion(start: CompletionStart): OpenCompletion {
+    return this.startSealedCompletion(start, this.requests.seal(start.requestMessages ?? []));
+  }
+
+  /** Like `startCompletion`, for messages that are sealed already, in an array that at most grows, after it has ended. */
+  startSealedCompletion(start: CompletionStart, request: readonly Message[]): OpenCompletion {
+    currentStandIn<CompletionGuard>()?.forbidCompletion(this);
+    this.log.settleCompletion();
+    return new OpenCompletion(this, start, request);
+  }
+
+  startToolCall(start: ToolCallStart, tentative = false): OpenCall {
+    return new OpenCall(this, start, tentative);
+  }
+
+  /** Adds to `callsStarted`, here and above. */
+  countCalls(count: number): void {
+    for (let run: OpenRun | undefined = this; run; run = run.parent) run.callsStarted += count;
+  }
+
+  recordFailure(error: unknown, errorType: string = classOf(error)): void {
+    if (!this.ended && this.log.state.errorMessage === null)
+      this.log.change({ errorMessage: messageOf(error), errorType });
+  }
+
+  recordOutput(text: string): void {
+    if (!this.ended) this.log.change({ outputResponse: text });
+  }
+
+  /** Notes an answer that goes back to the model, and tells observers that it does not stand. */
+  refuseAnswer(answer: RefusedAnswer): void {
+    this.log.change({ refusedAnswers: Object.freeze([...this.log.state.refusedAnswers, Object.freeze(answer)]) });
+    this.emit({ type: 'answer-withdrawn', ...answer });
+  }
+
+  /** Ends the run and gives its final record. Later calls give the same record. */
+  end(): RunDiagnostics {
+    if (this.#final) return this.#final;
+    for (const work of [...this.#underWay]) work.cutOff();
+    const { log } = this;
+    const { errorMessage, pendingApprovals } = log.state;
+    const completedAt = this.now();
+    log.settleCompletion();
+    if (errorMessage !== null) log.change({ completedAt, status: 'failed', pendingApprovals: Object.freeze([]) });
+    else log.change({ completedAt, status: pendingApprovals.length > 0 ? 'paused' : 'succeeded' });
+    const diagnostics = snapshot(log, completedAt);
+    this.#final = diagnostics;
+    this.scope.owner = undefined;
+    for (const capture of this.#captures) capture.last = diagnostics;
+    this.emit({ type: 'run-end', diagnostics });
+    return diagnostics;
+  }
+
+  /** Tells the observers of this run and of those above it. */
+  emit(body: RunEventBody): void {
+    if (!this.observed) return;
+    const { runId, parentRunId, agentName } = this.log.head;
+    const event: RunEvent = Object.assign(body, { runId, parentRunId, agentName, depth: this.depth });
+    this.audience.tell(Object.freeze(event));
+  }
+
+  /** Reserves the next sequence for a completion or a call that starts. */
+  reserve(work: UnderWay): number {
+    if (this.ended) {
+      throw new Error(
+        `The run of "${this.log.head.agentName}" has ended. Await all of its work before its callback returns.`,
+      );
+    }
+    this.#underWay.push(work);
+    return this.log.tree.sequence++;
+  }
+
+  /** Whether a completion or a call has yet to end. */
+  isUnderWay(work: UnderWay): boolean {
+    return this.#underWay.includes(work);
+  }
+
+  /** Lets a completion or a call end. False if it has ended before. */
+  release(work: UnderWay): boolean {
+    const index = this.#underWay.indexOf(work);
+    if (index < 0) return false;
+    this.#underWay[index] = this.#underWay.at(-1) as UnderWay;
+    this.#underWay.pop();
+    return true;
+  }
+
+  /** Logs a completion. It is pending until as many calls have ended as it asked for. */
+  addCompletion(completion: ChatCompletionDiagnostics): void {
+    const { response, succeeded } = completion;
+    this.log.addCompletion(completion);
+    this.#callsAwaited = 0;
+    if (succeeded && response) for (const part of partsOf(response)) if (isToolCall(part)) this.#callsAwaited++;
+    if (this.#callsAwaited === 0) this.log.settleCompletion();
+    if (this.observed) this.emit({ type: 'completion-end', completion });
+  }
+
+  /** Logs a call. One that another tool made is not among those that the model asked for. */
+  addCall(call: ToolCallDiagnostics, askedByModel: boolean): void {
+    this.log.addCall(call);
+    if (call.outcome === 'unknown') this.shared.unknownCalls.push(call);
+    if (askedByModel && --this.#callsAwaited === 0) this.log.settleCompletion();
+    if (this.observed) this.emit({ type: 'tool-call-end', call });
+  }
+}

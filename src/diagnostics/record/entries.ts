@@ -1,0 +1,92 @@
+import { inspect } from 'node:util';
+import type { JsonValue } from '../../values/json-value.js';
+import { toPlainJson } from '../../values/plain-json.js';
+import { saveValue } from '../../values/saved-value.js';
+import type { Message } from './messages.js';
+import { messagesOf, type RequestLink, type RequestPart } from './request-chain.js';
+import type { ChatCompletionDiagnostics, PendingApproval, ToolCallDiagnostics } from './types.js';
+
+/** The fields of a call that can hold any value, and so are saved with their types. */
+export const CALL_VALUE_KEYS = ['arguments', 'originalArguments', 'result', 'error', 'customMetrics'] as const;
+
+type CallValueKey = (typeof CALL_VALUE_KEYS)[number];
+type CompletionFields = Omit<ChatCompletionDiagnostics, 'requestMessages'>;
+
+/** A tool call in the record's JSON form. A value that is undefined is left out. */
+export type ToolCallJson = Omit<ToolCallDiagnostics, CallValueKey> & { [Key in CallValueKey]?: JsonValue };
+
+/** A completion in the record's JSON form. */
+export type CompletionJson = Omit<CompletionFields, 'error'> & {
+  error?: JsonValue;
+  /** Its difference from the request of the completion with the sequence `base`, or from the run's input. */
+  requestMessages: { base: number | null; parts: readonly RequestPart[] };
+};
+
+const REQUEST = Symbol.for('onrecord.request');
+
+/** Makes an object with lazy fields print as the plain data that it stands for. */
+export const PRINT_AS_DATA: PropertyDescriptorMap = {
+  [inspect.custom]: {
+    value(this: object): object {
+      return { ...this };
+    },
+  },
+};
+
+const REQUEST_MESSAGES: PropertyDescriptor = {
+  enumerable: true,
+  get(this: ChatCompletionDiagnostics): readonly Message[] {
+    return Object.freeze(messagesOf(requestOf(this)));
+  },
+};
+
+const CALL_TO_JSON: PropertyDescriptor = {
+  value(this: ToolCallDiagnostics): ToolCallJson {
+    return toolCallToJson(this);
+  },
+};
+
+/** The link that holds a completion's request. */
+export function requestOf(completion: ChatCompletionDiagnostics): RequestLink {
+  return Reflect.get(completion, REQUEST);
+}
+
+/** Turns `fields` into the frozen record of a completion. */
+export function completionEntry(fields: CompletionFields, request: RequestLink): ChatCompletionDiagnostics {
+  Object.defineProperty(fields, 'requestMessages', REQUEST_MESSAGES);
+  Object.defineProperty(fields, REQUEST, { value: request });
+  Object.defineProperty(fields, inspect.custom, PRINT_AS_DATA[inspect.custom] as PropertyDescriptor);
+  return Object.freeze(fields) as ChatCompletionDiagnostics;
+}
+
+/** Turns `fields` into the frozen record of a call, which `JSON.stringify` takes whatever values it holds. */
+export function toolCallEntry(fields: ToolCallDiagnostics): ToolCallDiagnostics {
+  return Object.freeze(Object.defineProperty(fields, 'toJSON', CALL_TO_JSON));
+}
+
+/** Turns `fields` into a frozen request for approval. `JSON.stringify` gives its arguments as plain JSON, to show someone. */
+export function pendingEntry(fields: PendingApproval): PendingApproval {
+  return Object.freeze(Object.defineProperty(fields, 'toJSON', { value: () => toPlainJson({ ...fields }) }));
+}
+
+/** A call in the record's JSON form. */
+export function toolCallToJson(call: ToolCallDiagnostics): ToolCallJson {
+  const json: Record<string, unknown> = { ...call };
+  for (const key of CALL_VALUE_KEYS) {
+    if (call[key] === undefined) delete json[key];
+    else json[key] = saveValue(call[key]);
+  }
+  return json as ToolCallJson;
+}
+
+/** A completion in the record's JSON form. Its size is that of what was new in the request. */
+export function completionToJson(completion: ChatCompletionDiagnostics): CompletionJson {
+  const json: Record<string, unknown> = {};
+  for (const key of Object.keys(completion)) {
+    if (key !== 'requestMessages' && key !== 'error') json[key] = Reflect.get(completion, key);
+  }
+  if (completion.error !== undefined) json.error = saveValue(completion.error);
+  const { base, parts } = requestOf(completion);
+  json.requestMessages = { base: base?.sequence ?? null, parts };
+  return json as CompletionJson;
+}

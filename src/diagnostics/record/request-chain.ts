@@ -1,0 +1,106 @@
+import { deepFreeze } from '../../values/copy.js';
+import { toPlainJson } from '../../values/plain-json.js';
+import type { InputMessage, Message } from './messages.js';
+
+/** A new message, or the messages of an earlier request from one index up to another. */
+export type RequestPart = Message | readonly [start: number, end: number];
+
+/** A request's messages as their difference from an earlier request's, which keeps a long run linear in size. */
+export interface RequestLink {
+  /** The completion that sent it; null for the run's input, where every chain starts. */
+  readonly sequence: number | null;
+  readonly base: RequestLink | undefined;
+  readonly parts: readonly RequestPart[];
+}
+
+const isRange = (part: RequestPart): part is readonly [number, number] => Array.isArray(part);
+
+/** A message as the record keeps it: a frozen copy, in plain JSON. */
+export function sealMessage(message: InputMessage): Message {
+  return deepFreeze(toPlainJson(message)) as unknown as Message;
+}
+
+/** The messages of a request, in full. */
+export function messagesOf(link: RequestLink): Message[] {
+  const chain: RequestLink[] = [];
+  for (let next: RequestLink | undefined = link; next; next = next.base) chain.push(next);
+  let messages: Message[] = [];
+  for (const { parts } of chain.reverse()) {
+    const base = messages;
+    const [first] = parts;
+    const appends = first !== undefined && isRange(first) && first[0] === 0 && first[1] === base.length;
+    messages = appends ? base : [];
+    for (const part of appends ? parts.slice(1) : parts) {
+      if (!isRange(part)) messages.push(part);
+      else for (let index = part[0]; index < part[1]; index++) messages.push(base[index] as Message);
+    }
+  }
+  return messages;
+}
+
+function difference(base: readonly Message[], messages: readonly Message[]): RequestPart[] {
+  const parts: RequestPart[] = [];
+  let cursor = 0;
+  for (let index = 0; index < messages.length; ) {
+    const message = messages[index] as Message;
+    const start = base.indexOf(message, cursor);
+    if (start < 0) {
+      parts.push(message);
+      index++;
+      continue;
+    }
+    for (cursor = start; cursor < base.length && base[cursor] === messages[index]; index++) cursor++;
+    parts.push([start, cursor]);
+  }
+  return parts;
+}
+
+/** Writes each request of a run as its difference from the one before. */
+export class RequestChain {
+  #link: RequestLink;
+  #messages: readonly Message[];
+  /** How many of them the last request had. The array may have grown since. */
+  #length: number;
+  #texts: WeakMap<Message, string> | undefined;
+
+  constructor(last: RequestLink) {
+    this.#link = last;
+    this.#messages = messagesOf(last);
+    this.#length = this.#messages.length;
+  }
+
+  /** Seals messages that came from outside. One that equals a message of the last request becomes that very message. */
+  seal(messages: readonly InputMessage[]): Message[] {
+    const last = this.#messages;
+    const known = new Set<InputMessage>(last);
+    let byText: Map<string, Message> | undefined;
+    return messages.map((message, index) => {
+      if (known.has(message)) return message as Message;
+      const sealed = sealMessage(message);
+      const text = this.#textOf(sealed);
+      const inPlace = last[index];
+      if (inPlace && this.#textOf(inPlace) === text) return inPlace;
+      byText ??= new Map(last.map((earlier) => [this.#textOf(earlier), earlier]));
+      return byText.get(text) ?? sealed;
+    });
+  }
+
+  /** Adds a request of sealed messages. Afterwards the array may only grow, and if it comes again, only its new end is read. */
+  add(sequence: number, messages: readonly Message[]): RequestLink {
+    const parts =
+      messages === this.#messages
+        ? [[0, this.#length] as const, ...messages.slice(this.#length)]
+        : difference(this.#messages.slice(0, this.#length), messages);
+    this.#messages = messages;
+    this.#length = messages.length;
+    this.#link = { sequence, base: this.#link, parts };
+    return this.#link;
+  }
+
+  #textOf(message: Message): string {
+    this.#texts ??= new WeakMap();
+    const text = this.#texts.get(message) ?? JSON.stringify(message);
+    this.#texts.set(message, text);
+    return text;
+  }
+}

@@ -1,0 +1,103 @@
+import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './types.js';
+
+/** What is fixed when a run starts. */
+export type RunHead = Pick<
+  RunDiagnostics,
+  'runId' | 'parentRunId' | 'parentSequence' | 'agentName' | 'startedAt' | 'inputMessages' | 'history'
+>;
+
+/** What changes a few times in a run. Each change is logged whole. */
+export interface RunState
+  extends Pick<
+    RunDiagnostics,
+    'status' | 'errorMessage' | 'errorType' | 'outputResponse' | 'pendingApprovals' | 'refusedAnswers'
+  > {
+  /** Null while the run goes on. */
+  readonly completedAt: number | null;
+}
+
+/** What a run shares with its sub-agents. */
+export interface RunTree {
+  /** The next sequence to reserve. */
+  sequence: number;
+  /** Counts the changes to all the tree's logs, so that one number says what a snapshot holds. */
+  tick: number;
+}
+
+interface Logged<T> {
+  readonly value: T;
+  readonly tick: number;
+}
+
+interface LoggedCompletion extends Logged<ChatCompletionDiagnostics> {
+  /** When it stopped being pending. */
+  settledTick: number;
+}
+
+const NONE: readonly never[] = Object.freeze([]);
+const RUNNING: RunState = {
+  status: 'running',
+  errorMessage: null,
+  errorType: null,
+  outputResponse: null,
+  pendingApprovals: NONE,
+  refusedAnswers: NONE,
+  completedAt: null,
+};
+
+/** The append-only logs of one run. Any earlier moment can be read back from them by its tick. */
+export class RunLog {
+  readonly head: RunHead;
+  readonly parent: RunLog | undefined;
+  readonly tree: RunTree;
+  readonly completions: LoggedCompletion[] = [];
+  readonly calls: Logged<ToolCallDiagnostics>[] = [];
+  readonly subRuns: Logged<RunLog>[] = [];
+  readonly states: Logged<RunState>[] = [{ value: RUNNING, tick: 0 }];
+  /** The tokens of the settled completions, now. */
+  aggregateTokens: TokenUsage = NO_TOKENS;
+  /** The tokens of all completions, sub-agents' too, now. */
+  totalTokens: TokenUsage = NO_TOKENS;
+  /** Set on a log that lacks earlier calls. It throws at a reader who would take the calls here for all of them. */
+  beforeCallsAreRead: (() => void) | undefined;
+
+  constructor(head: RunHead, parent: RunLog | undefined) {
+    this.head = head;
+    this.parent = parent;
+    this.tree = parent?.tree ?? { sequence: 0, tick: 0 };
+    parent?.subRuns.push({ value: this, tick: ++this.tree.tick });
+  }
+
+  get state(): RunState {
+    return (this.states.at(-1) as Logged<RunState>).value;
+  }
+
+  /** Logs a change of state. */
+  change(change: Partial<RunState>): void {
+    this.states.push({ value: { ...this.state, ...change }, tick: ++this.tree.tick });
+  }
+
+  /** Logs a completion as pending, after settling the one before. */
+  addCompletion(completion: ChatCompletionDiagnostics): void {
+    this.settleCompletion();
+    this.completions.push({ value: completion, tick: ++this.tree.tick, settledTick: Number.POSITIVE_INFINITY });
+    for (let log: RunLog | undefined = this; log; log = log.parent) {
+      log.totalTokens = addTokens(log.totalTokens, completion.tokens);
+    }
+  }
+
+  /** Counts the pending completion, if there is one, as over. */
+  settleCompletion(): void {
+    const last = this.completions.at(-1);
+    if (last?.settledTick !== Number.POSITIVE_INFINITY) return;
+    last.settledTick = ++this.tree.tick;
+    this.aggregateTokens =
+      this.subRuns.length === 0 ? this.totalTokens : addTokens(this.aggregateTokens, last.value.tokens);
+  }
+
+  /** Logs a call that has ended. */
+  addCall(call: ToolCallDiagnostics): void {
+    this.calls.push({ value: call, tick: ++this.tree.tick });
+  }
+}

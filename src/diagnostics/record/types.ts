@@ -1,0 +1,165 @@
+import type { Coercion } from '../../arguments/decoder.js';
+import type { Message } from './messages.js';
+import type { TokenUsage } from './tokens.js';
+
+/** What redaction leaves in a record in place of a value, or of a part of one. */
+export const REDACTION_MARK = /\[redact(?:ed|ion failed)\]/;
+
+/** Decoded arguments, by parameter name. */
+export type Arguments = Readonly<Record<string, unknown>>;
+
+/**
+ * How a tool call ended. `refused`: it never ran. `failed`: it threw, or returned `fail(…)`.
+ * `unknown`: it timed out or was cut off, and may have taken effect.
+ */
+export type ToolOutcome = 'succeeded' | 'refused' | 'failed' | 'unknown';
+
+/**
+ * Why a call never ran. `repeat`: the same call has an unknown outcome, or its approval was used before.
+ * `stopped`: the run ended first.
+ */
+export type RefusalKind = 'arguments' | 'check' | 'approval' | 'unknown_tool' | 'repeat' | 'stopped';
+
+/** What a tool's checks made of a call. */
+export interface CheckRecord {
+  readonly verdict: 'accepted' | 'corrected' | 'refused';
+  readonly reason: string | null;
+}
+
+/** The decision on a call that needed approval. */
+export interface ApprovalRecord {
+  readonly approvalId: string;
+  readonly approved: boolean;
+  readonly reason: string | null;
+}
+
+/** The fields of anything that has started and ended. Times are milliseconds since the Unix epoch, with a fraction. */
+export interface Span {
+  /** Its place among the completions and calls of a run and its sub-agents, reserved when it started. */
+  readonly sequence: number;
+  /** The next unreserved sequence when it ended. It ended before another began if this is at most the other's `sequence`. */
+  readonly endSequence: number;
+  readonly startedAt: number;
+  readonly completedAt: number;
+  readonly durationMs: number;
+}
+
+/** A tool call that has ended. */
+export interface ToolCallDiagnostics extends Span {
+  /** The run that made the call. */
+  readonly runId: string;
+  /** The call's id in the messages. Providers repeat ids: to tell calls apart, use `sequence`. */
+  readonly id: string;
+  readonly toolName: string;
+  /** The arguments' text as it arrived. */
+  readonly rawArguments: string;
+  /** A frozen copy of the typed values that the tool was given, or would have been. Undefined if they did not decode. */
+  readonly arguments: Arguments | undefined;
+  /** The arguments as the model sent them, where a check corrected them. */
+  readonly originalArguments: Arguments | undefined;
+  /** Each wrapping that was undone on the way. */
+  readonly coercions: readonly Coercion[];
+  /** Null if no check ran. */
+  readonly check: CheckRecord | null;
+  /** Null if no approval was needed. */
+  readonly approval: ApprovalRecord | null;
+  /** The very value that the tool returned: not a copy, and not frozen. */
+  readonly result: unknown;
+  /** What the model was told. */
+  readonly resultText: string;
+  readonly outcome: ToolOutcome;
+  /** True for the outcome `succeeded` alone. */
+  readonly succeeded: boolean;
+  /** Null unless the outcome is `refused`. */
+  readonly refusal: RefusalKind | null;
+  /** What was thrown, whole. */
+  readonly error: unknown;
+  readonly errorMessage: string | null;
+  /** What the tool added with `attachMetric`. */
+  readonly customMetrics: Readonly<Record<string, unknown>>;
+  /** The key that the tool found in its `ToolContext`. */
+  readonly idempotencyKey: string;
+  /** Present when another tool of the run made this call, with `invoke`: the sequence of that tool's call. */
+  readonly callerSequence?: number;
+}
+
+/** One request to a model. Each retry is a completion of its own. */
+export interface ChatCompletionDiagnostics extends Span {
+  /** The id of the model that was asked. */
+  readonly model: string;
+  readonly provider: string | null;
+  /** The id of the model that answered, where the provider says. */
+  readonly responseModel: string | null;
+  readonly responseId: string | null;
+  readonly tokens: TokenUsage;
+  /** Everything that was sent, instructions included. Built on each read, since requests share one history. */
+  readonly requestMessages: readonly Message[];
+  /** The model's reply; after a failure, as much of it as had arrived. */
+  readonly response: Message | null;
+  readonly finishReason: string | null;
+  readonly succeeded: boolean;
+  readonly error: unknown;
+  readonly errorMessage: string | null;
+}
+
+/** A call that waits for a decision. It has passed decoding and its checks, and has not run. */
+export interface PendingApproval {
+  /** Names this call with exactly these arguments. */
+  readonly approvalId: string;
+  readonly toolCallId: string;
+  readonly toolName: string;
+  readonly arguments: Arguments;
+}
+
+/** A final answer that was sent back to the model. */
+export interface RefusedAnswer {
+  /** The sequence of the completion that gave it. */
+  readonly sequence: number;
+  readonly text: string;
+  readonly reason: string;
+}
+
+/** Where a run stands. Only a stored run can be `interrupted`: its process ended before it did. */
+export type RunStatus = 'running' | 'succeeded' | 'failed' | 'paused' | 'interrupted';
+
+/** The record of a run at one moment. It is frozen, and what happens later never shows in it. */
+export interface RunDiagnostics {
+  readonly runId: string;
+  readonly parentRunId: string | null;
+  /** The sequence of the parent's tool call that started this run. */
+  readonly parentSequence: number | null;
+  readonly agentName: string;
+  readonly status: RunStatus;
+  /** Milliseconds since the Unix epoch. */
+  readonly startedAt: number;
+  /** While the run goes on, the time of the snapshot. */
+  readonly completedAt: number;
+  /** While the run goes on, the time elapsed so far. */
+  readonly totalDurationMs: number;
+  /** True until a failure is recorded. */
+  readonly succeeded: boolean;
+  readonly errorMessage: string | null;
+  /** The kind of failure: a `RunError`'s reason, or else the class of what was thrown. */
+  readonly errorType: string | null;
+  readonly inputMessages: readonly Message[];
+  /** The final answer's text. Null until there is one. */
+  readonly outputResponse: string | null;
+  /** Completions that are over, with all the calls that they asked for, by sequence. */
+  readonly chatCompletions: readonly ChatCompletionDiagnostics[];
+  /** The completion whose tool calls have not all ended. */
+  readonly pendingCompletion: ChatCompletionDiagnostics | null;
+  /** Calls that have ended, by sequence. One that is still running is absent. */
+  readonly toolCalls: readonly ToolCallDiagnostics[];
+  /** The runs of sub-agents, running or finished, in the order they started. */
+  readonly subRuns: readonly RunDiagnostics[];
+  readonly pendingApprovals: readonly PendingApproval[];
+  readonly refusedAnswers: readonly RefusedAnswer[];
+  /** The tokens of `chatCompletions`. */
+  readonly aggregateTokenUsage: TokenUsage;
+  /** Everything spent so far: with `pendingCompletion`, and with sub-agents. */
+  readonly totalTokenUsage: TokenUsage;
+  /** The run above this one, at the same moment. A link, not content: it is not enumerable, and not saved. */
+  readonly parent: RunDiagnostics | null;
+  /** The conversation's earlier runs, oldest first. Not enumerable, and not saved. */
+  readonly history: readonly RunDiagnostics[];
+}

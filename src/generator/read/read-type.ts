@@ -1,0 +1,256 @@
+import * as ast from 'typescript/ast';
+import {
+  type Checker,
+  CheckFlags,
+  ElementFlags,
+  type IndexInfo,
+  SymbolFlags,
+  type TupleTypeReference,
+  type Type,
+  TypeFlags,
+  type TypeReference,
+  type Symbol as TypeSymbol,
+} from 'typescript/sync';
+import { core, type Definition, type Field, optional, required, type TypeModel, unsupported } from '../model.js';
+import { placeOf } from '../problem.js';
+import { isInPackage } from '../project/file-tree.js';
+import { withSchemaCalls } from '../schema-calls.js';
+import { documented } from './limits.js';
+import { typesOf } from './lookups.js';
+import { readUnion } from './read-union.js';
+import { isBuiltIn, knownClassOf, primitiveOf, replacementFor, scalar, widthOf } from './scalar-types.js';
+import { annotationOf, entryOf, type Followed, follow, partsOf, type Written } from './written-type.js';
+
+const MAX_DEPTH = 100;
+const ABSENT = TypeFlags.Undefined | TypeFlags.Void;
+
+/** Turns the compiler's types into models. One reader serves one source file, so that no file depends on another's. */
+export class TypeReader {
+  readonly checker: Checker;
+  readonly #finished = new Map<string, TypeModel>();
+  readonly #open = new Map<string, { readonly name: string; definition?: Definition }>();
+  #isRunaway = false;
+
+  constructor(checker: Checker) {
+    this.checker = checker;
+  }
+
+  /** The model of a type. What can't be expressed becomes an `unsupported` part; nothing throws. */
+  read(type: Type, written?: Written): TypeModel {
+    return this.readWithout(() => false, type, written);
+  }
+
+  /** The model of a type without some members of its union. */
+  readWithout(isLeftOut: (member: Type) => boolean, type: Type, written?: Written): TypeModel {
+    const followed = follow(this.checker, written);
+    const all = (type.isUnionType() ? type.getTypes() : [type]).filter((member) => !isLeftOut(member));
+    const present = all.filter(({ flags }) => !(flags & (ABSENT | TypeFlags.Null)));
+    const allowsNull = all.some(({ flags }) => flags & TypeFlags.Null);
+    const [only] = present;
+    const readMembers = (): TypeModel => readUnion(this.checker, present, followed.end, (t, w) => this.read(t, w));
+
+    let model: TypeModel;
+    if (!only) {
+      model = allowsNull ? scalar('null') : unsupported('has no value that could be sent. Remove it.');
+    } else if (present.length > 1) {
+      const key = present.map(({ id }) => id).join('|');
+      model = this.#guarded(key, nameOf(type, followed), followed, readMembers);
+    } else if (only.isLiteralType() || (followed.end && ast.isUnionTypeNode(followed.end.node))) {
+      model = readMembers();
+    } else {
+      model = this.#single(only, followed);
+    }
+    if (only && allowsNull) model = { kind: 'nullable', inner: model };
+    const inner = core(model);
+    const hasOwnBuilder = inner.kind === 'scalar' && !/^(string|number|bigint|boolean)$/.test(inner.builder);
+    model = followed.declarations.filter((node) => !(hasOwnBuilder && isBuiltIn(node))).reduceRight(documented, model);
+    return all.some(({ flags }) => flags & ABSENT) ? optional(model) : model;
+  }
+
+  #single(type: Type, followed: Followed): TypeModel {
+    const primitive = primitiveOf(type);
+    if (primitive) return primitive;
+    if (type.isErrorType()) {
+      return this.#refuse(type, "can't be resolved. Check its import, and that its package and types are installed.");
+    }
+    if (type.flags & TypeFlags.Any) {
+      return {
+        kind: 'unsupported',
+        isAny: true,
+        reason: 'is `any`. Declare its type, or `unknown` for any JSON value.',
+      };
+    }
+    if (type.flags & TypeFlags.NonPrimitive) return { kind: 'record', value: scalar('unknown') };
+    if (type.isTypeParameter()) {
+      const constraint = type.getConstraint();
+      return constraint ? this.read(constraint) : this.#refuse(type, 'is a type parameter. Use a concrete type.');
+    }
+    if (type.isIntersectionType()) return this.#intersection(type, type.getTypes(), followed);
+    if (!type.isObjectType()) return this.#refuse(type, 'has no JSON form. Use a concrete type that JSON can carry.');
+    return knownClassOf(type) ?? this.#structured(type, followed);
+  }
+
+  #structured(type: Type, followed: Followed): TypeModel {
+    return this.#guarded(String(type.id), nameOf(type, followed), followed, () => {
+      if (type.isTupleType()) return this.#tuple(type, partsOf(followed.end));
+      if (!this.#isArray(type)) return this.#object(type, followed);
+      const [item] = this.checker.getTypeArguments(type);
+      // The type of `[]`.
+      if (!item || item.flags & TypeFlags.Never) return { kind: 'tuple', items: [] };
+      const written = followed.declarations.some(ast.isInterfaceDeclaration) ? undefined : partsOf(followed.end)[0];
+      return { kind: 'array', item: this.read(item, written) };
+    });
+  }
+
+  #isArray(type: Type): type is TypeReference {
+    return type.isTypeReference() && /^(Readonly)?Array$/.test(type.getSymbol()?.name ?? '');
+  }
+
+  /** A primitive, date or list with markers or a brand on it; or else the sum of object types. */
+  #intersection(type: Type, parts: readonly Type[], followed: Followed): TypeModel {
+    const base = parts.find(
+      (part) => !part.isObjectType() || part.isTupleType() || this.#isArray(part) || knownClassOf(part),
+    );
+    if (!base || base.flags & TypeFlags.NonPrimitive) return this.#structured(type, followed);
+    const others = parts.filter((part) => part !== base);
+    if (others.some((part) => !part.isObjectType() || part.isTupleType() || this.#isArray(part))) {
+      return this.#refuse(type, 'is an intersection that no schema expresses. Use one of its parts, with limits.');
+    }
+    const widths = others.map(widthOf).filter((width) => width !== undefined);
+    if (widths.length > 1) return this.#refuse(type, 'has more than one width. Keep one.');
+    const written = partsOf(followed.end).find(({ node }) => ast.isArrayTypeNode(node));
+    const model = widths[0] ? scalar(widths[0]) : this.read(base, written);
+    return { ...model, nominal: model.nominal || others.length > widths.length };
+  }
+
+  #tuple(type: TupleTypeReference, written: readonly Written[]): TypeModel {
+    const { elementFlags, fixedLength } = type.getTarget();
+    if (elementFlags.length > fixedLength + 1) {
+      return this.#refuse(type, 'has elements after its rest element. Move the rest to the end, or use an object.');
+    }
+    const types = this.checker.getTypeArguments(type);
+    const models = elementFlags.map((flags, index) => {
+      const element = written.length === elementFlags.length ? written[index] : undefined;
+      const isRest = flags & ElementFlags.Rest;
+      const read = this.read(types[index] as Type, isRest ? partsOf(follow(this.checker, element).end)[0] : element);
+      const model = element ? documented(read, element.node) : read;
+      return flags & ElementFlags.Optional ? optional(model) : required(model);
+    });
+    return { kind: 'tuple', items: models.slice(0, fixedLength), rest: models[fixedLength] };
+  }
+
+  #object(type: Type, followed: Followed): TypeModel {
+    const all = type.getProperties();
+    const properties = all.filter(({ escapedName }) => !String(escapedName).startsWith('__@'));
+    const hasBehaviour = all.some(({ flags }) => flags & (SymbolFlags.Method | SymbolFlags.Accessor));
+    if (hasBehaviour) return this.#refuse(type, `has methods and so is no JSON value. ${replacementFor(type)}`);
+    if (all.length === 0 && type.getCallSignatures().length + type.getConstructSignatures().length > 0) {
+      return this.#refuse(type, "is a function, which a model can't send. Take data that selects the behaviour.");
+    }
+    const types = typesOf(this.checker, properties);
+    const fields: Field[] = [];
+    let nominal = properties.length < all.length;
+    for (const [index, property] of properties.entries()) {
+      const propertyType = types[index] as Type;
+      const isOptional = (property.flags & SymbolFlags.Optional) !== 0;
+      // `key?: never` and `key?: undefined` keep the members of a union apart; such a key is never sent.
+      if (isOptional && propertyType.flags & (ABSENT | TypeFlags.Never)) continue;
+      const field = this.#field(property, propertyType, followed);
+      nominal ||= !isOptional && field.type.kind === 'optional';
+      fields.push(isOptional ? { ...field, type: optional(field.type) } : field);
+    }
+    const [index, ...otherIndexes] = type
+      .getIndexInfos()
+      .filter(({ valueType }) => !(valueType.flags & TypeFlags.Never));
+    if (otherIndexes.length > 0) return this.#refuse(type, 'has several index signatures. Keep one.');
+    if (!index) return { kind: 'object', fields, nominal, name: nameOf(type, followed) };
+    const { keys, value } = this.#index(index, followed);
+    if (fields.length === 0) return { kind: 'record', value, keys, nominal: nominal || keys !== undefined };
+    if (keys)
+      return this.#refuse(type, 'has properties beside an index signature whose key is not `string`. Split it.');
+    return { kind: 'object', fields, rest: value, nominal: true };
+  }
+
+  #field(property: TypeSymbol, type: Type, { bindings, end }: Followed): Field {
+    const declarations = property.declarations.flatMap((handle) => handle.resolve() ?? []);
+    const [declaration] = declarations;
+    const isHidden = declaration && isPrivate(declaration);
+    const read = isHidden
+      ? unsupported('is private, so only the class can make such a value. Take an interface with its data.')
+      : this.read(type, declaration ? annotationOf(declaration, bindings) : entryOf(end).value);
+    const isOwn = declaration && !isInPackage(declaration.getSourceFile().fileName);
+    const place = isOwn ? placeOf(declaration) : undefined;
+    const model = declarations.reduceRight(documented, read);
+    const isRetyped = declaration && property.checkFlags & CheckFlags.Mapped && this.#misfits(model, type, declaration);
+    if (isRetyped) return { name: property.name, type: this.read(type), place };
+    return { name: property.name, type: isOwn ? withSchemaCalls(model, declaration) : model, place };
+  }
+
+  /** Whether a mapped type kept a property's declaration but gave it a type that the limits there were not meant for. */
+  #misfits(model: TypeModel, type: Type, declaration: ast.Node): boolean {
+    if (!core(model).problems) return false;
+    return !this.checker.isTypeAssignableTo(type.getNonNullableType(), this.checker.getTypeAtLocation(declaration));
+  }
+
+  #index({ keyType, valueType, declaration }: IndexInfo, followed: Followed): { keys?: TypeModel; value: TypeModel } {
+    const signature = declaration?.resolve();
+    const { bindings, end } = followed;
+    const written = signature
+      ? { key: annotationOf(signature.parameters[0], bindings), value: annotationOf(signature, bindings) }
+      : entryOf(end);
+    const keys = this.read(keyType, written.key);
+    const isAnyText = keys.kind === 'scalar' && keys.builder === 'string' && !keys.limits && !keys.problems;
+    const value = required(this.read(valueType, written.value));
+    return {
+      keys: isAnyText && !keys.nominal ? undefined : keys,
+      value: signature ? documented(value, signature) : value,
+    };
+  }
+
+  /** Reads a type that may contain itself, or be met again. */
+  #guarded(key: string, name: string | undefined, followed: Followed, read: () => TypeModel): TypeModel {
+    // Two uses of a generic type can differ in their aliases, and be one type to the checker.
+    const isShared = followed.bindings.size === 0 && !entryOf(followed.end).key;
+    const finished = isShared ? this.#finished.get(key) : undefined;
+    if (finished) return finished;
+    const open = this.#open.get(key);
+    if (open) {
+      open.definition ??= { name: open.name };
+      return { kind: 'recursive', definition: open.definition };
+    }
+    // A generic type that wraps its own argument never repeats. Once seen, the rest of it is not explored.
+    this.#isRunaway = this.#open.size >= MAX_DEPTH || (this.#isRunaway && this.#open.size > 0);
+    if (this.#isRunaway) return unsupported('nests without end. Make it recur with the same type arguments.');
+
+    const entry: { name: string; definition?: Definition } = { name: name ?? 'Item' };
+    this.#open.set(key, entry);
+    let model = read();
+    this.#open.delete(key);
+    if (entry.definition) {
+      entry.definition.body = model;
+      model = { kind: 'recursive', definition: entry.definition };
+    }
+    // Other kinds depend on how they were written: `Sku[]` and `string[]` are one type.
+    const { kind } = core(model);
+    if (isShared && (kind === 'object' || kind === 'recursive')) this.#finished.set(key, model);
+    return model;
+  }
+
+  #refuse(type: Type, reason: string): TypeModel {
+    return unsupported(`has the type \`${this.checker.typeToString(type)}\`, which ${reason}`);
+  }
+}
+
+/** Whether a class member can't be reached from outside. */
+export function isPrivate(member: ast.Node): boolean {
+  const { name } = member as ast.PropertyDeclaration;
+  const hides = ({ kind }: ast.Node): boolean =>
+    kind === ast.SyntaxKind.PrivateKeyword || kind === ast.SyntaxKind.ProtectedKeyword;
+  return name?.kind === ast.SyntaxKind.PrivateIdentifier || (member.getModifiers() ?? []).some(hides);
+}
+
+function nameOf(type: Type, { declarations }: Followed): string | undefined {
+  const written = declarations.find((node) => ast.isTypeAliasDeclaration(node) || ast.isInterfaceDeclaration(node));
+  const name = written?.name.text ?? type.getAliasSymbol()?.name ?? type.getSymbol()?.name;
+  return name === undefined || /^(__|(Readonly)?Array$)/.test(name) ? undefined : name;
+}

@@ -1,0 +1,176 @@
+import { type RunJson, runHeadToJson, runToJson } from '../diagnostics/json/save-record.js';
+import type { ToolCallStart } from '../diagnostics/live/builder.js';
+import type { RunEventBody, RunObserver } from '../diagnostics/live/events.js';
+import { Audience } from '../diagnostics/live/observers.js';
+import type { OpenCall } from '../diagnostics/live/open-call.js';
+import { OpenRun } from '../diagnostics/live/open-run.js';
+import { inScope } from '../diagnostics/live/scope.js';
+import { completionToJson, toolCallToJson } from '../diagnostics/record/entries.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import { messagesOf, RequestChain, type RequestLink } from '../diagnostics/record/request-chain.js';
+import { RunLog } from '../diagnostics/record/run-log.js';
+import { snapshot } from '../diagnostics/record/snapshot.js';
+import type { RunChange } from './entry-format.js';
+import type { KeptRun } from './journaled-run.js';
+
+/** For a message of the conversation, the equal one that a revived request holds. */
+const twins = new WeakMap<Message, Message>();
+
+/** A chain tells messages apart by identity, which the journal does not keep. This one finds it again. */
+class RestoredChain extends RequestChain {
+  readonly #last: RequestLink;
+
+  constructor(last: RequestLink) {
+    super(last);
+    this.#last = last;
+  }
+
+  override add(sequence: number, messages: readonly Message[]): RequestLink {
+    const sent = messagesOf(this.#last);
+    const known = messages.map((message, index) => {
+      const twin = sent[index];
+      if (!twin || twin === message) return message;
+      if (twins.get(message) !== twin && JSON.stringify(twin) !== JSON.stringify(message)) return message;
+      twins.set(message, twin);
+      return twin;
+    });
+    return super.add(sequence, known);
+  }
+}
+
+/** Copies the logs that can still change. Their entries, and the sub-runs that have ended, are shared. */
+function fork(log: RunLog, parent: RunLog | undefined, copies: Map<RunLog, RunLog>): RunLog {
+  const copy = new RunLog(log.head, parent);
+  const { aggregateTokens, totalTokens, completions } = log;
+  const last = completions.at(-1);
+  copies.set(log, copy);
+  Object.assign(copy, {
+    aggregateTokens,
+    totalTokens,
+    completions: last ? completions.with(-1, { ...last }) : [],
+    calls: [...log.calls],
+    states: [...log.states],
+    subRuns: log.subRuns.map(({ value, tick }) => ({
+      value: value.state.status === 'running' ? fork(value, copy, copies) : value,
+      tick,
+    })),
+  });
+  Object.assign(copy.tree, log.tree);
+  return copy;
+}
+
+/** A run that a tool started and did not wait for is never heard of again. */
+function asLeft(run: RunJson): RunJson {
+  return { ...run, status: run.status === 'running' ? 'interrupted' : run.status, subRuns: run.subRuns.map(asLeft) };
+}
+
+/** What a run is taken up with. */
+export interface Surroundings {
+  readonly context?: unknown;
+  /** Who hears its events. The process's observers are not among them: they would hear only pieces of a run. */
+  readonly observers?: readonly RunObserver[];
+  /** The task that it is taken up for. */
+  readonly op?: string;
+}
+
+/**
+ * A durable run, open for one attempt at one task. It works on a copy of the logs, so nothing that the attempt does
+ * counts until its `changes` are in the journal, and no one hears of an end before that.
+ */
+export class TakenRun extends OpenRun {
+  /** While true, what starts is not announced, since an earlier attempt has done that. */
+  quiet = false;
+  readonly #op: string | undefined;
+  readonly #before: Readonly<Record<'completions' | 'calls' | 'subRuns' | 'states', number>>;
+  readonly #started: OpenCall[] = [];
+  readonly #held: RunEventBody[] = [];
+  #forModel = false;
+
+  /** Takes up a run, below all the runs above it. */
+  static of(kept: KeptRun, surroundings: Surroundings = {}): TakenRun {
+    const { line } = kept;
+    const copies = new Map<RunLog, RunLog>();
+    fork((line[0] as KeptRun).log, undefined, copies);
+    let run: TakenRun | undefined;
+    for (const level of line) {
+      run = inScope(run?.scope, () => new TakenRun(level, copies.get(level.log) as RunLog, surroundings));
+    }
+    run?.shared.unknownCalls.push(...kept.unknownCalls);
+    return run as TakenRun;
+  }
+
+  private constructor(kept: KeptRun, log: RunLog, { context, observers = [], op }: Surroundings) {
+    const audience = new Audience({ observers: [] }, observers);
+    super(
+      { agentName: log.head.agentName, context },
+      { restored: { log, audience, requests: new RestoredChain(kept.lastRequest) } },
+    );
+    const { completions, calls, subRuns, states } = log;
+    this.#before = {
+      completions: completions.length,
+      calls: calls.length,
+      subRuns: subRuns.length,
+      states: states.length,
+    };
+    this.#op = op;
+    this.callsStarted = kept.callsStarted;
+  }
+
+  /** This run and those above it, from the top. */
+  get line(): TakenRun[] {
+    return [...((this.parent as TakenRun | undefined)?.line ?? []), this];
+  }
+
+  /** Says that the task is a call that the model asked for, which is then the first to start. */
+  expectModelCall(): void {
+    this.#forModel = true;
+  }
+
+  override startToolCall(start: ToolCallStart, tentative?: boolean): OpenCall {
+    const call = super.startToolCall(start, tentative);
+    const count = this.#started.push(call);
+    // If this attempt is lost, the sequence of a call that a tool or a hook made is given out again. Its key must not be.
+    if (this.#op && !(this.#forModel && count === 1)) call.idempotencyKey = `${this.runId}.${this.#op}-${count}`;
+    return call;
+  }
+
+  override emit(body: RunEventBody): void {
+    if (!body.type.endsWith('-start')) this.#held.push(body);
+    else if (!this.quiet) super.emit(body);
+  }
+
+  /** Tells the observers of what was held back until it was in the journal. */
+  publish(): void {
+    for (const body of this.#held.splice(0)) super.emit(body);
+  }
+
+  /** Ends the attempt: calls that are under way are cut off, and code that outlives it sees no run. */
+  leave(): void {
+    for (const call of this.#started) call.cutOff();
+    for (const run of this.line) run.scope.owner = undefined;
+  }
+
+  /**
+   * What has happened since it was taken up.
+   * @param answered The turn's calls that have ended, as their places in it, in the order that they did.
+   */
+  changes(answered: readonly number[] = []): RunChange[] {
+    const { completions, calls, subRuns, states, tree } = this.log;
+    const before = this.#before;
+    const places = [...answered];
+    const changes: RunChange[] = [{ type: 'sequence', next: tree.sequence }];
+    for (const { value } of subRuns.slice(before.subRuns))
+      changes.push({ type: 'sub-run', run: asLeft(runToJson(snapshot(value, this.now()))) });
+    for (const { value } of completions.slice(before.completions))
+      changes.push({ type: 'completion', completion: completionToJson(value) });
+    for (const { value } of calls.slice(before.calls)) {
+      const index = value.callerSequence === undefined ? places.shift() : undefined;
+      changes.push({ type: 'call', call: toolCallToJson(value), index });
+    }
+    if (states.length === before.states) return changes;
+    const { status, errorMessage, errorType, outputResponse, pendingApprovals, refusedAnswers, completedAt } =
+      runHeadToJson(this.diagnostics);
+    const state = { status, errorMessage, errorType, outputResponse, pendingApprovals, refusedAnswers, completedAt };
+    return [...changes, { type: 'state', state }];
+  }
+}

@@ -1,0 +1,118 @@
+// The journal's format. An entry is a list of changes that count together or not at all. Completions, calls and runs
+// are in the record's one JSON form, and other values as `saveValue` writes them. Every later release reads version 1.
+import type { Answer } from '../agent/run/answer.js';
+import type { TurnCall } from '../agent/run/turn.js';
+import { type RunHeadJson, type RunJson, runToJson } from '../diagnostics/json/save-record.js';
+import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import { type RunHead, RunLog, type RunState } from '../diagnostics/record/run-log.js';
+import { snapshot } from '../diagnostics/record/snapshot.js';
+import type { ApprovalDecision, Decided } from '../tools/call/approval.js';
+import type { JsonValue } from '../values/json-value.js';
+
+const VERSION = 1;
+
+/** The most that one entry may hold. */
+const MAX_ENTRY_BYTES = 32 * 2 ** 20;
+
+/** The first change of every journal: what the client asked for. */
+export interface Start {
+  readonly type: 'start';
+  readonly run: RunJson;
+  readonly history: readonly RunJson[];
+  readonly context: JsonValue;
+  readonly settings: JsonValue;
+  readonly approvals: Readonly<Record<string, ApprovalDecision>>;
+}
+
+/** An attempt takes a task on. Only the latest claim on a task may write for it. */
+export interface Claim {
+  readonly by: string;
+  /** When Temporal scheduled the attempt, so that an earlier one can't take the task back. */
+  readonly rank: number;
+  /** The first sequence that is the task's to use. */
+  readonly sequence: number;
+  /** The tree's next sequence, as of this claim. If it moves, other work has overlapped. */
+  readonly next: number;
+  /** Which call of the turn it makes. */
+  readonly index?: number | undefined;
+}
+
+/** Is written just before something happens that can't be taken back: what goes on record if no more is heard of it. */
+export type Intent =
+  | { readonly completion: CompletionJson }
+  | {
+      readonly call: ToolCallJson;
+      readonly idempotent: boolean;
+      readonly timeoutMs?: number | undefined;
+      readonly subRunId?: string;
+    };
+
+/** A run's state, as the head of its JSON form has it. */
+export type StateJson = Pick<RunHeadJson, keyof RunState>;
+
+/** A change to one run. */
+export type RunChange =
+  | { readonly type: 'claim'; readonly op: string; readonly claim: Claim }
+  | { readonly type: 'intent'; readonly op: string; readonly intent: Intent }
+  | { readonly type: 'done'; readonly op: string; readonly outcome: object }
+  /** The sequences below this one are taken, in the whole tree. */
+  | { readonly type: 'sequence'; readonly next: number }
+  | { readonly type: 'completion'; readonly completion: CompletionJson }
+  /** With `index`, it answers that call of the turn. */
+  | { readonly type: 'call'; readonly call: ToolCallJson; readonly index?: number | undefined }
+  /** With `index`, it is a durable run for that call of the turn. Without, it ran inside an activity. */
+  | { readonly type: 'sub-run'; readonly run: RunJson; readonly index?: number }
+  | { readonly type: 'state'; readonly state: StateJson }
+  /** A step is under way. It has `tools` where `prepareStep` chose them. */
+  | { readonly type: 'step'; readonly step: number; readonly tools?: readonly string[] | undefined }
+  /** The latest completion asks for these calls. */
+  | { readonly type: 'turn'; readonly calls: readonly TurnCall[] }
+  /** The latest completion is an answer. */
+  | ({ readonly type: 'answer' } & Pick<Answer, 'cutOff'>)
+  | { readonly type: 'message'; readonly message: Message }
+  | { readonly type: 'output' | 'cause'; readonly value: JsonValue }
+  | { readonly type: 'wait'; readonly index: number; readonly approvalId: string }
+  | { readonly type: 'decision'; readonly decision: Decided }
+  /** `pause`: every call of the turn that needs a decision has asked for it. */
+  | { readonly type: 'pause' | 'resume' | 'unmetered' };
+
+/** Changes to one run, and for a journal's first entry its start. */
+export interface Entry {
+  readonly runId: string;
+  readonly changes: readonly (RunChange | Start)[];
+}
+
+/** A value is too large for the journal. */
+export class TooLargeError extends RangeError {
+  override readonly name = 'TooLargeError';
+
+  constructor(bytes: number) {
+    const limit = MAX_ENTRY_BYTES / 2 ** 20;
+    super(
+      `It takes ${(bytes / 2 ** 20).toFixed(1)} MiB to store, and a durable run keeps at most ${limit} MiB at once.`,
+    );
+  }
+}
+
+/** @throws TooLargeError */
+export function writeEntry(entry: Entry): string {
+  const text = JSON.stringify({ version: VERSION, ...entry });
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_ENTRY_BYTES) throw new TooLargeError(bytes);
+  return text;
+}
+
+/** @throws TypeError or SyntaxError if it is damaged, or newer than this release. */
+export function readEntry(text: string): Entry {
+  const entry: Entry & { version: unknown } = JSON.parse(text);
+  if (entry.version === VERSION) return entry;
+  throw new TypeError(`Its format is version ${entry.version}, and this release reads ${VERSION}. Upgrade onrecord.`);
+}
+
+/** The JSON form of a run that starts now. */
+export function newRun(head: Omit<RunHead, 'runId' | 'startedAt' | 'history'>): RunJson {
+  const startedAt = Date.now();
+  const log = new RunLog({ ...head, runId: crypto.randomUUID(), startedAt, history: [] }, undefined);
+  return runToJson(snapshot(log, startedAt));
+}

@@ -1,0 +1,97 @@
+import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
+import type { RunSettings } from '../agent/options.js';
+import { Frame } from '../agent/run/frame.js';
+import { type RunLimits, withSettings } from '../agent/run/limits.js';
+import type { Toolbox } from '../agent/toolbox.js';
+import type { RunObserver } from '../diagnostics/live/events.js';
+import { snapshot } from '../diagnostics/record/snapshot.js';
+import { TakenRun } from '../journal/draft-run.js';
+import type { Start } from '../journal/entry-format.js';
+import type { KeptRun } from '../journal/journaled-run.js';
+import { toolsByName } from '../tools/spec.js';
+import { nearest } from '../values/nearest.js';
+import { reviveValue } from '../values/saved-value.js';
+
+/** This worker can't serve a run, though another may: it lacks the agent, or has another journal. */
+export class SetupError extends Error {
+  override readonly name = 'SetupError';
+}
+
+/** The code behind a durable run on this worker. The journal holds only names. */
+export class Cast {
+  readonly blueprint: Blueprint;
+  readonly limits: RunLimits;
+  readonly settings: RunSettings;
+  readonly #kept: KeptRun;
+  readonly #context: unknown;
+  readonly #line: readonly Cast[];
+
+  /**
+   * Finds the top agent by its name, and each sub-agent as a tool of the one above.
+   * @throws SetupError if one is missing.
+   */
+  static async of(kept: KeptRun, start: Start, agents: ReadonlyMap<string, Blueprint>): Promise<Cast> {
+    const { agentName } = kept.log.head;
+    if (!kept.parent) {
+      const blueprint = agents.get(agentName);
+      if (blueprint) return new Cast(kept, blueprint, start);
+      const close = nearest(agentName, agents.keys());
+      const advice = close === undefined ? `It has: ${[...agents.keys()].join(', ')}.` : `Did you mean "${close}"?`;
+      throw new SetupError(`This worker has no agent named "${agentName}". ${advice} See \`agents\` in createWorker.`);
+    }
+    const above = await Cast.of(kept.parent, start, agents);
+    const { toolName } = kept.parent.callAt(kept.index as number);
+    const agent = (await above.toolbox()).find(toolName)?.agent;
+    if (agent) return new Cast(kept, blueprintOf(agent), above);
+    throw new SetupError(`On this worker, "${kept.parent.log.head.agentName}" has no sub-agent "${toolName}".`);
+  }
+
+  private constructor(kept: KeptRun, blueprint: Blueprint, above: Cast | Start) {
+    const below = above instanceof Cast;
+    this.#kept = kept;
+    this.#context = below ? above.#context : reviveValue(above.context);
+    this.#line = below ? [...above.#line, this] : [this];
+    this.blueprint = blueprint;
+    this.settings = below ? {} : (reviveValue(above.settings) as RunSettings);
+    this.limits = withSettings(blueprint.limits, this.settings);
+  }
+
+  /** Whether other work of the tree can be under way at the same time. */
+  get crowded(): boolean {
+    return this.#line.some((cast) => cast.limits.toolConcurrency > 1 && (cast.#kept.turn?.calls.length ?? 0) > 1);
+  }
+
+  /** The `onEvent` of its agent, and of those above. */
+  get observers(): RunObserver[] {
+    return this.#line.flatMap(({ blueprint }) => blueprint.options.onEvent ?? []);
+  }
+
+  /** Opens the run as the journal has it now, under the budgets and approvers of all the runs above it. */
+  takeUp(op: string): { run: TakenRun; frame: Frame } {
+    const run = TakenRun.of(this.#kept, { context: this.#context, observers: this.observers, op });
+    const frames = run.line.map((level, depth) => {
+      const cast = this.#line[depth] as Cast;
+      const frame = new Frame(level, cast.limits, false, cast.blueprint.options.approve);
+      if (cast.#kept.unmetered) frame.markUnmetered();
+      return frame;
+    });
+    return { run, frame: frames.at(-1) as Frame };
+  }
+
+  /** The tools that the latest step offered. Code can't be stored, so where `prepareStep` chose them, it is asked again. */
+  async toolbox(): Promise<Toolbox> {
+    const { toolbox, options } = this.blueprint;
+    const { log, step: latest } = this.#kept;
+    if (!latest?.tools) return toolbox;
+    const { step, tools: offered, tick, messages = [] } = latest;
+    const info = { step, messages, diagnostics: snapshot(log, Date.now(), tick), context: this.#context };
+    const run = TakenRun.of(this.#kept, { context: this.#context });
+    try {
+      const changes = await run.within(() => options.prepareStep?.(info));
+      const tools = toolsByName(changes?.tools ?? options.tools ?? []);
+      return toolbox.with(offered.flatMap((name) => tools.get(name) ?? []));
+    } finally {
+      run.leave();
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import type { CallEnd, OpenCall } from '../diagnostics/live/open-call.js';
+import { OpenRun } from '../diagnostics/live/open-run.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
+import { copyCompletion } from './recorded-replies.js';
+import type { Entries } from './replay-progress.js';
+
+// Writes a recorded run onto a new record without a loop: all of it as it was, or with its calls made anew.
+
+/** Why a replayed run or call goes no further. */
+export const STOPPED = 'The replay stopped at its first difference.';
+
+/** Makes a call of the run `from` anew, in `run`. */
+export type Caller = (run: OpenRun, from: RunDiagnostics, recorded: ToolCallDiagnostics) => Promise<unknown>;
+
+/** Opens a run like a recorded one, below whichever is current. */
+function reopen({ agentName, inputMessages }: RunDiagnostics): OpenRun {
+  return new OpenRun({ agentName }, { sealedInput: [...inputMessages] });
+}
+
+function close(run: OpenRun, { outputResponse, errorMessage, errorType }: RunDiagnostics): RunDiagnostics {
+  if (outputResponse !== null) run.recordOutput(outputResponse);
+  if (errorMessage !== null) run.recordFailure(errorMessage, errorType ?? undefined);
+  return run.end();
+}
+
+type Move = { readonly sequence: number } & (
+  | { readonly completion: RunDiagnostics['chatCompletions'][number] }
+  | { readonly call: ToolCallDiagnostics }
+  | { readonly subRun: RunDiagnostics }
+);
+
+function firstSequenceOf(run: RunDiagnostics): number {
+  return [...completionsOf(run), ...allCallsOf(run)].reduce(
+    (first, { sequence }) => Math.min(first, sequence),
+    Number.MAX_SAFE_INTEGER,
+  );
+}
+
+/** What a run did itself, or with `caller` what one of its calls did, in order. */
+function movesOf(recorded: Entries, caller?: number): Move[] {
+  const moves: Move[] = [
+    ...(caller === undefined ? completionsOf(recorded) : []).map((completion) => ({
+      sequence: completion.sequence,
+      completion,
+    })),
+    ...recorded.toolCalls
+      .filter((call) => call.callerSequence === caller)
+      .map((call) => ({ sequence: call.sequence, call })),
+    ...recorded.subRuns
+      .filter(({ parentSequence }) => (parentSequence ?? undefined) === caller)
+      .map((subRun) => ({ sequence: firstSequenceOf(subRun), subRun })),
+  ];
+  return moves.sort((a, b) => a.sequence - b.sequence);
+}
+
+function copyMoves(run: OpenRun, recorded: Entries, caller?: number): void {
+  for (const move of movesOf(recorded, caller)) {
+    if ('completion' in move) copyCompletion(run, move.completion, move.completion.requestMessages);
+    else if ('call' in move) copyCall(run, recorded, move.call);
+    else {
+      const subRun = reopen(move.subRun);
+      subRun.within(() => copyMoves(subRun, move.subRun));
+      close(subRun, move.subRun);
+    }
+  }
+}
+
+/** Gives a call that is under way all that a recorded one did: its metrics, calls and sub-runs. Returns its end. */
+export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagnostics): CallEnd {
+  for (const [key, value] of Object.entries(recorded.customMetrics)) call.attachMetric(key, value);
+  call.within(() => copyMoves(call.run, from, recorded.sequence));
+  const { outcome, result, resultText, error, refusal, errorMessage } = recorded;
+  return { outcome, result, resultText, error, refusal: refusal ?? undefined, errorMessage: errorMessage ?? undefined };
+}
+
+/** Puts a recorded call on another run's record, as it was. */
+export function copyCall(run: OpenRun, from: Entries, recorded: ToolCallDiagnostics): void {
+  const call = run.startToolCall(recorded);
+  const { originalArguments, check, approval, idempotencyKey } = recorded;
+  Object.assign(call, { originalArguments, check, approval, idempotencyKey });
+  call.end(copyWork(call, from, recorded));
+}
+
+/** Goes through a recorded run, making its calls anew. Calls that overlapped on record overlap again. Ends `run`. */
+export async function reenact(
+  run: OpenRun,
+  recorded: RunDiagnostics,
+  makeCall: Caller,
+  stopped: () => boolean,
+): Promise<RunDiagnostics> {
+  const running = new Map<ToolCallDiagnostics, Promise<unknown>>();
+  await run.within(async () => {
+    for (const move of movesOf(recorded)) {
+      for (const [call, ended] of running) {
+        if (call.endSequence > move.sequence) continue;
+        await ended;
+        running.delete(call);
+      }
+      if (stopped()) break;
+      if ('completion' in move) copyCompletion(run, move.completion, move.completion.requestMessages);
+      else if ('call' in move) running.set(move.call, makeCall(run, recorded, move.call));
+      else await reenact(reopen(move.subRun), move.subRun, makeCall, stopped);
+    }
+    await Promise.all(running.values());
+  });
+  if (!stopped()) return close(run, recorded);
+  run.recordFailure(STOPPED, 'aborted');
+  return run.end();
+}

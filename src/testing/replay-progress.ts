@@ -1,0 +1,111 @@
+import type { OpenCall } from '../diagnostics/live/open-call.js';
+import { isToolCall, partsOf, textOf } from '../diagnostics/record/messages.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { completionsOf } from '../diagnostics/record/walk-runs.js';
+
+/** What a replayed call is known by. */
+type CallIdentity = Pick<ToolCallDiagnostics, 'sequence' | 'id' | 'toolName' | 'rawArguments' | 'callerSequence'>;
+
+/** The reasons for a failure that lie in an agent's own code or limits, and so can come out differently in a replay. */
+const OWN_FAILURES = new Set(['max_steps', 'budget', 'answer_refused', 'internal']);
+
+/** The entries of a run, or those of them that are left. */
+export type Entries = Pick<RunDiagnostics, 'chatCompletions' | 'pendingCompletion' | 'toolCalls' | 'subRuns'>;
+
+/** The text of each message that a run started from. */
+export const inputOf = ({ inputMessages }: RunDiagnostics): string[] => inputMessages.map(textOf);
+
+/** Takes the first item that fits out of a set, and among those the first that is preferred. */
+function take<T>(items: Set<T>, fits: (item: T) => boolean, preferred: (item: T) => boolean): T | undefined {
+  let found: T | undefined;
+  for (const item of items) {
+    if (!fits(item)) continue;
+    const best = preferred(item);
+    if (best || !found) found = item;
+    if (best) break;
+  }
+  if (found) items.delete(found);
+  return found;
+}
+
+/** One recorded run, and how much of it the run that replays it has got through. */
+export class Track {
+  readonly recorded: RunDiagnostics;
+  /** Something outside the agent ended the record: an abort, a provider's failure, the end of the process. */
+  readonly cutShort: boolean;
+  /** What has yet to be replayed, in order. */
+  readonly completions: ChatCompletionDiagnostics[];
+  readonly asked: Set<ToolCallDiagnostics>;
+  readonly nested: Set<ToolCallDiagnostics>;
+  readonly subRuns: Set<RunDiagnostics>;
+  /** The recorded completion that was replayed last. */
+  reply: ChatCompletionDiagnostics | undefined;
+  /** An agent's loop replays it, so its answer and its status are worked out anew. */
+  looped = false;
+  readonly #matches = new Map<number, ToolCallDiagnostics | undefined>();
+
+  constructor(recorded: RunDiagnostics) {
+    const { status, errorType } = recorded;
+    this.recorded = recorded;
+    this.cutShort =
+      status === 'failed' ? !OWN_FAILURES.has(errorType ?? '') : status !== 'succeeded' && status !== 'paused';
+    this.completions = completionsOf(recorded);
+    this.asked = new Set(recorded.toolCalls.filter((call) => call.callerSequence === undefined));
+    this.nested = new Set(recorded.toolCalls.filter((call) => call.callerSequence !== undefined));
+    this.subRuns = new Set(recorded.subRuns);
+  }
+
+  /** What calls did on record and has not been replayed. A call's check may have done some of it already. */
+  get undone(): Entries {
+    return { chatCompletions: [], pendingCompletion: null, toolCalls: [...this.nested], subRuns: [...this.subRuns] };
+  }
+
+  /** The recorded call that a replayed one stands for. Calls that a tool makes have no lasting id, and may come in any order. */
+  match({ sequence, id, toolName, rawArguments, callerSequence }: CallIdentity): ToolCallDiagnostics | undefined {
+    if (this.#matches.has(sequence)) return this.#matches.get(sequence);
+    const nested = callerSequence !== undefined;
+    const caller = nested ? (this.#matches.get(callerSequence)?.sequence ?? Number.NaN) : undefined;
+    const found = take(
+      nested ? this.nested : this.asked,
+      (call) => call.toolName === toolName && call.callerSequence === caller && (nested || call.id === id),
+      (call) => call.rawArguments === rawArguments,
+    );
+    this.#matches.set(sequence, found);
+    return found;
+  }
+
+  /** Like `match`, for a call that is under way. */
+  matchOpen({ sequence, id, toolName, rawArguments, caller }: OpenCall): ToolCallDiagnostics | undefined {
+    if (caller) this.matchOpen(caller);
+    return this.match({ sequence, id, toolName, rawArguments, callerSequence: caller?.sequence });
+  }
+
+  /** The recorded sub-run that a replayed one stands for. */
+  matchSubRun(replayed: RunDiagnostics): RunDiagnostics | undefined {
+    const parent = this.#matches.get(replayed.parentSequence ?? Number.NaN);
+    const input = JSON.stringify(inputOf(replayed));
+    return take(
+      this.subRuns,
+      (run) => run.agentName === replayed.agentName && (!parent || run.parentSequence === parent.sequence),
+      (run) => JSON.stringify(inputOf(run)) === input,
+    );
+  }
+
+  /** The calls that a completion asked for, each with its record if it has one. */
+  askedBy({ response, sequence }: ChatCompletionDiagnostics): {
+    id: string;
+    toolName: string;
+    input: unknown;
+    call: ToolCallDiagnostics | undefined;
+  }[] {
+    const taken = new Set<ToolCallDiagnostics>();
+    return (response ? partsOf(response) : []).filter(isToolCall).map(({ toolCallId: id, toolName, input }) => {
+      for (const call of this.asked) {
+        if (call.id !== id || call.sequence < sequence || taken.has(call)) continue;
+        taken.add(call);
+        return { id, toolName, input, call };
+      }
+      return { id, toolName, input, call: undefined };
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import { ArgumentError } from '../../arguments/argument-error.js';
+import { failureEnd, isFailure } from '../../diagnostics/failure.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { ToolOutput } from '../../diagnostics/record/messages.js';
+import type { RefusalKind } from '../../diagnostics/record/types.js';
+import { copyJson } from '../../values/copy.js';
+import { classOf, messageOf } from '../../values/errors.js';
+import { nearest } from '../../values/nearest.js';
+import { toPlainText } from '../../values/plain-json.js';
+import { shorten } from '../../values/shorten.js';
+import { tagOf } from '../../values/value-kind.js';
+import { describeParts, isToolContent } from '../content.js';
+import { ToldError } from '../told-error.js';
+
+// Every way that a call can end, with the words that the model is told.
+
+/** An exception's own text can hold secrets, so the model learns only its class. An `ArgumentError` is written for it. */
+export function disclose(error: unknown): string {
+  if (error instanceof ToldError) return `this error: ${error.message}`;
+  return error instanceof ArgumentError ? error.message : `an unexpected ${classOf(error)}.`;
+}
+
+/** The call never ran. */
+export function refused(refusal: RefusalKind, reason: string, error?: unknown): CallEnd {
+  return { outcome: 'refused', refusal, error, errorMessage: reason, resultText: `The call was not run. ${reason}` };
+}
+
+/** The call never ran, because the developer's code on the way to it threw. */
+export function refusedOnError(refusal: RefusalKind, what: string, error: unknown): CallEnd {
+  return { ...refused(refusal, `${what} failed with ${disclose(error)}`, error), errorMessage: messageOf(error) };
+}
+
+/** The arguments did not decode. */
+export function badArguments(error: unknown): CallEnd {
+  if (!(error instanceof ArgumentError)) return refusedOnError('arguments', 'Validating its arguments', error);
+  const told = refused('arguments', `Fix the arguments and call again.\n${error.message}`, error);
+  return { ...told, errorMessage: error.message };
+}
+
+/** The model named a tool that it was not offered. */
+export function unknownTool(name: string, offered: readonly string[]): CallEnd {
+  const close = nearest(name, offered);
+  const listed = offered.length > 0 ? `The tools are: ${shorten(offered.join(', '), 600)}.` : 'There are no tools.';
+  const advice = close === undefined ? listed : `Did you mean "${close}"?`;
+  return refused('unknown_tool', `There is no tool named ${JSON.stringify(shorten(name, 100))}. ${advice}`);
+}
+
+/** The function returned. */
+export function returned(result: unknown): CallEnd {
+  if (isFailure(result)) return failureEnd(result);
+  if (result instanceof Error) return { ...threw(result), result };
+  if (
+    typeof result === 'object' &&
+    result !== null &&
+    Symbol.toStringTag in result &&
+    tagOf(result).endsWith('Generator')
+  ) {
+    return threw(new TypeError("A tool can't be a generator, whose body would never run. Return the whole result."));
+  }
+  if (result === undefined) return { outcome: 'succeeded', resultText: 'Done.' };
+  return {
+    outcome: 'succeeded',
+    result,
+    resultText: isToolContent(result) ? describeParts(result.parts) : toPlainText(result),
+  };
+}
+
+/** The function threw. */
+export function threw(error: unknown): CallEnd {
+  const resultText = error instanceof ArgumentError ? error.message : `The tool failed with ${disclose(error)}`;
+  return { outcome: 'failed', error, errorMessage: messageOf(error), resultText };
+}
+
+/** The function was given up on while it ran. */
+export function cutOff(what: string, error: unknown, idempotent: boolean | undefined): CallEnd {
+  const errorMessage = `The call ${what}, and may or may not have taken effect.`;
+  const advice = idempotent ? 'It is safe to repeat.' : 'Do not repeat it: find out what happened first.';
+  return { outcome: 'unknown', error, errorMessage, resultText: `${errorMessage} ${advice}` };
+}
+
+/** Puts the news of a correction before what the model is told. */
+export function withCorrection(end: CallEnd, reason: string, args: unknown): CallEnd {
+  const note = `A check corrected this call: ${reason}\nIts arguments became ${shorten(toPlainText(args), 2000)}`;
+  return { ...end, resultText: `${note}\n\n${end.resultText}` };
+}
+
+/** A call's end as the output of a `tool-result` part. */
+export function outputOf(end: Pick<CallEnd, 'outcome' | 'result' | 'resultText'>): ToolOutput {
+  if (end.outcome !== 'succeeded') return { type: 'error-text', value: end.resultText };
+  if (!isToolContent(end.result)) return { type: 'text', value: end.resultText };
+  const { parts } = end.result;
+  const note = end.resultText.slice(0, end.resultText.length - describeParts(parts).length);
+  return {
+    type: 'content',
+    value: [...(note ? [{ type: 'text' as const, text: note }] : []), ...copyJson(parts)],
+  };
+}

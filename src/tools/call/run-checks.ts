@@ -1,0 +1,42 @@
+import type { OpenCall } from '../../diagnostics/live/open-call.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import { frozenCopy } from '../../values/copy.js';
+import type { Check, Refusal, ToolContext, Verdict } from '../tool.js';
+import type { Cancellation } from './cancellation.js';
+
+/**
+ * Reads what a check returned.
+ * @throws TypeError for anything that is no verdict, such as `false`: taking that for consent would let the call through.
+ */
+export function readVerdict<Args>(verdict: Verdict<Args>): Exclude<Verdict<Args>, void> | undefined {
+  if (verdict === undefined || verdict === null) return undefined;
+  if (typeof verdict === 'object') {
+    if ('refuse' in verdict && typeof verdict.refuse === 'string') return { refuse: verdict.refuse };
+    if ('correct' in verdict && verdict.correct !== undefined && typeof verdict.reason === 'string') {
+      return { correct: verdict.correct, reason: verdict.reason };
+    }
+  }
+  throw new TypeError('A check must return nothing, { refuse: reason } or { correct: args, reason }.');
+}
+
+/** Runs checks in order, each on the arguments as corrected so far, and notes their verdict and corrections on the call. */
+export async function runChecks(
+  checks: readonly Check<Arguments>[],
+  call: OpenCall,
+  context: ToolContext,
+  cancellation: Cancellation,
+): Promise<Refusal | undefined> {
+  const reasons: string[] = [];
+  for (const check of checks) {
+    const args = call.arguments as Arguments;
+    const verdict = readVerdict(await cancellation.race(check(args, call.run.diagnostics, context)));
+    if (!verdict) continue;
+    if ('refuse' in verdict) return verdict;
+    call.originalArguments ??= args;
+    call.arguments = frozenCopy(verdict.correct);
+    reasons.push(verdict.reason);
+  }
+  call.check =
+    reasons.length > 0 ? { verdict: 'corrected', reason: reasons.join(' ') } : { verdict: 'accepted', reason: null };
+  return undefined;
+}

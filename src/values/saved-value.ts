@@ -1,0 +1,238 @@
+import { Temporal } from 'temporal-polyfill';
+import { Decimal } from './decimal.js';
+import { classOf } from './errors.js';
+import type { JsonValue } from './json-value.js';
+import { base64Of, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
+
+// Plain JSON stands for itself. Anything else is `{ "$": tag, "value": … }`, as docs/record.md lists. Nothing depends
+// on the order of keys, which databases change.
+
+type Fields = Record<string, JsonValue>;
+type Tagged = { $: string; value: JsonValue; class?: string; shared?: JsonValue[] };
+
+/** Stands in a revived record where a value could not be saved: a function, a promise, a socket. */
+export class Unstorable {
+  /** What the value was. */
+  readonly description: string;
+
+  constructor(description: string) {
+    this.description = description;
+  }
+}
+
+const tagged = ($: string, value: JsonValue = null): Tagged => ({ $, value });
+
+class Encoder {
+  readonly #nodes = new Map<object, JsonValue>();
+  readonly #shared = new Map<JsonValue, number>();
+
+  encodeRoot(value: unknown): JsonValue {
+    const root = this.#encode(value, 0);
+    if (this.#shared.size === 0) return root;
+    const shared = [...this.#shared.keys()].map((node) => this.#linkInside(node));
+    return { ...tagged('graph', this.#link(root)), shared };
+  }
+
+  // An object is only known to be shared on its second visit, so its first place is replaced afterwards.
+  #link(node: JsonValue): JsonValue {
+    const index = this.#shared.get(node);
+    return index === undefined ? this.#linkInside(node) : tagged('ref', index);
+  }
+
+  #linkInside(node: JsonValue): JsonValue {
+    if (typeof node !== 'object' || node === null) return node;
+    if (Array.isArray(node)) return node.map((item) => this.#link(item));
+    return Object.fromEntries(Object.entries(node).map(([key, item]) => [key, this.#link(item as JsonValue)]));
+  }
+
+  #encode(value: unknown, depth: number): JsonValue {
+    switch (typeof value) {
+      case 'string':
+      case 'boolean':
+        return value;
+      case 'number':
+        if (Object.is(value, -0)) return tagged('number', '-0');
+        return Number.isFinite(value) ? value : tagged('number', String(value));
+      case 'bigint':
+        return tagged('bigint', String(value));
+      case 'undefined':
+        return tagged('undefined');
+      case 'symbol':
+      case 'function':
+        return tagged('unstorable', typeof value);
+    }
+    if (value === null) return null;
+    const node = this.#nodes.get(value as object);
+    if (node !== undefined) {
+      if (!this.#shared.has(node)) this.#shared.set(node, this.#shared.size);
+      return tagged('ref', this.#shared.get(node));
+    }
+    if (depth > MAX_DEPTH) return tagged('unstorable', 'nested too deeply');
+    try {
+      return this.#encodeObject(value as object, depth + 1);
+    } catch (error) {
+      return tagged('unstorable', `unreadable (${classOf(error)})`);
+    }
+  }
+
+  #encodeObject(value: object, depth: number): JsonValue {
+    const items = (tag: string | undefined, source: Iterable<unknown>): JsonValue => {
+      const list: JsonValue[] = [];
+      const node = tag ? tagged(tag, list) : list;
+      this.#nodes.set(value, node);
+      for (const item of source) list.push(this.#encode(item, depth));
+      return node;
+    };
+    const fields = (head: Omit<Tagged, 'value'> | undefined, entries: [string, unknown][]): JsonValue => {
+      const record: Fields = {};
+      const node = head ? { ...head, value: record } : record;
+      this.#nodes.set(value, node);
+      for (const [key, item] of entries) put(record, key, this.#encode(item, depth));
+      return node;
+    };
+
+    switch (kindOf(value)) {
+      case 'array':
+        return items(undefined, value as unknown[]);
+      case 'set':
+        return items('set', value as Set<unknown>);
+      case 'map':
+        return items('map', value as Map<unknown, unknown>);
+      case 'plain':
+        return fields(Object.hasOwn(value, '$') ? { $: 'object' } : undefined, Object.entries(value));
+      case 'date':
+        return tagged('date', (value as Date).toJSON());
+      case 'decimal':
+        return tagged('decimal', (value as Decimal).toExponential());
+      case 'temporal':
+        return tagged(tagOf(value), String(value));
+      case 'url':
+        return tagged('url', String(value));
+      case 'regexp':
+        return tagged('regexp', [(value as RegExp).source, (value as RegExp).flags]);
+      case 'bytes':
+        return {
+          ...tagged('bytes', base64Of(value as ArrayBuffer)),
+          class: Buffer.isBuffer(value) ? 'Buffer' : tagOf(value),
+        };
+      case 'error':
+        return fields({ $: 'error' }, errorEntries(value as Error));
+      case 'instance': {
+        if (value instanceof Unstorable) return tagged('unstorable', value.description);
+        const { toJSON } = value as { toJSON?: unknown };
+        const data: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
+        if (data !== value) return this.#encode(data, depth);
+        const entries = Object.entries(value);
+        const opaque = entries.length === 0 || tagOf(value) !== 'Object' || '_events' in value;
+        return opaque ? tagged('unstorable', classOf(value)) : fields({ $: 'object', class: classOf(value) }, entries);
+      }
+    }
+  }
+}
+
+function errorEntries(error: Error): [string, unknown][] {
+  const keys = new Set(['name', 'message', ...Object.getOwnPropertyNames(error)]);
+  return [...keys].map((key) => [
+    key,
+    // A provider's error holds the whole request again, which would make a run with many retries quadratic.
+    key === 'requestBodyValues' ? new Unstorable('the request body') : Reflect.get(error, key),
+  ]);
+}
+
+const ERROR_CLASSES = [TypeError, RangeError, SyntaxError, ReferenceError, URIError, EvalError];
+const HIDDEN_ERROR_KEYS = ['name', 'message', 'stack', 'cause'];
+const VIEW_CLASS = /^(?:(?:Big)?(?:Int|Uint|Float)\d+(?:Clamped)?Array|DataView)$/;
+
+function reviveBytes(base64: string, className: string | undefined): unknown {
+  const bytes = Buffer.from(base64, 'base64');
+  if (className === 'Buffer') return bytes;
+  const { buffer } = new Uint8Array(bytes);
+  const View: unknown = className && VIEW_CLASS.test(className) && Reflect.get(globalThis, className);
+  return typeof View === 'function' ? Reflect.construct(View, [buffer]) : buffer;
+}
+
+class Reviver {
+  #shared: JsonValue[] = [];
+  readonly #revived = new Map<JsonValue, unknown>();
+
+  revive(node: JsonValue): unknown {
+    if (typeof node !== 'object' || node === null) return node;
+    if (Array.isArray(node)) return this.#fill(node, [] as unknown[], node, (list, item) => list.push(item));
+    if (!Object.hasOwn(node, '$')) return this.#fields(node, node as Fields);
+    const { $: tag, value, class: className, shared } = node as Tagged;
+    const text = value as string;
+    switch (tag) {
+      case 'undefined':
+        return undefined;
+      case 'number':
+        return Number(text);
+      case 'bigint':
+        return BigInt(text);
+      case 'decimal':
+        return new Decimal(text);
+      case 'date':
+        return new Date(text ?? Number.NaN);
+      case 'url':
+        return new URL(text);
+      case 'regexp':
+        return new RegExp(...(value as [string, string]));
+      case 'bytes':
+        return reviveBytes(text, className);
+      case 'unstorable':
+        return new Unstorable(text);
+      case 'object':
+        return this.#fields(node, value as Fields);
+      case 'set':
+        return this.#fill(node, new Set(), value, (set, item) => set.add(item));
+      case 'map':
+        return this.#fill(node, new Map(), value, (map, entry) => map.set(...(entry as [unknown, unknown])));
+      case 'error':
+        return this.#error(node, value as Fields);
+      case 'graph':
+        this.#shared = shared ?? [];
+        return this.revive(value);
+      case 'ref': {
+        const target = this.#shared[value as number];
+        if (target === undefined) throw new TypeError(`A saved value refers to a missing part, ${text}.`);
+        return this.#revived.get(target) ?? this.revive(target);
+      }
+    }
+    const type: unknown = String(tag).startsWith('Temporal.') && Reflect.get(Temporal, tag.slice('Temporal.'.length));
+    if (typeof type !== 'function') throw new TypeError(`A saved value has the unknown tag ${JSON.stringify(tag)}.`);
+    return (type as unknown as { from(text: string): unknown }).from(text);
+  }
+
+  #fill<T>(node: JsonValue, target: T, items: JsonValue, add: (target: T, item: unknown) => unknown): T {
+    this.#revived.set(node, target);
+    for (const item of items as JsonValue[]) add(target, this.revive(item));
+    return target;
+  }
+
+  #fields(node: JsonValue, fields: Fields): object {
+    const target: Record<string, unknown> = {};
+    this.#revived.set(node, target);
+    for (const [key, item] of Object.entries(fields)) put(target, key, this.revive(item));
+    return target;
+  }
+
+  #error(node: JsonValue, fields: Fields): Error {
+    const error = new (ERROR_CLASSES.find(({ name }) => name === fields.name) ?? Error)();
+    delete error.stack;
+    this.#revived.set(node, error);
+    for (const [key, item] of Object.entries(fields)) {
+      const enumerable = !HIDDEN_ERROR_KEYS.includes(key);
+      Object.defineProperty(error, key, { value: this.revive(item), enumerable, writable: true, configurable: true });
+    }
+    return error;
+  }
+}
+
+/** Any value as JSON from which `reviveValue` restores it, types and cycles included. Never throws. */
+export function saveValue(value: unknown): JsonValue {
+  return new Encoder().encodeRoot(value);
+}
+
+/** Restores what `saveValue` wrote. An instance of a class of the user's comes back as a plain object. */
+export function reviveValue(json: JsonValue): unknown {
+  return new Reviver().revive(json);
+}
