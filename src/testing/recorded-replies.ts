@@ -1,7 +1,7 @@
 import type { RunErrorReason } from '../agent/loop.js';
 import type { Fault } from '../agent/model/faults.js';
+import { isCutOff } from '../agent/model/finish-reasons.js';
 import type { ModelReply } from '../agent/model/model-caller.js';
-import { CUT_OFF } from '../agent/model/reply.js';
 import type { TurnCall } from '../agent/run/turn.js';
 import type { ArgumentIssue } from '../arguments/argument-error.js';
 import type { OpenRun } from '../diagnostics/live/open-run.js';
@@ -63,7 +63,7 @@ export function nextReply(track: Track, run: OpenRun, request: readonly Message[
       sequence,
       calls,
       message: reply.response ?? { role: 'assistant', content: [] },
-      cutOff: CUT_OFF.has(reply.finishReason ?? ''),
+      cutOff: isCutOff(reply.finishReason),
       unmetered: reply.tokens.incomplete === true && reply.tokens.totalTokens === 0,
     };
   }

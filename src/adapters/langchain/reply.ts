@@ -1,12 +1,12 @@
 import type { InvalidToolCall, ToolCall } from '@langchain/core/messages';
 import { AIMessage } from 'langchain';
 import { passesTextThrough } from '../../agent/dialects/delivery.js';
+import { finishReasonOf, isCutOff } from '../../agent/model/finish-reasons.js';
 import type { CompletionEnd } from '../../diagnostics/live/builder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import { identityOf } from '../../values/identity.js';
 import { type Admitted, type AskedCall, askedCalls } from '../host/decode-calls.js';
 import type { HostCall } from '../host/host-run.js';
-import { finishReasonOf, isCutOff } from '../host/replies.js';
 import { overheardOf, type Written } from './reply-listener.js';
 
 interface ResponsesItem {

@@ -1,10 +1,11 @@
 import type { AgentOutputItem, Model, ModelProvider, ModelRequest, protocol, StreamEvent } from '@openai/agents';
 import { passesTextThrough } from '../../agent/dialects/delivery.js';
+import { finishReasonOf, isCutOff } from '../../agent/model/finish-reasons.js';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
 import { currentCall } from '../../diagnostics/live/scope.js';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 import { askedCalls, type Target } from '../host/decode-calls.js';
-import { failCompletion, finishReasonOf, isCutOff } from '../host/replies.js';
+import { failCompletion } from '../host/replies.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { messagesOf, replyOf } from './messages.js';
 import { specFor } from './recorded-tool.js';

@@ -6,6 +6,7 @@ import { deepFreeze } from '../../values/copy.js';
 import type { JsonValue } from '../../values/json-value.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import type { TurnCall } from '../run/turn.js';
+import { isCutOff } from './finish-reasons.js';
 import type { Received } from './read-stream.js';
 import { tokensOf } from './usage.js';
 
@@ -25,9 +26,6 @@ export interface ReplyContext {
   /** An id that no other call in the conversation has. */
   uniqueId(providerId: string): string;
 }
-
-/** The finish reasons of a reply that ended before the model meant it to. */
-export const CUT_OFF = new Set(['length', 'content-filter', 'interrupted']);
 
 /** A file's content as base64 or a URL, from its form in either specification. */
 function fileData(data: unknown): string {
@@ -65,7 +63,7 @@ function otherPart(content: LanguageModelV4Content): AssistantPart | undefined {
 
 /** Reads a reply into a sealed message, with the provider's metadata kept on each part to go back unchanged. */
 export function readReply(received: Received, context: ReplyContext): ReadReply {
-  const cutOff = CUT_OFF.has(received.finishReason?.unified ?? '');
+  const cutOff = isCutOff(received.finishReason?.unified);
   const lastCall = cutOff ? received.content.findLast(({ type }) => type === 'tool-call') : undefined;
   const content: AssistantPart[] = [];
   const calls: TurnCall[] = [];

@@ -1,7 +1,7 @@
 import { allCallsOf } from '../../diagnostics/record/walk-runs.js';
 import { type Failure, fail } from '../../tools/failure.js';
 import { shorten } from '../../values/shorten.js';
-import { CUT_OFF } from '../model/reply.js';
+import { isCutOff } from '../model/finish-reasons.js';
 import type { RunResult } from '../options.js';
 import type { RunError } from '../run-error.js';
 
@@ -22,6 +22,6 @@ export function subAgentFailure(
 
 /** What a sub-agent's call returns for its answer. */
 export function subAgentAnswer(name: string, result: RunResult<unknown>): unknown {
-  if (!CUT_OFF.has(result.finishReason ?? '')) return result.output;
+  if (!isCutOff(result.finishReason)) return result.output;
   return fail(`The answer of "${name}" was cut off (${result.finishReason}).`, { data: result.text });
 }
