@@ -1,11 +1,12 @@
-import { type RunJson, runHeadToJson, runToJson } from '../diagnostics/json/save-record.js';
+import { type RunJson, runToJson } from '../diagnostics/json/save-record.js';
 import type { ToolCallStart } from '../diagnostics/live/builder.js';
 import type { RunEventBody, RunObserver } from '../diagnostics/live/events.js';
 import { Audience } from '../diagnostics/live/observers.js';
 import type { OpenCall } from '../diagnostics/live/open-call.js';
 import { OpenRun } from '../diagnostics/live/open-run.js';
 import { inScope } from '../diagnostics/live/scope.js';
-import { completionToJson, toolCallToJson } from '../diagnostics/record/entries.js';
+import { completionToJson, saveField, toolCallToJson } from '../diagnostics/record/entries.js';
+import { mapFields, RUN_PROGRESS } from '../diagnostics/record/fields.js';
 import type { Message } from '../diagnostics/record/messages.js';
 import { messagesOf, RequestChain, type RequestLink } from '../diagnostics/record/request-chain.js';
 import { RunLog } from '../diagnostics/record/run-log.js';
@@ -40,7 +41,7 @@ class RestoredChain extends RequestChain {
 
 /** Copies the logs that can still change. Their entries, and the sub-runs that have ended, are shared. */
 function fork(log: RunLog, parent: RunLog | undefined, copies: Map<RunLog, RunLog>): RunLog {
-  const copy = new RunLog(log.head, parent);
+  const copy = new RunLog(log.head, parent, log.history);
   const { aggregateTokens, totalTokens, completions } = log;
   const last = completions.at(-1);
   copies.set(log, copy);
@@ -168,9 +169,6 @@ export class TakenRun extends OpenRun {
       changes.push({ type: 'call', call: toolCallToJson(value), index });
     }
     if (states.length === before.states) return changes;
-    const { status, errorMessage, errorType, outputResponse, pendingApprovals, refusedAnswers, completedAt } =
-      runHeadToJson(this.diagnostics);
-    const state = { status, errorMessage, errorType, outputResponse, pendingApprovals, refusedAnswers, completedAt };
-    return [...changes, { type: 'state', state }];
+    return [...changes, { type: 'state', state: mapFields(this.diagnostics, RUN_PROGRESS, saveField) }];
   }
 }

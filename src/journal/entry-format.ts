@@ -5,7 +5,7 @@ import type { TurnCall } from '../agent/run/turn.js';
 import { type RunHeadJson, type RunJson, runToJson } from '../diagnostics/json/save-record.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
 import type { Message } from '../diagnostics/record/messages.js';
-import { type RunHead, RunLog, type RunState } from '../diagnostics/record/run-log.js';
+import { type RunHead, RunLog, type RunProgress } from '../diagnostics/record/run-log.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
 import type { ApprovalDecision, Decided } from '../tools/call/approval.js';
 import type { JsonValue } from '../values/json-value.js';
@@ -49,7 +49,7 @@ export type Intent =
     };
 
 /** A run's state, as the head of its JSON form has it. */
-export type StateJson = Pick<RunHeadJson, keyof RunState>;
+export type StateJson = Pick<RunHeadJson, keyof RunProgress>;
 
 /** A change to one run. */
 export type RunChange =
@@ -111,8 +111,8 @@ export function readEntry(text: string): Entry {
 }
 
 /** The JSON form of a run that starts now. */
-export function newRun(head: Omit<RunHead, 'runId' | 'startedAt' | 'history'>): RunJson {
+export function newRun(head: Omit<RunHead, 'runId' | 'startedAt'>): RunJson {
   const startedAt = Date.now();
-  const log = new RunLog({ ...head, runId: crypto.randomUUID(), startedAt, history: [] }, undefined);
+  const log = new RunLog({ ...head, runId: crypto.randomUUID(), startedAt }, undefined, []);
   return runToJson(snapshot(log, startedAt));
 }

@@ -5,10 +5,9 @@ import {
   inputLink,
   reviveCompletion,
   reviveLog,
-  reviveState,
+  reviveProgress,
   reviveToolCall,
 } from '../diagnostics/json/revive-record.js';
-import type { RunHeadJson } from '../diagnostics/json/save-record.js';
 import { requestOf } from '../diagnostics/record/entries.js';
 import { isToolCall, type Message, partsOf, textOf } from '../diagnostics/record/messages.js';
 import type { RequestLink } from '../diagnostics/record/request-chain.js';
@@ -72,7 +71,7 @@ export class KeptRun {
     this.index = below?.index;
     this.tree = (this.parent?.tree ?? new Map()).set(log.head.runId, this);
     this.unknownCalls =
-      this.parent?.unknownCalls ?? log.head.history.flatMap(allCallsOf).filter(({ outcome }) => outcome === 'unknown');
+      this.parent?.unknownCalls ?? log.history.flatMap(allCallsOf).filter(({ outcome }) => outcome === 'unknown');
     this.messages = conversation.messages;
     this.turn = conversation.turn;
   }
@@ -160,7 +159,7 @@ export class KeptRun {
         break;
       }
       case 'state':
-        log.change(reviveState(change.state as RunHeadJson));
+        log.change(reviveProgress(change.state));
         if (!this.ended) break;
         log.settleCompletion();
         this.open.clear();

@@ -1,8 +1,9 @@
 import type { RunEvent } from '../diagnostics/live/events.js';
 import { type ClearedCall, clearanceListeners, observeRuns } from '../diagnostics/live/observers.js';
+import { saveField } from '../diagnostics/record/entries.js';
+import { CALL_FACTS, mapFields } from '../diagnostics/record/fields.js';
 import { latestSnapshot } from '../diagnostics/record/snapshot.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
-import { saveValue } from '../values/saved-value.js';
 import type { Database } from './database.js';
 import { Presence } from './presence.js';
 import type { StepRow, StepStart } from './rows.js';
@@ -102,9 +103,7 @@ export class Recorder {
     const tracked = this.#running.get(call.runId);
     const start = tracked?.open.get(call.sequence);
     if (!tracked || start?.kind !== 'call') return;
-    const { coercions, check, approval, idempotencyKey } = call;
-    const [args, originalArguments] = [call.arguments, call.originalArguments].map((each) => each && saveValue(each));
-    this.#open(tracked, { ...start, arguments: args, originalArguments, coercions, check, approval, idempotencyKey });
+    this.#open(tracked, { ...start, ...mapFields<object>(call, CALL_FACTS, saveField) });
   };
 
   #open(tracked: Tracked, start: StepStart): void {

@@ -24,9 +24,8 @@ export type Answered<Output> = Extract<RunResult<Output>, { paused: false }>;
 
 /** Gives a call all that it had come by in an earlier attempt. */
 export function restore(call: OpenCall, before: ToolCallDiagnostics): void {
-  const { arguments: args, originalArguments, coercions, check, approval, idempotencyKey, startedAt } = before;
-  Object.assign(call, { arguments: args, originalArguments, coercions, check, approval, idempotencyKey, startedAt });
-  for (const [key, value] of Object.entries(before.customMetrics)) call.attachMetric(key, value);
+  call.restore(before);
+  Object.assign(call, { startedAt: before.startedAt });
 }
 
 /** Ends a call that another attempt started. */

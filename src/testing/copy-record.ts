@@ -77,8 +77,7 @@ export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagno
 /** Puts a recorded call on another run's record, as it was. */
 export function copyCall(run: OpenRun, from: Entries, recorded: ToolCallDiagnostics): void {
   const call = run.startToolCall(recorded);
-  const { originalArguments, check, approval, idempotencyKey } = recorded;
-  Object.assign(call, { originalArguments, check, approval, idempotencyKey });
+  call.restore(recorded);
   call.end(copyWork(call, from, recorded));
 }
 

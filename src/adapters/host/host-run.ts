@@ -196,7 +196,7 @@ export class HostRun {
   }
 
   #pendingFor({ id, toolName }: HostCall): PendingApproval | undefined {
-    return this.run.log.head.history
+    return this.run.log.history
       .flatMap((earlier) => earlier.pendingApprovals)
       .findLast((pending) => pending.toolCallId === id && pending.toolName === toolName);
   }

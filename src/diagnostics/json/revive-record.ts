@@ -1,8 +1,8 @@
 import { frozenCopy } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
+import type { JsonValue } from '../../values/json-value.js';
 import { reviveValue } from '../../values/saved-value.js';
 import {
-  CALL_VALUE_KEYS,
   type CompletionJson,
   completionEntry,
   pendingEntry,
@@ -10,10 +10,11 @@ import {
   type ToolCallJson,
   toolCallEntry,
 } from '../record/entries.js';
-import { type RequestLink, sealMessage } from '../record/request-chain.js';
-import { RunLog, type RunState } from '../record/run-log.js';
+import { CALL_FIELDS, COMPLETION_FIELDS, type FieldMap, mapFields, RUN_PROGRESS, RUN_START } from '../record/fields.js';
+import type { RequestLink } from '../record/request-chain.js';
+import { RunLog, type RunProgress } from '../record/run-log.js';
 import { isSnapshot, snapshot } from '../record/snapshot.js';
-import type { Arguments, ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../record/types.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../record/types.js';
 import { completionsOf } from '../record/walk-runs.js';
 import { RECORD_FORMAT, RECORD_VERSION, type RunHeadJson, type RunJson } from './save-record.js';
 
@@ -26,6 +27,14 @@ function requireFields(what: string, json: object, types: Readonly<Record<string
   }
 }
 
+const reviveField: FieldMap = (json, kind) => {
+  if (kind === 'result') return reviveValue(json as JsonValue);
+  return frozenCopy(kind === 'value' ? reviveValue(json as JsonValue) : json);
+};
+
+/** JSON leaves these out when they are undefined. */
+const NO_VALUES = { arguments: undefined, originalArguments: undefined, result: undefined, error: undefined };
+
 /** Restores one call from its JSON form. */
 export function reviveToolCall(json: ToolCallJson): ToolCallDiagnostics {
   requireFields('A tool call', json, {
@@ -34,15 +43,7 @@ export function reviveToolCall(json: ToolCallJson): ToolCallDiagnostics {
     outcome: 'string',
     succeeded: 'boolean',
   });
-  const call: Record<string, unknown> = {};
-  for (const key of Object.keys(json)) {
-    if (!(CALL_VALUE_KEYS as readonly string[]).includes(key)) call[key] = frozenCopy(Reflect.get(json, key));
-  }
-  for (const key of CALL_VALUE_KEYS) {
-    const value = json[key] === undefined ? undefined : reviveValue(json[key]);
-    call[key] = key === 'result' ? value : frozenCopy(value);
-  }
-  return toolCallEntry(call as unknown as ToolCallDiagnostics);
+  return toolCallEntry({ ...NO_VALUES, ...mapFields<ToolCallDiagnostics>(json, CALL_FIELDS, reviveField) });
 }
 
 /** The first link of a run's requests: its input. */
@@ -53,26 +54,17 @@ export function inputLink(log: RunLog): RequestLink {
 /** Restores one completion from its JSON form, given the request that it is a difference from. */
 export function reviveCompletion(json: CompletionJson, base: RequestLink): ChatCompletionDiagnostics {
   requireFields('A completion', json, { sequence: 'number', model: 'string', tokens: 'object' });
-  const { requestMessages, error, ...fields } = json;
-  return completionEntry(
-    { ...frozenCopy(fields), error: error === undefined ? undefined : reviveValue(error) },
-    { sequence: json.sequence, base, parts: frozenCopy(requestMessages.parts) },
-  );
+  const fields = mapFields<ChatCompletionDiagnostics>(json, COMPLETION_FIELDS, reviveField);
+  const request = { sequence: json.sequence, base, parts: frozenCopy(json.requestMessages.parts) };
+  return completionEntry({ ...fields, error: fields.error }, request);
 }
 
-/** Restores the state of a run from the head of its JSON form. */
-export function reviveState(json: RunHeadJson): RunState {
+/** Restores how far a run had come, from the head of its JSON form. */
+export function reviveProgress(json: Pick<RunHeadJson, keyof RunProgress>): RunProgress {
+  const progress = mapFields<RunProgress>(json, RUN_PROGRESS, reviveField);
   return {
-    status: json.status,
-    errorMessage: json.errorMessage,
-    errorType: json.errorType,
-    outputResponse: json.outputResponse,
-    pendingApprovals: Object.freeze(
-      json.pendingApprovals.map((pending) =>
-        pendingEntry({ ...pending, arguments: frozenCopy(reviveValue(pending.arguments) as Arguments) }),
-      ),
-    ),
-    refusedAnswers: frozenCopy(json.refusedAnswers),
+    ...progress,
+    pendingApprovals: Object.freeze(progress.pendingApprovals.map((pending) => pendingEntry({ ...pending }))),
     completedAt: json.status === 'running' ? null : json.completedAt,
   };
 }
@@ -100,15 +92,19 @@ function reviveCompletions(json: RunJson, log: RunLog): void {
 
 /** Restores a run's logs, and its sub-runs', from the JSON form. */
 export function reviveLog(json: RunJson, parent?: RunLog, history: readonly RunDiagnostics[] = []): RunLog {
-  requireFields('A run', json, { runId: 'string', agentName: 'string', status: 'string', startedAt: 'number' });
-  const { runId, parentRunId, parentSequence, agentName, startedAt } = json;
-  const inputMessages = Object.freeze(json.inputMessages.map(sealMessage));
-  const head = { runId, parentRunId, parentSequence, agentName, startedAt, inputMessages };
-  const log = new RunLog({ ...head, history: Object.freeze([...history]) }, parent);
+  const types = {
+    runId: 'string',
+    agentName: 'string',
+    status: 'string',
+    startedAt: 'number',
+    inputMessages: 'object',
+  };
+  requireFields('A run', json, types);
+  const log = new RunLog(mapFields(json, RUN_START, reviveField), parent, Object.freeze([...history]));
   reviveCompletions(json, log);
   for (const call of json.toolCalls) log.addCall(reviveToolCall(call));
   for (const subRun of json.subRuns) reviveLog(subRun, log);
-  log.change(reviveState(json));
+  log.change(reviveProgress(json));
   return log;
 }
 

@@ -1,6 +1,12 @@
 import type { JsonValue } from '../../values/json-value.js';
-import { saveValue } from '../../values/saved-value.js';
-import { type CompletionJson, completionToJson, type ToolCallJson, toolCallToJson } from '../record/entries.js';
+import {
+  type CompletionJson,
+  completionToJson,
+  saveField,
+  type ToolCallJson,
+  toolCallToJson,
+} from '../record/entries.js';
+import { mapFields, RUN_FIELDS, type RunPartKey } from '../record/fields.js';
 import type { PendingApproval, RunDiagnostics } from '../record/types.js';
 
 /** Names the JSON form of a record. */
@@ -9,10 +15,8 @@ export const RECORD_FORMAT = 'onrecord.run';
 /** The version of the JSON form that this release writes. Every later release reads it. */
 export const RECORD_VERSION = 1;
 
-type LogKey = 'chatCompletions' | 'pendingCompletion' | 'toolCalls' | 'subRuns';
-
 /** The JSON form of a run, apart from its completions, calls and sub-runs. */
-export interface RunHeadJson extends Omit<RunDiagnostics, LogKey | 'pendingApprovals' | 'parent' | 'history'> {
+export interface RunHeadJson extends Omit<RunDiagnostics, RunPartKey | 'pendingApprovals'> {
   readonly format: typeof RECORD_FORMAT;
   readonly version: number;
   readonly pendingApprovals: readonly (Omit<PendingApproval, 'arguments'> & { readonly arguments: JsonValue })[];
@@ -31,24 +35,8 @@ export function runHeadToJson(run: RunDiagnostics): RunHeadJson {
   return {
     format: RECORD_FORMAT,
     version: RECORD_VERSION,
-    runId: run.runId,
-    parentRunId: run.parentRunId,
-    parentSequence: run.parentSequence,
-    agentName: run.agentName,
-    status: run.status,
-    startedAt: run.startedAt,
-    completedAt: run.completedAt,
-    totalDurationMs: run.totalDurationMs,
-    succeeded: run.succeeded,
-    errorMessage: run.errorMessage,
-    errorType: run.errorType,
-    inputMessages: run.inputMessages,
-    outputResponse: run.outputResponse,
-    pendingApprovals: run.pendingApprovals.map((pending) => ({ ...pending, arguments: saveValue(pending.arguments) })),
-    refusedAnswers: run.refusedAnswers,
-    aggregateTokenUsage: run.aggregateTokenUsage,
-    totalTokenUsage: run.totalTokenUsage,
-  };
+    ...mapFields<object>(run, RUN_FIELDS, saveField),
+  } as RunHeadJson;
 }
 
 /** A record's JSON form. */

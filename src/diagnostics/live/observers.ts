@@ -1,5 +1,6 @@
 import { messageOf } from '../../values/errors.js';
 import { processWide } from '../../values/process-wide.js';
+import type { CALL_FACTS } from '../record/fields.js';
 import type { ToolCallDiagnostics } from '../record/types.js';
 import type { RunEvent, RunObserver } from './events.js';
 import { inScope } from './scope.js';
@@ -33,10 +34,7 @@ export function addContextWrapper(wrapper: ContextWrapper): () => void {
 }
 
 /** What is known of a call when its function is about to run. */
-export type ClearedCall = Pick<
-  ToolCallDiagnostics,
-  'runId' | 'sequence' | 'arguments' | 'originalArguments' | 'coercions' | 'check' | 'approval' | 'idempotencyKey'
->;
+export type ClearedCall = Pick<ToolCallDiagnostics, 'runId' | 'sequence' | keyof typeof CALL_FACTS>;
 
 /** Each is told of a call just before it can take effect, to have that on file in case the process dies. None may throw. */
 export const clearanceListeners = processWide('clearances', () => new Set<(call: ClearedCall) => void>());

@@ -5,6 +5,7 @@ import { toPlainText } from '../../values/plain-json.js';
 import { put } from '../../values/value-kind.js';
 import { failureEnd, isFailure } from '../failure.js';
 import { toolCallEntry } from '../record/entries.js';
+import { CALL_FACTS, mapFields } from '../record/fields.js';
 import type {
   ApprovalRecord,
   Arguments,
@@ -32,7 +33,13 @@ export interface CallEnd {
 const NO_COERCIONS: readonly Coercion[] = Object.freeze([]);
 const NO_METRICS = Object.freeze({});
 
-/** A tool call, from its start until it is on record. What is set on it before it ends goes into its entry. */
+type Facts = Pick<ToolCallDiagnostics, keyof typeof CALL_FACTS>;
+type CallFacts = { -readonly [Key in keyof Facts]: Facts[Key] };
+
+export interface OpenCall extends CallFacts {}
+
+/** A tool call, from its start until it is on record. The facts that are set on it before it ends go into its entry. */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the facts that must have a value get it below.
 export class OpenCall implements ToolCallBuilder {
   readonly sequence: number;
   readonly runId: string;
@@ -87,6 +94,12 @@ export class OpenCall implements ToolCallBuilder {
   decoded(args: Arguments, coercions?: readonly Coercion[]): void {
     this.arguments = frozenCopy(args);
     if (coercions?.length) this.coercions = frozenCopy(coercions);
+  }
+
+  /** Takes on the facts and the metrics of a recorded call. */
+  restore(recorded: ToolCallDiagnostics): void {
+    Object.assign(this, mapFields(recorded, CALL_FACTS));
+    for (const [key, value] of Object.entries(recorded.customMetrics)) this.attachMetric(key, value);
   }
 
   /** Says that the call has passed every stage, and that its function is about to run. */
@@ -146,7 +159,7 @@ export class OpenCall implements ToolCallBuilder {
   /** The record that the call would have, if it ended so now. */
   entryFor(end: CallEnd): ToolCallDiagnostics {
     const completedAt = this.run.now();
-    return toolCallEntry({
+    const entry = {
       sequence: this.sequence,
       endSequence: this.run.log.tree.sequence,
       runId: this.runId,
@@ -155,9 +168,6 @@ export class OpenCall implements ToolCallBuilder {
       rawArguments: this.rawArguments,
       arguments: this.arguments,
       originalArguments: this.originalArguments,
-      coercions: this.coercions,
-      check: this.check && Object.freeze(this.check),
-      approval: this.approval && Object.freeze(this.approval),
       result: end.result,
       resultText: end.resultText,
       outcome: end.outcome,
@@ -166,12 +176,16 @@ export class OpenCall implements ToolCallBuilder {
       error: end.error,
       errorMessage: end.errorMessage ?? null,
       customMetrics: this.#metrics ? Object.freeze({ ...this.#metrics }) : NO_METRICS,
-      idempotencyKey: this.idempotencyKey,
       startedAt: this.startedAt,
       completedAt,
       durationMs: completedAt - this.startedAt,
-      ...(this.caller && { callerSequence: this.caller.sequence }),
-    });
+    } satisfies Omit<ToolCallDiagnostics, keyof Facts> & Partial<Facts> as Record<string, unknown>;
+    for (const key in CALL_FACTS) {
+      const fact = this[key as keyof Facts];
+      if (fact !== undefined) entry[key] = Object.freeze(fact);
+    }
+    if (this.caller) entry.callerSequence = this.caller.sequence;
+    return toolCallEntry(entry as unknown as ToolCallDiagnostics);
   }
 
   #announce(): void {

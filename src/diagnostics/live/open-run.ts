@@ -103,9 +103,9 @@ export class OpenRun implements RunBuilder {
           agentName: options.agentName,
           startedAt: this.now(),
           inputMessages: Object.freeze(sealedInput ?? (options.inputMessages ?? []).map(sealMessage)),
-          history,
         },
         parent?.log,
+        history,
       );
     this.requests = restored?.requests ?? new RequestChain(inputLink(this.log));
     this.scope = { kind: 'run', owner: this, outer: openScope() };

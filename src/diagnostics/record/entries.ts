@@ -2,14 +2,12 @@ import { inspect } from 'node:util';
 import type { JsonValue } from '../../values/json-value.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { saveValue } from '../../values/saved-value.js';
+import { CALL_FIELDS, COMPLETION_FIELDS, type FieldMap, mapFields, type ValueKeys } from './fields.js';
 import type { Message } from './messages.js';
 import { messagesOf, type RequestLink, type RequestPart } from './request-chain.js';
 import type { ChatCompletionDiagnostics, PendingApproval, ToolCallDiagnostics } from './types.js';
 
-/** The fields of a call that can hold any value, and so are saved with their types. */
-export const CALL_VALUE_KEYS = ['arguments', 'originalArguments', 'result', 'error', 'customMetrics'] as const;
-
-type CallValueKey = (typeof CALL_VALUE_KEYS)[number];
+type CallValueKey = ValueKeys<typeof CALL_FIELDS>;
 type CompletionFields = Omit<ChatCompletionDiagnostics, 'requestMessages'>;
 
 /** A tool call in the record's JSON form. A value that is undefined is left out. */
@@ -69,24 +67,17 @@ export function pendingEntry(fields: PendingApproval): PendingApproval {
   return Object.freeze(Object.defineProperty(fields, 'toJSON', { value: () => toPlainJson({ ...fields }) }));
 }
 
+/** A field in the record's JSON form. */
+export const saveField: FieldMap = (value, kind) => (kind === 'value' || kind === 'result' ? saveValue(value) : value);
+
 /** A call in the record's JSON form. */
 export function toolCallToJson(call: ToolCallDiagnostics): ToolCallJson {
-  const json: Record<string, unknown> = { ...call };
-  for (const key of CALL_VALUE_KEYS) {
-    if (call[key] === undefined) delete json[key];
-    else json[key] = saveValue(call[key]);
-  }
-  return json as ToolCallJson;
+  return mapFields(call, CALL_FIELDS, saveField);
 }
 
 /** A completion in the record's JSON form. Its size is that of what was new in the request. */
 export function completionToJson(completion: ChatCompletionDiagnostics): CompletionJson {
-  const json: Record<string, unknown> = {};
-  for (const key of Object.keys(completion)) {
-    if (key !== 'requestMessages' && key !== 'error') json[key] = Reflect.get(completion, key);
-  }
-  if (completion.error !== undefined) json.error = saveValue(completion.error);
   const { base, parts } = requestOf(completion);
-  json.requestMessages = { base: base?.sequence ?? null, parts };
-  return json as CompletionJson;
+  const json = mapFields<CompletionJson>(completion, COMPLETION_FIELDS, saveField);
+  return { ...json, requestMessages: { base: base?.sequence ?? null, parts } };
 }

@@ -1,18 +1,12 @@
+import type { RUN_PROGRESS, RUN_START } from './fields.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './types.js';
 
 /** What is fixed when a run starts. */
-export type RunHead = Pick<
-  RunDiagnostics,
-  'runId' | 'parentRunId' | 'parentSequence' | 'agentName' | 'startedAt' | 'inputMessages' | 'history'
->;
+export type RunHead = Pick<RunDiagnostics, keyof typeof RUN_START>;
 
 /** What changes a few times in a run. Each change is logged whole. */
-export interface RunState
-  extends Pick<
-    RunDiagnostics,
-    'status' | 'errorMessage' | 'errorType' | 'outputResponse' | 'pendingApprovals' | 'refusedAnswers'
-  > {
+export interface RunProgress extends Pick<RunDiagnostics, Exclude<keyof typeof RUN_PROGRESS, 'completedAt'>> {
   /** Null while the run goes on. */
   readonly completedAt: number | null;
 }
@@ -36,7 +30,7 @@ interface LoggedCompletion extends Logged<ChatCompletionDiagnostics> {
 }
 
 const NONE: readonly never[] = Object.freeze([]);
-const RUNNING: RunState = {
+const RUNNING: RunProgress = {
   status: 'running',
   errorMessage: null,
   errorType: null,
@@ -50,11 +44,12 @@ const RUNNING: RunState = {
 export class RunLog {
   readonly head: RunHead;
   readonly parent: RunLog | undefined;
+  readonly history: readonly RunDiagnostics[];
   readonly tree: RunTree;
   readonly completions: LoggedCompletion[] = [];
   readonly calls: Logged<ToolCallDiagnostics>[] = [];
   readonly subRuns: Logged<RunLog>[] = [];
-  readonly states: Logged<RunState>[] = [{ value: RUNNING, tick: 0 }];
+  readonly states: Logged<RunProgress>[] = [{ value: RUNNING, tick: 0 }];
   /** The tokens of the settled completions, now. */
   aggregateTokens: TokenUsage = NO_TOKENS;
   /** The tokens of all completions, sub-agents' too, now. */
@@ -62,19 +57,20 @@ export class RunLog {
   /** Set on a log that lacks earlier calls. It throws at a reader who would take the calls here for all of them. */
   beforeCallsAreRead: (() => void) | undefined;
 
-  constructor(head: RunHead, parent: RunLog | undefined) {
+  constructor(head: RunHead, parent: RunLog | undefined, history: readonly RunDiagnostics[]) {
     this.head = head;
+    this.history = history;
     this.parent = parent;
     this.tree = parent?.tree ?? { sequence: 0, tick: 0 };
     parent?.subRuns.push({ value: this, tick: ++this.tree.tick });
   }
 
-  get state(): RunState {
-    return (this.states.at(-1) as Logged<RunState>).value;
+  get state(): RunProgress {
+    return (this.states.at(-1) as Logged<RunProgress>).value;
   }
 
   /** Logs a change of state. */
-  change(change: Partial<RunState>): void {
+  change(change: Partial<RunProgress>): void {
     this.states.push({ value: { ...this.state, ...change }, tick: ++this.tree.tick });
   }
 

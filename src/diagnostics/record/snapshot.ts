@@ -57,7 +57,7 @@ const LAZY_FIELDS: PropertyDescriptorMap = {
     return Object.freeze(upTo(log.subRuns, tick).map(({ value }) => snapshot(value, time, tick)));
   }),
   ...lazy('parent', false, ({ log, tick, time }) => (log.parent ? snapshot(log.parent, time, tick) : null)),
-  ...lazy('history', false, ({ log }) => log.head.history),
+  ...lazy('history', false, ({ log }) => log.history),
   ...PRINT_AS_DATA,
   toJSON: {
     value(this: RunDiagnostics): unknown {
@@ -77,22 +77,12 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
   const latest = log.completions.findLast((entry) => entry.tick <= tick);
   const completedAt = state.completedAt ?? time;
   const fields: Omit<RunDiagnostics, LazyKey> = {
-    runId: head.runId,
-    parentRunId: head.parentRunId,
-    parentSequence: head.parentSequence,
-    agentName: head.agentName,
-    status: state.status,
-    startedAt: head.startedAt,
+    ...head,
+    ...state,
     completedAt,
     totalDurationMs: completedAt - head.startedAt,
     succeeded: state.errorMessage === null,
-    errorMessage: state.errorMessage,
-    errorType: state.errorType,
-    inputMessages: head.inputMessages,
-    outputResponse: state.outputResponse,
     pendingCompletion: latest && latest.settledTick > tick ? latest.value : null,
-    pendingApprovals: state.pendingApprovals,
-    refusedAnswers: state.refusedAnswers,
     aggregateTokenUsage: present ? log.aggregateTokens : tokensOf(settledAt(log, tick)),
     totalTokenUsage: present ? log.totalTokens : totalTokensAt(log, tick),
   };

@@ -54,13 +54,13 @@ export function covers(approvalId: string, toolName: string, args: Arguments): b
 
 /** The arguments that an approver was shown, if the paused run is in the history. */
 export function approvedArguments(run: OpenRun, approvalId: string): Arguments | undefined {
-  const pending = run.log.head.history.flatMap((earlier) => earlier.pendingApprovals);
+  const pending = run.log.history.flatMap((earlier) => earlier.pendingApprovals);
   return pending.find((request) => request.approvalId === approvalId)?.arguments;
 }
 
 /** Whether the history shows that a paused call has been dealt with already: it ran, or was denied. */
 export function isSpent(run: OpenRun, idempotencyKey: string): boolean {
-  return run.log.head.history
+  return run.log.history
     .flatMap(allCallsOf)
     .some(
       (call) =>

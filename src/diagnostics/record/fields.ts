@@ -1,0 +1,150 @@
+// The one table of record fields. Saving, reviving, restoring and redacting all go by it, and the compiler holds it to
+// the record's types. A new field needs its type, a row here, and the code that sets it. Make it optional, since the
+// records of earlier releases lack it.
+import type { Coercion } from '../../arguments/decoder.js';
+import type {
+  ApprovalRecord,
+  ChatCompletionDiagnostics,
+  CheckRecord,
+  PendingApproval,
+  RefusedAnswer,
+  RunDiagnostics,
+  Span,
+  ToolCallDiagnostics,
+} from './types.js';
+
+/**
+ * What a field holds.
+ * - `safe`: plain JSON that is never redacted. Names, ids, times and counts hold the record together.
+ * - `text`: words that somebody wrote.
+ * - `message`: a message of the conversation.
+ * - `value`: any value, which is saved with its types.
+ * - `result`: the same, but it belongs to a tool, so it is never frozen.
+ */
+export type FieldKind = 'safe' | 'text' | 'message' | 'value' | 'result';
+
+/** The fields of one kind of object. A field that holds a list is described by what its items are. */
+export interface FieldTable {
+  readonly [key: string]: FieldKind | FieldTable;
+}
+
+type TableOf<T> = { readonly [Key in keyof T]-?: FieldKind | FieldTable };
+
+const SPAN = {
+  sequence: 'safe',
+  endSequence: 'safe',
+  startedAt: 'safe',
+  completedAt: 'safe',
+  durationMs: 'safe',
+} satisfies TableOf<Span>;
+
+const CALL_ARGUMENTS = { arguments: 'value', originalArguments: 'value' } satisfies FieldTable;
+
+const CALL_NOTES = {
+  coercions: { kind: 'safe', path: 'text' } satisfies TableOf<Coercion>,
+  check: { verdict: 'safe', reason: 'text' } satisfies TableOf<CheckRecord>,
+  approval: { approvalId: 'safe', approved: 'safe', reason: 'text' } satisfies TableOf<ApprovalRecord>,
+  idempotencyKey: 'safe',
+} satisfies FieldTable;
+
+/** What is settled about a call before its function runs. Set these on the `OpenCall`. */
+export const CALL_FACTS = { ...CALL_ARGUMENTS, ...CALL_NOTES };
+
+/** The fields of a call. Values come before texts, so that redaction knows a secret field before a text echoes it. */
+export const CALL_FIELDS = {
+  ...SPAN,
+  runId: 'safe',
+  id: 'safe',
+  toolName: 'safe',
+  callerSequence: 'safe',
+  rawArguments: 'text',
+  ...CALL_ARGUMENTS,
+  result: 'result',
+  error: 'value',
+  customMetrics: 'value',
+  ...CALL_NOTES,
+  resultText: 'text',
+  outcome: 'safe',
+  succeeded: 'safe',
+  refusal: 'safe',
+  errorMessage: 'text',
+} satisfies TableOf<ToolCallDiagnostics>;
+
+/** The fields of a completion, apart from its request, which is kept as a difference from the one before. */
+export const COMPLETION_FIELDS = {
+  ...SPAN,
+  model: 'safe',
+  provider: 'safe',
+  responseModel: 'safe',
+  responseId: 'safe',
+  tokens: 'safe',
+  response: 'message',
+  finishReason: 'safe',
+  succeeded: 'safe',
+  error: 'result',
+  errorMessage: 'text',
+} satisfies TableOf<Omit<ChatCompletionDiagnostics, 'requestMessages'>>;
+
+/** What is fixed when a run starts. */
+export const RUN_START = {
+  runId: 'safe',
+  parentRunId: 'safe',
+  parentSequence: 'safe',
+  agentName: 'safe',
+  startedAt: 'safe',
+  inputMessages: 'message',
+} satisfies FieldTable;
+
+/** What changes as a run goes on. Set these with `RunLog.change`. */
+export const RUN_PROGRESS = {
+  status: 'safe',
+  completedAt: 'safe',
+  pendingApprovals: {
+    approvalId: 'safe',
+    toolCallId: 'safe',
+    toolName: 'safe',
+    arguments: 'value',
+  } satisfies TableOf<PendingApproval>,
+  refusedAnswers: { sequence: 'safe', text: 'text', reason: 'text' } satisfies TableOf<RefusedAnswer>,
+  outputResponse: 'text',
+  errorMessage: 'text',
+  errorType: 'safe',
+} satisfies FieldTable;
+
+/** The parts of a run that are entries, or other runs. */
+export type RunPartKey = 'chatCompletions' | 'pendingCompletion' | 'toolCalls' | 'subRuns' | 'parent' | 'history';
+
+/** The other fields of a run. */
+export const RUN_FIELDS = {
+  ...RUN_START,
+  ...RUN_PROGRESS,
+  totalDurationMs: 'safe',
+  succeeded: 'safe',
+  aggregateTokenUsage: 'safe',
+  totalTokenUsage: 'safe',
+} satisfies TableOf<Omit<RunDiagnostics, RunPartKey>>;
+
+/** The keys of a table that hold any value. */
+export type ValueKeys<Table> = {
+  [Key in keyof Table]: Table[Key] extends 'value' | 'result' ? Key : never;
+}[keyof Table];
+
+/** Converts one value, by the kind of its field. */
+export type FieldMap = (value: unknown, kind: FieldKind) => unknown;
+
+function mapField(value: unknown, row: FieldKind | FieldTable, map: FieldMap): unknown {
+  if (row === 'value' || row === 'result' || row === 'safe') return map(value, row);
+  if (value === null) return null;
+  if (Array.isArray(value)) return Object.freeze(value.map((item) => mapField(item, row, map)));
+  return typeof row === 'string' ? map(value, row) : Object.freeze(mapFields(value as object, row, map));
+}
+
+/** The fields that a table lists and `source` has, each converted by `map`, or without one as they are. */
+export function mapFields<Result>(source: object, table: FieldTable, map?: FieldMap): Result {
+  const fields: Record<string, unknown> = {};
+  for (const key in table) {
+    const value = (source as Record<string, unknown>)[key];
+    if (value !== undefined) fields[key] = map ? mapField(value, table[key] as FieldKind, map) : value;
+  }
+  return fields as Result;
+}
