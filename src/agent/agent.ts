@@ -1,8 +1,9 @@
 import type { Infer, Schema } from '../arguments/decoder.js';
 import { shape } from '../arguments/shapes/shape.js';
-import { requireToolOptions, specFrom, toolFrom } from '../tools/define-tool.js';
+import { specFrom, TOOL_KEYS, toolFrom } from '../tools/define-tool.js';
 import type { Failure } from '../tools/failure.js';
 import type { Tool, ToolContext, ToolOptions } from '../tools/tool.js';
+import { checkKeys } from '../values/check-options.js';
 import { BLUEPRINT, type Blueprint, blueprintFrom, blueprintOf } from './blueprint.js';
 import type { AgentOptions, AgentStream, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
 import { startRun } from './run/start-run.js';
@@ -53,7 +54,7 @@ export class Agent<Context = unknown, const OutputSchema extends Schema | undefi
 
   /** This agent as another's tool: named after it, with one string parameter, `input`. Its runs are among the caller's `subRuns`. */
   asTool(options: AsToolOptions<Context>): Tool<{ input: string }, OutputOf<OutputSchema> | Failure, Context> {
-    requireToolOptions('asTool', options);
+    checkKeys('asTool', options, TOOL_KEYS, 'strict');
     const execute = async (
       { input }: { input: string },
       { signal, context }: ToolContext<Context>,

@@ -1,8 +1,8 @@
 import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
-import { requireKnownOptions } from '../values/check-options.js';
+import { checkKeys, type Keys } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions, AnswerCheck } from './options.js';
-import { DEFAULT_LIMITS, type RunLimits, SETTING_NAMES, withSettings } from './run/limits.js';
+import { DEFAULT_LIMITS, type RunLimits, SETTING_KEYS, withSettings } from './run/limits.js';
 import { Toolbox } from './toolbox.js';
 
 /** An agent's options, checked and made ready once for all its runs. */
@@ -14,17 +14,17 @@ export interface Blueprint {
   readonly answerChecks: readonly AnswerCheck<unknown>[];
 }
 
-const AGENT_OPTIONS = [
-  ...SETTING_NAMES,
-  'name',
-  'model',
-  'instructions',
-  'tools',
-  'strictTools',
-  'output',
-  'checkAnswer',
-  'prepareStep',
-];
+const AGENT_KEYS: Keys<AgentOptions> = {
+  ...SETTING_KEYS,
+  name: 1,
+  model: 1,
+  instructions: 1,
+  tools: 1,
+  strictTools: 1,
+  output: 1,
+  checkAnswer: 1,
+  prepareStep: 1,
+};
 
 /** The key under which an agent holds its blueprint. */
 export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
@@ -39,7 +39,7 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   if (typeof options?.name !== 'string' || options.name === '') {
     throw new TypeError('An agent needs a name: new Agent({ name, model }).');
   }
-  requireKnownOptions('An agent', options, AGENT_OPTIONS);
+  checkKeys('An agent', options, AGENT_KEYS, 'strict');
   requireModel(options.model);
   return {
     options: { ...options },

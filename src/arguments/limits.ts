@@ -1,3 +1,5 @@
+import { checkKeys } from '../values/check-options.js';
+
 /** How much input a decoder takes before it refuses with the code `limit`. */
 export interface Limits {
   /** The size of the text, in UTF-8 bytes. Default 16 MiB. */
@@ -14,13 +16,13 @@ export const DEFAULT_LIMITS: Limits = { maxBytes: 16 * 1024 * 1024, maxDepth: 12
 /** The defaults with `overrides` applied. Throws a TypeError for an unknown name or a value that is no limit. */
 export function resolveLimits(overrides: Partial<Limits> = {}): Limits {
   const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
+  if (given.length === 0) return DEFAULT_LIMITS;
+  const limits: Limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+  checkKeys('limits', limits, { maxBytes: 1, maxDepth: 1, maxDigits: 1 }, 'strict');
   for (const [name, value] of given) {
-    if (!Object.hasOwn(DEFAULT_LIMITS, name)) {
-      throw new TypeError(`"${name}" is not a limit. Use ${Object.keys(DEFAULT_LIMITS).join(', ')}.`);
-    }
     if (typeof value !== 'number' || !(value >= 1)) throw new TypeError(`limits.${name} must be a number, 1 or more.`);
   }
-  return given.length === 0 ? DEFAULT_LIMITS : { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+  return limits;
 }
 
 /** Whether the text takes more than `maxBytes` in UTF-8. It is encoded only when its length leaves that open. */

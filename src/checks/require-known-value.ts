@@ -1,7 +1,7 @@
 import { CallContext } from '../tools/call/call-context.js';
 import { callsByRun } from '../tools/calls-to.js';
 import type { ToolReference } from '../tools/tool-reference.js';
-import { requireKnownOptions } from '../values/check-options.js';
+import { checkKeys } from '../values/check-options.js';
 import { toPlainText } from '../values/plain-json.js';
 import { shorten } from '../values/shorten.js';
 import { mentions } from './mentions.js';
@@ -23,7 +23,7 @@ export function requireKnownValue<Claim>(
   pick: (keyof NoInfer<Claim> & string) | ((claim: Claim) => unknown),
   options: RequireKnownValueOptions = {},
 ): Requirement<Claim> {
-  requireKnownOptions('requireKnownValue', options, ['from', 'field']);
+  checkKeys('requireKnownValue', options, { from: 1, field: 1 }, 'strict');
   return (claim, diagnostics, call) => {
     if (
       typeof pick === 'string' &&

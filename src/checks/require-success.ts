@@ -1,7 +1,7 @@
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { type CallTo, callsByRun } from '../tools/calls-to.js';
 import { namesOf, type ToolReference } from '../tools/tool-reference.js';
-import { requireKnownOptions } from '../values/check-options.js';
+import { checkKeys } from '../values/check-options.js';
 import { shorten } from '../values/shorten.js';
 import { allNamesOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
 
@@ -29,7 +29,7 @@ export function requireSuccess<Claim = string, Reference extends ToolReference =
   tool: Reference,
   options: RequireSuccessOptions<Claim, CallTo<Reference>> = {},
 ): Requirement<Claim> {
-  requireKnownOptions('requireSuccess', options, ['when', 'where', 'after', 'history']);
+  checkKeys('requireSuccess', options, { when: 1, where: 1, after: 1, history: 1 }, 'strict');
   const { when, where, after = [], history } = options;
   return (claim, diagnostics) => {
     if (when && !settled('when', when(claim))) return undefined;

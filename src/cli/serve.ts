@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { serveHttp, serveStdio } from '../adapters/mcp/index.js';
 import { claimStdout } from '../adapters/mcp/server/claim-stdout.js';
 import { loadToolsModule } from '../adapters/mcp/server/load-module.js';
+import { HTTP_KEYS, SERVE_KEYS } from '../adapters/mcp/server/options.js';
 import { readOptions, UsageError } from './command.js';
 
 /** How long the module's own sockets and timers may keep the process alive once the server has closed. */
@@ -48,6 +49,8 @@ export async function run(args: readonly string[]): Promise<number> {
     const { tools, serveOptions = {} } = await loadToolsModule(path);
     const name = values.name ?? serveOptions.name ?? basename(path).replace(/(\.gen)?\.\w+$/, '');
     const options = { ...serveOptions, name, tools };
+    // One module serves on both transports, so over stdio its options for HTTP are no mistake.
+    if (!values.http) for (const key in HTTP_KEYS) if (!(key in SERVE_KEYS)) Reflect.deleteProperty(options, key);
     const server = values.http
       ? await serveHttp({
           ...options,

@@ -1,3 +1,4 @@
+import { checkKeys } from '../values/check-options.js';
 import type { Journal } from './journal.js';
 
 /** The part of a `pg` pool that the journal uses. */
@@ -11,6 +12,7 @@ export interface PostgresPool {
  * @param options.table A table's name, with or without its schema. Default `onrecord_journal`.
  */
 export function postgresJournal(pool: PostgresPool, options: { readonly table?: string } = {}): Journal {
+  checkKeys('postgresJournal', options, { table: 1 });
   const { table = 'onrecord_journal' } = options;
   if (typeof pool?.query !== 'function')
     throw new TypeError('postgresJournal takes a pool: postgresJournal(new pg.Pool({ connectionString })).');

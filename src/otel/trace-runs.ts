@@ -1,6 +1,7 @@
 import { type MeterProvider, type TracerProvider, trace } from '@opentelemetry/api';
 import { addContextWrapper, observeRuns } from '../diagnostics/live/observers.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
+import { checkKeys } from '../values/check-options.js';
 import { processWide } from '../values/process-wide.js';
 import { Histograms, SCOPE } from './histograms.js';
 import { RunTracer } from './run-tracer.js';
@@ -27,6 +28,7 @@ const latest = processWide<{ stop?: () => void }>('otel', () => ({}));
  * @throws TypeError for a mistake in the options.
  */
 export function traceRuns(options: TraceRunsOptions = {}): () => void {
+  checkKeys('traceRuns', options, { content: 1, redact: 1, tracerProvider: 1, meterProvider: 1 });
   const { content = false, redact, tracerProvider = trace.getTracerProvider(), meterProvider } = options;
   // The string "false", straight from the environment, would otherwise opt in.
   if (typeof content !== 'boolean')

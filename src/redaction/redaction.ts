@@ -1,4 +1,5 @@
 import type { Message } from '../diagnostics/record/messages.js';
+import { checkKeys } from '../values/check-options.js';
 import { Decimal } from '../values/decimal.js';
 import { classOf } from '../values/errors.js';
 import type { JsonValue } from '../values/json-value.js';
@@ -66,6 +67,7 @@ export class Redactor {
   constructor(redact: Redact) {
     for (const rule of [redact].flat()) {
       if (rule === undefined || rule === '') continue;
+      if (typeof rule === 'object' && !(rule instanceof RegExp)) checkKeys('A rule in `redact`', rule, { field: 1 });
       if (typeof rule === 'string') this.#secrets.add(rule);
       else if (typeof rule === 'function') this.#rewrites.set(rule, rule);
       else if (rule instanceof RegExp) {

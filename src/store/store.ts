@@ -3,6 +3,7 @@ import { reviveDiagnostics, type SavedRun } from '../diagnostics/json/revive-rec
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { findRun } from '../diagnostics/record/walk-runs.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
+import { checkKeys, type Keys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
 import { Database } from './database.js';
 import { redactorFor } from './file-rules.js';
@@ -61,6 +62,8 @@ export function storePath(path: string | undefined): string {
   return resolve(path);
 }
 
+const SCOPE_KEYS: Keys<ToolStatsQuery> = { agent: 1, since: 1, until: 1 };
+
 function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
   return {
     path: db.path,
@@ -69,13 +72,25 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
       const tree = readTree(db, runId);
       return tree && findRun(tree.record, runId);
     },
-    list: (query = {}) => listRuns(db, query),
-    toolStats: (query = {}) => toolStats(db, query),
+    list(query = {}) {
+      checkKeys(
+        'store.list',
+        query,
+        { ...SCOPE_KEYS, status: 1, tool: 1, outcome: 1, search: 1, deep: 1, limit: 1, after: 1 },
+        'strict',
+      );
+      return listRuns(db, query);
+    },
+    toolStats(query = {}) {
+      checkKeys('store.toolStats', query, SCOPE_KEYS, 'strict');
+      return toolStats(db, query);
+    },
     save(diagnostics) {
       const record = reviveDiagnostics(diagnostics);
       db.write(() => writer.putTree(record));
     },
     prune(age) {
+      checkKeys('store.prune', age, { olderThanDays: 1 });
       if (!(Number.isFinite(age?.olderThanDays) && age.olderThanDays >= 0))
         throw new TypeError('store.prune needs an age of 0 or more: store.prune({ olderThanDays: 30 }).');
       return pruneBefore(db, Date.now() - age.olderThanDays * 86_400_000);
@@ -88,7 +103,9 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
  * Opens a store to read, query, save to and prune, and creates it if there is none. It records nothing by itself.
  * @throws StoreError if the file is newer than this release, damaged or unusable. The file is left as it was.
  */
-export function openStore(path?: string, { redact, readOnly = false }: OpenStoreOptions = {}): RunStore {
+export function openStore(path?: string, options: OpenStoreOptions = {}): RunStore {
+  checkKeys('openStore', options, { redact: 1, readOnly: 1 });
+  const { redact, readOnly = false } = options;
   const db = new Database(storePath(path), readOnly);
   const rules = new Redactor(redact);
   db.connect();
@@ -102,6 +119,7 @@ export function openStore(path?: string, { redact, readOnly = false }: OpenStore
  */
 export function storeRuns(options: StoreRunsOptions = {}): RunStore {
   if (typeof options !== 'object') throw new TypeError("storeRuns takes options: storeRuns({ path: 'runs.db' }).");
+  checkKeys('storeRuns', options, { path: 1, redact: 1, onError: 1 });
   const db = new Database(storePath(options.path), false);
   const rules = new Redactor(options.redact);
   try {

@@ -1,7 +1,7 @@
 import type { ToolOutcome } from '../diagnostics/record/types.js';
 import type { Database } from './database.js';
 import { groupBy } from './group-by.js';
-import { allOf, type RunQuery, requireKnownKeys, scopeConditions } from './query.js';
+import { allOf, type RunQuery, scopeConditions } from './query.js';
 import type { Note } from './rows.js';
 
 /** Which calls to count: those in runs with this agent, and those that started in this time. */
@@ -76,7 +76,6 @@ function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats 
 
 /** Counts the calls that have ended, by tool and model. The most called comes first. */
 export function toolStats(db: Database, query: ToolStatsQuery): ToolStats[] {
-  requireKnownKeys(query, ['agent', 'since', 'until']);
   const [where, ...values] = allOf([
     ["tool IS NOT NULL AND state NOT IN ('open', 'waiting')"],
     ...scopeConditions(query),

@@ -5,10 +5,10 @@ import type { Schema } from '../arguments/decoder.js';
 import { TooLargeError } from '../journal/entry-format.js';
 import { type Journal, requireJournal } from '../journal/journal.js';
 import { Ledger } from '../journal/run-journal.js';
-import { requirePositive } from '../values/check-options.js';
+import { checkKeys, requirePositive } from '../values/check-options.js';
 import { DurableRun } from './durable-run.js';
 import { DEFAULT_TASK_QUEUE, WORKFLOW, type WorkflowInput } from './protocol.js';
-import { isSameStart, type StartOptions, startOf } from './start.js';
+import { isSameStart, START_KEYS, type StartOptions, startOf } from './start.js';
 
 /** What a client is made from. */
 export interface DurableClientOptions {
@@ -37,6 +37,7 @@ export class DurableClient {
 
   /** @throws TypeError or RangeError for a mistake in the options. */
   constructor(options: DurableClientOptions) {
+    checkKeys('DurableClient', options, { client: 1, journal: 1, taskQueue: 1, heartbeatTimeoutMs: 1 });
     const { client, journal, taskQueue = DEFAULT_TASK_QUEUE, heartbeatTimeoutMs = 30_000 } = options ?? {};
     if (typeof client?.workflow?.start !== 'function')
       throw new TypeError("`client` must be Temporal's client: new Client() from '@temporalio/client'.");
@@ -65,6 +66,7 @@ export class DurableClient {
     input: RunInput,
     options: StartOptions = {},
   ): Promise<DurableRun<unknown>> {
+    checkKeys('A durable run', options, START_KEYS);
     const { id = crypto.randomUUID(), ...rest } = options;
     requireId(id);
     const start = startOf(typeof agent === 'string' ? agent : agent?.name, input, rest);

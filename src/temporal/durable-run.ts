@@ -5,6 +5,7 @@ import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/type
 import type { KeptRun } from '../journal/journaled-run.js';
 import type { Ledger } from '../journal/run-journal.js';
 import { type ApprovalDecision, type Decided, decided, requireDecision } from '../tools/call/approval.js';
+import { checkKeys } from '../values/check-options.js';
 import { type Answered, closeRun, resultOf } from './close-run.js';
 import { ABORTED, DECIDED, rootMessageOf, workflowIdOf } from './protocol.js';
 
@@ -43,7 +44,9 @@ export class DurableRun<Output = string> {
   }
 
   /** Waits for the answer, through any approvals. Rejects with a `RunError`, as `agent.run` does. */
-  async result({ signal }: WaitOptions = {}): Promise<Answered<Output>> {
+  async result(options: WaitOptions = {}): Promise<Answered<Output>> {
+    checkKeys('run.result', options, { signal: 1 });
+    const { signal } = options;
     signal?.throwIfAborted();
     await this.#ledger.refresh();
     if (!this.#root.ended) {
@@ -64,7 +67,9 @@ export class DurableRun<Output = string> {
   }
 
   /** Waits until a call needs a decision, and gives all that do. If the run ends first, it gives none. */
-  async waitForApprovals({ signal }: WaitOptions = {}): Promise<PendingApproval[]> {
+  async waitForApprovals(options: WaitOptions = {}): Promise<PendingApproval[]> {
+    checkKeys('run.waitForApprovals', options, { signal: 1 });
+    const { signal } = options;
     for (let delay = 25; ; delay = Math.min(delay * 1.5, MAX_POLL_MS)) {
       signal?.throwIfAborted();
       const pending = await this.pendingApprovals();

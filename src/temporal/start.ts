@@ -1,10 +1,11 @@
 import type { RunInput, RunOptions } from '../agent/options.js';
-import { DEFAULT_LIMITS, withSettings } from '../agent/run/limits.js';
+import { DEFAULT_LIMITS, SETTING_KEYS, withSettings } from '../agent/run/limits.js';
 import { inputMessagesOf, readConversation } from '../agent/run/read-conversation.js';
 import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
 import { runToJson } from '../diagnostics/json/save-record.js';
 import { sealMessage } from '../diagnostics/record/request-chain.js';
 import { newRun, type Start } from '../journal/entry-format.js';
+import type { Keys } from '../values/check-options.js';
 import { classOf } from '../values/errors.js';
 import { identityOf } from '../values/identity.js';
 import type { JsonValue } from '../values/json-value.js';
@@ -16,6 +17,16 @@ export interface StartOptions<Context = unknown> extends Omit<RunOptions<Context
   /** Names the run and its workflow. Starting the same run under the same id again attaches to it. By default a UUID. */
   readonly id?: string | undefined;
 }
+
+/** The options of `start`, with those that it refuses in words of their own. */
+export const START_KEYS: Keys<StartOptions & RunOptions> = {
+  ...SETTING_KEYS,
+  signal: 1,
+  context: 1,
+  history: 1,
+  approvals: 1,
+  id: 1,
+};
 
 const LOCAL_ONLY = {
   signal: 'Call run.cancel() instead.',

@@ -3,7 +3,7 @@ import type { Worker, WorkerOptions } from '@temporalio/worker';
 import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
 import { type Journal, requireJournal } from '../journal/journal.js';
 import type { RunStore } from '../store/store.js';
-import { requireCount } from '../values/check-options.js';
+import { checkKeys, requireCount } from '../values/check-options.js';
 import { DEFAULT_TASK_QUEUE } from './protocol.js';
 
 /** What a worker is made from. Any other option of Temporal's `Worker.create` is passed on. */
@@ -35,6 +35,8 @@ function agentsByName(agents: DurableWorkerOptions['agents']): Map<string, Bluep
  * @throws TypeError or RangeError for a mistake in the options.
  */
 export async function createWorker(options: DurableWorkerOptions): Promise<Worker> {
+  const keys = { agents: 1, journal: 1, store: 1, maxCachedRuns: 1 } as const;
+  checkKeys<Omit<DurableWorkerOptions, keyof WorkerOptions>>('createWorker', options, keys, 'pass-on');
   const { agents: listed, journal, store, maxCachedRuns = 500, ...passed } = options ?? {};
   const agents = agentsByName(listed);
   requireJournal(journal);

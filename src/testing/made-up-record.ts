@@ -11,6 +11,7 @@ import { cutOff, refused, returned, threw } from '../tools/call/endings.js';
 import type { CallTo } from '../tools/calls-to.js';
 import { type AnyTool, isTool, specOf } from '../tools/spec.js';
 import { namesOf, type ToolReference } from '../tools/tool-reference.js';
+import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
 import { toPlainText } from '../values/plain-json.js';
 import { type ArgumentDelivery, argumentsText } from './arguments-text.js';
@@ -69,6 +70,7 @@ function argumentsOf({ tool, args }: MadeUpCall): Arguments {
 
 function makeUp(run: OpenRun, calls: readonly MadeUpCall[]): void {
   for (const made of calls) {
+    checkKeys('A made-up call', made, { tool: 1, args: 1, result: 1, error: 1, outcome: 1, metrics: 1 });
     const [toolName = ''] = namesOf(made.tool);
     const end = endOf(made);
     const call = run.startToolCall({
@@ -120,6 +122,7 @@ export async function testTool<T extends AnyTool>(
   if (!isTool(tool)) {
     throw new TypeError('testTool takes a tool, such as one from a .gen file. For a plain function, use afterCalls.');
   }
+  checkKeys('testTool', options, { after: 1, history: 1, context: 1, approve: 1, delivery: 1, signal: 1 });
   const { approve: decision, delivery, signal } = options;
   const approve = decision === undefined ? undefined : (): ApprovalDecision => decision;
   return inMadeUpRun(options, async (run) => {

@@ -1,6 +1,7 @@
 import type { Agent } from '../agent/agent.js';
 import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
 import type { RunOptions } from '../agent/options.js';
+import { RUN_KEYS } from '../agent/run/limits.js';
 import { startRun } from '../agent/run/start-run.js';
 import { RunError } from '../agent/run-error.js';
 import type { Schema } from '../arguments/decoder.js';
@@ -19,6 +20,7 @@ import { unknownTool } from '../tools/call/endings.js';
 import { type AnyTool, specOf, toolsByName } from '../tools/spec.js';
 import type { ToolSet } from '../tools/tool.js';
 import type { ToolReference } from '../tools/tool-reference.js';
+import { checkKeys, type Keys } from '../values/check-options.js';
 import { type Caller, copyCall, reenact } from './copy-record.js';
 import type { ReplayDifference } from './differences.js';
 import { arrivalOf } from './recorded-replies.js';
@@ -38,6 +40,19 @@ export interface ReplayOptions<Context = unknown> extends Pick<RunOptions<Contex
   /** Returns true for a difference that does not count, such as a timestamp in a result. The replay then goes on. */
   readonly ignore?: (difference: ReplayDifference) => boolean;
 }
+
+const REPLAY_KEYS: Keys<ReplayOptions> = {
+  stub: 1,
+  ignore: 1,
+  context: 1,
+  history: 1,
+  maxSteps: 1,
+  maxDepth: 1,
+  maxAnswerRetries: 1,
+  budget: 1,
+  toolConcurrency: 1,
+  toolTimeoutMs: 1,
+};
 
 /** What a replay found. */
 export interface ReplayResult {
@@ -120,6 +135,8 @@ export async function replay<Context = unknown>(
   if (typeof target !== 'object' || target === null)
     throw new TypeError('replay takes a record, and an agent or its tools.');
   const blueprint = blueprintOf(target) as Blueprint | undefined;
+  if (blueprint) checkKeys<ReplayOptions>("An agent's replay", options, { ...RUN_KEYS, ...REPLAY_KEYS }, 'strict');
+  else checkKeys('replay', options, REPLAY_KEYS);
   const tools = toolsByName(blueprint ? (blueprint.options.tools ?? []) : (target as ToolSet));
   const stubbed = stubbedNames(stub === true ? [] : stub, [...tools.values()], recorded);
   const replayer = new Replayer(recorded, {

@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../arguments/schemas/json-schema.js';
 import { type Message, partsOf, type ToolOutput } from '../diagnostics/record/messages.js';
+import { checkKeys } from '../values/check-options.js';
 import { toPlainText } from '../values/plain-json.js';
 
 /** A tool call that a scripted model asks for. */
@@ -108,12 +109,22 @@ function ranOut(turns: number, { prompt }: ScriptedRequest): Error {
   return new Error(`The script ran out: it has ${size}, and the model was asked again. Add a turn.${last}`);
 }
 
+function checked(reply: ScriptedReply): ScriptedReply {
+  const { calls, usage, error } = reply;
+  checkKeys('A scripted reply', reply, { text: 1, reasoning: 1, calls: 1, usage: 1, finish: 1, error: 1 });
+  for (const call of calls ?? []) checkKeys('A scripted call', call, { name: 1, args: 1, id: 1 });
+  checkKeys('A scripted usage', usage, { input: 1, output: 1, cached: 1, reasoning: 1 });
+  if (typeof error === 'object' && !(error instanceof Error))
+    checkKeys('A scripted error', error, { status: 1, message: 1 });
+  return reply;
+}
+
 /** The reply to the request with this index. @throws Error if the script has none. */
 export async function replyTo(script: Script, request: ScriptedRequest, index: number): Promise<ScriptedReply> {
   if (typeof script !== 'function' && index >= script.length) throw ranOut(script.length, request);
   const turn = typeof script === 'function' ? await script(request) : script[index];
   if (typeof turn === 'string') return { text: turn };
-  if (typeof turn === 'object' && turn !== null) return turn;
+  if (typeof turn === 'object' && turn !== null) return checked(turn);
   throw new TypeError(
     `The script ran out: it gave ${String(turn)} at step ${request.step}. Give a string, or an object such as { calls }.`,
   );

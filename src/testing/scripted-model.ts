@@ -1,4 +1,5 @@
 import { SCRIPTED_PROVIDER } from '../agent/dialects/delivery.js';
+import { checkKeys } from '../values/check-options.js';
 import { type ArgumentDelivery, argumentsText } from './arguments-text.js';
 import {
   type CallOptions,
@@ -109,6 +110,7 @@ function streamOf(content: readonly Content[], reply: ScriptedReply): ReadableSt
  * A request that the script has no turn for fails with an error that says so.
  */
 export function scriptedModel(script: Script, options: ScriptedModelOptions = {}): ScriptedModel {
+  checkKeys('scriptedModel', options, { delivery: 1, modelId: 1 });
   const { delivery = 'literal', modelId = 'scripted' } = options;
   if (typeof script !== 'function' && !Array.isArray(script))
     throw new TypeError("A script is a list of turns or a function of the request, such as scriptedModel(['Hello.']).");

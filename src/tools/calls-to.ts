@@ -1,5 +1,6 @@
 import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { allCallsOf } from '../diagnostics/record/walk-runs.js';
+import { checkKeys } from '../values/check-options.js';
 import type { Failure } from './failure.js';
 import type { Tool } from './tool.js';
 import { namesOf, type ToolReference } from './tool-reference.js';
@@ -52,6 +53,7 @@ export function callsTo<Reference extends ToolReference>(
   tool: Reference,
   options: CallsToOptions = {},
 ): CallTo<Reference>[] {
+  checkKeys('callsTo', options, { subRuns: 1, parentRuns: 1, history: 1 });
   const calls = diagnostics ? callsByRun(diagnostics, options).flat() : [];
   const names = namesOf(tool, calls);
   return calls.filter((call) => names.has(call.toolName)) as CallTo<Reference>[];

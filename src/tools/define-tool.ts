@@ -4,7 +4,7 @@ import { isShape, type Shape, shape } from '../arguments/shapes/shape.js';
 import { schemaOf } from '../arguments/shapes/shape-schema.js';
 import { currentCall, currentRun } from '../diagnostics/live/scope.js';
 import type { Arguments } from '../diagnostics/record/types.js';
-import { requireKnownOptions, requirePositive } from '../values/check-options.js';
+import { checkKeys, type Keys, requirePositive } from '../values/check-options.js';
 import { callTool } from './call/call-tool.js';
 import { Cancellation } from './call/cancellation.js';
 import { ToolRefusedError } from './refused-error.js';
@@ -22,24 +22,22 @@ export interface ToolDefinition<Parameters, Args, Result, Context> extends ToolO
   readonly execute: (args: Args, call: ToolContext<Context>) => Result;
 }
 
-const OPTIONS = [
-  'name',
-  'description',
-  'groups',
-  'timeoutMs',
-  'idempotent',
-  'needsApproval',
-  'strict',
-  'unknownKeys',
-  'limits',
-];
-
-/** Throws for an option that tools don't have. */
-export function requireToolOptions(what: string, options: object, more: readonly string[] = []): void {
-  requireKnownOptions(what, options, [...OPTIONS, ...more]);
-}
+/** The options of every tool. */
+export const TOOL_KEYS: Keys<ToolOptions> = {
+  name: 1,
+  description: 1,
+  groups: 1,
+  timeoutMs: 1,
+  idempotent: 1,
+  needsApproval: 1,
+  strict: 1,
+  unknownKeys: 1,
+  limits: 1,
+};
+const DEFINITION_KEYS = { ...TOOL_KEYS, parameters: 1, returns: 1, execute: 1 } as const;
 
 async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {}): Promise<unknown> {
+  checkKeys('invoke', options, { signal: 1, context: 1, approved: 1 });
   const cancellation = Cancellation.following([options.signal, currentCall()?.cancellation?.signal]);
   const approve = options.approved ? (): boolean => true : undefined;
   const end = await callTool(currentRun(), spec, { raw, cancellation, context: options.context, approve });
@@ -80,7 +78,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
       return toolFrom({ ...spec, checks: [...spec.checks, check as Check<Arguments>] });
     },
     withOptions(options) {
-      requireToolOptions('withOptions', options);
+      checkKeys('withOptions', options, TOOL_KEYS, 'strict');
       // An option that is undefined is left as it was: it must not take an approval or a timeout away.
       const changes = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
       const changed: ToolSpec = { ...spec, ...changes };
@@ -122,7 +120,7 @@ export function tool<
 >(
   definition: ToolDefinition<Parameters, Infer<Parameters>, Result, Context>,
 ): Tool<Infer<Parameters>, Awaited<Result>, Context> {
-  requireToolOptions('tool()', definition, ['parameters', 'returns', 'execute']);
+  checkKeys('tool()', definition, DEFINITION_KEYS, 'strict');
   return toolFrom(specFrom(definition));
 }
 
@@ -130,5 +128,6 @@ export function tool<
 export function defineTool<Args, Result, Context = unknown>(
   definition: ToolDefinition<Shape<Args>, Args, Result, Context> & { readonly source?: SourceFunction },
 ): Tool<Args, Awaited<Result>, Context> {
+  checkKeys('defineTool', definition, { ...DEFINITION_KEYS, source: 1 });
   return toolFrom(specFrom(definition));
 }

@@ -236,7 +236,7 @@ test.each([
   [{ name: '' }, /needs a name/],
   [{ maxSteps: Number.NaN }, /maxSteps must be/],
   [{ toolConcurrency: 0 }, /toolConcurrency must be/],
-  [{ budget: { maxTokens: 5 } }, /no "maxTokens"/],
+  [{ budget: { maxTokens: 5 } }, /no option "maxTokens". Did you mean "tokens"/],
 ])('a mistake in the options fails when the agent is made: %#', (options, message) => {
   expect(() => new Agent({ name: 'a', model: agentWith([]).model, ...options })).toThrow(message);
 });

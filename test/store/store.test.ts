@@ -215,7 +215,7 @@ describe('list', () => {
   });
 
   it.each([
-    [{ agentName: 'x' }, /no filter `agentName`/],
+    [{ agentName: 'x' }, /no option "agentName". Did you mean "agent"/],
     [{ status: 'ok' }, /must be one of: running/],
     [{ outcome: 'ok' }, /must be one of: succeeded/],
     [{ since: 'yesterday' }, /valid Date/],

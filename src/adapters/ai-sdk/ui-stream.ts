@@ -1,6 +1,7 @@
 import type { UIMessageChunk } from 'ai';
 import type { AgentStream } from '../../agent/options.js';
 import { RunError } from '../../agent/run-error.js';
+import { checkKeys } from '../../values/check-options.js';
 import { deliver, type HostOptions } from '../host/options.js';
 import { UIChunks } from './ui-chunks.js';
 
@@ -20,6 +21,7 @@ export function toUIMessageStream(
   stream: AgentStream<unknown>,
   options: UIStreamOptions = {},
 ): ReadableStream<UIMessageChunk> {
+  checkKeys('toUIMessageStream', options, { onRecord: 1, onError: 1, sendReasoning: 1 });
   const { onRecord, onError = (): string => 'An error occurred.', sendReasoning = true } = options;
   if (typeof stream?.[Symbol.asyncIterator] !== 'function' || !(stream.result instanceof Promise)) {
     throw new TypeError("toUIMessageStream takes what onrecord's agent.stream(…) returns.");

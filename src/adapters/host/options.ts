@@ -3,6 +3,7 @@ import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
 import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import type { Check, ToolOptions } from '../../tools/tool.js';
+import { checkKeys, type Keys } from '../../values/check-options.js';
 import { messageOf } from '../../values/errors.js';
 import { nearest } from '../../values/nearest.js';
 
@@ -34,11 +35,22 @@ export interface HostOptions<ChecksOfTools = ChecksByName, Context = unknown>
   readonly onRecord?: ((diagnostics: RunDiagnostics) => unknown) | undefined;
 }
 
+const HOST_KEYS: Keys<HostOptions> = {
+  agentName: 1,
+  checks: 1,
+  context: 1,
+  unknownKeys: 1,
+  onRecord: 1,
+  history: 1,
+  onEvent: 1,
+};
+
 /**
  * Options as a run reads them, with the history revived.
  * @throws TypeError for a mistake in them, now: hosts swallow what their callbacks throw.
  */
 export function readOptions(given: HostOptions<object, unknown>): HostOptions {
+  checkKeys('withRecord', given, HOST_KEYS);
   const options = given as HostOptions;
   for (const [name, checks] of Object.entries(options.checks ?? {})) {
     if ([checks ?? []].flat().some((check) => typeof check !== 'function')) {

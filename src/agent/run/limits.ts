@@ -1,6 +1,6 @@
-import { requireCount, requirePositive } from '../../values/check-options.js';
+import { checkKeys, type Keys, requireCount, requirePositive } from '../../values/check-options.js';
 import type { LoopLimits } from '../loop.js';
-import type { RunSettings } from '../options.js';
+import type { RunSettings, StreamOptions } from '../options.js';
 
 /** Every numeric setting of a run, with the defaults filled in. */
 export interface RunLimits extends LoopLimits, Pick<RunSettings, 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs'> {
@@ -18,15 +18,30 @@ export const DEFAULT_LIMITS: RunLimits = {
 };
 
 /** The options that both an agent and a run take. */
-export const SETTING_NAMES = [
-  ...Object.keys(DEFAULT_LIMITS),
-  'settings',
-  'budget',
-  'toolTimeoutMs',
-  'modelTimeoutMs',
-  'approve',
-  'onEvent',
-];
+export const SETTING_KEYS: Keys<RunSettings> = {
+  settings: 1,
+  maxSteps: 1,
+  budget: 1,
+  maxDepth: 1,
+  toolConcurrency: 1,
+  toolTimeoutMs: 1,
+  modelTimeoutMs: 1,
+  maxRetries: 1,
+  retryDelayMs: 1,
+  maxAnswerRetries: 1,
+  approve: 1,
+  onEvent: 1,
+};
+
+/** The options of a run. `run` takes those of `stream` too. */
+export const RUN_KEYS: Keys<StreamOptions> = {
+  ...SETTING_KEYS,
+  signal: 1,
+  context: 1,
+  history: 1,
+  approvals: 1,
+  onLeave: 1,
+};
 
 /**
  * Lays settings over limits.
@@ -59,7 +74,6 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
   requirePositive('modelTimeoutMs', limits.modelTimeoutMs);
   requireCount('budget.tokens', limits.budget?.tokens, 0);
   requireCount('budget.toolCalls', limits.budget?.toolCalls, 0);
-  const stray = Object.keys(settings.budget ?? {}).find((key) => key !== 'tokens' && key !== 'toolCalls');
-  if (stray) throw new RangeError(`A budget has tokens and toolCalls, and no "${stray}".`);
+  checkKeys('A budget', settings.budget, { tokens: 1, toolCalls: 1 }, 'strict');
   return limits;
 }

@@ -1,5 +1,6 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import type { Message } from '../../diagnostics/record/messages.js';
+import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
 import { type LanguageModel, type ModelSettings, mergeSettings, requireModel } from '../model/language-model.js';
 import type { StepChanges } from '../options.js';
@@ -39,6 +40,7 @@ export class Steps {
 
   /** The step that sends `messages`, which are sealed. An array that comes again must only have grown. */
   next(messages: readonly Message[], changes: StepChanges = {}): Step {
+    checkKeys('What prepareStep returns', changes, { model: 1, instructions: 1, tools: 1, messages: 1, settings: 1 });
     const { options, toolbox } = this.#blueprint;
     const { model = options.model, instructions = options.instructions } = changes;
     if (changes.model) requireModel(model);

@@ -3,13 +3,13 @@ import { OpenRun } from '../../diagnostics/live/open-run.js';
 import { sealMessage } from '../../diagnostics/record/request-chain.js';
 import type { Approver } from '../../tools/call/approval.js';
 import { Cancellation } from '../../tools/call/cancellation.js';
-import { requireKnownOptions } from '../../values/check-options.js';
+import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
 import { initialState, type LoopLimits, runLoop } from '../loop.js';
 import type { RunInput, RunOptions, RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import { Frame } from './frame.js';
-import { SETTING_NAMES, withSettings } from './limits.js';
+import { RUN_KEYS, withSettings } from './limits.js';
 import { AgentRun } from './local-run.js';
 import { inputMessagesOf, readConversation } from './read-conversation.js';
 
@@ -26,8 +26,6 @@ export interface StartedRun {
   readonly result: Promise<RunResult<unknown>>;
   readonly cancellation: Cancellation;
 }
-
-const RUN_OPTIONS = [...SETTING_NAMES, 'signal', 'context', 'history', 'approvals', 'onLeave'];
 
 const pause: Approver = () => 'pause';
 
@@ -55,7 +53,7 @@ async function drive(agentRun: AgentRun, limits: LoopLimits): Promise<RunResult<
  * @throws TypeError or RangeError for a mistake in the input or the options, before anything has started.
  */
 export function startRun(blueprint: Blueprint, input: RunInput, options: RunOptions, mode: RunMode = {}): StartedRun {
-  requireKnownOptions('A run', options, RUN_OPTIONS);
+  checkKeys('A run', options, RUN_KEYS, 'strict');
   const limits = withSettings(blueprint.limits, options);
   const inputMessages = inputMessagesOf(input).map(sealMessage);
   const conversation = readConversation(inputMessages, options.approvals);

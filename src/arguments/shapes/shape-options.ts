@@ -1,3 +1,4 @@
+import { checkKeys, type Keys } from '../../values/check-options.js';
 import type { Constraints, NumericKind, ShapeNode, Structure } from './shape-node.js';
 
 /** What every shape builder takes: a description for the model, and limits that are advertised and enforced. */
@@ -14,28 +15,38 @@ const LIST_KEYWORDS = ['minItems', 'maxItems', 'uniqueItems'] as const;
 const OBJECT_KEYWORDS = ['minProperties', 'maxProperties'] as const;
 
 /** The name of every limit. */
-export const CONSTRAINT_KEYWORDS: readonly Keyword[] = [
+export const CONSTRAINT_KEYWORDS = [
   ...NUMERIC_KEYWORDS,
   ...TEXT_KEYWORDS,
   'format',
   ...LIST_KEYWORDS,
   ...OBJECT_KEYWORDS,
-];
+] as const satisfies Keyword[];
+
+const SHAPE_KEYS: Keys<ShapeOptions> = {
+  description: 1,
+  ...(Object.fromEntries(CONSTRAINT_KEYWORDS.map((name) => [name, 1])) as Record<
+    (typeof CONSTRAINT_KEYWORDS)[number],
+    1
+  >),
+};
 
 const NUMERIC_KINDS: readonly string[] = [
   ...(['int', 'byte', 'sbyte', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'bigint'] as const),
   ...(['number', 'single', 'double', 'decimal'] as const),
 ] satisfies NumericKind[];
 
-/** Makes a shape's data. Throws a TypeError for a limit that is malformed or does not fit the type. */
-export function createNode(structure: Structure, options: ShapeOptions = {}): ShapeNode {
+/**
+ * Makes a shape's data. Throws a TypeError for a limit that is unknown, malformed or does not fit the type.
+ * @param own The options that the builder has taken out for itself, for the error to suggest.
+ */
+export function createNode(structure: Structure, options: ShapeOptions = {}, own?: Record<string, 1>): ShapeNode {
   const { description, ...limits } = options;
   let node: ShapeNode = { ...structure, '~shape': 1, description, constraints: {} };
   for (const [keyword, value] of Object.entries(limits) as [Keyword, unknown][]) {
     if (value === undefined) continue;
-    if (!CONSTRAINT_KEYWORDS.includes(keyword)) {
-      throw new TypeError(`"${keyword}" is not a shape option. Use description, ${CONSTRAINT_KEYWORDS.join(', ')}.`);
-    }
+    if (SHAPE_KEYS[keyword] !== 1)
+      checkKeys<ShapeOptions>('A shape', { [keyword]: value }, { ...SHAPE_KEYS, ...own }, 'strict');
     checkConstraint(keyword, value);
     const limited = constrain(node, keyword, value);
     if (limited === node) throw new TypeError(`"${keyword}" does not apply to shape.${node.kind}(). Remove it.`);

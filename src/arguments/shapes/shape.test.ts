@@ -58,12 +58,12 @@ it.each([
   [() => s.nullable(s.int(), { maxLength: 1 }), '"maxLength" does not apply'],
   [() => s.string({ pattern: '(' }), 'a valid regular expression'],
   [() => s.int({ multipleOf: 0 }), 'above 0'],
-  [() => s.int({ max: 1 }), '"max" is not a shape option'],
+  [() => s.int({ max: 1 }), 'A shape has no option "max"'],
   [() => s.array(s.string), 'Expected a shape'],
   [() => createDecoder(s.object({ loop })), '"Loop" is defined as itself'],
   [() => createDecoder(s.string()), 'Parameters must be an object'],
   [() => createDecoder({ id: s.int() }), 'Wrap them all in'],
-  [() => createDecoder(s.object({}), { limits: { depth: 1 } }), '"depth" is not a limit'],
+  [() => createDecoder(s.object({}), { limits: { depth: 1 } }), 'limits has no option "depth"'],
 ])("throws early for a developer's mistake (%#)", (make, message) => {
   expect(make).toThrow(TypeError);
   expect(make).toThrow(message);

@@ -51,8 +51,8 @@ export function nodeOf(value: Shape): ShapeNode {
   throw new TypeError('Expected a shape, such as shape.string(). For a shape that refers to itself, use shape.lazy().');
 }
 
-function build<T>(structure: Structure, options: ShapeOptions | undefined): Shape<T> {
-  return createNode(structure, options);
+function build<T>(structure: Structure, options: ShapeOptions | undefined, own?: Record<string, 1>): Shape<T> {
+  return createNode(structure, options, own);
 }
 
 function scalar<T>(kind: ScalarKind): (options?: ShapeOptions) => Shape<T> {
@@ -132,7 +132,7 @@ export const shape = {
     items: Items,
     { rest, ...options }: ShapeOptions & { readonly rest?: Shape<Rest> } = {},
   ): Shape<TupleOf<Items, [NoInfer<Rest>] extends [never] ? [] : NoInfer<Rest>[]>> {
-    return build({ kind: 'tuple', items: items.map(nodeOf), rest: rest && nodeOf(rest) }, options);
+    return build({ kind: 'tuple', items: items.map(nodeOf), rest: rest && nodeOf(rest) }, options, { rest: 1 });
   },
 
   /** An object with any keys, or any that fit `keys`. */
@@ -140,7 +140,9 @@ export const shape = {
     value: Shape<V>,
     { keys, ...options }: ShapeOptions & { readonly keys?: Shape<K> } = {},
   ): Shape<RecordOf<NoInfer<K>, V>> {
-    return build({ kind: 'object', properties: {}, rest: nodeOf(value), keys: keys && nodeOf(keys) }, options);
+    return build({ kind: 'object', properties: {}, rest: nodeOf(value), keys: keys && nodeOf(keys) }, options, {
+      keys: 1,
+    });
   },
 
   /** An object with these properties. Other keys are refused, unless `rest` gives their shape. */
@@ -151,7 +153,9 @@ export const shape = {
     [NoInfer<Rest>] extends [never] ? ObjectOf<Properties> : ObjectOf<Properties> & Record<string, NoInfer<Rest>>
   > {
     const nodes = Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, nodeOf(value)]));
-    return build({ kind: 'object', properties: nodes, rest: rest && nodeOf(rest), keys: undefined }, options);
+    return build({ kind: 'object', properties: nodes, rest: rest && nodeOf(rest), keys: undefined }, options, {
+      rest: 1,
+    });
   },
 
   /** Any one of the members. One that fits as sent wins; members that unwrap differently are a refusal. */
@@ -177,10 +181,8 @@ export const shape = {
     options: ShapeOptions & { readonly default?: JsonValue; readonly hasDefault?: true } = {},
   ): OptionalShape<T> {
     const { default: advertised, hasDefault = advertised !== undefined, ...others } = options;
-    return build(
-      { kind: 'optional', inner: nodeOf(inner), hasDefault, default: advertised },
-      others,
-    ) as OptionalShape<T>;
+    const structure: Structure = { kind: 'optional', inner: nodeOf(inner), hasDefault, default: advertised };
+    return build(structure, others, { default: 1, hasDefault: 1 }) as OptionalShape<T>;
   },
 
   /** A reference to a shape that is defined later or contains itself. Advertised as `$defs/<name>`. */

@@ -1,3 +1,4 @@
+import { checkKeys, type Keys } from '../../values/check-options.js';
 import { messageOf } from '../../values/errors.js';
 import { completionEntry } from '../record/entries.js';
 import type { Message } from '../record/messages.js';
@@ -6,6 +7,25 @@ import { NO_TOKENS, type TokenUsage, tokenUsage } from '../record/tokens.js';
 import type { CompletionBuilder, CompletionEnd, CompletionStart } from './builder.js';
 import { wrapped } from './observers.js';
 import type { OpenRun } from './open-run.js';
+
+const TOKEN_KEYS: Keys<TokenUsage> = {
+  inputTokens: 1,
+  outputTokens: 1,
+  totalTokens: 1,
+  cachedInputTokens: 1,
+  reasoningTokens: 1,
+  incomplete: 1,
+};
+
+function checkEnd(end: CompletionEnd | undefined, kind?: 'never-throw'): void {
+  checkKeys(
+    "A completion's end",
+    end,
+    { response: 1, tokens: 1, finishReason: 1, responseModel: 1, responseId: 1 },
+    kind,
+  );
+  checkKeys('tokens', end?.tokens, TOKEN_KEYS, kind);
+}
 
 /** A request to a model, from its start until it is on record. */
 export class OpenCompletion implements CompletionBuilder {
@@ -42,6 +62,7 @@ export class OpenCompletion implements CompletionBuilder {
   }
 
   succeed(end: CompletionEnd = {}): void {
+    checkEnd(end);
     this.succeedWith(end, end.response ? sealMessage(end.response) : null);
   }
 
@@ -51,6 +72,7 @@ export class OpenCompletion implements CompletionBuilder {
   }
 
   fail(error: unknown, partial?: CompletionEnd): void {
+    checkEnd(partial, 'never-throw');
     const response = partial?.response ? sealMessage(partial.response) : null;
     this.#end(partial ?? {}, response, partial ? tokenUsage(partial.tokens) : NO_TOKENS, error, messageOf(error));
   }

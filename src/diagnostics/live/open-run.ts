@@ -1,3 +1,4 @@
+import { checkKeys } from '../../values/check-options.js';
 import { classOf, messageOf } from '../../values/errors.js';
 import { inputLink, reviveDiagnostics } from '../json/revive-record.js';
 import { isToolCall, type Message, partsOf } from '../record/messages.js';
@@ -134,6 +135,7 @@ export class OpenRun implements RunBuilder {
   }
 
   startCompletion(start: CompletionStart): OpenCompletion {
+    checkKeys('startCompletion', start, { model: 1, provider: 1, requestMessages: 1 });
     return this.startSealedCompletion(start, this.requests.seal(start.requestMessages ?? []));
   }
 
@@ -145,6 +147,7 @@ export class OpenRun implements RunBuilder {
   }
 
   startToolCall(start: ToolCallStart, tentative = false): OpenCall {
+    checkKeys('startToolCall', start, { toolName: 1, id: 1, rawArguments: 1, arguments: 1, coercions: 1 });
     return new OpenCall(this, start, tentative);
   }
 

@@ -1,5 +1,6 @@
 import type { Arguments } from '../../../diagnostics/record/types.js';
 import type { Tool } from '../../../tools/tool.js';
+import type { Keys } from '../../../values/check-options.js';
 
 /** A server to start as a child process. */
 export interface StdioTarget {
@@ -30,6 +31,21 @@ export type ConnectOptions = (StdioTarget | HttpTarget) & {
   readonly timeoutMs?: number | undefined;
   /** Gives up connecting. */
   readonly signal?: AbortSignal | undefined;
+};
+
+/** The options of `connectMcp`. */
+export const CONNECT_KEYS: Keys<ConnectOptions> = {
+  command: 1,
+  args: 1,
+  env: 1,
+  cwd: 1,
+  stderr: 1,
+  url: 1,
+  headers: 1,
+  fetch: 1,
+  prefix: 1,
+  timeoutMs: 1,
+  signal: 1,
 };
 
 /** A server's tools, by name. */

@@ -2,6 +2,7 @@ import type { RunObserver } from '../../../diagnostics/live/events.js';
 import type { PendingApproval } from '../../../diagnostics/record/types.js';
 import type { ApprovalDecision } from '../../../tools/call/approval.js';
 import type { ToolContext, ToolSet } from '../../../tools/tool.js';
+import type { Keys } from '../../../values/check-options.js';
 
 /** What to serve, on either transport. */
 export interface ServeOptions<Context = unknown> {
@@ -35,6 +36,22 @@ export interface ServeOptions<Context = unknown> {
   readonly whenRecordIsFull?: 'refuse' | 'forget' | undefined;
 }
 
+/** The options of `serveStdio`. */
+export const SERVE_KEYS: Keys<ServeOptions> = {
+  name: 1,
+  version: 1,
+  tools: 1,
+  instructions: 1,
+  context: 1,
+  approve: 1,
+  onEvent: 1,
+  toolConcurrency: 1,
+  toolTimeoutMs: 1,
+  maxRecordCalls: 1,
+  maxRecordSize: 1,
+  whenRecordIsFull: 1,
+};
+
 /** What to serve over Streamable HTTP, and to whom. */
 export interface HttpHandlerOptions<Context = unknown> extends ServeOptions<Context> {
   /** Names, besides those of loopback, that the Host header may hold. Without scheme or port. */
@@ -54,6 +71,17 @@ export interface HttpHandlerOptions<Context = unknown> extends ServeOptions<Cont
   readonly sessionless?: boolean | undefined;
 }
 
+/** The options of `createHttpHandler`. */
+export const HANDLER_KEYS: Keys<HttpHandlerOptions> = {
+  ...SERVE_KEYS,
+  allowedHosts: 1,
+  allowedOrigins: 1,
+  authenticate: 1,
+  idleTimeoutMs: 1,
+  maxSessions: 1,
+  sessionless: 1,
+};
+
 type Admission<Context> = Context | undefined | null | false;
 
 /** What to serve over Streamable HTTP, and where. */
@@ -63,6 +91,9 @@ export interface ServeHttpOptions<Context = unknown> extends HttpHandlerOptions<
   /** The address to listen on. Default `127.0.0.1`. */
   readonly host?: string | undefined;
 }
+
+/** The options of `serveHttp`. */
+export const HTTP_KEYS: Keys<ServeHttpOptions> = { ...HANDLER_KEYS, port: 1, host: 1 };
 
 /** An MCP endpoint as a function of web requests. */
 export interface HttpHandler {
