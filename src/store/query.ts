@@ -1,4 +1,5 @@
 import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
+import { checkKeys, type Keys } from '../values/check-options.js';
 import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
 import { OUTCOMES, STATUSES } from './query-values.js';
@@ -52,7 +53,18 @@ export interface RunSummary {
 /** A piece of a WHERE clause, and the values for its `?`s. */
 export type Condition = readonly [sql: string, ...values: SqlValue[]];
 
-const QUERY_KEYS = ['agent', 'status', 'tool', 'outcome', 'since', 'until', 'search', 'deep', 'limit', 'after'];
+const QUERY_KEYS: Keys<RunQuery> = {
+  agent: 1,
+  status: 1,
+  tool: 1,
+  outcome: 1,
+  since: 1,
+  until: 1,
+  search: 1,
+  deep: 1,
+  limit: 1,
+  after: 1,
+};
 const FEW_MATCHES = 2000;
 const GONE = '(SELECT value FROM json_each(?))';
 
@@ -71,12 +83,6 @@ function oneOf(name: string, value: string, allowed: readonly string[]): string 
 function text(name: string, value: string): string {
   if (typeof value !== 'string') throw new TypeError(`\`${name}\` must be a string.`);
   return columnText(value);
-}
-
-/** Throws if a query has a key that is not among `known`: a misspelt filter would otherwise match everything. */
-export function requireKnownKeys(query: object, known: readonly string[]): void {
-  const unknown = Object.keys(query).find((key) => !known.includes(key));
-  if (unknown !== undefined) throw new TypeError(`There is no filter \`${unknown}\`. There are: ${known.join(', ')}.`);
 }
 
 /** The conditions on `agent`, `since` and `until`, for a table with `root` and `started_at`. */
@@ -128,7 +134,7 @@ function searchCondition(search: string, deep: boolean | undefined): Condition {
 
 /** The top-level runs that match, newest first. */
 export function listRuns(db: Database, query: RunQuery): RunSummary[] {
-  requireKnownKeys(query, QUERY_KEYS);
+  checkKeys('store.list', query, QUERY_KEYS, 'strict');
   const { status, tool, outcome, search, deep, after, limit = 50 } = query;
   if (!Number.isSafeInteger(limit) || limit < 1) throw new TypeError('`limit` must be a whole number above 0.');
   const gone = JSON.stringify(goneWriters(db));

@@ -3,7 +3,7 @@ import { reviveDiagnostics, type SavedRun } from '../diagnostics/json/revive-rec
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { findRun } from '../diagnostics/record/walk-runs.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
-import { checkKeys, type Keys } from '../values/check-options.js';
+import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
 import { Database } from './database.js';
 import { redactorFor } from './file-rules.js';
@@ -62,8 +62,6 @@ export function storePath(path: string | undefined): string {
   return resolve(path);
 }
 
-const SCOPE_KEYS: Keys<ToolStatsQuery> = { agent: 1, since: 1, until: 1 };
-
 function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
   return {
     path: db.path,
@@ -72,19 +70,8 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
       const tree = readTree(db, runId);
       return tree && findRun(tree.record, runId);
     },
-    list(query = {}) {
-      checkKeys(
-        'store.list',
-        query,
-        { ...SCOPE_KEYS, status: 1, tool: 1, outcome: 1, search: 1, deep: 1, limit: 1, after: 1 },
-        'strict',
-      );
-      return listRuns(db, query);
-    },
-    toolStats(query = {}) {
-      checkKeys('store.toolStats', query, SCOPE_KEYS, 'strict');
-      return toolStats(db, query);
-    },
+    list: (query = {}) => listRuns(db, query),
+    toolStats: (query = {}) => toolStats(db, query),
     save(diagnostics) {
       const record = reviveDiagnostics(diagnostics);
       db.write(() => writer.putTree(record));

@@ -1,4 +1,5 @@
 import type { ToolOutcome } from '../diagnostics/record/types.js';
+import { checkKeys } from '../values/check-options.js';
 import type { Database } from './database.js';
 import { groupBy } from './group-by.js';
 import { allOf, type RunQuery, scopeConditions } from './query.js';
@@ -76,6 +77,7 @@ function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats 
 
 /** Counts the calls that have ended, by tool and model. The most called comes first. */
 export function toolStats(db: Database, query: ToolStatsQuery): ToolStats[] {
+  checkKeys('store.toolStats', query, { agent: 1, since: 1, until: 1 }, 'strict');
   const [where, ...values] = allOf([
     ["tool IS NOT NULL AND state NOT IN ('open', 'waiting')"],
     ...scopeConditions(query),
