@@ -24,6 +24,8 @@ export type Keys<Options> = Readonly<Record<Options extends object ? keyof Optio
 const REACTIONS = {
   usual: { near: 'throw', other: 'warn' },
   strict: { near: 'throw', other: 'throw' },
+  /** As `strict`, but with the RangeError that every mistake in a budget gives. */
+  budget: { near: 'throw', other: 'throw' },
   /** Where a throw would lose the failure that is being reported. */
   'never-throw': { near: 'warn', other: 'warn' },
   /** Where the other keys are a host's options. */
@@ -36,15 +38,18 @@ const UNIT = /(?<=.) (?:ms|millis|milliseconds|s|secs?|seconds|mins?|minutes|hou
 
 const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[_.-]/g, ' ').toLowerCase();
 const singular = (name: string): string => foldName(name).replace(/ies$/, 'y').replace(/s$/, '');
-const lettersOf = (name: string): string => [...new Set(name)].sort().join('');
 
 /** Whether `key` is `real` in another case or number, or with a slip of the fingers. */
 function misspells(key: string, real: string): boolean {
   if (singular(key) === singular(real)) return true;
   const [typed, meant] = [foldName(key), foldName(real)];
   if (ORDINARY_WORDS.test(typed) || Math.abs(typed.length - meant.length) > 2) return false;
-  // One edit turns a short word into another, as `port` into `sort`. So its letters may only be swapped or doubled.
-  if (meant.length < 5 && lettersOf(typed) !== lettersOf(meant)) return false;
+  // A new letter turns a short word into another, as `port` into `sort`. So one may only be swapped, doubled or dropped.
+  if (
+    meant.length < 5 &&
+    (typed.length < Math.min(3, meant.length) || [...typed].some((letter) => !meant.includes(letter)))
+  )
+    return false;
   return editDistance(typed, meant) <= (meant.length < 10 ? 1 : 2);
 }
 
@@ -83,7 +88,9 @@ function react(
   // Keys can come from outside data, so there may be no end of them.
   if (strays.size > 10_000) strays.clear();
   const stray = strays.get(id) ?? {
-    misspelled: Object.keys(keys).find((real) => misspells(key, real)),
+    misspelled: Object.keys(keys)
+      .filter((real) => misspells(key, real))
+      .sort((a, b) => editDistance(key, a) - editDistance(key, b))[0],
     abridged: Object.keys(keys).find((real) => abridges(key, real)),
   };
   strays.set(id, stray);
@@ -96,7 +103,7 @@ function react(
   if (reaction === 'ignore' || (reaction === 'warn' && stray.warned)) return;
   const meant = misspelled ?? abridged ?? (reaction === 'throw' && nearest(key, Object.keys(keys)));
   const message = `${id} ${meant ? `Did you mean "${meant}"?` : `It takes ${Object.keys(keys).join(', ')}.`}`;
-  if (reaction === 'throw') throw new TypeError(message);
+  if (reaction === 'throw') throw new (kind === 'budget' ? RangeError : TypeError)(message);
   stray.warned = true;
   // A Temporal workflow has no `process`, and workerd may have none.
   if (typeof globalThis.process?.emitWarning === 'function') process.emitWarning(message, 'OnrecordOptionWarning');

@@ -74,6 +74,6 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
   requirePositive('modelTimeoutMs', limits.modelTimeoutMs);
   requireCount('budget.tokens', limits.budget?.tokens, 0);
   requireCount('budget.toolCalls', limits.budget?.toolCalls, 0);
-  checkKeys('A budget', settings.budget, { tokens: 1, toolCalls: 1 }, 'strict');
+  checkKeys('A budget', settings.budget, { tokens: 1, toolCalls: 1 }, 'budget');
   return limits;
 }
