@@ -119,6 +119,16 @@ test("an agent's replay throws for any unknown key, as its run does", async () =
   await expect(replay(diagnostics, agent, { unheardOf: 1 })).rejects.toThrow('no option "unheardOf"');
 });
 
+test('a replay that copies calls warns of no key that we passed ourselves', async () => {
+  const find = tool({ name: 'find', parameters: shape.object({}), execute: () => 'found' });
+  const model = scriptedModel([{ calls: [{ name: 'find' }] }, 'Done.']);
+  const helper = new Agent({ name: 'helper', model, tools: [find] }).asTool({ description: 'Helps.' });
+  const asking = scriptedModel([{ calls: [{ name: 'helper', args: { input: 'Find it.' } }] }, 'Done.']);
+  const { diagnostics } = await new Agent({ name: 'clerk', model: asking, tools: [helper] }).run('Go.');
+  const { difference } = await replay(diagnostics, [helper], { stub: [helper] });
+  expect([difference, warnings()]).toEqual([null, []]);
+});
+
 test("a model's settings reach it as they are", async () => {
   const model = scriptedModel(['Done.']);
   const doGenerate = vi.spyOn(model, 'doGenerate');

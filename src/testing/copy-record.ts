@@ -76,7 +76,8 @@ export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagno
 
 /** Puts a recorded call on another run's record, as it was. */
 export function copyCall(run: OpenRun, from: Entries, recorded: ToolCallDiagnostics): void {
-  const call = run.startToolCall(recorded);
+  const { toolName, id, rawArguments, arguments: args, coercions } = recorded;
+  const call = run.startToolCall({ toolName, id, rawArguments, arguments: args, coercions });
   call.restore(recorded);
   call.end(copyWork(call, from, recorded));
 }
