@@ -1,4 +1,5 @@
 import { Decimal } from '../values/decimal.js';
+import { tokensIn } from '../values/json-tokens.js';
 import { toPlainJson } from '../values/plain-json.js';
 import { kindOf } from '../values/value-kind.js';
 
@@ -6,7 +7,8 @@ import { kindOf } from '../values/value-kind.js';
 const JOINS_BEFORE = /(?:[\p{L}\p{N}_]|[\p{L}\p{N}][-.@/]|\d[,:])$/u;
 const JOINS_AFTER = /^(?:[\p{L}\p{N}_]|[-.@/][\p{L}\p{N}]|[,:]\d)/u;
 const NUMBER = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi;
-const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|[^\s,:[\]{}"]+/g;
+const BRACE_OR_SCALAR = /["{}]|[^\s,:[\]{}"]+/g;
+const COLON = /\s*:/y;
 
 function standsAlone(text: string, start: number, length: number): boolean {
   const end = start + length;
@@ -23,11 +25,12 @@ function valuesIn(text: string, field: string | undefined): string[] {
   const values: string[] = [];
   // The latest key of each object that is open.
   const keys: string[] = [];
-  for (const [token, quoted, isKey] of text.matchAll(JSON_TOKEN)) {
-    const value: string = quoted ? JSON.parse(quoted) : token;
+  for (const { text: token, end } of tokensIn(text, BRACE_OR_SCALAR)) {
+    const value: string = token[0] === '"' ? JSON.parse(token) : token;
+    COLON.lastIndex = end;
     if (token === '{') keys.push('');
     else if (token === '}') keys.pop();
-    else if (isKey) keys[keys.length - 1] = value;
+    else if (COLON.test(text)) keys[keys.length - 1] = value;
     else if (field === undefined || keys.at(-1) === field) values.push(value);
   }
   return values;

@@ -1,9 +1,7 @@
 // Arguments and results are on record as text too: JSON, a Python or JavaScript literal, JSON quoted in JSON, or any of those cut off.
 // These edit such text in place, where parsing it would fail or would change its digits.
 
-// The closing quote is optional, which takes in cut-off text and keeps the scan linear.
-const JSON_STRING = /"([^"\\]*(?:\\.[^"\\]*)*)("?)/gs;
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|'[^'\\]*(?:\\.[^'\\]*)*'?|[[\]{}]|[^\s"'[\]{},]+/gs;
+import { replaceSpans, tokensIn, valueAt } from '../values/json-tokens.js';
 
 function unescaped(body: string): string | undefined {
   try {
@@ -16,23 +14,11 @@ function unescaped(body: string): string | undefined {
 /** Gives `rewrite` the content of each JSON string in `text` that has escapes, and writes back those that it changes. */
 export function rewriteEscapedStrings(text: string, rewrite: (content: string) => string): string {
   if (!text.includes('\\')) return text;
-  return text.replace(JSON_STRING, (whole, body: string, close: string) => {
-    const content = body.includes('\\') ? unescaped(body) : undefined;
-    if (content === undefined) return whole;
-    const rewritten = rewrite(content);
-    return rewritten === content ? whole : `${JSON.stringify(rewritten).slice(0, -1)}${close}`;
+  return replaceSpans(text, tokensIn(text, /"/g), ({ text: string, isCutOff }) => {
+    const content = string.includes('\\') ? unescaped(string.slice(1, isCutOff ? undefined : -1)) : undefined;
+    const rewritten = content === undefined ? undefined : rewrite(content);
+    return rewritten === content ? undefined : JSON.stringify(rewritten).slice(0, isCutOff ? -1 : undefined);
   });
-}
-
-function endOfValue(text: string, start: number): number {
-  let depth = 0;
-  TOKEN.lastIndex = start;
-  for (let token = TOKEN.exec(text); token; token = TOKEN.exec(text)) {
-    if (token[0] === '[' || token[0] === '{') depth++;
-    else if (token[0] === ']' || token[0] === '}') depth--;
-    if (depth <= 0) return depth < 0 ? token.index : TOKEN.lastIndex;
-  }
-  return text.length;
 }
 
 /**
@@ -54,7 +40,7 @@ export function replaceFieldValues(text: string, key: RegExp, replace: (value: s
   for (const match of text.matchAll(key)) {
     if (match.index < done) continue;
     const start = match.index + match[0].length;
-    const end = endOfValue(text, start);
+    const { end } = valueAt(text, start);
     const body = text.slice(start, end).replace(/^["']|["']$/g, '');
     // A key without quotes may be inside a JSON string, which a new quote would end.
     const quote = match[1] ? '"' : (/["']/.exec(text.charAt(start))?.[0] ?? '');

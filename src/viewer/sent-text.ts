@@ -1,4 +1,5 @@
 import { joinPath } from '../arguments/readers/reading.js';
+import { tokensIn } from '../values/json-tokens.js';
 
 /** A piece of the arguments' text. Together the pieces are the text exactly as it was sent. */
 export interface SentPiece {
@@ -14,7 +15,7 @@ interface Level {
   key: string | number | undefined;
 }
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|'[^'\\]*(?:\\.[^'\\]*)*'?|[\w.+-]+|\s+|./gsu;
+const EVERY_PIECE = /[\w.+-]+|\s+|./gsu;
 const MAX_MARKED_LENGTH = 20_000;
 
 function keyOf(token: string): string {
@@ -29,7 +30,7 @@ function keyOf(token: string): string {
 export function piecesOf(text: string): SentPiece[] {
   if (text.length > MAX_MARKED_LENGTH) return [{ text, kind: 'plain' }];
   const levels: Level[] = [];
-  return (text.match(TOKEN) ?? []).map((token): SentPiece => {
+  return Array.from(tokensIn(text, EVERY_PIECE), ({ text: token }): SentPiece => {
     const level = levels.at(-1);
     const path = level ? joinPath(level.path, level.key ?? '') : '';
     if (token === '{' || token === '[') {

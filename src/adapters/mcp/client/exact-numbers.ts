@@ -3,9 +3,9 @@
 import { createDecoder, type Delivery } from '../../../arguments/decoder.js';
 import { isContainer, JsonNumber, mapParts } from '../../../arguments/json/exact-json.js';
 import { isDecimal, plainText, survivesAsDouble } from '../../../arguments/json/exact-values.js';
-import { closingQuote } from '../../../arguments/json/scan-json.js';
 import { isPastSafe } from '../../../arguments/readers/number-readers.js';
 import { Decimal } from '../../../values/decimal.js';
+import { replaceSpans, tokensIn } from '../../../values/json-tokens.js';
 import { toPlainJson } from '../../../values/plain-json.js';
 import { messageSpans, spanAt } from '../wire/json-spans.js';
 
@@ -38,18 +38,9 @@ export function unmarkNumbers(text: string): string {
 
 /** Valid JSON text, with quotes around each number that a double would alter. */
 function quoteLongNumbers(json: string): string {
-  let quoted = '';
-  let copied = 0;
-  QUOTE_OR_NUMBER.lastIndex = 0;
-  for (let match = QUOTE_OR_NUMBER.exec(json); match; match = QUOTE_OR_NUMBER.exec(json)) {
-    const { 0: token, index } = match;
-    if (token === '"') QUOTE_OR_NUMBER.lastIndex = closingQuote(json, index) + 1;
-    else if (/.{16}|e/i.test(token) && !survivesAsDouble(token)) {
-      quoted += `${json.slice(copied, index)}"${token}"`;
-      copied = index + token.length;
-    }
-  }
-  return quoted + json.slice(copied);
+  return replaceSpans(json, tokensIn(json, QUOTE_OR_NUMBER), ({ text }) =>
+    text[0] !== '"' && /.{16}|e/i.test(text) && !survivesAsDouble(text) ? `"${text}"` : undefined,
+  );
 }
 
 /** JSON text, parsed with a string for each number that a double would alter. Undefined if it is not JSON. */
@@ -77,9 +68,6 @@ export function protectResult(text: string): string {
   } catch {
     return text;
   }
-  return messageSpans(text).reduceRight((edited, message) => {
-    const span = spanAt(text, message, 'result', 'structuredContent');
-    if (!span) return edited;
-    return edited.slice(0, span.start) + quoteLongNumbers(text.slice(span.start, span.end)) + edited.slice(span.end);
-  }, text);
+  const contents = messageSpans(text).flatMap((message) => spanAt(text, message, 'result', 'structuredContent') ?? []);
+  return replaceSpans(text, contents, ({ start, end }) => quoteLongNumbers(text.slice(start, end)));
 }

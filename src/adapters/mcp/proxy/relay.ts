@@ -1,6 +1,7 @@
+import type { Span } from '../../../values/json-tokens.js';
 import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
 import { ErrorCode, errorText, type LooseMessage, messagesIn } from '../wire/json-rpc.js';
-import { messageSpans, type Span, spanAt } from '../wire/json-spans.js';
+import { messageSpans, spanAt } from '../wire/json-spans.js';
 import type { LineSink } from '../wire/lines.js';
 import { Catalog } from './catalog.js';
 import { unwrapArguments } from './unwrap-call.js';
