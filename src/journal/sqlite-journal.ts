@@ -1,12 +1,12 @@
-import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'libsql';
+import type Sqlite from 'libsql';
+import { closeWritable, openWritable, retryPause, writerSettings } from '../sqlite/connection.js';
 import type { Journal } from './journal.js';
 
 const BUSY_TIMEOUT_MS = 10_000;
 
-const LAYOUT = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+const LAYOUT = `${writerSettings('FULL')}; PRAGMA journal_mode = WAL;
   CREATE TABLE IF NOT EXISTS onrecord_journal (id TEXT, position INTEGER, entry TEXT NOT NULL, PRIMARY KEY (id, position))`;
 
 /**
@@ -16,25 +16,19 @@ const LAYOUT = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
 export function sqliteJournal(path = '.onrecord/journal.db'): Journal & { close(): void } {
   if (typeof path !== 'string' || path === '') throw new TypeError("sqliteJournal takes a file's path, as a string.");
   const file = resolve(path);
-  if (!existsSync(file)) {
-    mkdirSync(dirname(file), { recursive: true });
-    // It will hold prompts, results and contexts.
-    closeSync(openSync(file, 'a', 0o600));
-  }
-  const db = new Sqlite(file, { timeout: 0 });
+  const db = openWritable(file, 0);
   let laidOut = false;
 
   // SQLite's own wait for a lock would block the event loop, and with it the worker's heartbeats.
   async function use<T>(sql: string, work: (statement: Sqlite.Statement) => T): Promise<T> {
-    for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; await sleep(1 + Math.random() * 10)) {
+    for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
       if (!db.open) throw new Error(`The journal at ${file} is closed.`);
       try {
         if (!laidOut) db.exec(LAYOUT);
         laidOut = true;
         return work(db.prepare(sql));
       } catch (error) {
-        const busy = String((error as { code?: unknown }).code).startsWith('SQLITE_BUSY');
-        if (!busy || performance.now() > deadline) throw error;
+        await sleep(retryPause(error, deadline));
       }
     }
   }
@@ -50,6 +44,6 @@ export function sqliteJournal(path = '.onrecord/journal.db'): Journal & { close(
         (insert) => insert.run([id, position, entry]).changes > 0,
       ),
     delete: (id) => use('DELETE FROM onrecord_journal WHERE id = ?', (remove) => void remove.run([id])),
-    close: () => void db.close(),
+    close: () => closeWritable(db),
   };
 }

@@ -1,7 +1,13 @@
-import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import Sqlite from 'libsql';
+import { statSync } from 'node:fs';
+import type Sqlite from 'libsql';
+import {
+  CHECKPOINT,
+  closeWritable,
+  openReadOnly,
+  openWritable,
+  retryPause,
+  writerSettings,
+} from '../sqlite/connection.js';
 import { APPLICATION_ID, SCHEMA, STORE_VERSION } from './schema.js';
 import { StoreError, toStoreError } from './store-error.js';
 
@@ -17,11 +23,6 @@ const PAGES_A_WRITE = 100;
 
 // Checking reads every page, which would hold up the start of a program that has a large store.
 const MAX_CHECKED_BYTES = 16 * 2 ** 20;
-
-/** Opens a SQLite file without creating it, or being able to change it. */
-export function openReadOnly(path: string, timeout: number): Sqlite.Database {
-  return new Sqlite(`${pathToFileURL(path).href}?mode=ro`, { timeout });
-}
 
 function sleep(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
@@ -62,14 +63,12 @@ function inspect(path: string): boolean {
 }
 
 function layOut(db: Sqlite.Database, path: string): void {
-  // Where two processes switch to WAL at once, SQLite fails one of them without waiting.
   for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
     try {
       db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
       break;
     } catch (error) {
-      if (toStoreError(error, path).code !== 'busy' || performance.now() > deadline) throw error;
-      sleep(1 + Math.random() * 10);
+      sleep(retryPause(error, deadline));
     }
   }
   inTransaction(db, 'IMMEDIATE', () => isLaidOut(db, path) || db.exec(SCHEMA));
@@ -87,17 +86,11 @@ function inTransaction<T>(db: Sqlite.Database, mode: string, work: () => T): T {
   }
 }
 
-function openWritable(path: string): Sqlite.Database {
-  if (!existsSync(path)) {
-    mkdirSync(dirname(path), { recursive: true });
-    // It will hold prompts and results. SQLite gives its side files the same mode.
-    closeSync(openSync(path, 'a', 0o600));
-  }
+function openStoreFile(path: string): Sqlite.Database {
   const laidOut = inspect(path);
-  const db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
+  const db = openWritable(path, BUSY_TIMEOUT_MS);
   try {
-    // A commit is then safe from a crash of the process without waiting for the disk.
-    db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216');
+    db.exec(writerSettings('NORMAL'));
     if (!laidOut) layOut(db, path);
     return db;
   } catch (error) {
@@ -124,7 +117,7 @@ export class Database {
   connect(): Sqlite.Database {
     if (this.#closed) throw new Error(`The run store at ${this.path} is closed. Open it again with openStore().`);
     this.#db ??= this.#guard(() => {
-      if (!this.#readOnly) return openWritable(this.path);
+      if (!this.#readOnly) return openStoreFile(this.path);
       if (!inspect(this.path)) throw new StoreError('missing', this.path);
       return openReadOnly(this.path, BUSY_TIMEOUT_MS);
     });
@@ -167,29 +160,21 @@ export class Database {
   /** Gives free pages back to the file system, and empties the write-ahead log if no other process is using it. */
   compact(): void {
     this.writeInTurns(() => this.all(`PRAGMA incremental_vacuum(${PAGES_A_WRITE})`).length === PAGES_A_WRITE);
-    this.#checkpoint();
+    const db = this.connect();
+    try {
+      this.#guard(() => db.exec(CHECKPOINT));
+    } finally {
+      db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    }
   }
 
   /** Leaves all that was written in the main file, so that it can be copied alone. Never throws. */
   close(): void {
     if (this.#closed) return;
-    try {
-      if (this.#db && !this.#readOnly && !this.#damage) this.#checkpoint();
-    } catch {
-      // It stays in the write-ahead log, where the next reader finds it.
-    }
     this.#closed = true;
     this.#statements.clear();
-    this.#db?.close();
-  }
-
-  #checkpoint(): void {
-    this.all('PRAGMA busy_timeout = 100');
-    try {
-      this.all('PRAGMA wal_checkpoint(TRUNCATE)');
-    } finally {
-      this.connect().exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
-    }
+    if (this.#db && !this.#readOnly && !this.#damage) closeWritable(this.#db);
+    else this.#db?.close();
   }
 
   #statement<T>(sql: string, use: (statement: Sqlite.Statement) => T): T {

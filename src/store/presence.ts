@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'libsql';
-import { openReadOnly } from './database.js';
+import { openReadOnly } from '../sqlite/connection.js';
 import { toStoreError } from './store-error.js';
 
 // A process that records holds a lock on an empty file of its own, which the system releases however the process ends.

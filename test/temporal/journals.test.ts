@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent } from 'onrecord';
@@ -35,6 +35,18 @@ describe('the SQLite journal', () => {
     rmSync(folder, { recursive: true });
   });
   keepsTheContract(() => opened[opened.push(sqliteJournal(join(folder, 'new/journal.db'))) - 1]);
+
+  it('leaves a private file that can be copied alone, with no trace of a deleted run', async () => {
+    const path = join(folder, 'copied.db');
+    const journal = sqliteJournal(path);
+    await journal.append('a', 0, 'an entry that goes');
+    await journal.append('b', 0, 'an entry that stays');
+    await journal.delete('a');
+    journal.close();
+    journal.close();
+    expect(readFileSync(path, 'latin1').match(/an entry that (goes|stays)/g)).toEqual(['an entry that stays']);
+    if (process.platform !== 'win32') expect(statSync(path).mode & 0o777).toBe(0o600);
+  });
 
   it('says that it is closed', async () => {
     const journal = sqliteJournal(join(folder, 'closed.db'));
