@@ -1,5 +1,5 @@
 import { listRuns, type RunQuery, type RunSummary } from '../store/query.js';
-import { OUTCOMES, STATUSES } from '../store/query-values.js';
+import { FilterError, OUTCOMES, STATUSES } from '../store/query-values.js';
 import { type ToolStats, toolStats } from '../store/tool-stats.js';
 import { queryFrom } from '../viewer/filters.js';
 import type { Reader } from '../viewer/reader.js';
@@ -63,7 +63,9 @@ function printRuns({ db }: Reader, query: RunQuery, json: boolean | undefined): 
 }
 
 function printTools({ db }: Reader, query: RunQuery, json: boolean | undefined): number {
-  const stats = toolStats(db, query);
+  const { agent, since, until, ...others } = query;
+  if (Object.keys(others).length > 0) throw new UsageError('--tools filters only by --agent, --since and --until.');
+  const stats = toolStats(db, { agent, since, until });
   return json ? printJson(stats) : print(stats.length > 0 ? toolLines(stats) : ['No calls match.']);
 }
 
@@ -80,9 +82,8 @@ export function run(args: readonly string[]): number {
     try {
       return (tools ? printTools : printRuns)(reader, queryFrom({ ...filters, search: positionals.join(' ') }), json);
     } catch (error) {
-      throw error instanceof TypeError
-        ? new UsageError(error.message.replace(/`(\w+)`/, '--$1'), { cause: error })
-        : error;
+      if (!(error instanceof FilterError)) throw error;
+      throw new UsageError(`--${error.filter} must be ${error.expected}.`, { cause: error });
     }
   });
 }

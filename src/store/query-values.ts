@@ -7,3 +7,15 @@ export const STATUSES: readonly RunStatus[] = ['running', 'succeeded', 'failed',
 
 /** Every `ToolOutcome`. */
 export const OUTCOMES: readonly ToolOutcome[] = ['succeeded', 'refused', 'failed', 'unknown'];
+
+/** A filter has a value that it can't take. A command can word that for its own flag from `filter` and `expected`. */
+export class FilterError extends TypeError {
+  readonly filter: string;
+  readonly expected: string;
+
+  constructor(filter: string, expected: string) {
+    super(`\`${filter}\` must be ${expected}.`);
+    this.filter = filter;
+    this.expected = expected;
+  }
+}

@@ -2,7 +2,7 @@ import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
-import { OUTCOMES, STATUSES } from './query-values.js';
+import { FilterError, OUTCOMES, STATUSES } from './query-values.js';
 import { goneWriters } from './read-run.js';
 import { columnText } from './rows.js';
 
@@ -71,17 +71,17 @@ const GONE = '(SELECT value FROM json_each(?))';
 /** A time that a caller gave, as milliseconds since the Unix epoch. */
 function timeOf(name: string, time: Date | number): number {
   const ms = time instanceof Date ? time.getTime() : time;
-  if (!Number.isFinite(ms)) throw new TypeError(`\`${name}\` must be a valid Date, or milliseconds since 1970.`);
+  if (!Number.isFinite(ms)) throw new FilterError(name, 'a valid Date, or milliseconds since 1970');
   return ms;
 }
 
 function oneOf(name: string, value: string, allowed: readonly string[]): string {
-  if (!allowed.includes(value)) throw new TypeError(`\`${name}\` must be one of: ${allowed.join(', ')}.`);
+  if (!allowed.includes(value)) throw new FilterError(name, `one of: ${allowed.join(', ')}`);
   return value;
 }
 
 function text(name: string, value: string): string {
-  if (typeof value !== 'string') throw new TypeError(`\`${name}\` must be a string.`);
+  if (typeof value !== 'string') throw new FilterError(name, 'a string');
   return columnText(value);
 }
 
@@ -136,7 +136,7 @@ function searchCondition(search: string, deep: boolean | undefined): Condition {
 export function listRuns(db: Database, query: RunQuery): RunSummary[] {
   checkKeys('store.list', query, QUERY_KEYS, 'strict');
   const { status, tool, outcome, search, deep, after, limit = 50 } = query;
-  if (!Number.isSafeInteger(limit) || limit < 1) throw new TypeError('`limit` must be a whole number above 0.');
+  if (!Number.isSafeInteger(limit) || limit < 1) throw new FilterError('limit', 'a whole number above 0');
   const gone = JSON.stringify(goneWriters(db));
   const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
   if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));

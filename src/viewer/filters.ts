@@ -1,4 +1,5 @@
 import type { RunQuery } from '../store/query.js';
+import { FilterError } from '../store/query-values.js';
 
 /** A query's fields as text, as they come from a command line or an address. */
 export type Filters = { readonly [Key in keyof RunQuery]?: string | boolean | undefined };
@@ -12,7 +13,7 @@ function timeFrom(name: string, text: string): number {
   const [, day, rest] = /^(\d{4}-\d\d-\d\d)([T ].+)?$/.exec(text) ?? [];
   const time = Date.parse(`${day}T${rest?.slice(1) ?? '00:00'}`);
   if (Number.isFinite(time) && new Date(`${day}`).toJSON()?.startsWith(`${day}`)) return time;
-  throw new TypeError(`\`${name}\` must be an age such as 30m, 12h or 7d, or a time such as 2026-01-31T09:00.`);
+  throw new FilterError(name, 'an age such as 30m, 12h or 7d, or a time such as 2026-01-31T09:00');
 }
 
 /** The query that filters spell. The store checks the values that need no converting. */

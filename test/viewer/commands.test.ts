@@ -77,6 +77,9 @@ describe('a mistake', () => {
   it.each([
     [['runs', '--since', '2026-02-30'], 2, /--since must be an age/],
     [['runs', '-n', 'many'], 2, /--limit must be a whole number/],
+    [['runs', '--until', 'soon'], 2, /--until must be an age/],
+    [['runs', '--status', 'ok'], 2, /--status must be one of: running/],
+    [['runs', '--tools', 'refund'], 2, /--tools filters only by --agent/],
     [['show'], 2, /Give a run's id/],
     [['show', 'nothing'], 1, /There is no run nothing in /],
     [['view', '--port', '70000'], 2, /--port must be a number/],
