@@ -1,4 +1,5 @@
-import { request } from 'node:http';
+import { once } from 'node:events';
+import { type ClientRequest, type IncomingMessage, type RequestOptions, request } from 'node:http';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
@@ -313,6 +314,41 @@ describe('who is let in', () => {
     expect((await fetch(url, { method: 'POST', headers: HEADERS, body: callText('refund') })).status).toBe(400);
     expect((await fetch(new URL('/other', url))).status).toBe(404);
     expect((await post(callText('refund'))).text).toContain('refunded');
+  });
+});
+
+describe('a connection', () => {
+  const answerTo = (url: string, options: RequestOptions, send: (sending: ClientRequest) => void) =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      send(request(url, { method: 'POST', headers: HEADERS, ...options }, resolve).on('error', reject));
+    });
+
+  test('is kept after a whole request, and closed after one whose body was not read', async () => {
+    const { url } = await serve();
+    const whole = await answerTo(url, { path: url }, (sending) => sending.end(initializeText));
+    expect([whole.resume().statusCode, whole.headers.connection]).toEqual([200, 'keep-alive']);
+    const headers = { ...HEADERS, host: 'not a host' };
+    const unread = await answerTo(url, { headers }, (sending) => sending.write('{'));
+    expect([unread.resume().statusCode, unread.headers.connection]).toEqual([403, 'close']);
+  });
+
+  test('that drops before its answer aborts the request, and leaves no stream open in its session', async () => {
+    const [arrived, aborted] = [gate(), gate()];
+    async function authenticate({ method, signal }: Request) {
+      if (method !== 'GET') return true;
+      arrived.open();
+      await once(signal, 'abort');
+      aborted.open();
+      return true;
+    }
+    const { url } = await serve({ authenticate, maxSessions: 1 });
+    const { headers } = await bareSession(url);
+    const leaving = request(url, { headers }).on('error', () => {});
+    leaving.end();
+    await arrived.opened;
+    leaving.destroy();
+    await aborted.opened;
+    await eventually(async () => expect((await bareSession(url)).status).toBe(200));
   });
 });
 

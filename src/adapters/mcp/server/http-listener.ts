@@ -1,19 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { createRequest, sendResponse } from '@remix-run/node-fetch-server';
 import { messageOf } from '../../../values/errors.js';
 import { httpHandler } from './http-handler.js';
 import type { HttpHandler, HttpServer, ServeHttpOptions } from './options.js';
 
 const PATH = '/mcp';
-
-function webRequest(incoming: IncomingMessage, url: URL, signal: AbortSignal): Request {
-  const headers = Object.entries(incoming.headers).map(([name, value]): [string, string] => [name, String(value)]);
-  const body = incoming.method === 'POST' ? (Readable.toWeb(incoming) as ReadableStream) : null;
-  return new Request(url, { method: incoming.method, headers, body, duplex: 'half', signal });
-}
 
 async function answer(
   handler: HttpHandler,
@@ -21,21 +14,24 @@ async function answer(
   incoming: IncomingMessage,
   outgoing: ServerResponse,
 ): Promise<void> {
-  const gone = new AbortController();
-  outgoing.once('close', () => outgoing.writableFinished || gone.abort());
   try {
-    const url = new URL(incoming.url ?? '/', base);
+    const { pathname, search } = new URL(incoming.url ?? '/', base);
+    // createRequest takes only a path, and a client may send a whole URL. The Host header is the handler's to check.
+    incoming.url = pathname + search;
     const response =
-      url.pathname === PATH
-        ? await handler.fetch(webRequest(incoming, url, gone.signal))
+      pathname === PATH
+        ? await handler.fetch(createRequest(incoming, outgoing, { host: new URL(base).host }))
         : new Response(`The MCP endpoint is ${PATH}.\n`, { status: 404 });
-    // The rest of a body that was turned away unread would block the connection's next request.
-    if (!response.ok && !incoming.complete) outgoing.setHeader('connection', 'close');
-    outgoing.writeHead(response.status, Object.fromEntries(response.headers)).flushHeaders();
-    if (response.body) await pipeline(Readable.fromWeb(response.body), outgoing);
-    else outgoing.end();
+    // sendResponse misses a client that has left already, whose stream would then keep its session open.
+    if (outgoing.destroyed) return await response.body?.cancel();
+    // The rest of a body that was not read would block the connection's next request.
+    if (!incoming.complete) outgoing.setHeader('connection', 'close');
+    const sent = sendResponse(outgoing, response);
+    // Node holds the headers back until the first chunk, which a stream of events may not have for minutes.
+    if (outgoing.headersSent) outgoing.flushHeaders();
+    await sent;
   } catch (cause) {
-    if (gone.signal.aborted || outgoing.headersSent) return void outgoing.destroy();
+    if (outgoing.destroyed || outgoing.headersSent) return void outgoing.destroy();
     process.emitWarning(`An MCP request failed: ${messageOf(cause)}`, 'OnrecordMcpWarning');
     outgoing.writeHead(500, { connection: 'close' }).end();
   }
