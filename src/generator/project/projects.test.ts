@@ -111,6 +111,24 @@ test('line ends, a byte-order mark and UTF-16 in the source do not change the ou
     expect(project.read(`${folder}/a.gen.ts`)).toBe(expected);
 });
 
+test.each([
+  ['UTF-8', (text) => Buffer.from(text)],
+  ['UTF-8 with a mark', (text) => Buffer.from(`\uFEFF${text}`)],
+  ['UTF-16 LE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+  ['UTF-16 BE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
+  ['Latin-1', (text) => Buffer.from(text, 'latin1')],
+])('a tool, a global type and an output are all read in %s', (_, encode) => {
+  const project = projectOf({
+    'tsconfig.json': light,
+    'a.ts': encode(tool('v: Ambient', '// Café')),
+    'globals.ts': encode('// Café\r\ninterface Ambient { found: string | null }'),
+  });
+  expect(project.generate()).toMatchObject({ errors: [], changes: ['write a.gen.ts'] });
+  expect(project.read('a.gen.ts')).toContain(found);
+  project.write('a.gen.ts', encode(project.read('a.gen.ts')));
+  expect(project.generate({ check: true })).toMatchObject({ errors: [], changes: [] });
+});
+
 test('an output checked out with CRLF and a byte-order mark is up to date, and keeps its line ends', () => {
   const project = projectOf({ 'tsconfig.json': light, 'a.ts': tool() });
   project.generate();
