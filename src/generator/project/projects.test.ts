@@ -29,8 +29,8 @@ test('with no tsconfig.json, all under the folder is read, hidden folders and pa
     changes: ['write b.gen.mts', 'write c.gen.ts', 'write src/a.gen.ts'],
   });
   expect(project.read('src/a.gen.ts')).toContain(found);
-  expect(project.read('b.gen.mts')).toContain("from '../b.mjs'");
-  expect(project.read('c.gen.ts')).toContain("from '../c.js'");
+  expect(project.read('b.gen.mts')).toContain("from './b.mjs'");
+  expect(project.read('c.gen.ts')).toContain("from './c.js'");
 });
 
 test('options that only older compilers know are translated, and null is seen without strict', () => {
@@ -75,8 +75,8 @@ test('each project that a solution references is read with its own options', () 
   });
   expect(project.generate()).toMatchObject({ errors: [], changes: ['write server.gen.ts', 'write src/a.gen.ts'] });
   expect(project.read('src/a.gen.ts')).toContain(found);
-  expect(project.read('src/a.gen.ts')).toContain("from '../a.ts'");
-  expect(project.read('server.gen.ts')).toContain("from '../server.js'");
+  expect(project.read('src/a.gen.ts')).toContain("from './a.ts'");
+  expect(project.read('server.gen.ts')).toContain("from './server.js'");
   expect(project.generate({ paths: ['src/a.ts', 'excluded.ts'] })).toMatchObject({
     errors: [],
     changes: ['write excluded.gen.ts'],
@@ -172,7 +172,7 @@ test('a file that the generator did not write is neither replaced nor removed', 
 
 test('a type that comes from an output is read after that output is written', () => {
   const project = projectOf({
-    'a.ts': tool('v: ReturnType<typeof g.decode>', "import { f as g } from '../b.gen.js';"),
+    'a.ts': tool('v: ReturnType<typeof g.decode>', "import { f as g } from './b.gen.js';"),
     'b.ts': tool('v: boolean'),
   });
   expect(project.generate()).toMatchObject({ errors: [], changes: ['write a.gen.ts', 'write b.gen.ts'] });
