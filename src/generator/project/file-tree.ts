@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
 /** An absolute path as the compiler spells it: with forward slashes, also on Windows. */
 export function absolute(...parts: string[]): string {
@@ -41,13 +42,10 @@ export function stampOf(file: string): string | undefined {
 
 /** A file's text without its byte-order mark, in the encodings that the compiler reads; undefined if it is missing. */
 export function readText(file: string): string | undefined {
-  let bytes: Buffer;
   try {
-    bytes = readFileSync(file);
+    return legacyHookDecode(readFileSync(file));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
     throw error;
   }
-  const mark = bytes.subarray(0, 2).toString('hex');
-  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
 }
