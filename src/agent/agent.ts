@@ -6,9 +6,7 @@ import type { Tool, ToolContext, ToolOptions } from '../tools/tool.js';
 import { checkKeys } from '../values/check-options.js';
 import { BLUEPRINT, type Blueprint, blueprintFrom, blueprintOf } from './blueprint.js';
 import type { AgentOptions, AgentStream, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
-import { startRun } from './run/start-run.js';
-import { subAgentAnswer, subAgentFailure } from './run/sub-agent.js';
-import { RunError } from './run-error.js';
+import { startRun, subAgentFor } from './run/start-run.js';
 import { streamRun } from './stream.js';
 
 /** The type of an agent's answer: its output schema's, or text. */
@@ -22,6 +20,8 @@ export type OptionsFor<Options, Context> = undefined extends Context
 /** How an agent is offered as a tool. */
 export interface AsToolOptions<Context = unknown> extends ToolOptions<{ input: string }, Context> {
   readonly description: string;
+  /** Lets a call inside it wait for approval, which pauses the runs above it too. By default such a call is denied. */
+  readonly canPause?: boolean | undefined;
 }
 
 /** A model with instructions and tools. It holds no state, so one agent serves any number of runs at once. */
@@ -54,19 +54,10 @@ export class Agent<Context = unknown, const OutputSchema extends Schema | undefi
 
   /** This agent as another's tool: named after it, with one string parameter, `input`. Its runs are among the caller's `subRuns`. */
   asTool(options: AsToolOptions<Context>): Tool<{ input: string }, OutputOf<OutputSchema> | Failure, Context> {
-    checkKeys('asTool', options, TOOL_KEYS, 'strict');
-    const execute = async (
-      { input }: { input: string },
-      { signal, context }: ToolContext<Context>,
-    ): Promise<unknown> => {
-      try {
-        const result = await startRun(blueprintOf(this), input, { signal, context }, { asTool: true }).result;
-        return subAgentAnswer(this.name, result);
-      } catch (error) {
-        if (!(error instanceof RunError) || signal.aborted) throw error;
-        return subAgentFailure(this.name, error);
-      }
-    };
+    checkKeys('asTool', options, { ...TOOL_KEYS, canPause: 1 }, 'strict');
+    if (options.canPause !== undefined && typeof options.canPause !== 'boolean')
+      throw new TypeError('canPause is true or false.');
+    const execute = subAgentFor({ agent: this }) as (args: { input: string }, call: ToolContext<Context>) => unknown;
     const parameters = shape.object({
       input: shape.string({ description: 'The task, with everything needed to do it.' }),
     });

@@ -11,6 +11,9 @@ export interface Stop {
   readonly message: string;
 }
 
+/** How a run stops when it is aborted. */
+export const ABORTED: Stop = { reason: 'aborted', message: 'The run was aborted.' };
+
 /** How far the loop may go. */
 export interface LoopLimits {
   readonly maxSteps: number;
@@ -56,8 +59,6 @@ export interface LoopEffects {
   callTool(call: PlannedCall): Promise<'ended' | 'paused'>;
   /** Keeps a call for after the pause, asking now for any approval that it needs. */
   holdBack(call: PlannedCall): Promise<unknown>;
-  /** Adds the results of the turn's calls to the conversation. */
-  endTurn(): Promise<unknown> | undefined;
   /** Decodes and checks the answer. If it does not stand, tells the model so and gives the reason. */
   judgeAnswer(): Promise<string | undefined>;
   /** Resolves after a time, or at once if the run is aborted. */
@@ -82,26 +83,27 @@ async function makeCalls(
   effects: LoopEffects,
 ): Promise<LoopEnd | undefined> {
   const running = new Set<Promise<unknown>>();
-  let end: LoopEnd | undefined;
+  let stop: Stop | undefined;
+  let paused = false;
   for (const call of calls) {
-    if (end?.end === 'paused') {
+    const alone = call.alone || limits.toolConcurrency === 1;
+    while (running.size >= (alone || paused ? 1 : limits.toolConcurrency)) await Promise.race(running);
+    if (paused) {
       await effects.holdBack(call);
       continue;
     }
-    const alone = call.alone || limits.toolConcurrency === 1;
-    while (running.size >= (alone ? 1 : limits.toolConcurrency)) await Promise.race(running);
-    const stop = effects.mustStop('tool-call');
-    if (stop) {
-      end = stopped(stop);
-      break;
-    }
+    stop = effects.mustStop('tool-call');
+    if (stop) break;
     if (!alone) {
-      const started: Promise<unknown> = effects.callTool(call).then(() => running.delete(started));
+      const started: Promise<unknown> = effects.callTool(call).then((outcome) => {
+        paused ||= outcome === 'paused';
+        running.delete(started);
+      });
       running.add(started);
-    } else if ((await effects.callTool(call)) === 'paused') end = { end: 'paused' };
+    } else paused = (await effects.callTool(call)) === 'paused';
   }
   if (running.size > 0) await Promise.all(running);
-  return end;
+  return stop ? stopped(stop) : paused ? { end: 'paused' } : undefined;
 }
 
 /** Makes one move: the waiting calls if there are any, and then one attempt at a reply. */
@@ -114,8 +116,6 @@ export async function advance(
   if (state.calls.length > 0) {
     const end = await makeCalls(state.calls, limits, effects);
     if (end) return end;
-    const ending = effects.endTurn();
-    if (ending) await ending;
   }
 
   const stop = effects.mustStop('completion');

@@ -5,7 +5,7 @@ import { checkKeys } from '../values/check-options.js';
 import { toPlainText } from '../values/plain-json.js';
 import { shorten } from '../values/shorten.js';
 import { mentions } from './mentions.js';
-import { allNamesOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
+import { anyOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
 
 /** Where `requireKnownValue` looks. */
 export interface RequireKnownValueOptions {
@@ -34,15 +34,15 @@ export function requireKnownValue<Claim>(
       throw new TypeError(`requireKnownValue('${pick}') guards ${call.toolName}, which has no such parameter.`);
     }
     const all = callsByRun(diagnostics, EVERYWHERE).flat();
-    const names = options.from === undefined ? undefined : allNamesOf(options.from, all);
+    const from = options.from === undefined ? undefined : anyOf(options.from, all);
     const results = all
-      .filter((call) => call.succeeded && (names?.has(call.toolName) ?? true))
+      .filter((call) => call.succeeded && (from?.matches(call) ?? true))
       // The note on a correction can quote the very value that was invented.
       .map((call) => (call.check?.verdict === 'corrected' ? toPlainText(call.result) : call.resultText));
     const values = [typeof pick === 'function' ? pick(claim) : claim[pick]].flat().filter((value) => value != null);
     const invented = values.find((value) => !results.some((result) => mentions(result, value, options.field)));
     if (invented === undefined) return undefined;
-    const source = names ? `result of ${[...names].join(' or ')}` : 'tool result';
+    const source = from ? `result of ${from.name}` : 'tool result';
     return {
       refuse: `${shorten(toPlainText(invented), 120)} is in no earlier ${source}. Look it up, and do not guess.`,
     };

@@ -1,9 +1,9 @@
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { type CallTo, callsByRun } from '../tools/calls-to.js';
-import { namesOf, type ToolReference } from '../tools/tool-reference.js';
+import { matcherOf, type ToolReference } from '../tools/tool-reference.js';
 import { checkKeys } from '../values/check-options.js';
 import { shorten } from '../values/shorten.js';
-import { allNamesOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
+import { anyOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
 
 /** A promise is truthy whatever it resolves to, so an async predicate would pass everything. */
 function settled<T>(option: string, answer: T): T {
@@ -35,22 +35,20 @@ export function requireSuccess<Claim = string, Reference extends ToolReference =
     if (when && !settled('when', when(claim))) return undefined;
     const runs = callsByRun(diagnostics, { ...EVERYWHERE, history });
     const all = runs.flat();
-    const names = namesOf(tool, all);
-    const [name] = names;
+    const { name, matches: isOfTool } = matcherOf(tool, all);
     const matches = (call: ToolCallDiagnostics): boolean =>
-      names.has(call.toolName) &&
-      (!where || (call.arguments !== undefined && settled('where', where(call as never, claim))));
+      isOfTool(call) && (!where || (call.arguments !== undefined && settled('where', where(call as never, claim))));
     const runIndex = runs.findLastIndex((calls) => calls.some(matches));
     const proof = runs[runIndex]?.findLast(matches);
     if (!proof) return { refuse: `No ${where ? 'matching ' : ''}call of ${name} is on record. Call it first.` };
     if (!proof.succeeded) {
       return { refuse: `The latest call of ${name} did not succeed. It said: ${shorten(proof.resultText, 300)}` };
     }
-    const staling = allNamesOf(after, all);
+    const staling = anyOf(after, all);
     const later = runs
       .slice(runIndex)
       .flatMap((calls, index) => calls.filter((call) => index > 0 || call.endSequence > proof.sequence))
-      .find((call) => call !== proof && staling.has(call.toolName) && call.outcome !== 'refused');
+      .find((call) => call !== proof && staling.matches(call) && call.outcome !== 'refused');
     return later && { refuse: `${later.toolName} has run since the latest call of ${name}. Call ${name} again.` };
   };
 }

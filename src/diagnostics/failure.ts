@@ -1,3 +1,4 @@
+import { isMarked } from '../values/marks.js';
 import { toPlainText } from '../values/plain-json.js';
 import type { CallEnd } from './live/open-call.js';
 
@@ -10,9 +11,9 @@ export interface Failure<Data = unknown> {
   readonly outcome?: 'failed' | 'unknown';
 }
 
-/** Whether a tool's result is a `fail(…)`, also after a trip through a saved record. */
+/** Whether a tool's result is a `fail(…)`, also after a trip through a saved record. Data that only looks like one is not. */
 export function isFailure(value: unknown): value is Failure {
-  return typeof value === 'object' && value !== null && (value as Partial<Failure>).__onrecordFailure === true;
+  return isMarked(value, '__onrecordFailure');
 }
 
 const IN_DOUBT = 'may or may not have taken effect';

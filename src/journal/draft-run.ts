@@ -1,3 +1,4 @@
+import type { Change } from '../agent/run/run-state.js';
 import { type RunJson, runToJson } from '../diagnostics/json/save-record.js';
 import type { ToolCallStart } from '../diagnostics/live/builder.js';
 import type { RunEventBody, RunObserver } from '../diagnostics/live/events.js';
@@ -12,7 +13,7 @@ import { messagesOf, RequestChain, type RequestLink } from '../diagnostics/recor
 import { RunLog } from '../diagnostics/record/run-log.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
 import type { RunChange } from './entry-format.js';
-import type { KeptRun } from './journaled-run.js';
+import type { JournaledRun } from './journaled-run.js';
 
 /** For a message of the conversation, the equal one that a revived request holds. */
 const twins = new WeakMap<Message, Message>();
@@ -78,7 +79,7 @@ export interface Surroundings {
  * A durable run, open for one attempt at one task. It works on a copy of the logs, so nothing that the attempt does
  * counts until its `changes` are in the journal, and no one hears of an end before that.
  */
-export class TakenRun extends OpenRun {
+export class DraftRun extends OpenRun {
   /** While true, what starts is not announced, since an earlier attempt has done that. */
   quiet = false;
   readonly #op: string | undefined;
@@ -88,19 +89,19 @@ export class TakenRun extends OpenRun {
   #forModel = false;
 
   /** Takes up a run, below all the runs above it. */
-  static of(kept: KeptRun, surroundings: Surroundings = {}): TakenRun {
+  static of(kept: JournaledRun, surroundings: Surroundings = {}): DraftRun {
     const { line } = kept;
     const copies = new Map<RunLog, RunLog>();
-    fork((line[0] as KeptRun).log, undefined, copies);
-    let run: TakenRun | undefined;
+    fork((line[0] as JournaledRun).log, undefined, copies);
+    let run: DraftRun | undefined;
     for (const level of line) {
-      run = inScope(run?.scope, () => new TakenRun(level, copies.get(level.log) as RunLog, surroundings));
+      run = inScope(run?.scope, () => new DraftRun(level, copies.get(level.log) as RunLog, surroundings));
     }
     run?.shared.unknownCalls.push(...kept.unknownCalls);
-    return run as TakenRun;
+    return run as DraftRun;
   }
 
-  private constructor(kept: KeptRun, log: RunLog, { context, observers = [], op }: Surroundings) {
+  private constructor(kept: JournaledRun, log: RunLog, { context, observers = [], op }: Surroundings) {
     const audience = new Audience({ observers: [] }, observers);
     super(
       { agentName: log.head.agentName, context },
@@ -118,8 +119,8 @@ export class TakenRun extends OpenRun {
   }
 
   /** This run and those above it, from the top. */
-  get line(): TakenRun[] {
-    return [...((this.parent as TakenRun | undefined)?.line ?? []), this];
+  get line(): DraftRun[] {
+    return [...((this.parent as DraftRun | undefined)?.line ?? []), this];
   }
 
   /** Says that the task is a call that the model asked for, which is then the first to start. */
@@ -153,12 +154,12 @@ export class TakenRun extends OpenRun {
 
   /**
    * What has happened since it was taken up.
-   * @param answered The turn's calls that have ended, as their places in it, in the order that they did.
+   * @param step The step's changes. Their results say which of the turn's calls have ended, in the order that they did.
    */
-  changes(answered: readonly number[] = []): RunChange[] {
+  changes(step: readonly Change[] = []): RunChange[] {
     const { completions, calls, subRuns, states, tree } = this.log;
     const before = this.#before;
-    const places = [...answered];
+    const places = step.flatMap((change) => (change.type === 'result' ? change.index : []));
     const changes: RunChange[] = [{ type: 'sequence', next: tree.sequence }];
     for (const { value } of subRuns.slice(before.subRuns))
       changes.push({ type: 'sub-run', run: asLeft(runToJson(snapshot(value, this.now()))) });

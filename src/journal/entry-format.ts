@@ -1,13 +1,10 @@
-// The journal's format. An entry is a list of changes that count together or not at all. Completions, calls and runs
-// are in the record's one JSON form, and other values as `saveValue` writes them. Every later release reads version 1.
-import type { Answer } from '../agent/run/answer.js';
-import type { TurnCall } from '../agent/run/turn.js';
+import type { Change } from '../agent/run/run-state.js';
 import { type RunHeadJson, type RunJson, runToJson } from '../diagnostics/json/save-record.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
-import type { Message } from '../diagnostics/record/messages.js';
 import { type RunHead, RunLog, type RunProgress } from '../diagnostics/record/run-log.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
-import type { ApprovalDecision, Decided } from '../tools/call/approval.js';
+import type { ApprovalRecord } from '../diagnostics/record/types.js';
+import type { ApprovalDecision } from '../tools/call/approval.js';
 import type { JsonValue } from '../values/json-value.js';
 
 const VERSION = 1;
@@ -66,14 +63,10 @@ export type RunChange =
   | { readonly type: 'state'; readonly state: StateJson }
   /** A step is under way. It has `tools` where `prepareStep` chose them. */
   | { readonly type: 'step'; readonly step: number; readonly tools?: readonly string[] | undefined }
-  /** The latest completion asks for these calls. */
-  | { readonly type: 'turn'; readonly calls: readonly TurnCall[] }
-  /** The latest completion is an answer. */
-  | ({ readonly type: 'answer' } & Pick<Answer, 'cutOff'>)
-  | { readonly type: 'message'; readonly message: Message }
+  | Extract<Change, { type: 'turn' | 'answer' | 'message' }>
   | { readonly type: 'output' | 'cause'; readonly value: JsonValue }
   | { readonly type: 'wait'; readonly index: number; readonly approvalId: string }
-  | { readonly type: 'decision'; readonly decision: Decided }
+  | { readonly type: 'decision'; readonly decision: ApprovalRecord }
   /** `pause`: every call of the turn that needs a decision has asked for it. */
   | { readonly type: 'pause' | 'resume' | 'unmetered' };
 

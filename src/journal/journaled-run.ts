@@ -1,6 +1,6 @@
-import type { Answer } from '../agent/run/answer.js';
-import { readConversation } from '../agent/run/read-conversation.js';
-import { messagesOfTurn, resultPart, type Turn, type TurnCall } from '../agent/run/turn.js';
+import { readConversation, readInput } from '../agent/run/read-conversation.js';
+import { type Change, RunState } from '../agent/run/run-state.js';
+import { earlierRunsOf } from '../agent/run/sub-agent.js';
 import {
   inputLink,
   reviveCompletion,
@@ -9,15 +9,20 @@ import {
   reviveToolCall,
 } from '../diagnostics/json/revive-record.js';
 import { requestOf } from '../diagnostics/record/entries.js';
-import { isToolCall, type Message, partsOf, textOf } from '../diagnostics/record/messages.js';
+import { isToolCall, type Message, partsOf } from '../diagnostics/record/messages.js';
 import type { RequestLink } from '../diagnostics/record/request-chain.js';
 import type { RunLog } from '../diagnostics/record/run-log.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import type {
+  ApprovalRecord,
+  ChatCompletionDiagnostics,
+  RunDiagnostics,
+  ToolCallDiagnostics,
+} from '../diagnostics/record/types.js';
+import { trackUnknownCalls, unknownCallsIn } from '../diagnostics/record/unknown-calls.js';
 import { allCallsOf } from '../diagnostics/record/walk-runs.js';
-import { type Decided, idempotencyKeyOf } from '../tools/call/approval.js';
+import { idempotencyKeyOf } from '../tools/call/approval-id.js';
 import { outputOf } from '../tools/call/endings.js';
-import { deepFreeze } from '../values/copy.js';
 import type { JsonValue } from '../values/json-value.js';
 import type { Claim, Intent, RunChange, Start } from './entry-format.js';
 
@@ -29,51 +34,50 @@ export interface OpenTask extends Claim {
 }
 
 /** The latest step, with enough to ask `prepareStep` the same question again. */
-export interface KeptStep {
+export interface JournaledStep {
   readonly step: number;
   readonly tools: readonly string[] | undefined;
   readonly tick: number;
   readonly messages: readonly Message[] | undefined;
 }
 
-/** One durable run as its journal has it. Only `apply` changes it, so it is the same in every process. */
-export class KeptRun {
-  readonly log: RunLog;
-  readonly parent: KeptRun | undefined;
+/** One durable run as its journal has it: a run's state, with its record and the tasks that are under way. */
+export class JournaledRun extends RunState {
+  readonly parent: JournaledRun | undefined;
   /** The parent's call that it runs for. */
   readonly index: number | undefined;
   /** The durable runs of the whole tree. */
-  readonly tree: Map<string, KeptRun>;
+  readonly tree: Map<string, JournaledRun>;
   /** The calls of the tree and its history whose outcome is unknown. */
   readonly unknownCalls: ToolCallDiagnostics[];
-  readonly messages: Message[];
   readonly open = new Map<string, OpenTask>();
   readonly done = new Map<string, { readonly by: string | undefined; readonly outcome: object }>();
   /** The calls that wait, as their places in the turn, by approval id. */
   readonly waiting = new Map<string, number>();
-  readonly decisions = new Map<string, Decided>();
-  turn: Turn | undefined;
-  step: KeptStep | undefined;
-  answer: Answer | undefined;
-  output: JsonValue | undefined;
-  cause: JsonValue | undefined;
+  readonly decisions = new Map<string, ApprovalRecord>();
+  step: JournaledStep | undefined;
+  /** As `saveValue` wrote them. */
+  declare output: JsonValue | undefined;
+  declare cause: JsonValue | undefined;
   unmetered = false;
   /** Whether it has nothing left to do but wait for decisions. */
   paused = false;
   /** The calls that count against its budget and have ended, sub-agents' too. */
   callsEnded = 0;
 
-  constructor(log: RunLog, origin: Pick<Start, 'approvals'> | { parent: KeptRun; index: number }) {
+  constructor(log: RunLog, origin: Pick<Start, 'approvals'> | { parent: JournaledRun; index: number }) {
+    const { inputMessages } = log.head;
     const below = 'parent' in origin ? origin : undefined;
-    const conversation = readConversation(log.head.inputMessages, 'approvals' in origin ? origin.approvals : {});
-    this.log = log;
+    super(
+      log,
+      'parent' in origin
+        ? readConversation(inputMessages, origin.parent.callAt(origin.index).decisions ?? [])
+        : readInput(inputMessages, origin.approvals),
+    );
     this.parent = below?.parent;
     this.index = below?.index;
     this.tree = (this.parent?.tree ?? new Map()).set(log.head.runId, this);
-    this.unknownCalls =
-      this.parent?.unknownCalls ?? log.history.flatMap(allCallsOf).filter(({ outcome }) => outcome === 'unknown');
-    this.messages = conversation.messages;
-    this.turn = conversation.turn;
+    this.unknownCalls = this.parent?.unknownCalls ?? unknownCallsIn(log.history);
   }
 
   get runId(): string {
@@ -85,17 +89,12 @@ export class KeptRun {
   }
 
   /** The runs from the top one down to this. */
-  get line(): KeptRun[] {
+  get line(): JournaledRun[] {
     return [...(this.parent?.line ?? []), this];
   }
 
   get diagnostics(): RunDiagnostics {
     return snapshot(this.log, Date.now());
-  }
-
-  /** The conversation, with the open turn as far as it has come. */
-  get conversation(): Message[] {
-    return this.messages.concat(this.turn ? messagesOfTurn(this.turn) : []);
   }
 
   /** The request that the next one is a difference from. */
@@ -105,7 +104,7 @@ export class KeptRun {
   }
 
   /** The durable runs of its sub-agents that are still going. */
-  get runningSubRuns(): KeptRun[] {
+  get runningSubRuns(): JournaledRun[] {
     return [...this.open.values()].flatMap(({ intent }) => {
       const subRun = intent && 'call' in intent && this.tree.get(intent.subRunId ?? '');
       return subRun && !subRun.ended ? subRun : [];
@@ -114,21 +113,14 @@ export class KeptRun {
 
   /** The calls that count against its budget: those that have ended, and those under way on any worker. */
   get callsStarted(): number {
-    const underWay = (run: KeptRun): number =>
+    const underWay = (run: JournaledRun): number =>
       [...run.open.values()].filter(({ index }) => index !== undefined).length +
       run.runningSubRuns.reduce((sum, subRun) => sum + underWay(subRun), 0);
     return this.callsEnded + underWay(this);
   }
 
-  /** A copy of one of the turn's calls, for an attempt to work on. */
-  callAt(index: number): TurnCall {
-    const call = this.turn?.calls[index];
-    if (!call || call.result) throw new Error(`The run "${this.runId}" has no open call ${index}.`);
-    return { ...call };
-  }
-
   /** Takes in the next change of the journal. */
-  apply(change: RunChange): void {
+  override apply(change: RunChange | Change): void {
     const { log } = this;
     switch (change.type) {
       case 'claim':
@@ -153,8 +145,10 @@ export class KeptRun {
         this.#addCall(reviveToolCall(change.call), change.index);
         break;
       case 'sub-run': {
-        const subLog = reviveLog(change.run, log);
-        if (change.index !== undefined) new KeptRun(subLog, { parent: this, index: change.index });
+        const { index } = change;
+        const paused = index === undefined ? undefined : this.callAt(index).subRun;
+        const subLog = reviveLog(change.run, log, paused && earlierRunsOf(paused, log));
+        if (index !== undefined) new JournaledRun(subLog, { parent: this, index });
         else for (const call of allCallsOf(snapshot(subLog, 0))) this.#count(call);
         break;
       }
@@ -170,28 +164,11 @@ export class KeptRun {
         this.step = { step, tools, tick: log.tree.tick, messages: tools && Object.freeze(this.conversation) };
         break;
       }
-      case 'turn':
-        this.turn = { reply: this.#reply().message, calls: change.calls };
-        break;
-      case 'answer': {
-        const { message, sequence } = this.#reply();
-        // Providers refuse a conversation that holds an empty message.
-        if (message.content.length > 0) this.messages.push(message);
-        this.answer = { sequence, text: textOf(message), cutOff: change.cutOff };
-        break;
-      }
-      case 'message':
-        this.messages.push(deepFreeze(change.message));
-        break;
-      case 'output':
-      case 'cause':
-        this[change.type] = change.value;
-        break;
       case 'wait':
-        this.waiting.set(change.approvalId, change.index);
+        this.waiting.set(change.approvalId as string, change.index);
         break;
       case 'decision':
-        this.decisions.set(change.decision.approvalId, change.decision);
+        this.decisions.set(change.decision.approvalId, { via: 'approvals', ...change.decision });
         break;
       case 'pause':
         this.paused = true;
@@ -203,14 +180,8 @@ export class KeptRun {
         for (const run of this.line) run.unmetered = true;
         break;
       default:
-        throw new TypeError(`It has a change of the type "${(change as RunChange).type}". Upgrade onrecord.`);
+        super.apply(change);
     }
-  }
-
-  #reply(): { message: Message; sequence: number } {
-    const last = this.log.completions.at(-1)?.value;
-    if (!last?.response) throw new TypeError('It refers to a reply that is missing.');
-    return { message: last.response, sequence: last.sequence };
   }
 
   #addCompletion(completion: ChatCompletionDiagnostics): void {
@@ -222,32 +193,24 @@ export class KeptRun {
   }
 
   #addCall(call: ToolCallDiagnostics, index: number | undefined): void {
-    const { turn } = this;
     this.log.addCall(call);
     this.#count(call);
-    const asked = index === undefined ? undefined : turn?.calls[index];
-    if (!turn || !asked) return;
-    asked.result = resultPart(asked, outputOf(call));
-    if (turn.calls.some(({ result }) => !result)) return;
-    this.messages.push(...messagesOfTurn(turn));
-    this.log.settleCompletion();
-    this.turn = undefined;
+    if (index !== undefined) super.apply({ type: 'result', index, output: outputOf(call) });
   }
 
   #count(call: ToolCallDiagnostics): void {
-    if (call.outcome === 'unknown') this.unknownCalls.push(call);
+    trackUnknownCalls(this.unknownCalls, call);
     if (call.refusal !== 'stopped') for (const run of this.line) run.callsEnded++;
   }
 
   #resume(): void {
-    const turn = this.turn as Turn;
-    const calls = [...turn.calls];
     for (const { approvalId, arguments: shown } of this.log.state.pendingApprovals) {
       const index = this.waiting.get(approvalId) as number;
-      const resumed = { idempotencyKey: idempotencyKeyOf(approvalId), decision: this.decisions.get(approvalId), shown };
-      calls[index] = { ...this.callAt(index), resumed };
+      const { subRun } = this.callAt(index);
+      const decision = this.decisions.get(approvalId);
+      const resumed = { idempotencyKey: idempotencyKeyOf(approvalId), approvalId, decision, shown, started: !!subRun };
+      this.changeCall(index, { resumed });
     }
-    this.turn = { ...turn, calls };
     this.paused = false;
     this.waiting.clear();
     this.log.change({ pendingApprovals: Object.freeze([]) });

@@ -2,7 +2,7 @@ import { reviveDiagnostics, reviveLog } from '../diagnostics/json/revive-record.
 import { messageOf } from '../values/errors.js';
 import { type Entry, readEntry, type Start, writeEntry } from './entry-format.js';
 import type { Journal } from './journal.js';
-import { KeptRun } from './journaled-run.js';
+import { JournaledRun } from './journaled-run.js';
 
 /** The journal's storage failed. Trying again may help. */
 export class JournalError extends Error {
@@ -14,11 +14,11 @@ export class JournalError extends Error {
 }
 
 /** One journal as far as this process has read it. Each entry is read and revived once. */
-export class Ledger {
+export class RunJournal {
   readonly id: string;
   readonly #journal: Journal;
   #length = 0;
-  #head: { readonly start: Start; readonly root: KeptRun } | undefined;
+  #head: { readonly start: Start; readonly root: JournaledRun } | undefined;
   #damage: Error | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -33,7 +33,7 @@ export class Ledger {
   }
 
   /** What the client asked for, and the top run. */
-  get head(): { readonly start: Start; readonly root: KeptRun } {
+  get head(): { readonly start: Start; readonly root: JournaledRun } {
     if (this.#head) return this.#head;
     throw new Error(`The journal has no run with the id "${this.id}".`);
   }
@@ -83,7 +83,7 @@ export class Ledger {
       const { runId, changes } = readEntry(text);
       for (const change of changes) {
         if (change.type === 'start') this.#start(change);
-        else (this.head.root.tree.get(runId) as KeptRun).apply(change);
+        else (this.head.root.tree.get(runId) as JournaledRun).apply(change);
       }
       this.#length++;
     } catch (cause) {
@@ -95,6 +95,6 @@ export class Ledger {
 
   #start(start: Start): void {
     const history = start.history.map((saved) => reviveDiagnostics(saved));
-    this.#head = { start, root: new KeptRun(reviveLog(start.run, undefined, history), start) };
+    this.#head = { start, root: new JournaledRun(reviveLog(start.run, undefined, history), start) };
   }
 }

@@ -3,9 +3,9 @@ import { RECORD_VERSION, type RunHeadJson, type RunJson } from '../diagnostics/j
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { messageOf } from '../values/errors.js';
+import { groupBy } from '../values/group-by.js';
 import { cutOffCall, cutOffCompletion, interruptedHead, type LastSign } from './cut-off.js';
 import type { Database } from './database.js';
-import { groupBy } from './group-by.js';
 import { isPresent } from './presence.js';
 import type { StepStart, StepState } from './rows.js';
 import { StoreError } from './store-error.js';

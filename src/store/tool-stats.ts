@@ -1,7 +1,7 @@
 import type { ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys } from '../values/check-options.js';
+import { groupBy } from '../values/group-by.js';
 import type { Database } from './database.js';
-import { groupBy } from './group-by.js';
 import { allOf, type RunQuery, scopeConditions } from './query.js';
 import type { Note } from './rows.js';
 

@@ -1,18 +1,20 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Blueprint } from '../agent/blueprint.js';
+import { ABORTED } from '../agent/loop.js';
+import { judgeAnswer } from '../agent/run/steps.js';
 import { Audience } from '../diagnostics/live/observers.js';
 import type { Journal } from '../journal/journal.js';
-import type { KeptRun } from '../journal/journaled-run.js';
-import { Ledger } from '../journal/run-journal.js';
+import type { JournaledRun } from '../journal/journaled-run.js';
+import { RunJournal } from '../journal/run-journal.js';
 import type { RunStore } from '../store/store.js';
 import { Cancellation } from '../tools/call/cancellation.js';
-import type { Job } from './attempt.js';
+import { type Job, perform } from './attempt.js';
 import { call, endSubAgent, hold } from './call-tasks.js';
 import { closeRun } from './close-run.js';
-import { ABORTED, type Activities, type Halt, type RunRef, type Task } from './protocol.js';
+import type { Activities, Halt, RunRef, Task } from './protocol.js';
 import { retell, Saver } from './reports.js';
-import { Cast, SetupError } from './run-code.js';
-import { complete, judgeAnswer, open, resume } from './step-tasks.js';
+import { RunCode, SetupError } from './run-code.js';
+import { complete, open, resume } from './step-tasks.js';
 
 /** A run that no worker can serve fails at this attempt to open it. One in flight waits for a worker that can. */
 const LAST_ATTEMPT_TO_OPEN = 4;
@@ -47,11 +49,11 @@ function givingUp(error: unknown): never {
 /** The activities of one worker. */
 export function createActivities({ agents, journal, store, maxCachedRuns }: Workshop): Activities {
   /** By the top run's id, the least recently used first. */
-  const ledgers = new Map<string, Ledger>();
+  const ledgers = new Map<string, RunJournal>();
   const saver = new Saver(store);
 
-  async function find({ id, rootRunId, runId }: RunRef): Promise<{ ledger: Ledger; kept: KeptRun }> {
-    const ledger = ledgers.get(rootRunId) ?? new Ledger(journal, id);
+  async function find({ id, rootRunId, runId }: RunRef): Promise<{ ledger: RunJournal; kept: JournaledRun }> {
+    const ledger = ledgers.get(rootRunId) ?? new RunJournal(journal, id);
     ledgers.delete(rootRunId);
     ledgers.set(rootRunId, ledger);
     if (ledgers.size > maxCachedRuns) ledgers.delete(ledgers.keys().next().value as string);
@@ -75,8 +77,8 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
       const rank = context.info.currentAttemptScheduledTimestampMs;
       saver.soon(root);
       try {
-        const cast = await cancellation.race(Cast.of(kept, start, agents));
-        return await work({ ledger, kept, cast, op, rank, cancellation, givenUp });
+        const code = await cancellation.race(RunCode.of(kept, start, agents));
+        return await work({ ledger, kept, code, op, rank, cancellation, givenUp });
       } finally {
         // This also stops the timer of a call that was handed to a sub-agent.
         cancellation.abort(undefined);
@@ -90,12 +92,12 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
     const { start, root } = ledger.head;
     const wasOpen = !kept.ended;
     // Closing needs no agent. It is looked for only to tell its observers.
-    const cast = wasOpen ? await Cast.of(kept, start, agents).catch(() => undefined) : undefined;
+    const code = wasOpen ? await RunCode.of(kept, start, agents).catch(() => undefined) : undefined;
     await closeRun(ledger, kept, task.stop ?? undefined);
     const { diagnostics } = kept;
     const { runId, parentRunId, agentName } = diagnostics;
     const event = { type: 'run-end', diagnostics, runId, parentRunId, agentName, depth: kept.line.length - 1 } as const;
-    new Audience({ observers: [] }, cast?.observers ?? []).tell(Object.freeze(event));
+    new Audience({ observers: [] }, code?.observers ?? []).tell(Object.freeze(event));
     if (kept !== root) return saver.soon(root);
     saver.now(root);
     retell(diagnostics);
@@ -108,7 +110,7 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
     onrecordCallTool: (task) => serve(task, (job) => call(job, task.index)),
     onrecordEndSubAgent: (task) => serve(task, (job) => endSubAgent(job, task.index, task.timedOut)),
     onrecordHoldBack: (task) => serve(task, (job) => hold(job, task.index)),
-    onrecordJudge: (task) => serve(task, judgeAnswer),
+    onrecordJudge: (task) => serve(task, (job) => perform(job, {}, judgeAnswer)),
     onrecordResume: (task) => serve(task, resume),
     onrecordClose: (task) => withHeartbeat(() => close(task)).catch(givingUp),
   };

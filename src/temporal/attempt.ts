@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Stop } from '../agent/loop.js';
+import type { Blueprint } from '../agent/blueprint.js';
+import { ABORTED } from '../agent/loop.js';
 import type { Frame } from '../agent/run/frame.js';
+import type { RunLimits } from '../agent/run/limits.js';
+import type { Change } from '../agent/run/run-state.js';
+import { type StepContext, stopFor } from '../agent/run/steps.js';
 import type { RunJson } from '../diagnostics/json/save-record.js';
-import type { TakenRun } from '../journal/draft-run.js';
+import type { ToolCallJson } from '../diagnostics/record/entries.js';
+import type { DraftRun } from '../journal/draft-run.js';
 import { type Intent, type RunChange, TooLargeError } from '../journal/entry-format.js';
-import type { KeptRun, OpenTask } from '../journal/journaled-run.js';
-import { JournalError, type Ledger } from '../journal/run-journal.js';
+import type { JournaledRun, OpenTask } from '../journal/journaled-run.js';
+import { JournalError, type RunJournal } from '../journal/run-journal.js';
 import type { Cancellation } from '../tools/call/cancellation.js';
-import { messageOf } from '../values/errors.js';
-import { saveValue } from '../values/saved-value.js';
+import { saveValue, Unstorable } from '../values/saved-value.js';
 import { shorten } from '../values/shorten.js';
-import { ABORTED, type Halt } from './protocol.js';
-import type { Cast } from './run-code.js';
+import type { Halt } from './protocol.js';
+import type { RunCode } from './run-code.js';
 
 /**
  * Work that runs beside other work can't ask for each sequence, so it is given this many for the calls inside it.
@@ -23,9 +27,9 @@ const MAX_MESSAGE_LENGTH = 2000;
 
 /** What an activity has to work with. */
 export interface Job {
-  readonly ledger: Ledger;
-  readonly kept: KeptRun;
-  readonly cast: Cast;
+  readonly ledger: RunJournal;
+  readonly kept: JournaledRun;
+  readonly code: RunCode;
   readonly op: string;
   readonly rank: number;
   /** Aborts when the run is cancelled, and also when the attempt is given up. */
@@ -41,9 +45,30 @@ export interface Nature {
   readonly index?: number;
 }
 
-/** Text that goes into the workflow's history, where space is dear. */
-export function brief(message: string): string {
-  return shorten(message, MAX_MESSAGE_LENGTH);
+/** An outcome as it goes into the workflow's history, where space is dear. */
+function brief<Outcome extends object>(outcome: Outcome): Outcome {
+  const fields = Object.entries(outcome).map(([key, value]) => [
+    key,
+    typeof value === 'string' ? shorten(value, MAX_MESSAGE_LENGTH) : value,
+  ]);
+  return Object.fromEntries(fields);
+}
+
+/** A step's change as the journal has it. A result is not among them: it follows from the call's record. */
+function saved(change: Change): RunChange[] {
+  if (change.type === 'result') return [];
+  if (change.type === 'wait') {
+    const { type, index, approvalId } = change;
+    return approvalId === undefined ? [] : [{ type, index, approvalId }];
+  }
+  return ['value' in change ? { type: change.type, value: saveValue(change.value) } : change];
+}
+
+/** A call as it goes on record when its result can't. Its outcome stays true, so that nobody repeats what has happened. */
+function withoutResult(call: ToolCallJson, error: TooLargeError): ToolCallJson {
+  const errorMessage = `The call ${call.outcome === 'unknown' ? 'ended' : call.outcome}, but its result is too large to keep. ${error.message}`;
+  const result = saveValue(new Unstorable('a result that is too large'));
+  return { ...call, result, error: saveValue(error), customMetrics: {}, errorMessage, resultText: errorMessage };
 }
 
 /** A worker does not see other work start. To be safe, all that overlapped with any is taken to have ended last. */
@@ -61,17 +86,25 @@ function endingAt(endSequence: number, change: RunChange): RunChange {
 }
 
 /** One attempt at a task, from its claim on. It can write for as long as no later attempt has claimed the task. */
-export class Attempt {
+export class Attempt implements StepContext {
   readonly job: Job;
-  readonly run: TakenRun;
+  readonly state: JournaledRun;
+  readonly blueprint: Blueprint;
+  readonly limits: RunLimits;
+  readonly cancellation: Cancellation;
+  readonly run: DraftRun;
   readonly frame: Frame;
   /** How far earlier attempts got. */
   readonly task: OpenTask;
   /** The journal's failure, which no outcome may paper over. */
   #broken: unknown;
 
-  constructor(job: Job, task: OpenTask, taken: { run: TakenRun; frame: Frame }) {
+  constructor(job: Job, task: OpenTask, taken: { run: DraftRun; frame: Frame }) {
     this.job = job;
+    this.state = job.kept;
+    this.blueprint = job.code.blueprint;
+    this.limits = job.code.limits;
+    this.cancellation = job.cancellation;
     this.task = task;
     this.run = taken.run;
     this.frame = taken.frame;
@@ -89,10 +122,28 @@ export class Attempt {
   }
 
   /**
-   * Writes the task's outcome with what the run has recorded, and gives it back.
+   * Writes a step's changes and outcome, with what the run has recorded.
    * @throws TooLargeError, and has then written nothing.
    */
-  async commit<Outcome extends object>(outcome: Outcome, changes: readonly RunChange[]): Promise<Outcome> {
+  async commit<Outcome extends object>(outcome: Outcome, changes: readonly Change[]): Promise<Outcome> {
+    const { run, frame, state } = this;
+    run.leave();
+    const all = [...run.changes(changes), ...changes.flatMap(saved)];
+    if (frame.unmetered && !state.unmetered) all.push({ type: 'unmetered' });
+    try {
+      return await this.finish(brief(outcome), all);
+    } catch (error) {
+      if (!(error instanceof TooLargeError) || !changes.some(({ type }) => type === 'result')) throw error;
+      const slim = (change: RunChange): RunChange =>
+        change.type === 'call' && change.index !== undefined
+          ? { ...change, call: withoutResult(change.call, error) }
+          : change;
+      return this.finish(outcome, all.map(slim));
+    }
+  }
+
+  /** Writes the task's outcome, and gives it back. */
+  async finish<Outcome extends object>(outcome: Outcome, changes: readonly RunChange[]): Promise<Outcome> {
     const { kept, op } = this.job;
     const { tree } = kept.log;
     const overlapped = (): boolean => tree.sequence > Math.max(this.task.next, this.run.log.tree.sequence);
@@ -111,12 +162,10 @@ export class Attempt {
   async fail(error: unknown): Promise<Halt> {
     if (this.#broken) throw this.#broken;
     const what = error instanceof TooLargeError ? 'A step is too large. ' : '';
-    const stop: Stop = this.job.cancellation.aborted
-      ? ABORTED
-      : { reason: 'internal', message: brief(`The run failed: ${what}${messageOf(error)}`) };
+    const stop = brief(stopFor(error, this.cancellation, what));
     const cause: RunChange = { type: 'cause', value: saveValue(error) };
     const intended = this.job.kept.open.get(this.job.op)?.intent;
-    if (!intended && !(error instanceof TooLargeError)) return this.commit({ stop }, [...this.run.changes(), cause]);
+    if (!intended && !(error instanceof TooLargeError)) return this.finish({ stop }, [...this.run.changes(), cause]);
     // The task stays open, so that closing the run puts its intent on record.
     await this.#write(
       () => false,
@@ -148,7 +197,7 @@ export class Attempt {
 
 /** Claims a task, or gives what stands in the way: its outcome, the run's end, or a budget. */
 async function claim(job: Job, { next, index }: Nature): Promise<Attempt | object> {
-  const { ledger, kept, cast, op, rank } = job;
+  const { ledger, kept, code, op, rank } = job;
   const by = crypto.randomUUID();
   let result: object | undefined;
   await ledger.write(() => {
@@ -156,14 +205,14 @@ async function claim(job: Job, { next, index }: Nature): Promise<Attempt | objec
     if (result) return undefined;
     const earlier = kept.open.get(op);
     if (earlier && earlier.rank > rank) throw superseded();
-    const taken = cast.takeUp(op);
+    const taken = code.takeUp(op);
     const stop = next && !earlier ? taken.frame.forbids(next) : undefined;
     result = stop && { stop };
     if (result) return undefined;
     // A call keeps its sequence, and so its key. A request that may have been sent is on record under its own.
     const same = earlier && !(next === 'completion' && earlier.tries > 0) ? earlier : undefined;
     const sequence = same?.sequence ?? kept.log.tree.sequence;
-    const own = { by, rank, index, sequence, next: same?.next ?? sequence + (cast.crowded ? SEQUENCE_BLOCK : 0) };
+    const own = { by, rank, index, sequence, next: same?.next ?? sequence + (code.crowded ? SEQUENCE_BLOCK : 0) };
     result = new Attempt(job, { tries: 0, ...earlier, ...own }, taken);
     return {
       runId: kept.runId,

@@ -4,7 +4,7 @@ import type { RunInput } from '../agent/options.js';
 import type { Schema } from '../arguments/decoder.js';
 import { TooLargeError } from '../journal/entry-format.js';
 import { type Journal, requireJournal } from '../journal/journal.js';
-import { Ledger } from '../journal/run-journal.js';
+import { RunJournal } from '../journal/run-journal.js';
 import { checkKeys, requirePositive } from '../values/check-options.js';
 import { DurableRun } from './durable-run.js';
 import { DEFAULT_TASK_QUEUE, WORKFLOW, type WorkflowInput } from './protocol.js';
@@ -70,7 +70,7 @@ export class DurableClient {
     const { id = crypto.randomUUID(), ...rest } = options;
     requireId(id);
     const start = startOf(typeof agent === 'string' ? agent : agent?.name, input, rest);
-    const ledger = new Ledger(this.#journal, id);
+    const ledger = new RunJournal(this.#journal, id);
     await ledger
       .write(() => (ledger.exists ? undefined : { runId: start.run.runId, changes: [start] }))
       .catch((error: unknown) => {
@@ -98,7 +98,7 @@ export class DurableClient {
    */
   async attach<Output = string>(id: string): Promise<DurableRun<Output>> {
     requireId(id);
-    const ledger = new Ledger(this.#journal, id);
+    const ledger = new RunJournal(this.#journal, id);
     await ledger.refresh();
     return new DurableRun(this.#client, ledger);
   }
@@ -109,7 +109,7 @@ export class DurableClient {
    */
   async delete(id: string): Promise<void> {
     requireId(id);
-    const ledger = new Ledger(this.#journal, id);
+    const ledger = new RunJournal(this.#journal, id);
     await ledger.refresh();
     if (!ledger.exists) return;
     if (!ledger.head.root.ended)

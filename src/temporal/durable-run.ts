@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import { ABORTED } from '../agent/loop.js';
 import { RunError } from '../agent/run-error.js';
-import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
-import type { KeptRun } from '../journal/journaled-run.js';
-import type { Ledger } from '../journal/run-journal.js';
-import { type ApprovalDecision, type Decided, decided, requireDecision } from '../tools/call/approval.js';
+import type { ApprovalRecord, PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
+import type { JournaledRun } from '../journal/journaled-run.js';
+import type { RunJournal } from '../journal/run-journal.js';
+import { type ApprovalDecision, decided, requireDecision } from '../tools/call/approval.js';
 import { checkKeys } from '../values/check-options.js';
-import { type Answered, closeRun, resultOf } from './close-run.js';
-import { ABORTED, DECIDED, rootMessageOf, workflowIdOf } from './protocol.js';
+import { type Answered, closeRun, durableResultOf } from './close-run.js';
+import { DECIDED, rootMessageOf, workflowIdOf } from './protocol.js';
 
 /** How a wait can be given up. That never touches the run. */
 export interface WaitOptions {
@@ -26,10 +27,10 @@ export class DurableRun<Output = string> {
   /** The id of its record, in the store and the viewer. */
   readonly runId: string;
   readonly #client: Client;
-  readonly #ledger: Ledger;
-  readonly #root: KeptRun;
+  readonly #ledger: RunJournal;
+  readonly #root: JournaledRun;
 
-  constructor(client: Client, ledger: Ledger) {
+  constructor(client: Client, ledger: RunJournal) {
     this.#client = client;
     this.#ledger = ledger;
     this.#root = ledger.head.root;
@@ -53,7 +54,7 @@ export class DurableRun<Output = string> {
       const ending = signal ? this.#client.withAbortSignal(signal, () => this.#awaitEnd()) : this.#awaitEnd();
       await ending.catch((error: unknown) => Promise.reject(signal?.aborted ? signal.reason : error));
     }
-    const result = resultOf(this.#root);
+    const result = durableResultOf(this.#root);
     if (result instanceof RunError) throw result;
     return result as Answered<Output>;
   }
@@ -90,7 +91,7 @@ export class DurableRun<Output = string> {
       throw new TypeError('decide takes decisions by approval id: run.decide({ [approvalId]: true }).');
     for (const decision of Object.values(decisions)) requireDecision(decision);
     await this.#ledger.refresh();
-    const given = Object.entries(decisions).map(([approvalId, decision]) => decided(approvalId, decision));
+    const given = Object.entries(decisions).map(([approvalId, decision]) => decided(approvalId, decision, 'approvals'));
     for (const kept of new Set(given.map((decision) => this.#askerOf(decision)))) {
       await this.#ledger.write(() => {
         const fresh = given.filter((one) => this.#askerOf(one) === kept && !kept.decisions.has(one.approvalId));
@@ -116,7 +117,7 @@ export class DurableRun<Output = string> {
       .catch((error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)));
   }
 
-  #askerOf({ approvalId, approved }: Decided): KeptRun {
+  #askerOf({ approvalId, approved }: ApprovalRecord): JournaledRun {
     const runs = [...this.#root.tree.values()];
     const kept = runs.find(({ waiting, decisions }) => waiting.has(approvalId) || decisions.has(approvalId));
     if (!kept) throw new TypeError(`No call of the run "${this.id}" waits for the approval "${approvalId}".`);

@@ -1,6 +1,8 @@
 // What the workflow, its activities and the client say to each other. It is in the histories of runs in flight, so
 // names and fields can be added and never changed. The workflow's bundle holds this file: import only types.
+
 import type { LoopLimits, LoopState, PlannedCall, Reply, Stop } from '../agent/loop.js';
+import type { CallOutcome } from '../agent/run/call-steps.js';
 
 /** The workflow's type. */
 export const WORKFLOW = 'onrecordRun';
@@ -10,9 +12,6 @@ export const DECIDED = 'onrecordDecided';
 
 /** The task queue of a worker or a client that names none. */
 export const DEFAULT_TASK_QUEUE = 'onrecord';
-
-/** How a cancelled run stops. */
-export const ABORTED: Stop = { reason: 'aborted', message: 'The run was aborted.' };
 
 /** Names a run, or a sub-agent's run, in a journal. */
 export interface RunRef {
@@ -62,7 +61,7 @@ export interface Delegation {
 }
 
 /** How far a call has come. */
-export type CallProgress = { readonly call: 'ended' | 'paused' } | Delegation;
+export type CallProgress = CallOutcome | Delegation;
 
 /** The activities. No prompt, argument or result passes through them: those are in the journal. */
 export interface Activities {

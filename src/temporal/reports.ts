@@ -3,29 +3,29 @@
 import type { RunEventBody } from '../diagnostics/live/events.js';
 import { Audience } from '../diagnostics/live/observers.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
-import type { KeptRun } from '../journal/journaled-run.js';
-import { groupBy } from '../store/group-by.js';
+import type { JournaledRun } from '../journal/journaled-run.js';
 import type { RunStore } from '../store/store.js';
 import { messageOf } from '../values/errors.js';
+import { groupBy } from '../values/group-by.js';
 
 const SAVE_EVERY_MS = 1000;
 
 /** Saves runs to a store as they go on. A failure is a warning, and the next save makes up for it. */
 export class Saver {
   readonly #store: Pick<RunStore, 'save'> | undefined;
-  readonly #due = new Map<KeptRun, NodeJS.Timeout>();
+  readonly #due = new Map<JournaledRun, NodeJS.Timeout>();
 
   constructor(store: Pick<RunStore, 'save'> | undefined) {
     this.#store = store;
   }
 
   /** Saves it within a second, with whatever else has happened by then. */
-  soon(root: KeptRun): void {
+  soon(root: JournaledRun): void {
     if (this.#store && !this.#due.has(root))
       this.#due.set(root, setTimeout(() => this.now(root), SAVE_EVERY_MS).unref());
   }
 
-  now(root: KeptRun): void {
+  now(root: JournaledRun): void {
     clearTimeout(this.#due.get(root));
     this.#due.delete(root);
     try {

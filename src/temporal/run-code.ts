@@ -5,9 +5,9 @@ import { type RunLimits, withSettings } from '../agent/run/limits.js';
 import type { Toolbox } from '../agent/toolbox.js';
 import type { RunObserver } from '../diagnostics/live/events.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
-import { TakenRun } from '../journal/draft-run.js';
+import { DraftRun } from '../journal/draft-run.js';
 import type { Start } from '../journal/entry-format.js';
-import type { KeptRun } from '../journal/journaled-run.js';
+import type { JournaledRun } from '../journal/journaled-run.js';
 import { toolsByName } from '../tools/spec.js';
 import { nearest } from '../values/nearest.js';
 import { reviveValue } from '../values/saved-value.js';
@@ -18,36 +18,36 @@ export class SetupError extends Error {
 }
 
 /** The code behind a durable run on this worker. The journal holds only names. */
-export class Cast {
+export class RunCode {
   readonly blueprint: Blueprint;
   readonly limits: RunLimits;
   readonly settings: RunSettings;
-  readonly #kept: KeptRun;
+  readonly #kept: JournaledRun;
   readonly #context: unknown;
-  readonly #line: readonly Cast[];
+  readonly #line: readonly RunCode[];
 
   /**
    * Finds the top agent by its name, and each sub-agent as a tool of the one above.
    * @throws SetupError if one is missing.
    */
-  static async of(kept: KeptRun, start: Start, agents: ReadonlyMap<string, Blueprint>): Promise<Cast> {
+  static async of(kept: JournaledRun, start: Start, agents: ReadonlyMap<string, Blueprint>): Promise<RunCode> {
     const { agentName } = kept.log.head;
     if (!kept.parent) {
       const blueprint = agents.get(agentName);
-      if (blueprint) return new Cast(kept, blueprint, start);
+      if (blueprint) return new RunCode(kept, blueprint, start);
       const close = nearest(agentName, agents.keys());
       const advice = close === undefined ? `It has: ${[...agents.keys()].join(', ')}.` : `Did you mean "${close}"?`;
       throw new SetupError(`This worker has no agent named "${agentName}". ${advice} See \`agents\` in createWorker.`);
     }
-    const above = await Cast.of(kept.parent, start, agents);
+    const above = await RunCode.of(kept.parent, start, agents);
     const { toolName } = kept.parent.callAt(kept.index as number);
     const agent = (await above.toolbox()).find(toolName)?.agent;
-    if (agent) return new Cast(kept, blueprintOf(agent), above);
+    if (agent) return new RunCode(kept, blueprintOf(agent), above);
     throw new SetupError(`On this worker, "${kept.parent.log.head.agentName}" has no sub-agent "${toolName}".`);
   }
 
-  private constructor(kept: KeptRun, blueprint: Blueprint, above: Cast | Start) {
-    const below = above instanceof Cast;
+  private constructor(kept: JournaledRun, blueprint: Blueprint, above: RunCode | Start) {
+    const below = above instanceof RunCode;
     this.#kept = kept;
     this.#context = below ? above.#context : reviveValue(above.context);
     this.#line = below ? [...above.#line, this] : [this];
@@ -58,7 +58,7 @@ export class Cast {
 
   /** Whether other work of the tree can be under way at the same time. */
   get crowded(): boolean {
-    return this.#line.some((cast) => cast.limits.toolConcurrency > 1 && (cast.#kept.turn?.calls.length ?? 0) > 1);
+    return this.#line.some((code) => code.limits.toolConcurrency > 1 && (code.#kept.turn?.calls.length ?? 0) > 1);
   }
 
   /** The `onEvent` of its agent, and of those above. */
@@ -67,12 +67,12 @@ export class Cast {
   }
 
   /** Opens the run as the journal has it now, under the budgets and approvers of all the runs above it. */
-  takeUp(op: string): { run: TakenRun; frame: Frame } {
-    const run = TakenRun.of(this.#kept, { context: this.#context, observers: this.observers, op });
+  takeUp(op: string): { run: DraftRun; frame: Frame } {
+    const run = DraftRun.of(this.#kept, { context: this.#context, observers: this.observers, op });
     const frames = run.line.map((level, depth) => {
-      const cast = this.#line[depth] as Cast;
-      const frame = new Frame(level, cast.limits, false, cast.blueprint.options.approve);
-      if (cast.#kept.unmetered) frame.markUnmetered();
+      const code = this.#line[depth] as RunCode;
+      const frame = new Frame(level, { limits: code.limits, approve: code.blueprint.options.approve, canPause: true });
+      if (code.#kept.unmetered) frame.markUnmetered();
       return frame;
     });
     return { run, frame: frames.at(-1) as Frame };
@@ -85,7 +85,7 @@ export class Cast {
     if (!latest?.tools) return toolbox;
     const { step, tools: offered, tick, messages = [] } = latest;
     const info = { step, messages, diagnostics: snapshot(log, Date.now(), tick), context: this.#context };
-    const run = TakenRun.of(this.#kept, { context: this.#context });
+    const run = DraftRun.of(this.#kept, { context: this.#context });
     try {
       const changes = await run.within(() => options.prepareStep?.(info));
       const tools = toolsByName(changes?.tools ?? options.tools ?? []);

@@ -1,6 +1,6 @@
 import type { RunInput, RunOptions } from '../agent/options.js';
 import { DEFAULT_LIMITS, SETTING_KEYS, withSettings } from '../agent/run/limits.js';
-import { inputMessagesOf, readConversation } from '../agent/run/read-conversation.js';
+import { inputMessagesOf, readInput } from '../agent/run/read-conversation.js';
 import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
 import { runToJson } from '../diagnostics/json/save-record.js';
 import { sealMessage } from '../diagnostics/record/request-chain.js';
@@ -67,7 +67,7 @@ export function startOf(agentName: string, input: RunInput, options: Omit<StartO
   const { context, history = [], approvals = {}, ...settings } = options;
   const inputMessages = inputMessagesOf(input).map(sealMessage);
   // Both throw now what a worker would find later.
-  readConversation(inputMessages, approvals);
+  readInput(inputMessages, approvals);
   withSettings(DEFAULT_LIMITS, settings);
   return {
     type: 'start',

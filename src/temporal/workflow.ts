@@ -15,6 +15,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import {
+  ABORTED,
   advance,
   initialState,
   type LoopEffects,
@@ -24,7 +25,6 @@ import {
   type Stop,
 } from '../agent/loop.js';
 import {
-  ABORTED,
   type Activities,
   type CallTask,
   DECIDED,
@@ -115,9 +115,6 @@ class Workflow implements LoopEffects {
   holdBack({ index }: PlannedCall): Promise<unknown> {
     return this.#try(() => this.#activities.onrecordHoldBack({ ...this.#task(`hold${index}`), index }));
   }
-
-  /** The journal ends a turn by itself, with its last result. */
-  endTurn(): undefined {}
 
   async judgeAnswer(): Promise<string | undefined> {
     return (await this.#try(() => this.#activities.onrecordJudge(this.#task('answer'))))?.objection;

@@ -4,13 +4,13 @@ import type { CallEnd } from '../diagnostics/live/open-call.js';
 import { OpenRun } from '../diagnostics/live/open-run.js';
 import { inScope } from '../diagnostics/live/scope.js';
 import type { Arguments, RunDiagnostics } from '../diagnostics/record/types.js';
-import type { ApprovalDecision } from '../tools/call/approval.js';
+import { type ApprovalDecision, asking } from '../tools/call/approval.js';
 import { callTool } from '../tools/call/call-tool.js';
 import { Cancellation } from '../tools/call/cancellation.js';
 import { cutOff, refused, returned, threw } from '../tools/call/endings.js';
 import type { CallTo } from '../tools/calls-to.js';
 import { type AnyTool, isTool, specOf } from '../tools/spec.js';
-import { namesOf, type ToolReference } from '../tools/tool-reference.js';
+import { matcherOf, type ToolReference } from '../tools/tool-reference.js';
 import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
 import { toPlainText } from '../values/plain-json.js';
@@ -71,13 +71,14 @@ function argumentsOf({ tool, args }: MadeUpCall): Arguments {
 function makeUp(run: OpenRun, calls: readonly MadeUpCall[]): void {
   for (const made of calls) {
     checkKeys('A made-up call', made, { tool: 1, args: 1, result: 1, error: 1, outcome: 1, metrics: 1 });
-    const [toolName = ''] = namesOf(made.tool);
+    const { name: toolName, declaredName } = matcherOf(made.tool);
     const end = endOf(made);
     const call = run.startToolCall({
       toolName,
       rawArguments: toPlainText(made.args ?? {}),
       arguments: argumentsOf(made),
     });
+    call.declaredName = declaredName;
     for (const [key, value] of Object.entries(made.metrics ?? {})) call.attachMetric(key, value);
     call.end(end);
   }
@@ -124,11 +125,11 @@ export async function testTool<T extends AnyTool>(
   }
   checkKeys('testTool', options, { after: 1, history: 1, context: 1, approve: 1, delivery: 1, signal: 1 });
   const { approve: decision, delivery, signal } = options;
-  const approve = decision === undefined ? undefined : (): ApprovalDecision => decision;
+  const ask = decision === undefined ? undefined : asking(() => decision);
   return inMadeUpRun(options, async (run) => {
     const { sequence } = run.log.tree;
     const cancellation = Cancellation.following([signal]);
-    await callTool(run, specOf(tool), { raw: argumentsText(args, delivery), cancellation, approve });
+    await callTool(run, specOf(tool), { raw: argumentsText(args, delivery), cancellation, ask });
     cancellation.dispose();
     return run.diagnostics.toolCalls.find((call) => call.sequence === sequence) as CallTo<T>;
   });

@@ -8,7 +8,7 @@ import type { OpenRun } from '../diagnostics/live/open-run.js';
 import { withStandIn } from '../diagnostics/live/stand-in.js';
 import type { Message } from '../diagnostics/record/messages.js';
 import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import type { Track } from './replay-progress.js';
+import type { ReplayProgress } from './replay-progress.js';
 
 /** How a recorded call's text had arrived. The record keeps that only where it mattered: in the issues of a refusal. */
 export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall, 'delivery' | 'doubtful'> {
@@ -48,7 +48,7 @@ export function noReply(
 }
 
 /** The record's next reply, after any attempts that failed before it. Undefined if the record has no more. */
-export function nextReply(track: Track, run: OpenRun, request: readonly Message[]): ModelReply | undefined {
+export function nextReply(track: ReplayProgress, run: OpenRun, request: readonly Message[]): ModelReply | undefined {
   for (let reply = track.completions.shift(); reply; reply = track.completions.shift()) {
     track.reply = reply;
     const sequence = copyCompletion(run, reply, request);

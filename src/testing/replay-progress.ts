@@ -29,7 +29,7 @@ function take<T>(items: Set<T>, fits: (item: T) => boolean, preferred: (item: T)
 }
 
 /** One recorded run, and how much of it the run that replays it has got through. */
-export class Track {
+export class ReplayProgress {
   readonly recorded: RunDiagnostics;
   /** Something outside the agent ended the record: an abort, a provider's failure, the end of the process. */
   readonly cutShort: boolean;

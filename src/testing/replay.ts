@@ -11,13 +11,13 @@ import { OpenRun } from '../diagnostics/live/open-run.js';
 import { inScope } from '../diagnostics/live/scope.js';
 import { withStandIn } from '../diagnostics/live/stand-in.js';
 import { partsOf } from '../diagnostics/record/messages.js';
-import type { RunDiagnostics } from '../diagnostics/record/types.js';
-import { completionsOf } from '../diagnostics/record/walk-runs.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
 import type { ApprovalDecision } from '../tools/call/approval.js';
 import { callTool } from '../tools/call/call-tool.js';
 import { Cancellation } from '../tools/call/cancellation.js';
 import { unknownTool } from '../tools/call/endings.js';
-import { type AnyTool, specOf, toolsByName } from '../tools/spec.js';
+import { type AnyTool, declaredNameOf, specOf, toolsByName } from '../tools/spec.js';
 import type { ToolSet } from '../tools/tool.js';
 import type { ToolReference } from '../tools/tool-reference.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
@@ -25,7 +25,7 @@ import { type Caller, copyCall, reenact } from './copy-record.js';
 import type { ReplayDifference } from './differences.js';
 import { arrivalOf } from './recorded-replies.js';
 import { Replayer } from './replayer.js';
-import { stubbedNames } from './stubs.js';
+import { stubMatcher } from './stubs.js';
 
 type RunOption =
   'context' | 'history' | 'maxSteps' | 'maxDepth' | 'maxAnswerRetries' | 'budget' | 'toolConcurrency' | 'toolTimeoutMs';
@@ -63,11 +63,14 @@ export interface ReplayResult {
 }
 
 /** The decisions that a run was resumed with. */
-function approvalsOf({ inputMessages, toolCalls }: RunDiagnostics): Record<string, ApprovalDecision> {
+function approvalsOf(recorded: RunDiagnostics): Record<string, ApprovalDecision> {
+  const { inputMessages } = recorded;
   const asked = new Set(
     inputMessages.flatMap(partsOf).map((part) => part.type === 'tool-approval-request' && part.approvalId),
   );
-  const decisions = toolCalls.flatMap(({ approval }) => (approval && asked.has(approval.approvalId) ? approval : []));
+  const decisions = allCallsOf(recorded).flatMap(({ approval }) =>
+    approval && asked.has(approval.approvalId) ? approval : [],
+  );
   return Object.fromEntries(
     decisions.map(({ approvalId, approved, reason }) => [approvalId, { approved, reason: reason ?? undefined }]),
   );
@@ -101,7 +104,7 @@ async function replayLoop(
 
 function callerFor(
   tools: ReadonlyMap<string, AnyTool>,
-  stubbed: ReadonlySet<string>,
+  stubbed: (call: ToolCallDiagnostics) => boolean,
   timeoutMs: number | undefined,
   replayer: Replayer,
 ): Caller {
@@ -110,10 +113,10 @@ function callerFor(
     const { id, toolName, rawArguments: raw } = recorded;
     const tool = tools.get(toolName);
     const { delivery, doubtful } = arrivalOf(recorded);
-    if (doubtful || (!tool && stubbed.has(toolName))) replayer.copying(() => copyCall(run, from, recorded));
+    if (doubtful || (!tool && stubbed(recorded))) replayer.copying(() => copyCall(run, from, recorded));
     else if (!tool)
       run.startToolCall({ id, toolName, rawArguments: raw }).end(unknownTool(toolName, [...tools.keys()]));
-    else await callTool(run, specOf(tool), { id, raw, delivery, cancellation, timeoutMs, approve: () => false });
+    else await callTool(run, specOf(tool), { id, raw, delivery, cancellation, timeoutMs, ask: () => undefined });
   };
 }
 
@@ -138,9 +141,10 @@ export async function replay<Context = unknown>(
   if (blueprint) checkKeys<ReplayOptions>("An agent's replay", options, { ...RUN_KEYS, ...REPLAY_KEYS }, 'strict');
   else checkKeys('replay', options, REPLAY_KEYS);
   const tools = toolsByName(blueprint ? (blueprint.options.tools ?? []) : (target as ToolSet));
-  const stubbed = stubbedNames(stub === true ? [] : stub, [...tools.values()], recorded);
+  const stubbed = stubMatcher(stub === true ? [] : stub, [...tools.values()], recorded);
   const replayer = new Replayer(recorded, {
-    stubs: ({ name, agent }) => stubbed.has(name) || (stub === true && !agent),
+    stubs: (spec) =>
+      stubbed({ toolName: spec.name, declaredName: declaredNameOf(spec) }) || (stub === true && !spec.agent),
     ignores: (difference) => ignore?.(difference) === true,
   });
   const onEvent: RunObserver = replayer.observe;

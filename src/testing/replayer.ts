@@ -5,9 +5,9 @@ import type { CallEnd, OpenCall } from '../diagnostics/live/open-call.js';
 import type { CompletionGuard, OpenRun } from '../diagnostics/live/open-run.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { REDACTION_MARK } from '../diagnostics/record/types.js';
-import type { ApprovalDecision } from '../tools/call/approval.js';
-import type { CallStandIn, ReplayedCall } from '../tools/call/call-tool.js';
-import { refused, withCorrection } from '../tools/call/endings.js';
+import type { Asked } from '../tools/call/approval.js';
+import type { CallStandIn, ReplayedCall } from '../tools/call/call-request.js';
+import { refused } from '../tools/call/endings.js';
 import type { ToolSpec } from '../tools/spec.js';
 import { copyWork, STOPPED } from './copy-record.js';
 import {
@@ -21,7 +21,7 @@ import {
   type ReplayDifference,
 } from './differences.js';
 import { nextReply, noReply } from './recorded-replies.js';
-import { inputOf, Track } from './replay-progress.js';
+import { inputOf, ReplayProgress } from './replay-progress.js';
 
 /** What a replay's caller decides. */
 export interface ReplayRules {
@@ -35,17 +35,11 @@ const NOT_ON_RECORD = 'The record ends here.';
 
 const statusOf = ({ status, errorType }: RunDiagnostics): string => (errorType ? `${status} (${errorType})` : status);
 
-/** A recorded end without its note on a correction, which the call's path is about to put there again. */
-function withoutCorrection(end: CallEnd, { check, arguments: args }: ToolCallDiagnostics): CallEnd {
-  const note = withCorrection({ ...end, resultText: '' }, check?.reason ?? '', args).resultText;
-  return end.resultText.startsWith(note) ? { ...end, resultText: end.resultText.slice(note.length) } : end;
-}
-
 /** Holds the runs of a replay against the record as they go, and answers from it in place of models and approvers. */
 export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   readonly #recorded: RunDiagnostics;
   readonly #rules: ReplayRules;
-  readonly #tracks = new Map<string, Track>();
+  readonly #tracks = new Map<string, ReplayProgress>();
   /** The recorded calls whose functions did not run again, so that there is nothing to compare. */
   readonly #copied = new Set<ToolCallDiagnostics>();
   #copying = false;
@@ -123,28 +117,27 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
 
   forCall(call: OpenCall | undefined, spec: ToolSpec): ReplayedCall {
     const track = call && this.#tracks.get(call.runId);
-    if (!call || !track) return { approve: () => false, instead: () => refused('stopped', NOT_ON_RECORD) };
+    if (!call || !track) return { ask: () => undefined, instead: () => refused('stopped', NOT_ON_RECORD) };
     const recorded = track.matchOpen(call);
     if (recorded) call.idempotencyKey = recorded.idempotencyKey;
     return {
-      approve: () => this.#decide(track, recorded),
+      ask: ({ approvalId }) => this.#decide(track, recorded, approvalId),
       instead: () => this.#instead(track, call, recorded, spec),
     };
   }
 
-  #decide(track: Track, recorded: ToolCallDiagnostics | undefined): ApprovalDecision | 'pause' {
-    if (recorded?.approval)
-      return { approved: recorded.approval.approved, reason: recorded.approval.reason ?? undefined };
+  #decide(track: ReplayProgress, recorded: ToolCallDiagnostics | undefined, approvalId: string): Asked {
+    if (recorded?.approval) return { ...recorded.approval, approvalId };
     // A call with no record was still waiting when the run paused or ended.
     if (!recorded || recorded.refusal === 'stopped') return 'pause';
-    if (recorded.refusal === 'approval') return false;
+    if (recorded.refusal === 'approval') return undefined;
     this.#report(track, recorded, [{ path: 'approval', recorded: decisionOf(recorded), replayed: 'needed' }]);
-    return !this.stopped;
+    return { approvalId, approved: !this.stopped, reason: null };
   }
 
   /** The last gate before a function runs: it runs only as it did on record. */
   #instead(
-    track: Track,
+    track: ReplayProgress,
     call: OpenCall,
     recorded: ToolCallDiagnostics | undefined,
     spec: ToolSpec,
@@ -172,10 +165,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     if (runs) return undefined;
     if (!recorded) return refused('stopped', NOT_ON_RECORD);
     this.#copied.add(recorded);
-    return withoutCorrection(
-      this.copying(() => copyWork(call, track.undone, recorded)),
-      recorded,
-    );
+    return this.copying(() => copyWork(call, track.undone, recorded));
   }
 
   #runStarted(replayed: RunDiagnostics): void {
@@ -185,12 +175,12 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
       if (above) this.#report(above, {}, [{ path: 'run', recorded: undefined, replayed: replayed.agentName }]);
       return;
     }
-    const track = new Track(recorded);
+    const track = new ReplayProgress(recorded);
     this.#tracks.set(replayed.runId, track);
     this.#report(track, {}, compareValues('input', inputOf(recorded), inputOf(replayed)));
   }
 
-  #callEnded(track: Track, replayed: ToolCallDiagnostics): void {
+  #callEnded(track: ReplayProgress, replayed: ToolCallDiagnostics): void {
     const recorded = track.match(replayed);
     if (recorded && this.#copied.has(recorded)) return;
     if (!recorded) {
@@ -206,7 +196,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   }
 
   /** Reports the calls and sub-runs that one recorded call made, or with null the run's hooks, and its replay did not. */
-  #reportMissing(track: Track, caller: number | null): void {
+  #reportMissing(track: ReplayProgress, caller: number | null): void {
     for (const call of track.nested) {
       if (call.callerSequence !== caller) continue;
       this.#report(track, call, [{ path: 'call', recorded: call.rawArguments, replayed: undefined }]);
@@ -220,7 +210,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   }
 
   /** @param reason Why today's agent refused the latest reply as an answer, if it did. */
-  #compareAnswer(track: Track, reason: string | undefined): void {
+  #compareAnswer(track: ReplayProgress, reason: string | undefined): void {
     const { reply, recorded } = track;
     const was = recorded.refusedAnswers.find(({ sequence }) => sequence === reply?.sequence)?.reason;
     if (!reply || (was === undefined) === (reason === undefined)) return;
@@ -228,7 +218,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     this.#report(track, reply, [{ path: 'answer', recorded: before, replayed: now, note: reason ?? was }]);
   }
 
-  #runEnded(track: Track, replayed: RunDiagnostics): void {
+  #runEnded(track: ReplayProgress, replayed: RunDiagnostics): void {
     if (!track.looped) return;
     if (replayed.status === 'succeeded') this.#compareAnswer(track, undefined);
     const [left] = track.completions;
@@ -240,7 +230,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     if (!track.cutShort) this.#reportMissing(track, null);
   }
 
-  #report(track: Track, { toolName, sequence }: Place, mismatches: Iterable<Mismatch>): void {
+  #report(track: ReplayProgress, { toolName, sequence }: Place, mismatches: Iterable<Mismatch>): void {
     if (this.stopped) return;
     const place = { agentName: track.recorded.agentName, toolName: toolName ?? null, sequence: sequence ?? null };
     try {

@@ -1,9 +1,9 @@
 import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import { allCallsOf } from '../diagnostics/record/walk-runs.js';
+import { allCallsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { checkKeys } from '../values/check-options.js';
 import type { Failure } from './failure.js';
 import type { Tool } from './tool.js';
-import { namesOf, type ToolReference } from './tool-reference.js';
+import { matcherOf, type ToolReference } from './tool-reference.js';
 
 type TypedCall<Args, Result> = Omit<ToolCallDiagnostics, 'arguments' | 'originalArguments' | 'result' | 'succeeded'> & {
   readonly originalArguments: Args | undefined;
@@ -40,7 +40,11 @@ export function callsByRun(diagnostics: RunDiagnostics, options: CallsToOptions)
   while (options.parentRuns && line[0]?.parent) line.unshift(line[0].parent);
   const earlier = options.history === false ? [] : line.flatMap((run) => run.history ?? []);
   // A run that was saved twice, as it went on and at its end, counts once.
-  const histories = [...new Map(earlier.map((run) => [run.runId, run])).values()];
+  const byId = new Map(earlier.map((run) => [run.runId, run]));
+  // So does a resumed sub-agent's earlier run, which is also inside the history of the run above.
+  if (options.subRuns)
+    for (const run of earlier) for (const below of run.subRuns.flatMap(runsIn)) byId.delete(below.runId);
+  const histories = [...byId.values()];
   return [...histories.map((run) => [run]), line].map((runs) => {
     const calls = options.subRuns ? allCallsOf(runs[0] as RunDiagnostics) : runs.flatMap((run) => run.toolCalls);
     return calls.sort((a, b) => a.sequence - b.sequence);
@@ -55,6 +59,5 @@ export function callsTo<Reference extends ToolReference>(
 ): CallTo<Reference>[] {
   checkKeys('callsTo', options, { subRuns: 1, parentRuns: 1, history: 1 });
   const calls = diagnostics ? callsByRun(diagnostics, options).flat() : [];
-  const names = namesOf(tool, calls);
-  return calls.filter((call) => names.has(call.toolName)) as CallTo<Reference>[];
+  return calls.filter(matcherOf(tool, calls).matches) as CallTo<Reference>[];
 }

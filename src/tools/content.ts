@@ -1,5 +1,6 @@
 import { fileOf } from '../diagnostics/record/files.js';
 import type { FileContent, FilePart, ImagePart, TextPart, ToolOutputPart } from '../diagnostics/record/messages.js';
+import { isMarked, vouchFor } from '../values/marks.js';
 
 /** A tool result that the model is shown as text, images and files. Make one with `toolContent`. */
 export interface ToolContent {
@@ -20,12 +21,12 @@ function outputPart(part: ContentInput): ToolOutputPart {
 
 /** Return this from a tool to show the model images or files, written like the parts of a user's message. */
 export function toolContent(parts: readonly ContentInput[]): ToolContent {
-  return { __onrecordContent: true, parts: parts.map(outputPart) };
+  return vouchFor({ __onrecordContent: true, parts: parts.map(outputPart) });
 }
 
 /** Whether a tool's result is a `toolContent(…)`. */
 export function isToolContent(value: unknown): value is ToolContent {
-  return typeof value === 'object' && value !== null && (value as Partial<ToolContent>).__onrecordContent === true;
+  return isMarked(value, '__onrecordContent');
 }
 
 /** The text among some parts, with a note in the place of each file. */

@@ -5,6 +5,7 @@ import { schemaOf } from '../arguments/shapes/shape-schema.js';
 import { currentCall, currentRun } from '../diagnostics/live/scope.js';
 import type { Arguments } from '../diagnostics/record/types.js';
 import { checkKeys, type Keys, requirePositive } from '../values/check-options.js';
+import { asking } from './call/approval.js';
 import { callTool } from './call/call-tool.js';
 import { Cancellation } from './call/cancellation.js';
 import { ToolRefusedError } from './refused-error.js';
@@ -39,8 +40,8 @@ const DEFINITION_KEYS = { ...TOOL_KEYS, parameters: 1, returns: 1, execute: 1 } 
 async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {}): Promise<unknown> {
   checkKeys('invoke', options, { signal: 1, context: 1, approved: 1 });
   const cancellation = Cancellation.following([options.signal, currentCall()?.cancellation?.signal]);
-  const approve = options.approved ? (): boolean => true : undefined;
-  const end = await callTool(currentRun(), spec, { raw, cancellation, context: options.context, approve });
+  const ask = options.approved ? asking(() => true, 'caller') : undefined;
+  const end = await callTool(currentRun(), spec, { raw, cancellation, context: options.context, ask });
   cancellation.dispose();
   if (end.outcome === 'succeeded' || end.result !== undefined) return end.result;
   if (end.outcome !== 'refused' || end.refusal === 'arguments' || end.refusal === 'stopped') throw end.error;

@@ -23,6 +23,13 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly lineage?: readonly Set<string>[] | undefined;
   /** The agent, for a tool made by `asTool`. */
   readonly agent?: unknown;
+  /** That agent may pause for approval. */
+  readonly canPause?: boolean | undefined;
+}
+
+/** The name that a tool was made with, before any renaming. */
+export function declaredNameOf({ name, lineage }: Pick<ToolSpec, 'name' | 'lineage'>): string {
+  return lineage?.[0]?.values().next().value ?? name;
 }
 
 /** The key under which a tool holds its spec. */

@@ -1,7 +1,7 @@
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { nearest } from '../values/nearest.js';
 import { processWide } from '../values/process-wide.js';
-import { type AnyTool, isTool, type SourceFunction, specOf, type ToolSpec } from './spec.js';
+import { type AnyTool, declaredNameOf, isTool, type SourceFunction, specOf, type ToolSpec } from './spec.js';
 
 /** A tool, the function or method that it was made from, or its name. */
 export type ToolReference = AnyTool | SourceFunction | string;
@@ -12,11 +12,15 @@ const { bySource, known, reported } = processWide('tool-names', () => ({
   reported: new Set<string>(),
 }));
 
+const declaredBySource = processWide('declared-names', () => new WeakMap<SourceFunction, Set<string>>());
+
 /** Notes a tool's name, so that its function, and each tool that it is a copy of, lead to its calls. */
-export function registerName({ name, source, lineage = [] }: Pick<ToolSpec, 'name' | 'source' | 'lineage'>): void {
+export function registerName(spec: Pick<ToolSpec, 'name' | 'source' | 'lineage'>): void {
+  const { name, source, lineage = [] } = spec;
   known.add(name);
-  bySource.set(source, (bySource.get(source) ?? new Set<string>()).add(name));
   for (const names of lineage) names.add(name);
+  bySource.set(source, (bySource.get(source) ?? new Set<string>()).add(name));
+  declaredBySource.set(source, (declaredBySource.get(source) ?? new Set<string>()).add(declaredNameOf(spec)));
 }
 
 /** Notes the name of a tool that a host runs. */
@@ -42,15 +46,45 @@ function warnIfUnknown(name: string, calls: readonly ToolCallDiagnostics[]): voi
   );
 }
 
-/** The names that a reference stands for: a tool's own, and those of its renamed copies. Given the `calls` to be searched, it warns of a name that nothing has. */
-export function namesOf(reference: ToolReference, calls?: readonly ToolCallDiagnostics[]): ReadonlySet<string> {
-  if (isTool(reference)) return specOf(reference).lineage?.at(-1) ?? new Set([reference.name]);
-  const published = typeof reference === 'function' ? bySource.get(reference) : undefined;
-  if (published) return published;
+/** A tool, as its calls are found on record. */
+export interface ToolMatcher {
+  readonly name: string;
+  /** The name that it was made with. Null for a tool that is known by its name alone. */
+  readonly declaredName: string | null;
+  /** Whether a call is one of this tool, or of a renamed copy of it. */
+  matches(call: Pick<ToolCallDiagnostics, 'toolName' | 'declaredName'>): boolean;
+}
+
+/** @param own The names that a call is taken to be of this tool by, when nothing else is known of it. */
+function matcher(names: ReadonlySet<string>, declared: ReadonlySet<string>, own: ReadonlySet<string>): ToolMatcher {
+  const [[name = ''], [declaredName = null]] = [own, declared];
+  return {
+    name,
+    declaredName,
+    // An unrelated tool can have the name of one of the copies. The records of earlier releases don't tell them apart.
+    matches: (call) =>
+      call.declaredName === null
+        ? own.has(call.toolName)
+        : names.has(call.toolName) && (call.declaredName === undefined || declared.has(call.declaredName)),
+  };
+}
+
+/** Finds the calls that a reference stands for. Given the `calls` to be searched, it warns of a name that nothing has. */
+export function matcherOf(reference: ToolReference, calls?: readonly ToolCallDiagnostics[]): ToolMatcher {
+  if (isTool(reference)) {
+    const spec = specOf(reference);
+    const own = new Set([spec.name]);
+    return matcher(spec.lineage?.at(-1) ?? own, new Set([declaredNameOf(spec)]), own);
+  }
+  const names = typeof reference === 'function' && bySource.get(reference);
+  if (names) {
+    const declared = declaredBySource.get(reference) ?? names;
+    return matcher(names, declared, declared);
+  }
   const name: unknown = typeof reference === 'function' ? reference.name.replace(/^bound /, '') : reference;
   if (typeof name !== 'string' || name === '') {
     throw new TypeError('Name the tool by itself, by the function or method that it was made from, or by its name.');
   }
   if (calls) warnIfUnknown(name, calls);
-  return new Set([name]);
+  return { name, declaredName: null, matches: (call) => call.toolName === name };
 }

@@ -2,6 +2,7 @@ import { Temporal } from 'temporal-polyfill';
 import { Decimal } from './decimal.js';
 import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
+import { isMarked, looksMarked, vouchFor } from './marks.js';
 import { base64Of, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Plain JSON stands for itself. Anything else is `{ "$": tag, "value": … }`, as docs/record.md lists. Nothing depends
@@ -98,8 +99,10 @@ class Encoder {
         return items('set', value as Set<unknown>);
       case 'map':
         return items('map', value as Map<unknown, unknown>);
-      case 'plain':
-        return fields(Object.hasOwn(value, '$') ? { $: 'object' } : undefined, Object.entries(value));
+      case 'plain': {
+        const misleading = Object.hasOwn(value, '$') || (looksMarked(value) && !isMarked(value));
+        return fields(misleading ? { $: 'object' } : undefined, Object.entries(value));
+      }
       case 'date':
         return tagged('date', (value as Date).toJSON());
       case 'decimal':
@@ -158,7 +161,10 @@ class Reviver {
   revive(node: JsonValue): unknown {
     if (typeof node !== 'object' || node === null) return node;
     if (Array.isArray(node)) return this.#fill(node, [] as unknown[], node, (list, item) => list.push(item));
-    if (!Object.hasOwn(node, '$')) return this.#fields(node, node as Fields);
+    if (!Object.hasOwn(node, '$')) {
+      const fields = this.#fields(node, node as Fields);
+      return looksMarked(fields) ? vouchFor(fields) : fields;
+    }
     const { $: tag, value, class: className, shared } = node as Tagged;
     const text = value as string;
     switch (tag) {

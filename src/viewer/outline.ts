@@ -7,9 +7,9 @@ import type {
   ToolCallDiagnostics,
 } from '../diagnostics/record/types.js';
 import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
-import { groupBy } from '../store/group-by.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { inputPreview, preview } from '../store/rows.js';
+import { groupBy } from '../values/group-by.js';
 
 /** Where a run or a step stands. A call is `waiting` when its run paused for its approval. */
 export type RowState = RunStatus | ToolCallDiagnostics['outcome'] | 'waiting';

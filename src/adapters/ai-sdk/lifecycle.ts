@@ -10,6 +10,7 @@ import { NO_RUN, type RecordedTool } from './recorded-tool.js';
  */
 export class Lifecycle {
   readonly #runs = new Map<string, HostRun>();
+  readonly #steps = new WeakMap<object, HostRun>();
   readonly #options: HostOptions;
   readonly #signal: AbortSignal | undefined;
   readonly #stopListening = new WeakMap<HostRun, () => void>();
@@ -26,10 +27,25 @@ export class Lifecycle {
     const context = Object.keys(runtimeContext ?? {}).length > 0 ? runtimeContext : undefined;
     const hostRun = new HostRun(this.#options, { agentName, inputMessages: withBareFiles(messages), context });
     this.#runs.set(callId, hostRun);
-    for (const decision of decisionsIn(messages)) if (!decision.approved) hostRun.deny(decision, decision.reason);
+    this.#steps.set(messages, hostRun);
+    for (const { approvalId, approved, reason = null, done, ...call } of decisionsIn(messages)) {
+      if (done) hostRun.approvals.spend(call.id);
+      else hostRun.approvals.decide(call, { approved, reason, via: 'message' }, approvalId);
+    }
     const abort = (): void => void this.#take(callId)?.fail(signal?.reason, true);
     signal?.addEventListener('abort', abort);
     this.#stopListening.set(hostRun, () => signal?.removeEventListener('abort', abort));
+  }
+
+  /** Notes whose step some messages are. An approval rule is given them, and nothing else that tells one run from another. */
+  startStep({ callId, messages }: { callId: string; messages: object }): void {
+    const hostRun = this.#runs.get(callId);
+    if (hostRun) this.#steps.set(messages, hostRun);
+  }
+
+  /** The run that gave an approval rule these messages. */
+  runOf(messages: object): HostRun | undefined {
+    return this.#steps.get(messages);
   }
 
   /** Notes why a run is about to end, where a stream would not say. */

@@ -1,31 +1,41 @@
-import { type InputMessage, type Message, partsOf } from '../../diagnostics/record/messages.js';
-import type { HostCall } from '../host/host-run.js';
+import { type InputMessage, type Message, partsOf, partsOfType } from '../../diagnostics/record/messages.js';
+import type { HostCall } from '../host/host-approvals.js';
 
 /** A decision that a conversation ends with. */
 export interface Decision extends HostCall {
   readonly approvalId: string;
   readonly approved: boolean;
   readonly reason: string | undefined;
+  /** The messages have the call's result already. */
+  readonly done: boolean;
 }
 
-/** The decisions in a conversation's last message that no run has acted on yet, with the calls that they are about. */
+/** The decisions in a conversation's last message, with the calls that they are about. A denial anywhere overrules one. */
 export function decisionsIn(conversation: readonly InputMessage[]): Decision[] {
   const messages = conversation as readonly Message[];
   const last = messages.at(-1);
   if (last?.role !== 'tool') return [];
   const parts = messages.flatMap(partsOf);
-  return last.content.flatMap((answer): Decision[] => {
-    if (answer.type !== 'tool-approval-response') return [];
-    const { approvalId, approved, reason } = answer;
-    const requests = parts.filter((part) => part.type === 'tool-approval-request');
-    const id = requests.findLast((part) => part.approvalId === approvalId)?.toolCallId;
+  const denials = partsOfType(messages, 'tool-approval-response').filter(({ approved }) => approved !== true);
+  return partsOfType([last], 'tool-approval-response').flatMap((answer): Decision[] => {
+    const { approvalId } = answer;
+    const since = parts.slice(
+      parts.findIndex((part) => part.type === 'tool-approval-request' && part.approvalId === approvalId),
+    );
+    const id = since
+      .filter((part) => part.type === 'tool-approval-request')
+      .findLast((part) => part.approvalId === approvalId)?.toolCallId;
     const call = parts.filter((part) => part.type === 'tool-call').findLast((part) => part.toolCallId === id);
+    if (!call) return [];
     // `convertToModelMessages` gives a fresh denial this kind of result, and one that was dealt with another.
-    const done = last.content.some(
+    const done = since.some(
       (part) => part.type === 'tool-result' && part.toolCallId === id && part.output.type !== 'execution-denied',
     );
-    if (!call || done) return [];
-    return [{ id: call.toolCallId, toolName: call.toolName, input: call.input, approvalId, approved, reason }];
+    const denial = denials.find((part) => part.approvalId === approvalId);
+    const { toolCallId, toolName, input } = call;
+    return [
+      { id: toolCallId, toolName, input, approvalId, approved: !denial, reason: (denial ?? answer).reason, done },
+    ];
   });
 }
 

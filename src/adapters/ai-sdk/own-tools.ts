@@ -1,11 +1,15 @@
 import { type Tool as HostTool, type JSONSchema7, jsonSchema, type ToolResultPart } from 'ai';
 import type { Temporal } from 'temporal-polyfill';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { ToolOutputPart } from '../../diagnostics/record/messages.js';
 import { outputOf } from '../../tools/call/endings.js';
-import { describeParts, isToolContent } from '../../tools/content.js';
+import { isToolContent, type ToolContent } from '../../tools/content.js';
 import type { Failure } from '../../tools/failure.js';
 import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
 import type { Tool } from '../../tools/tool.js';
 import type { Decimal } from '../../values/decimal.js';
+import { looksMarked } from '../../values/marks.js';
+import { toPlainJson } from '../../values/plain-json.js';
 import { failWithoutRecord } from '../host/host-tools.js';
 
 type WrittenAsText =
@@ -48,6 +52,16 @@ export function modelOutputOf(result: unknown, resultText: string): ToolResultPa
   return outputOf({ outcome: 'succeeded', result, resultText }) as ToolResultPart['output'];
 }
 
+/** A result as the JSON that a client gets. Data that looks like `toolContent(…)` goes as text, so that it comes back as data. */
+export function clientOutputOf({ result, resultText }: Pick<CallEnd, 'result' | 'resultText'>): unknown {
+  return !isToolContent(result) && looksMarked(Object(result)) ? resultText : toPlainJson(result);
+}
+
+function isOutputPart(part: ToolOutputPart): boolean {
+  if (part?.type === 'file') return typeof part.data?.data === 'string' && typeof part.mediaType === 'string';
+  return typeof (part?.type === 'text' ? part.text : part?.type === 'file-url' && part.url) === 'string';
+}
+
 function toAiSdkTool(tool: AnyTool): HostTool {
   const hostTool: HostTool = {
     description: tool.description,
@@ -55,7 +69,9 @@ function toAiSdkTool(tool: AnyTool): HostTool {
     execute: () => failWithoutRecord(tool.name),
     // `convertToModelMessages` calls this for the results that a client sends back.
     toModelOutput: ({ output }) => {
-      if (isToolContent(output)) return modelOutputOf(output, describeParts(output.parts));
+      const { __onrecordContent: marked, parts } = Object(output) as ToolContent;
+      if (marked === true && Array.isArray(parts) && parts.every(isOutputPart))
+        return { type: 'content', value: parts } as ToolResultPart['output'];
       return typeof output === 'string' ? { type: 'text', value: output } : { type: 'json', value: output ?? null };
     },
   };

@@ -1,15 +1,15 @@
-import type { Tool as HostTool, ModelMessage, ToolExecutionOptions } from 'ai';
+import type { Tool as HostTool, ToolExecutionOptions } from 'ai';
 import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import type { CallResult } from '../../tools/call/call-request.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { toPlainJson, toPlainText } from '../../values/plain-json.js';
 import { currentHostRun } from '../host/host-run.js';
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, isChecked, withChecks } from '../host/options.js';
 import { isMarkedUnknown } from '../host/unknown-mark.js';
-import { decisionsIn } from './messages.js';
-import { modelOutputOf } from './own-tools.js';
+import { clientOutputOf, modelOutputOf } from './own-tools.js';
 import { decoderFor, schemaForHost } from './tool-schemas.js';
 
 type CallOptions = ToolExecutionOptions<unknown>;
@@ -17,10 +17,8 @@ type ModelOutput = ReturnType<typeof modelOutputOf>;
 
 /** A call that ran, for `toModelOutput`, which is told only the input and the output. */
 interface Made {
-  readonly end: CallEnd;
+  readonly end: CallResult;
   readonly args: unknown;
-  /** What the model is told of a correction, before the result. */
-  readonly note: string;
 }
 
 /** A call that did not succeed. The AI SDK tells the model an error's `toString()`. */
@@ -151,9 +149,10 @@ export class RecordedTool {
   async #execute(input: unknown, options: CallOptions, onOutput?: (output: unknown) => void): Promise<unknown> {
     const hostRun = currentHostRun();
     if (!hostRun) throw new TypeError(NO_RUN);
-    const { toolCallId: id, abortSignal: signal, messages } = options;
-    const decodeAsync = (): { value: Arguments; coercions: [] } => ({ value: input as Arguments, coercions: [] });
-    const spec = (await this.spec()) ?? this.#specWith({ ...decoderOf({}, {}), decodeAsync });
+    const { toolCallId: id, abortSignal: signal } = options;
+    const decoder = await this.#decoder();
+    const spec = this.#specWith(decoder ?? decoderOf({}, {}));
+    const decoded = decoder ? undefined : { value: input as Arguments, coercions: [] };
     let args: unknown;
     let told = '';
     const execute: ToolSpec['execute'] = (given, call) => {
@@ -167,24 +166,16 @@ export class RecordedTool {
       const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
       told = hostsWords ? (end.error instanceof Error ? String(end.error) : toPlainText(end.error)) : end.resultText;
       if (hostsWords && isMarkedUnknown(end.error)) return { ...end, outcome: 'unknown', resultText: told };
-      if (!isMcpError(end.result)) return { ...end, resultText: told };
+      if (this.own || !isMcpError(end.result)) return { ...end, resultText: told };
       return { ...end, outcome: isMarkedUnknown(end.result) ? 'unknown' : 'failed', errorMessage: told };
     };
-    const approvalId = hostRun.resuming ? approvalOf(id, messages) : undefined;
-    const call = { id, toolName: this.#name, input };
-    const end = await hostRun.call({ ...spec, execute }, call, {
-      signal,
-      amend,
-      approved: !!approvalId,
-      key: approvalId,
-    });
+    const end = await hostRun.call(spec, { id, toolName: this.#name, input }, { signal, decoded, execute, amend });
     if (end.outcome !== 'succeeded' && (this.own || !isMcpError(end.result))) {
       const asThrown = !this.own && end.outcome === 'failed' && end.result === undefined && end.resultText === told;
       throw asThrown ? end.error : new ToolCallError(end.resultText, { cause: end.error });
     }
-    const note = end.resultText.slice(0, end.resultText.length - told.length);
-    if (typeof input === 'object' && input !== null) made.set(input, { end, args, note });
-    return this.own ? toPlainJson(end.result) : jsonSafe(end.result);
+    if (typeof input === 'object' && input !== null) made.set(input, { end, args });
+    return this.own ? clientOutputOf(end) : jsonSafe(end.result);
   }
 
   async #modelOutput(result: Parameters<NonNullable<HostTool['toModelOutput']>>[0]): Promise<ModelOutput> {
@@ -198,10 +189,6 @@ export class RecordedTool {
     });
     const plain: ModelOutput =
       typeof output === 'string' ? { type: 'text', value: output } : { type: 'json', value: toPlainJson(output) };
-    return withNote(call?.note ?? '', custom ?? plain);
+    return withNote(call?.end.note ?? '', custom ?? plain);
   }
-}
-
-function approvalOf(id: string, messages: readonly ModelMessage[]): string | undefined {
-  return decisionsIn(messages).find((decision) => decision.id === id && decision.approved)?.approvalId;
 }

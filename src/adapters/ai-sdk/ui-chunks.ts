@@ -12,8 +12,8 @@ import {
 import type { ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import { isToolContent } from '../../tools/content.js';
 import { identityOf } from '../../values/identity.js';
-import { toPlainJson } from '../../values/plain-json.js';
 import { decisionsIn } from './messages.js';
+import { clientOutputOf } from './own-tools.js';
 
 type TextKind = 'text' | 'reasoning';
 
@@ -34,6 +34,10 @@ function isText(part: MessagePart): part is Extract<MessagePart, { type: TextKin
   return part.type === 'text' || part.type === 'reasoning';
 }
 
+function hasSubRun({ providerOptions }: ToolCallPart): boolean {
+  return providerOptions?.onrecord !== undefined;
+}
+
 function inputChunk(part: ToolCallPart): UIMessageChunk {
   const { toolCallId, toolName, input, providerExecuted } = part;
   const where = providerExecuted ? { providerExecuted } : {};
@@ -43,7 +47,7 @@ function inputChunk(part: ToolCallPart): UIMessageChunk {
 function outputChunk({ id: toolCallId, succeeded, result, resultText }: ToolCallDiagnostics): UIMessageChunk {
   if (!succeeded) return { type: 'tool-output-error', toolCallId, errorText: resultText };
   // The client sends an output back for the model to read, and as JSON an image would be megabytes of text.
-  const output = result === undefined || isToolContent(result) ? resultText : toPlainJson(result);
+  const output = result === undefined || isToolContent(result) ? resultText : clientOutputOf({ result, resultText });
   return { type: 'tool-output-available', toolCallId, output };
 }
 
@@ -94,11 +98,11 @@ export class UIChunks {
     const reply = messages.findLast((message) => message.role === 'assistant');
     const changed = (reply ? partsOf(reply) : [])
       .filter(isToolCall)
-      .filter(
-        ({ toolCallId: id, input }) => this.#calls.has(id) && identityOf(this.#calls.get(id)) !== identityOf(input),
-      );
+      .filter(({ toolCallId: id }) => this.#calls.has(id))
+      .filter((call) => hasSubRun(call) || identityOf(this.#calls.get(call.toolCallId)) !== identityOf(call.input));
+    // A client keeps one approval for a call, so those of a sub-agent are asked for one after another.
     const requests = pendingApprovals
-      .filter(({ toolCallId }) => this.#calls.has(toolCallId))
+      .filter(({ toolCallId }) => this.#calls.delete(toolCallId))
       .map(({ approvalId, toolCallId }): UIMessageChunk => ({ type: 'tool-approval-request', approvalId, toolCallId }));
     const reason = (FINISH_REASONS.includes(finishReason ?? '') ? finishReason : 'other') as FinishReason;
     return [...changed.map(inputChunk), ...requests, ...this.finishStep(), { type: 'finish', finishReason: reason }];
@@ -115,9 +119,12 @@ export class UIChunks {
   #resume(messages: readonly Message[]): UIMessageChunk[] {
     const reply = messages.findLast((message) => message.role !== 'tool');
     if (reply?.role !== 'assistant') return [];
-    for (const call of partsOf(reply).filter(isToolCall)) this.#calls.set(call.toolCallId, call.input);
+    const calls = partsOf(reply).filter(isToolCall);
+    for (const call of calls) this.#calls.set(call.toolCallId, call.input);
+    // A sub-agent goes on after a denial inside it.
+    const goingOn = calls.filter(hasSubRun).map(({ toolCallId }) => toolCallId);
     return decisionsIn(messages)
-      .filter(({ id, approved }) => !approved && this.#calls.delete(id))
+      .filter(({ id, approved, done }) => !approved && !done && !goingOn.includes(id) && this.#calls.delete(id))
       .map(({ id }) => ({ type: 'tool-output-denied', toolCallId: id }));
   }
 

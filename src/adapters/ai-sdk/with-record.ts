@@ -49,7 +49,7 @@ function aroundTools(given: AnyOptions, lifecycle: Lifecycle, options: HostOptio
   return {
     telemetry: lifecycle.telemetry(given.telemetry ?? given.experimental_telemetry, tools),
     tools: Object.fromEntries([...tools].map(([name, tool]) => [name, tool.forHost()])),
-    toolApproval: approvalRules(given.toolApproval, tools, options),
+    toolApproval: approvalRules(given.toolApproval, tools, lifecycle),
     repairToolCall: repairHook(given.repairToolCall ?? given.experimental_repairToolCall),
     // A step can name another model, so it is wrapped here.
     async prepareStep(step) {
@@ -74,6 +74,10 @@ function recorded(given: AnyOptions & { prepareCall?: PrepareCall }, options: Ho
     async onStart(event) {
       lifecycle.start(event, agentName);
       await (given.onStart ?? given.experimental_onStart)?.(event);
+    },
+    async onStepStart(event) {
+      lifecycle.startStep(event);
+      await (given.onStepStart ?? given.experimental_onStepStart)?.(event);
     },
     async onEnd(event) {
       await lifecycle.end(event);

@@ -1,36 +1,26 @@
 import type { CompletionStart } from '../../diagnostics/live/builder.js';
-import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
 import { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentCall, currentRun } from '../../diagnostics/live/scope.js';
+import { pendingEntry } from '../../diagnostics/record/entries.js';
 import type { InputMessage } from '../../diagnostics/record/messages.js';
-import type { Arguments, PendingApproval } from '../../diagnostics/record/types.js';
-import { type Approver, approvalIdFor, idempotencyKeyOf } from '../../tools/call/approval.js';
-import { type CallRequest, type CallResult, callTool } from '../../tools/call/call-tool.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import { approvalIdFor } from '../../tools/call/approval-id.js';
+import type { CallRequest, CallResult } from '../../tools/call/call-request.js';
+import { callTool } from '../../tools/call/call-tool.js';
 import { Cancellation } from '../../tools/call/cancellation.js';
 import { refused } from '../../tools/call/endings.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { type Admitted, type AskedCall, admit, type Target } from './decode-calls.js';
-import { denied, HostTurn } from './host-turn.js';
+import { HostApprovals, type HostCall } from './host-approvals.js';
+import { HostTurn, runsAlone } from './host-turn.js';
 import { deliver, type HostOptions } from './options.js';
 
-/** A call as the host has it. */
-export interface HostCall {
-  readonly id: string;
-  readonly toolName: string;
-  /** The arguments: those that it was handed, unless a hook or an approver has changed them. */
-  readonly input: unknown;
-}
-
 /** How the host makes a call. */
-export interface Execution extends Pick<CallRequest, 'amend' | 'approve'> {
+export interface Execution extends Pick<CallRequest, 'execute' | 'amend' | 'ask' | 'decoded'> {
   readonly signal?: AbortSignal | undefined;
-  /** Someone approved it after a pause. */
-  readonly approved?: boolean;
-  /** The idempotency key of an approved call, if the paused run is not in the history. */
-  readonly key?: string | undefined;
 }
 
 /** What the host knows of a run when it starts. The user's options come before it. */
@@ -48,27 +38,11 @@ export function currentHostRun(): HostRun | undefined {
   return run && hostRuns.get(run);
 }
 
-/** For `amend`: the running call has stopped at an approval inside it, and the host will make it again. */
-export function suspended(end: CallEnd): CallResult {
-  const call = currentCall();
-  if (!call) return end;
-  const { id: toolCallId, toolName, idempotencyKey, arguments: args = {} } = call;
-  const approvalId = approvalIdFor(idempotencyKey, toolName, args);
-  return { ...end, paused: { approvalId, toolCallId, toolName, arguments: args } };
-}
-
-/** The host's approval stands for the arguments that it showed, and for no others. */
-function approvedAsShown(pending: PendingApproval | undefined): Approver {
-  return ({ approvalId }) => {
-    const changed = pending ? pending.approvalId !== approvalId : currentCall()?.check?.verdict === 'corrected';
-    return !changed || { approved: false, reason: 'its arguments are not the ones that were approved.' };
-  };
-}
-
 /** A run whose loop is a host's. An adapter tells it of each request, reply and call, and of the end. */
 export class HostRun {
   readonly run: OpenRun;
   readonly options: HostOptions;
+  readonly approvals: HostApprovals;
   /** The latest reply's calls. Before the first reply it has none: what runs then was left by an earlier run. */
   turn: HostTurn;
   #resuming = true;
@@ -79,6 +53,7 @@ export class HostRun {
     this.options = options;
     this.run = new OpenRun({ agentName, inputMessages: start.inputMessages, context, history, onEvent });
     this.turn = new HostTurn(this.run, [], []);
+    this.approvals = new HostApprovals(this.run);
     hostRuns.set(this.run, this);
   }
 
@@ -91,6 +66,7 @@ export class HostRun {
   startCompletion(start: CompletionStart): OpenCompletion {
     const request = this.run.requests.seal(start.requestMessages ?? []);
     this.#resuming = false;
+    this.approvals.standing.clear();
     this.turn.close(request);
     return this.run.startSealedCompletion(start, request);
   }
@@ -115,7 +91,7 @@ export class HostRun {
     const cancellation = Cancellation.following([execution.signal]);
     // A call that another tool makes has no place in the turn: it would wait for its own caller.
     const order = currentCall()?.run === this.run ? undefined : turn.order;
-    if (order) this.expect(call.id, spec.checks.length > 0);
+    if (order) this.expect(call.id, runsAlone(spec));
     try {
       if (turn.guarded || this.#resuming) await order?.turnOf(call.id);
       if (this.run.ended) return refused('stopped', 'The run ended first.');
@@ -128,28 +104,17 @@ export class HostRun {
     }
   }
 
-  /** Records a call that waited, and that someone has denied since. */
-  deny(call: HostCall, reason: string | undefined): void {
-    const pending = this.#pendingFor(call);
-    const open = this.run.startToolCall({ id: call.id, toolName: call.toolName, arguments: call.input as Arguments });
-    if (pending) {
-      open.idempotencyKey = idempotencyKeyOf(pending.approvalId);
-      open.approval = { approvalId: pending.approvalId, approved: false, reason: reason ?? null };
-    }
-    open.end(denied(reason));
-  }
-
   /** Notes a call that the host has set aside for a decision. */
   pause(call: HostCall): void {
     if (this.run.ended) return;
-    const { id, toolName } = call;
+    const { id, toolName, input: sent } = call;
     const admitted = this.turn.find(id);
-    const earlier = admitted ? undefined : this.#pendingFor(call);
+    const earlier = admitted ? undefined : this.approvals.askedFor(call);
     const args = admitted?.decoded?.value ?? earlier?.arguments ?? (call.input as Arguments);
     if (admitted) this.turn.take(admitted);
     const open = this.run.startToolCall({ id, toolName, rawArguments: admitted?.raw, arguments: args });
-    const approvalId = earlier?.approvalId ?? approvalIdFor(open.idempotencyKey, toolName, args);
-    open.pause({ approvalId, toolCallId: id, toolName, arguments: open.arguments ?? {} });
+    const approvalId = earlier?.approvalId ?? approvalIdFor(open, { toolName, sent, args });
+    open.pause([pendingEntry({ approvalId, toolCallId: id, toolName, arguments: open.arguments ?? {} })]);
   }
 
   /** Ends the run as failed. */
@@ -169,7 +134,9 @@ export class HostRun {
 
   #start(spec: ToolSpec, call: HostCall, execution: Execution, cancellation: Cancellation): Promise<CallResult> {
     const { id, toolName, input } = call;
-    const { amend, approved, key } = execution;
+    const { execute, amend, ask = this.approvals.ask } = execution;
+    const barred = this.#resuming && this.approvals.barred(id);
+    if (barred) return Promise.resolve(barred);
     const admitted = this.turn.find(id);
     // A hook may have given the host other arguments. Then those count, and the model's text no longer does.
     const same = admitted?.toolName === toolName && identityOf(admitted.input) === identityOf(input);
@@ -178,26 +145,19 @@ export class HostRun {
     if (same && admitted.refusal) return Promise.resolve(admitted.refusal);
 
     const decoded = same ? admitted.decoded : undefined;
-    const decoder = decoded ? { ...spec.decoder, decodeAsync: () => decoded } : spec.decoder;
-    const pending = this.#resuming ? this.#pendingFor(call) : undefined;
-    const idempotencyKey = pending ? idempotencyKeyOf(pending.approvalId) : key;
-    return callTool(
-      this.run,
-      { ...spec, decoder, needsApproval: approved || spec.needsApproval },
-      {
-        raw: decoded ? admitted?.raw : toPlainText(input),
-        id,
-        cancellation,
-        amend,
-        approve: execution.approve ?? approvedAsShown(pending),
-        resumed: idempotencyKey === undefined ? undefined : { idempotencyKey },
-      },
-    );
-  }
-
-  #pendingFor({ id, toolName }: HostCall): PendingApproval | undefined {
-    return this.run.log.history
-      .flatMap((earlier) => earlier.pendingApprovals)
-      .findLast((pending) => pending.toolCallId === id && pending.toolName === toolName);
+    const raw = decoded ? admitted?.raw : toPlainText(input);
+    const resumed = this.#resuming ? this.approvals.resumed(call) : undefined;
+    const request = {
+      raw,
+      id,
+      input,
+      decoded: decoded ?? execution.decoded,
+      cancellation,
+      ask,
+      resumed,
+      execute,
+      amend,
+    };
+    return callTool(this.run, spec, request);
   }
 }

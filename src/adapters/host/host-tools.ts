@@ -1,7 +1,7 @@
 import { createDecoder, type Decoder, type Schema } from '../../arguments/decoder.js';
-import { isDataObject } from '../../arguments/json/exact-json.js';
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import { mapSubschemas, type SchemaObject, type Subschema } from '../../arguments/schemas/subschemas.js';
+import { withDefaults } from '../../arguments/schemas/with-defaults.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import { SPEC, type ToolSpec } from '../../tools/spec.js';
 import { registerHostName } from '../../tools/tool-reference.js';
@@ -31,7 +31,7 @@ export async function needsApproval(spec: ToolSpec, input: unknown, id: string, 
   }
 }
 
-/** The spec for a host's own tool. Each call gives it an `execute`. */
+/** The spec for a host's own tool. Each call's request brings the function to run. */
 export function nativeSpec(name: string, decoder: Decoder<Arguments>): ToolSpec {
   const execute = (): never => failWithoutRecord(name);
   registerHostName(name);
@@ -73,18 +73,6 @@ function loosened(schema: Subschema): Subschema {
   return required ? { ...mapped, required } : mapped;
 }
 
-/** A check must see what the tool will: a claim that the model leaves to a default is a claim all the same. */
-function withDefaults(value: unknown, schema: Subschema | undefined): unknown {
-  if (typeof schema !== 'object') return value;
-  if (Array.isArray(value)) return value.map((item) => withDefaults(item, schema.items));
-  if (!isDataObject(value) || !schema.properties) return value;
-  const declared = Object.entries(schema.properties).flatMap(([key, property]) => {
-    if (Object.hasOwn(value, key)) return [[key, withDefaults(Reflect.get(value, key), property)]];
-    return typeof property === 'object' && 'default' in property ? [[key, structuredClone(property.default)]] : [];
-  });
-  return { ...value, ...Object.fromEntries(declared) };
-}
-
 /**
  * The decoder for a tool that the host validates again by itself, so that only its JSON Schema concerns us.
  * It gives plain JSON, with the declared defaults.
@@ -94,6 +82,7 @@ export function jsonDecoder(toolName: string, readSchema: () => unknown, options
     const decoder = decoderOf(loosened(readSchema() as SchemaObject) as JsonSchema, options);
     const decodeAsync: Decoder<Arguments>['decodeAsync'] = (raw, delivery) => {
       const { value, coercions } = decoder.decode(raw, delivery);
+      // A check must see what the tool will: a claim that the model leaves to a default is a claim all the same.
       return { value: withDefaults(value, decoder.schema as SchemaObject) as Arguments, coercions };
     };
     return { ...decoder, decodeAsync };

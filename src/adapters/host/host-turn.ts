@@ -1,21 +1,22 @@
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { type Message, partsOf, type ToolOutput } from '../../diagnostics/record/messages.js';
-import { refused, unknownTool } from '../../tools/call/endings.js';
+import { denied, refused, unknownTool } from '../../tools/call/endings.js';
+import { declaredNameOf, type ToolSpec } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { CallOrder } from './call-order.js';
 import type { Admitted } from './decode-calls.js';
 
-/** The end of a call that someone denied. */
-export function denied(reason: string | undefined): CallEnd {
-  return refused('approval', reason ? `Approval was denied: ${reason}` : 'Approval was denied.');
+/** Whether a tool has code that may read the record, and so must see the turn's earlier calls on it. */
+export function runsAlone(spec: ToolSpec | undefined): boolean {
+  return spec !== undefined && (spec.checks.length > 0 || typeof spec.needsApproval === 'function');
 }
 
 /** The calls of one reply, until each is on record, whether it came back to us or the host dealt with it. */
 export class HostTurn {
   readonly order = new CallOrder();
   readonly calls: readonly Admitted[];
-  /** Whether the order of its calls matters to a check. */
+  /** Whether the order of its calls matters to a check or an approval rule. */
   readonly guarded: boolean;
   readonly #run: OpenRun;
   readonly #offered: readonly string[];
@@ -26,7 +27,7 @@ export class HostTurn {
     this.calls = calls;
     this.#offered = offered;
     this.#unrecorded = new Set(calls);
-    this.guarded = calls.length > 1 && calls.some(({ target }) => target?.spec?.checks.length);
+    this.guarded = calls.length > 1 && calls.some(({ target }) => runsAlone(target?.spec));
   }
 
   /** The calls that have neither started nor been put on record. */
@@ -49,9 +50,11 @@ export class HostTurn {
   /** Puts a call that did not run here on record, unless it is already. */
   record(call: Admitted, end: CallEnd): void {
     if (!this.#unrecorded.delete(call)) return;
-    const { id, toolName, raw, decoded } = call;
+    const { id, toolName, raw, decoded, target } = call;
     const start = { id, toolName, rawArguments: raw, arguments: decoded?.value, coercions: decoded?.coercions };
-    this.#run.startToolCall(start).end(end);
+    const entry = this.#run.startToolCall(start);
+    if (target?.spec) entry.declaredName = declaredNameOf(target.spec);
+    entry.end(end);
   }
 
   /** Records what is left, by what the host's next request tells the model, or else as stopped with the run. */

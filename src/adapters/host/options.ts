@@ -6,6 +6,7 @@ import type { Check, ToolOptions } from '../../tools/tool.js';
 import { checkKeys, type Keys } from '../../values/check-options.js';
 import { messageOf } from '../../values/errors.js';
 import { nearest } from '../../values/nearest.js';
+import { runsAlone } from './host-turn.js';
 
 /** A check, or several that run in order. */
 export type Checks<Args, Context = unknown> = Check<Args, Context> | readonly Check<Args, Context>[];
@@ -78,9 +79,9 @@ export function requireCheckedTools({ checks = {} }: HostOptions, names: readonl
   }
 }
 
-/** Whether a tool has a check, of its own or from the options. */
+/** Whether a tool runs alone, for what it has itself or for a check from the options. */
 export function isChecked(own: ToolSpec | undefined, name: string, { checks = {} }: HostOptions): boolean {
-  return Object.hasOwn(checks, name) || (own?.checks.length ?? 0) > 0;
+  return Object.hasOwn(checks, name) || runsAlone(own);
 }
 
 /** A tool under the host's name for it, with the checks that the options add. */

@@ -5,7 +5,7 @@ import type { ToolOutputPart } from '../../diagnostics/record/messages.js';
 import { outputOf } from '../../tools/call/endings.js';
 import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
 import type { ToolSet } from '../../tools/tool.js';
-import type { HostCall } from '../host/host-run.js';
+import type { HostCall } from '../host/host-approvals.js';
 import { failWithoutRecord } from '../host/host-tools.js';
 
 function contentBlock(part: ToolOutputPart): { type: string } & Record<string, unknown> {

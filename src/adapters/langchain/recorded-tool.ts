@@ -1,5 +1,5 @@
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
-import { interrupt, isGraphBubbleUp } from '@langchain/langgraph';
+import { isGraphBubbleUp } from '@langchain/langgraph';
 import {
   DynamicStructuredTool,
   type StructuredTool,
@@ -11,13 +11,15 @@ import {
 import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
-import type { ApprovalDecision, Approver } from '../../tools/call/approval.js';
-import type { CallResult } from '../../tools/call/call-tool.js';
+import type { Ask } from '../../tools/call/approval.js';
+import type { CallResult } from '../../tools/call/call-request.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { toPlainJson } from '../../values/plain-json.js';
-import { type HostCall, type HostRun, suspended } from '../host/host-run.js';
+import { type HostCall, suspended } from '../host/host-approvals.js';
+import type { HostRun } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, withChecks } from '../host/options.js';
+import { awaitDecision } from './interrupts.js';
 import { textOf } from './messages.js';
 import { toolMessageOf } from './own-tools.js';
 import { onRawResult } from './raw-result.js';
@@ -53,9 +55,9 @@ export async function callOwn(
 ): Promise<Output> {
   const call = callOf(request);
   let interruption: unknown;
-  const approve: Approver = (pending) => {
+  const ask: Ask = (pending) => {
     try {
-      return interrupt<unknown, ApprovalDecision>(toPlainJson(pending));
+      return awaitDecision(pending, hostRun.resuming ? hostRun.approvals.askedFor(call)?.approvalId : undefined);
     } catch (error) {
       if (!isGraphBubbleUp(error)) throw error;
       interruption = error;
@@ -68,7 +70,7 @@ export async function callOwn(
     return suspended(end);
   };
   const func = async (): Promise<ToolMessage> => {
-    const end = await hostRun.call(spec, call, { signal: request.runtime.signal, approve, amend });
+    const end = await hostRun.call(spec, call, { signal: request.runtime.signal, ask, amend });
     if (end.paused) throw interruption;
     return toolMessageOf(call, end);
   };
@@ -99,9 +101,10 @@ export async function callNative(
 ): Promise<Output> {
   const call = callOf(request);
   let output: Output | undefined;
-  let told: string | undefined;
+  let ran = false;
   const execute = async (args: Arguments): Promise<unknown> => {
     const raw: unknown[] = [];
+    ran = true;
     onRawResult(request.tool as StructuredTool, (result) => raw.push(result));
     output = await handler({ ...request, toolCall: { ...request.toolCall, args: toPlainJson(args) as Arguments } });
     if (raw.length > 0) return raw[0];
@@ -120,13 +123,8 @@ export async function callNative(
       ? { ...end, outcome: 'failed', errorMessage: resultText, resultText }
       : { ...end, resultText };
   };
-  const amend = (end: CallEnd): CallResult => {
-    const amended = trueEnd(end);
-    told = amended.resultText;
-    return amended;
-  };
-  const end = await hostRun.call({ ...spec, execute }, call, { signal: request.runtime.signal, amend });
-  const threw = told !== undefined && output === undefined;
+  const end = await hostRun.call(spec, call, { signal: request.runtime.signal, execute, amend: trueEnd });
+  const threw = ran && output === undefined;
   if (threw && (end.paused || rethrow || end.outcome === 'unknown')) throw end.error;
   if (output === undefined) return toolMessageOf(call, end);
   const message = messageIn(output, call.id);
@@ -134,8 +132,8 @@ export async function callNative(
     const failure = { status: 'error', content: end.resultText };
     Object.assign(message, failure);
     Object.assign(message.lc_kwargs, failure);
-  } else if (message && end.resultText !== told) {
-    const note = end.resultText.slice(0, end.resultText.length - (told ?? '').length);
+  } else if (message && end.note) {
+    const { note } = end;
     const { content } = message;
     message.content = typeof content === 'string' ? note + content : [{ type: 'text', text: note }, ...content];
     message.lc_kwargs.content = message.content;

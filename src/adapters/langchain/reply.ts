@@ -6,7 +6,7 @@ import type { CompletionEnd } from '../../diagnostics/live/builder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import { identityOf } from '../../values/identity.js';
 import { type Admitted, type AskedCall, askedCalls } from '../host/decode-calls.js';
-import type { HostCall } from '../host/host-run.js';
+import type { HostCall } from '../host/host-approvals.js';
 import { overheardOf, type Written } from './reply-listener.js';
 
 interface ResponsesItem {

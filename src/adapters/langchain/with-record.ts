@@ -1,10 +1,11 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
-import { isGraphBubbleUp, type StateSnapshot } from '@langchain/langgraph';
+import { isCommand, isGraphBubbleUp, type StateSnapshot } from '@langchain/langgraph';
 import type { AgentMiddleware } from 'langchain';
 import { textOf } from '../../diagnostics/record/messages.js';
 import { HostRun } from '../host/host-run.js';
 import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
 import { requireHost } from '../host/version.js';
+import { approvalsIn } from './interrupts.js';
 import { inputMessagesOf } from './messages.js';
 import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
 import { isClientTool } from './recorded-tool.js';
@@ -74,6 +75,9 @@ function recordRuns(graph: Graph, agentName: string, options: HostOptions): void
     const abort = (): void => void hostRun.fail(config.signal?.reason, true);
     config.signal?.addEventListener('abort', abort);
     try {
+      // A graph inside another is resumed with the input that it started with.
+      if (input === null || input === undefined || isCommand(input) || config.configurable?.__pregel_resuming)
+        hostRun.approvals.kept = approvalsIn(await this.getState(config).catch(() => undefined));
       for (let chunk = await next(); !chunk.done; chunk = await next()) yield chunk.value;
       await noteWaiting(hostRun, this, config);
       await hostRun.end(answerOf(hostRun));

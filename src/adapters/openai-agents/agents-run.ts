@@ -1,14 +1,14 @@
-import type { FunctionTool, Tool } from '@openai/agents';
+import type { Agent, FunctionTool, Tool } from '@openai/agents';
 import { currentHostRun, HostRun } from '../host/host-run.js';
 
 /** A run of the SDK's `Runner`. */
 export class AgentsRun extends HostRun {
+  /** The agent whose tool was announced last. */
+  agent: Agent | undefined;
   /** The tools that the current agent offers. */
   tools: readonly Tool[] = [];
   /** The calls that the SDK has announced and is about to invoke, by id. */
   readonly starting = new Map<string, FunctionTool>();
-  /** The ids of the calls that were approved while the run was paused. */
-  readonly approved = new Set<string>();
   /** A model is replying, so that one which it delegates to is not counted again. */
   replying = false;
 }

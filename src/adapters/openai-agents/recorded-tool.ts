@@ -12,11 +12,11 @@ import { replayableInput } from '../../arguments/replayable-input.js';
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import { currentCall } from '../../diagnostics/live/scope.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
-import type { CallResult } from '../../tools/call/call-tool.js';
+import type { CallResult } from '../../tools/call/call-request.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
-import { suspended } from '../host/host-run.js';
+import { suspended } from '../host/host-approvals.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { type HostOptions, withChecks } from '../host/options.js';
 import { isMarkedUnknown } from '../host/unknown-mark.js';
@@ -74,7 +74,10 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
     const id = details?.toolCall?.callId ?? '';
     const spec = specFor(tool, hostRun.options);
     const call = { id, toolName: tool.name, input: replayableInput(text) };
-    const execution = { signal: details?.signal, approved: hostRun.approved.delete(id) };
+    const execution = { signal: details?.signal };
+    const asked = { toolName: tool.name, callId: id, agent: hostRun.agent };
+    // As after `approve(item, { alwaysApprove: true })`.
+    if (spec.needsApproval && runContext.isToolApproved(asked)) hostRun.approvals.standing.add(id);
     hostRun.starting.delete(id);
     if (ownSpecOf(tool)) return hostOutputOf(await hostRun.call(spec, call, execution));
 
@@ -94,7 +97,7 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
       if ((failed || isInputError(end.error)) && neverParsed()) return rejectedInput(end);
       return failed && end.outcome === 'succeeded' ? { ...end, outcome: 'failed', errorMessage: told } : end;
     };
-    const end = await hostRun.call({ ...spec, execute }, call, { ...execution, amend });
+    const end = await hostRun.call(spec, call, { ...execution, execute, amend });
     if (end.outcome === 'refused' && told === undefined) return end.resultText;
     if (end.error !== undefined && end.result === undefined) throw end.error;
     if (end.resultText !== told || end.result === undefined) return end.resultText;

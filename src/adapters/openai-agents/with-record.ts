@@ -18,7 +18,7 @@ import { replayableInput } from '../../arguments/replayable-input.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentRun } from '../../diagnostics/live/scope.js';
 import { toPlainText } from '../../values/plain-json.js';
-import type { HostCall } from '../host/host-run.js';
+import type { HostCall } from '../host/host-approvals.js';
 import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
 import { requireHost } from '../host/version.js';
 import { AgentsRun, currentAgentsRun } from './agents-run.js';
@@ -77,10 +77,13 @@ function watchRunner(runner: Runner): void {
   watchProvider(runner.config.modelProvider);
   if (watchedRunners.has(runner)) return;
   watchedRunners.add(runner);
-  runner.on('agent_tool_start', (_context, _agent, tool: Tool, { toolCall }) => {
+  runner.on('agent_tool_start', (_context, agent, tool: Tool, { toolCall }) => {
     if (tool.type !== 'function' || !('callId' in toolCall) || !toolCall.callId) return;
     watchTool(tool);
-    currentAgentsRun()?.starting.set(toolCall.callId, tool as FunctionTool);
+    const hostRun = currentAgentsRun();
+    if (!hostRun) return;
+    hostRun.agent = agent as Agent;
+    hostRun.starting.set(toolCall.callId, tool as FunctionTool);
   });
   runner.on('agent_tool_end', (_context, _agent, _tool, told, { toolCall }) => {
     const hostRun = currentAgentsRun();
@@ -105,8 +108,7 @@ function noteDecisions(hostRun: AgentsRun, state: State): void {
   for (const call of waitingIn(state)) {
     const asked = { toolName: call.toolName, callId: call.id, agent: call.item.agent as AnyAgent };
     const approved = state._context.isToolApproved(asked);
-    if (approved) hostRun.approved.add(call.id);
-    else if (approved === false) hostRun.deny(call, undefined);
+    if (approved !== undefined) hostRun.approvals.decide(call, { approved, reason: null, via: 'host' });
   }
 }
 

@@ -1,7 +1,6 @@
 import { ArgumentError } from '../../arguments/argument-error.js';
 import type { Decoder } from '../../arguments/decoder.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
-import type { Message } from '../../diagnostics/record/messages.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
 import { disclose } from '../../tools/call/endings.js';
 import { readVerdict } from '../../tools/call/run-checks.js';
@@ -26,16 +25,6 @@ export type Judgement =
  */
 export function outputInstructions(output: Decoder<unknown>): string {
   return `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output.schema)}`;
-}
-
-/** Puts a refused answer on record, and gives the message that tells the model. */
-export function sendBack(
-  { sequence, text }: Answer,
-  objection: { reason: string; told: string },
-  run: OpenRun,
-): Message {
-  run.refuseAnswer({ sequence, text, reason: objection.reason });
-  return Object.freeze({ role: 'user', content: `Your answer was not accepted. ${objection.told}` });
 }
 
 /** Decodes an answer, if the agent has an output schema, and then runs its checks in order. Rejects only on abort. */

@@ -1,38 +1,36 @@
+// The steps that make a turn's calls.
 import { ArgumentError, createIssue } from '../../arguments/argument-error.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
-import type { Approver } from '../../tools/call/approval.js';
+import type { CallRequest } from '../../tools/call/call-request.js';
 import { callTool } from '../../tools/call/call-tool.js';
-import type { Cancellation } from '../../tools/call/cancellation.js';
-import { badArguments, outputOf, refused, unknownTool } from '../../tools/call/endings.js';
-import type { PlannedCall } from '../loop.js';
+import { badArguments, outputOf, refused, stoppedPartWay, unknownTool } from '../../tools/call/endings.js';
+import { declaredNameOf, type ToolSpec } from '../../tools/spec.js';
 import type { Toolbox } from '../toolbox.js';
-import { resultPart, type Turn, type TurnCall } from './turn.js';
+import type { Change } from './run-state.js';
+import type { StepContext } from './steps.js';
+import type { PausedSubRun, TurnCall } from './turn.js';
 
-/** What the calls of a turn are made with. */
-export interface CallSetting {
-  readonly run: OpenRun;
-  /** The tools that were offered when the calls were asked for. */
-  readonly toolbox: Pick<Toolbox, 'find' | 'names'>;
-  readonly cancellation: Cancellation;
-  readonly approve: Approver | undefined;
-  readonly timeoutMs: number | undefined;
+/** How far a call has come. */
+export interface CallOutcome {
+  readonly call: 'ended' | 'paused';
 }
 
-/** The calls of a turn that have yet to be made. */
-export function planCalls(turn: Turn, toolbox: Toolbox): PlannedCall[] {
-  const planned: PlannedCall[] = [];
-  for (const [index, call] of turn.calls.entries()) {
-    const spec = toolbox.find(call.toolName);
-    if (!call.result)
-      planned.push({ index, alone: spec !== undefined && (spec.checks.length > 0 || !!spec.needsApproval) });
-  }
-  return planned;
+const ENDED: CallOutcome = { call: 'ended' };
+const PAUSED: CallOutcome = { call: 'paused' };
+
+/** The change by which the model is told how a call ended. */
+export function answering(index: number, end: CallEnd): Change {
+  return { type: 'result', index, output: outputOf(end) };
 }
 
-function endUnrun(run: OpenRun, call: TurnCall, end: CallEnd): void {
-  run.startToolCall({ toolName: call.toolName, id: call.id, rawArguments: call.raw }).end(end);
-  call.result = resultPart(call, outputOf(end));
+/** Puts a call on record that is not made, and gives its end. */
+function recordUnmade(run: OpenRun, call: TurnCall, spec: ToolSpec | undefined, refusal: CallEnd): CallEnd {
+  const end = call.subRun ? stoppedPartWay(refusal) : refusal;
+  const entry = run.startToolCall({ toolName: call.toolName, id: call.id, rawArguments: call.raw });
+  if (spec) entry.declaredName = declaredNameOf(spec);
+  entry.end(end);
+  return end;
 }
 
 /** The end of a call whose arguments may look whole and not be. */
@@ -43,39 +41,72 @@ export function cutShort(call: Pick<TurnCall, 'raw'>): CallEnd {
   );
 }
 
-/** Sends a call down the one path, and notes its result or its approval request on it. */
-export async function makeCall(call: TurnCall, setting: CallSetting, askOnly = false): Promise<'ended' | 'paused'> {
-  const { run, toolbox, cancellation, approve, timeoutMs } = setting;
+function refusalOf(call: TurnCall, spec: ToolSpec | undefined, toolbox: Toolbox): CallEnd | undefined {
+  if (!spec) return unknownTool(call.toolName, toolbox.names);
+  if (call.subRun && !spec.agent) return refused('stopped', 'The tool is no longer an agent.');
+  return call.doubtful ? cutShort(call) : undefined;
+}
+
+/** One of the turn's calls, as the call path takes it. */
+export function requestFor({ state, run, frame, cancellation, limits }: StepContext, index: number): CallRequest {
+  const { raw, id, delivery, input, resumed } = state.callAt(index);
+  const request = { raw, id, delivery, input, cancellation, ask: frame.ask, timeoutMs: limits.toolTimeoutMs };
+  if (!resumed) return request;
+  const { approvalId, shown } = resumed;
+  const pendings = shown || !approvalId ? [] : run.log.earlierRuns.flatMap((earlier) => earlier.pendingApprovals);
+  const asked = pendings.find((pending) => pending.approvalId === approvalId);
+  return { ...request, resumed: { ...resumed, shown: shown ?? asked?.arguments } };
+}
+
+/** Sends one of the turn's calls down the one path. */
+export async function makeCall(
+  context: StepContext,
+  toolbox: Toolbox,
+  index: number,
+  how?: Pick<CallRequest, 'execute' | 'askOnly' | 'input'>,
+): Promise<CallOutcome> {
+  const { state, run } = context;
+  const call = state.callAt(index);
   const spec = toolbox.find(call.toolName);
-  if (!spec || call.doubtful) {
-    endUnrun(run, call, spec ? cutShort(call) : unknownTool(call.toolName, toolbox.names));
-    return 'ended';
+  const refusal = refusalOf(call, spec, toolbox);
+  if (refusal) return context.commit(ENDED, [answering(index, recordUnmade(run, call, spec, refusal))]);
+  const request = requestFor(context, index);
+  const end = await callTool(run, spec as ToolSpec, how ? { ...request, ...how } : request);
+  if (!end.paused) {
+    const input = how?.input as TurnCall['input'];
+    return context.commit(ENDED, [how?.askOnly ? { type: 'wait', index, input } : answering(index, end)]);
   }
-  const { raw, id, delivery, resumed } = call;
-  const end = await callTool(run, spec, { raw, id, delivery, resumed, cancellation, approve, timeoutMs, askOnly });
-  if (end.paused) {
-    call.approvalId = end.paused.approvalId;
-    call.input = spec.decoder.canonical(raw, delivery).value;
-    return 'paused';
-  }
-  if (!askOnly) call.result = resultPart(call, outputOf(end));
-  return 'ended';
+  const waiting = end.suspended
+    ? { subRun: end.suspended.state as PausedSubRun | undefined }
+    : { approvalId: end.paused[0]?.approvalId };
+  return context.commit(PAUSED, [{ type: 'wait', index, input: end.input, ...waiting }]);
 }
 
 /** Keeps a call for after a pause. One that could never run is refused now, since its text does not survive in messages. */
-export async function holdBack(call: TurnCall, setting: CallSetting): Promise<unknown> {
-  const spec = setting.toolbox.find(call.toolName);
-  if (!spec || call.doubtful) return makeCall(call, setting);
+export async function holdBack(context: StepContext, toolbox: Toolbox, index: number): Promise<CallOutcome> {
+  const call = context.state.callAt(index);
+  const spec = toolbox.find(call.toolName);
+  if (!spec || refusalOf(call, spec, toolbox)) return makeCall(context, toolbox, index);
+  let { input } = call;
   try {
-    call.input = spec.decoder.canonical(call.raw, call.delivery).value;
+    input ??= spec.decoder.canonical(call.raw, call.delivery).value;
   } catch (error) {
-    return endUnrun(setting.run, call, badArguments(error));
+    return context.commit(ENDED, [answering(index, recordUnmade(context.run, call, spec, badArguments(error)))]);
   }
-  return spec.needsApproval && !call.resumed?.decision ? makeCall(call, setting, true) : undefined;
+  if (call.resumed?.decision || !(spec.needsApproval || call.approvalId))
+    return context.commit(ENDED, [{ type: 'wait', index, input }]);
+  return makeCall(context, toolbox, index, { input, askOnly: true });
 }
 
-/** Gives each call that has no result one that says why, so that the conversation can be sent again. */
-export function stopCalls(turn: Turn, run: OpenRun, why: string): void {
-  for (const call of turn.calls)
-    if (!call.result) endUnrun(run, call, refused('stopped', `The run stopped first. ${why}`));
+/** Gives calls that have no result one that says why, so that the conversation can be sent again. */
+export function stopCalls(
+  run: OpenRun,
+  calls: Iterable<readonly [number, TurnCall]>,
+  why: string,
+  toolbox?: Toolbox,
+): Change[] {
+  const refusal = refused('stopped', `The run stopped first. ${why}`);
+  return [...calls].flatMap(([index, call]) =>
+    call.result ? [] : answering(index, recordUnmade(run, call, toolbox?.find(call.toolName), refusal)),
+  );
 }

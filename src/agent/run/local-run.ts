@@ -1,180 +1,129 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentStandIn } from '../../diagnostics/live/stand-in.js';
-import { type Message, textOf } from '../../diagnostics/record/messages.js';
-import type { Approver } from '../../tools/call/approval.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
-import { copyJson } from '../../values/copy.js';
-import { messageOf } from '../../values/errors.js';
+import type { ToolSpec } from '../../tools/spec.js';
 import type { Blueprint } from '../blueprint.js';
-import type { LoopEffects, LoopEnd, PlannedCall, Reply, Stop } from '../loop.js';
+import {
+  ABORTED,
+  initialState,
+  type LoopEffects,
+  type LoopEnd,
+  type PlannedCall,
+  type Reply,
+  runLoop,
+  type Stop,
+} from '../loop.js';
+import type { ModelSettings } from '../model/language-model.js';
 import { ModelCaller, type ModelStandIn, type StepAnswerer } from '../model/model-caller.js';
-import type { RunOptions, RunResult } from '../options.js';
+import type { RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
-import { type Answer, judge, sendBack } from './answer.js';
-import { type CallSetting, holdBack, makeCall, planCalls, stopCalls } from './call-steps.js';
+import { holdBack, makeCall, stopCalls } from './call-steps.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
-import type { Conversation } from './read-conversation.js';
-import { type Step, Steps } from './requests.js';
-import { messagesOfTurn, type Turn, type TurnCall } from './turn.js';
+import { Requests, type Step } from './requests.js';
+import type { Change, RunState } from './run-state.js';
+import { complete, judgeAnswer, planCalls, prepareStep, resultOf, type StepContext, stopFor } from './steps.js';
+import type { TurnCall } from './turn.js';
 
 /** What a run is made from. */
-export interface RunParts {
-  readonly blueprint: Blueprint;
-  readonly options: RunOptions;
-  readonly limits: RunLimits;
-  readonly run: OpenRun;
-  readonly frame: Frame;
-  readonly cancellation: Cancellation;
-  readonly conversation: Conversation;
-  readonly approve: Approver;
+export interface RunParts extends Omit<StepContext, 'commit'> {
+  readonly settings: ModelSettings | undefined;
+  /** The function for a call whose sub-agent may pause, or has. */
+  subAgentFor(spec: ToolSpec, call: TurnCall, canPause: boolean): ToolSpec['execute'];
 }
 
-/** One run of an agent in this process: the loop's effects, and the conversation that they add to. */
-export class AgentRun implements LoopEffects {
-  readonly #parts: RunParts;
-  readonly #steps: Steps;
+/** One run of an agent in this process: the loop's effects, with each step's changes applied in memory. */
+export class LocalRun implements LoopEffects, StepContext {
+  readonly state: RunState;
+  readonly run: OpenRun;
+  readonly blueprint: Blueprint;
+  readonly limits: RunLimits;
+  readonly frame: Frame;
+  readonly cancellation: Cancellation;
+  readonly #subAgentFor: RunParts['subAgentFor'];
+  readonly #requests: Requests;
   readonly #model: StepAnswerer;
-  readonly #messages: Message[];
-  #turn: Turn | undefined;
   #step: Step | undefined;
-  #answer: Answer | undefined;
-  #output: unknown;
-  /** What lies behind the latest fault, to become the `cause` if the run ends on it. */
-  #cause: unknown;
 
-  constructor(parts: RunParts) {
-    const { blueprint, run, options, conversation } = parts;
-    this.#parts = parts;
-    this.#steps = new Steps(blueprint, run, options.settings);
-    this.#messages = conversation.messages;
-    this.#turn = conversation.turn;
-    this.#model = currentStandIn<ModelStandIn>()?.answererFor(run) ?? new ModelCaller(run, parts.frame.streamed);
+  constructor({ state, run, blueprint, limits, frame, cancellation, settings, subAgentFor }: RunParts) {
+    this.state = state;
+    this.run = run;
+    this.blueprint = blueprint;
+    this.limits = limits;
+    this.frame = frame;
+    this.cancellation = cancellation;
+    this.#subAgentFor = subAgentFor;
+    this.#requests = new Requests(blueprint, run, settings);
+    this.#model = currentStandIn<ModelStandIn>()?.answererFor(run) ?? new ModelCaller(run, frame.streamed);
   }
 
-  /** The calls that an earlier run left waiting. Their tools are those that `prepareStep` offers now. */
-  async waitingCalls(): Promise<readonly PlannedCall[]> {
-    return this.#turn ? planCalls(this.#turn, (await this.#prepare(0)).toolbox) : [];
+  /** Takes the run to its end. Rejects with a `RunError`. */
+  async drive(): Promise<RunResult<unknown>> {
+    const { state, run, cancellation } = this;
+    let end: LoopEnd;
+    try {
+      // The calls that an earlier run left waiting get the tools that `prepareStep` offers now.
+      const toolbox = state.turn && (await prepareStep(this, this.#requests, 0)).toolbox;
+      end = await runLoop(initialState(toolbox ? planCalls(state.turn?.calls ?? [], toolbox) : []), this.limits, this);
+    } catch (error) {
+      state.apply({ type: 'cause', value: error });
+      end = { end: 'stopped', ...stopFor(error, cancellation) };
+    }
+    const stop = end.end === 'stopped' ? end : end.end === 'paused' && cancellation.aborted ? ABORTED : undefined;
+    if (stop) {
+      this.commit(stop, stopCalls(run, state.turn?.calls.entries() ?? [], stop.message, this.#requests.toolbox));
+      if (stop.reason === 'aborted') state.apply({ type: 'cause', value: cancellation.reason });
+      run.recordFailure(stop.message, stop.reason);
+    }
+    cancellation.dispose();
+    const result = resultOf(state, run.end());
+    if (result instanceof RunError) throw result;
+    return result;
+  }
+
+  commit<Outcome>(outcome: Outcome, changes: readonly Change[]): Outcome {
+    for (const change of changes) this.state.apply(change);
+    return outcome;
   }
 
   mustStop(next: 'completion' | 'tool-call'): Stop | undefined {
-    return this.#aborted() ?? this.#parts.frame.forbids(next);
+    return this.cancellation.aborted ? ABORTED : this.frame.forbids(next);
   }
 
   async complete(step: number, retries: number): Promise<Reply> {
-    const { blueprint, limits, frame, cancellation } = this.#parts;
     if (retries === 0 || !this.#step) {
-      this.#step = blueprint.options.prepareStep ? await this.#prepare(step) : this.#steps.next(this.#messages);
+      this.#step = this.blueprint.options.prepareStep
+        ? await prepareStep(this, this.#requests, step)
+        : this.#requests.next(this.state.messages);
     }
-    const reply = await this.#model.call(this.#step, cancellation, limits.modelTimeoutMs);
-    if ('error' in reply) {
-      const { error, ...fault } = reply;
-      const aborted = this.#aborted();
-      this.#cause = error;
-      return aborted ? { type: 'error', retryable: false, ...aborted } : { type: 'error', ...fault };
-    }
-    const { message, calls, sequence, cutOff } = reply;
-    if (reply.unmetered) frame.markUnmetered();
-    if (calls.length > 0) {
-      this.#turn = { reply: message, calls };
-      return { type: 'calls', calls: planCalls(this.#turn, this.#step.toolbox) };
-    }
-    // Providers refuse a conversation that holds an empty message.
-    if (message.content.length > 0) this.#messages.push(message);
-    this.#answer = { sequence, text: textOf(message), cutOff };
-    return { type: 'answer' };
+    return await complete(this, this.#model, this.#step);
   }
 
-  callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
-    return makeCall(this.#turn?.calls[index] as TurnCall, this.#callSetting());
+  async callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
+    const { toolbox } = this.#requests;
+    const call = this.state.callAt(index);
+    const spec = toolbox.find(call.toolName);
+    const canPause = spec?.canPause === true && this.frame.canPause;
+    const how = spec && (canPause || call.subRun) ? { execute: this.#subAgentFor(spec, call, canPause) } : undefined;
+    return (await makeCall(this, toolbox, index, how)).call;
   }
 
-  holdBack({ index }: PlannedCall): Promise<unknown> {
-    return holdBack(this.#turn?.calls[index] as TurnCall, this.#callSetting());
-  }
-
-  endTurn(): undefined {
-    if (this.#turn) this.#messages.push(...messagesOfTurn(this.#turn));
-    this.#turn = undefined;
+  holdBack(call: PlannedCall): Promise<unknown> {
+    // A sub-agent that has started was running beside the call that waits, and goes on without it.
+    return this.state.callAt(call.index).subRun
+      ? this.callTool(call)
+      : holdBack(this, this.#requests.toolbox, call.index);
   }
 
   async judgeAnswer(): Promise<string | undefined> {
-    const { blueprint, run, cancellation } = this.#parts;
-    const answer = this.#answer as Answer;
-    const judgement = await judge(answer, blueprint, run, cancellation);
-    if (judgement.reason === undefined) {
-      this.#output = judgement.output;
-      run.recordOutput(answer.text);
-      return undefined;
-    }
-    this.#cause = judgement.error;
-    this.#messages.push(sendBack(answer, judgement, run));
-    return judgement.reason;
+    return (await judgeAnswer(this)).objection;
   }
 
   sleep(ms: number): Promise<void> {
-    return this.#parts.cancellation.sleep(ms);
+    return this.cancellation.sleep(ms);
   }
 
   random(): number {
     return Math.random();
-  }
-
-  /** How the run ends when something that it did not expect was thrown, such as by a hook. */
-  interruptedBy(error: unknown): LoopEnd {
-    this.#cause = error;
-    return {
-      end: 'stopped',
-      ...(this.#aborted() ?? { reason: 'internal', message: `The run failed: ${messageOf(error)}` }),
-    };
-  }
-
-  /** Closes the conversation and the record, and gives the result or the error. */
-  close(loopEnd: LoopEnd): RunResult<unknown> | RunError {
-    const { run, cancellation } = this.#parts;
-    const aborted = loopEnd.end === 'paused' ? this.#aborted() : undefined;
-    const stop = loopEnd.end === 'stopped' ? loopEnd : aborted;
-    if (stop && this.#turn) stopCalls(this.#turn, run, stop.message);
-    if (stop) run.recordFailure(stop.message, stop.reason);
-    this.endTurn();
-    cancellation.dispose();
-    const diagnostics = run.end();
-    const messages = copyJson(this.#messages);
-    if (stop) {
-      const caused = stop.reason !== 'budget' && stop.reason !== 'max_steps';
-      const cause = stop.reason === 'aborted' ? cancellation.reason : caused ? this.#cause : undefined;
-      return new RunError(stop, { diagnostics, messages, cause });
-    }
-    const last = run.log.completions.at(-1)?.value;
-    const text = last?.response ? textOf(last.response) : '';
-    const paused = loopEnd.end === 'paused';
-    const { pendingApprovals } = diagnostics;
-    const finishReason = last?.finishReason ?? null;
-    return {
-      text,
-      finishReason,
-      messages,
-      diagnostics,
-      pendingApprovals,
-      paused,
-      output: this.#output,
-    } as RunResult<unknown>;
-  }
-
-  async #prepare(step: number): Promise<Step> {
-    const { blueprint, run, cancellation } = this.#parts;
-    const messages = Object.freeze(this.#messages.concat(this.#turn ? messagesOfTurn(this.#turn) : []));
-    const info = { step, messages, diagnostics: run.diagnostics, context: run.context };
-    const changes = await cancellation.race(blueprint.options.prepareStep?.(info));
-    return this.#steps.next(messages, changes ?? undefined);
-  }
-
-  #aborted(): Stop | undefined {
-    return this.#parts.cancellation.aborted ? { reason: 'aborted', message: 'The run was aborted.' } : undefined;
-  }
-
-  #callSetting(): CallSetting {
-    const { run, approve, cancellation, limits } = this.#parts;
-    return { run, toolbox: this.#steps.toolbox, cancellation, approve, timeoutMs: limits.toolTimeoutMs };
   }
 }

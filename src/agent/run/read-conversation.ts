@@ -2,18 +2,15 @@ import {
   type InputMessage,
   isToolCall,
   type Message,
-  type MessagePart,
   partsOf,
+  partsOfType,
 } from '../../diagnostics/record/messages.js';
-import {
-  type ApprovalDecision,
-  type Decided,
-  decided,
-  idempotencyKeyOf,
-  requireDecision,
-} from '../../tools/call/approval.js';
+import type { ApprovalRecord } from '../../diagnostics/record/types.js';
+import { type ApprovalDecision, decided, requireDecision } from '../../tools/call/approval.js';
+import { refused, stoppedPartWay } from '../../tools/call/endings.js';
 import { deepFreeze } from '../../values/copy.js';
 import type { RunInput } from '../options.js';
+import { type ReadCall, readTurn } from './read-turn.js';
 import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js';
 
 /** A run's input, ready to go on from. */
@@ -27,8 +24,9 @@ export interface Conversation {
 type Approvals = Readonly<Record<string, ApprovalDecision>>;
 
 const ROLES = ['system', 'user', 'assistant', 'tool'];
-const NOT_DECIDED = 'The call was not run. It was waiting for approval when the conversation moved on.';
+const MOVED_ON = 'It was waiting for approval when the conversation moved on.';
 const NOT_RECORDED = 'No result of this call was kept. It may or may not have taken effect.';
+const DEALT_WITH = 'The conversation has this call twice, and it counts once.';
 
 /**
  * A run's input as messages.
@@ -49,60 +47,28 @@ export function inputMessagesOf(input: RunInput): readonly InputMessage[] {
   return input;
 }
 
-function ofType<Type extends MessagePart['type']>(
-  parts: readonly MessagePart[],
-  type: Type,
-): Extract<MessagePart, { type: Type }>[] {
-  return parts.filter((part) => part.type === type) as Extract<MessagePart, { type: Type }>[];
-}
-
-/** A reply and the tool messages after it, as a turn. Only a call at or behind an approval request can be resumed. */
-function readTurn(reply: Message, answers: readonly Message[], approvals: Approvals, last: boolean): Turn {
-  const all = [reply, ...answers].flatMap(partsOf);
-  const wasDenied = (id: string): boolean => {
-    const approvalId = ofType(all, 'tool-approval-request').findLast((part) => part.toolCallId === id)?.approvalId;
-    return ofType(all, 'tool-approval-response').find((part) => part.approvalId === approvalId)?.approved === false;
-  };
-  // `convertToModelMessages` answers a fresh denial by itself. The run does that instead, so that it is on record.
-  const isFreshDenial = (part: MessagePart): boolean =>
-    last && part.type === 'tool-result' && part.output?.type === 'execution-denied' && wasDenied(part.toolCallId);
-  const parts = all.filter((part) => !isFreshDenial(part));
-  const decisions = ofType(parts, 'tool-approval-response');
-  const decisionOn = (approvalId: string): Decided | undefined => {
-    const earlier = decisions.find((part) => part.approvalId === approvalId);
-    if (earlier || !Object.hasOwn(approvals, approvalId)) return earlier && decided(approvalId, earlier);
-    const decision = decided(approvalId, approvals[approvalId] as ApprovalDecision);
-    const { approved, reason } = decision;
-    decisions.push({ type: 'tool-approval-response', approvalId, approved, ...(reason === null ? {} : { reason }) });
-    return decision;
-  };
-  let firstKey: string | undefined;
-  const calls = partsOf(reply)
-    .filter(isToolCall)
-    .map(({ toolCallId: id, toolName, input }, index): TurnCall => {
-      const result = ofType(parts, 'tool-result').find((part) => part.toolCallId === id);
-      const approvalId = ofType(parts, 'tool-approval-request').findLast((part) => part.toolCallId === id)?.approvalId;
-      const ownKey = approvalId && idempotencyKeyOf(approvalId);
-      firstKey ??= ownKey;
-      const call = { id, toolName, raw: JSON.stringify(input ?? {}), delivery: {}, result, approvalId };
-      if (result || firstKey === undefined) return call;
-      const decision = approvalId === undefined ? undefined : decisionOn(approvalId);
-      return { ...call, resumed: { idempotencyKey: ownKey ?? `${firstKey}-${index}`, decision } };
-    });
-  return { reply, calls, decisions };
+/** What the model is told of a call that has no result and will get none. */
+function lastWordOn({ resumed, subRun }: TurnCall): string {
+  if (!resumed || (resumed.decision && !subRun)) return NOT_RECORDED;
+  const refusal = refused('stopped', MOVED_ON);
+  return (subRun ? stoppedPartWay(refusal) : refusal).resultText;
 }
 
 /**
  * Finds the turn that a paused run left open, and gives every other call that lacks a result an honest one,
  * since providers refuse a conversation with an unanswered call.
- * @throws TypeError for a decision on a call that is not waiting.
+ * @param given The decisions that came beside the messages.
  */
-export function readConversation(input: readonly Message[], approvals: Approvals = {}): Conversation {
-  for (const decision of Object.values(approvals)) requireDecision(decision);
+export function readConversation(input: readonly Message[], given: readonly ApprovalRecord[]): Conversation {
   const lastReply = input.findLastIndex((message) => message.role === 'assistant');
+  const responses = lastReply < 0 ? [] : partsOfType(input, 'tool-approval-response');
+  const denials = [...given, ...responses.map((part) => decided(part.approvalId, part, 'message'))].filter(
+    ({ approved }) => !approved,
+  );
+  /** The calls that have a result, or are about to get one. */
+  const taken = new Set<string>();
   const messages: Message[] = [];
-  let open: Turn | undefined;
-  for (let index = 0; index < input.length && !open; ) {
+  for (let index = 0; index < input.length; ) {
     const start = index++;
     const message = input[start] as Message;
     if (message.role !== 'assistant' || !partsOf(message).some(isToolCall)) {
@@ -111,24 +77,47 @@ export function readConversation(input: readonly Message[], approvals: Approvals
     }
     while (input[index]?.role === 'tool') index++;
     const answers = input.slice(start + 1, index);
-    const turn = readTurn(message, answers, start === lastReply ? approvals : {}, index === input.length);
-    const complete = answers.length === 1 && turn.calls.every((call) => call.result);
-    const movedOn = index < input.length;
-    for (const call of turn.calls.filter(({ result }) => !result)) {
-      if (call.resumed && start === lastReply && (!movedOn || call.resumed.decision)) continue;
-      const value = call.resumed && !call.resumed.decision ? NOT_DECIDED : NOT_RECORDED;
-      call.result = deepFreeze(resultPart(call, { type: 'error-text', value }));
-    }
-    if (turn.calls.some((call) => !call.result)) open = { ...turn, followedBy: input.slice(index) };
-    else messages.push(...(complete ? [message, ...answers] : messagesOfTurn(turn)));
+    const last = start === lastReply;
+    const followedBy = last ? input.slice(index) : [];
+    const read = readTurn(message, answers, last ? [...denials, ...given] : [], index === input.length);
+    for (const { call, mark } of read.calls) if (call.result && mark) taken.add(mark);
+    const late = partsOfType(followedBy, 'tool-result').map(({ toolCallId }) => toolCallId);
+    const settle = ({ call, mark, hasDecision }: ReadCall): TurnCall => {
+      if (call.result) return call;
+      const goesOn = last && mark !== undefined && (followedBy.length === 0 || hasDecision);
+      if (goesOn && !taken.has(mark) && !late.includes(call.id) && taken.add(mark)) return call;
+      const value = goesOn ? DEALT_WITH : lastWordOn(call);
+      return { ...call, result: deepFreeze(resultPart(call, { type: 'error-text', value })) };
+    };
+    const turn = { ...read, calls: read.calls.map(settle) };
+    if (turn.calls.some(({ result }) => !result)) return { messages, turn: { ...turn, followedBy } };
+    const whole = answers.length === 1 && read.calls.every(({ call }) => call.result && !call.subRun);
+    messages.push(...(whole ? [turn.reply, ...answers] : messagesOfTurn(turn)));
   }
-  const stray = Object.keys(approvals).find(
-    (id) => !open?.calls.some((call) => call.approvalId === id && !call.result),
+  return { messages, turn: undefined };
+}
+
+/**
+ * Reads the input of a run that a user starts.
+ * @throws TypeError for what is no decision, or is one on a call that is not waiting.
+ */
+export function readInput(input: readonly Message[], approvals: Approvals = {}): Conversation {
+  const given = Object.entries(approvals).map(([approvalId, decision]) => {
+    requireDecision(decision);
+    return decided(approvalId, decision, 'approvals');
+  });
+  const conversation = readConversation(input, given);
+  const { reply, calls = [] } = conversation.turn ?? {};
+  const waiting = partsOfType(reply ? [reply] : [], 'tool-approval-request').filter(({ approvalId, toolCallId }) =>
+    calls.some((call) => call.id === toolCallId && !call.result && (call.subRun || call.approvalId === approvalId)),
   );
-  if (stray !== undefined) {
-    throw new TypeError(
-      `No call in these messages waits for the approval "${stray}". Pass the paused run's messages as the input.`,
-    );
-  }
-  return { messages, turn: open };
+  const asked = [...waiting.map(({ approvalId }) => approvalId), ...calls.flatMap(innerApprovalsOf)];
+  const stray = given.find(({ approvalId }) => !asked.includes(approvalId));
+  if (!stray) return conversation;
+  const fix = "Pass the paused run's messages as the input.";
+  throw new TypeError(`No call in these messages waits for the approval "${stray.approvalId}". ${fix}`);
+}
+
+function innerApprovalsOf({ result, subRun }: TurnCall): readonly string[] {
+  return (!result && subRun?.approvalIds) || [];
 }

@@ -16,8 +16,8 @@ export interface Step {
   readonly request: readonly Message[];
 }
 
-/** Puts together the steps of one run, from its agent and what `prepareStep` changes. */
-export class Steps {
+/** Puts together the requests of one run, from its agent and what `prepareStep` changes. */
+export class Requests {
   /** The tools of the latest step. */
   toolbox: Toolbox;
   readonly #blueprint: Blueprint;

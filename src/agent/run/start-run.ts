@@ -1,24 +1,30 @@
 import type { RunObserver } from '../../diagnostics/live/events.js';
 import { OpenRun } from '../../diagnostics/live/open-run.js';
+import { currentRun } from '../../diagnostics/live/scope.js';
 import { sealMessage } from '../../diagnostics/record/request-chain.js';
-import type { Approver } from '../../tools/call/approval.js';
 import { Cancellation } from '../../tools/call/cancellation.js';
+import type { ToolSpec } from '../../tools/spec.js';
 import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
-import { initialState, type LoopLimits, runLoop } from '../loop.js';
+import { blueprintOf } from '../blueprint.js';
 import type { RunInput, RunOptions, RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import { Frame } from './frame.js';
 import { RUN_KEYS, withSettings } from './limits.js';
-import { AgentRun } from './local-run.js';
-import { inputMessagesOf, readConversation } from './read-conversation.js';
+import { LocalRun } from './local-run.js';
+import { inputMessagesOf, readConversation, readInput } from './read-conversation.js';
+import { RunState } from './run-state.js';
+import { earlierRunsOf, subAgentAnswer, subAgentFailure, suspensionOf } from './sub-agent.js';
+import type { TurnCall } from './turn.js';
 
 /** How a run is being used. */
 export interface RunMode {
   /** Is given the events, deltas included, of a streamed run. */
   readonly stream?: RunObserver;
-  /** It runs as another agent's tool, so no one could resume it after a pause. */
-  readonly asTool?: boolean;
+  /** False for another agent's tool, where no one could resume it. */
+  readonly canPause?: boolean;
+  /** For a sub-agent: the call that it runs for. */
+  readonly call?: TurnCall | undefined;
 }
 
 /** A run that has started. */
@@ -27,25 +33,24 @@ export interface StartedRun {
   readonly cancellation: Cancellation;
 }
 
-const pause: Approver = () => 'pause';
-
-/** Denies what would pause, in words that tell the developer what to do instead. */
-function withoutPause(approve: Approver): Approver {
-  const reason = "a sub-agent can't pause. The agent above it has to make this call itself.";
-  return async (request, call) => {
-    const answer = await approve(request, call);
-    return answer === 'pause' ? { approved: false, reason } : answer;
+/** The function of a tool that `asTool` made. With `canPause`, it is suspended when its run pauses. */
+export function subAgentFor(
+  { agent }: Pick<ToolSpec, 'agent'>,
+  call?: TurnCall,
+  canPause = false,
+): ToolSpec['execute'] {
+  return async ({ input }, { signal, context }) => {
+    const blueprint = blueprintOf(agent as object);
+    const { name } = blueprint.options;
+    try {
+      const messages = call?.subRun?.messages ?? (input as string);
+      const result = await startRun(blueprint, messages, { signal, context }, { canPause, call }).result;
+      return result.paused ? suspensionOf(result, call?.subRun) : subAgentAnswer(name, result);
+    } catch (error) {
+      if (!(error instanceof RunError) || signal.aborted) throw error;
+      return subAgentFailure(name, error);
+    }
   };
-}
-
-async function drive(agentRun: AgentRun, limits: LoopLimits): Promise<RunResult<unknown>> {
-  const end = await agentRun
-    .waitingCalls()
-    .then((calls) => runLoop(initialState(calls), limits, agentRun))
-    .catch((error: unknown) => agentRun.interruptedBy(error));
-  const result = agentRun.close(end);
-  if (result instanceof RunError) throw result;
-  return result as RunResult<unknown>;
 }
 
 /**
@@ -56,19 +61,24 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
   checkKeys('A run', options, RUN_KEYS, 'strict');
   const limits = withSettings(blueprint.limits, options);
   const inputMessages = inputMessagesOf(input).map(sealMessage);
-  const conversation = readConversation(inputMessages, options.approvals);
+  const { call, canPause = true } = mode;
+  const conversation = call
+    ? readConversation(inputMessages, call.decisions ?? [])
+    : readInput(inputMessages, options.approvals);
+  const continues = call?.subRun && earlierRunsOf(call.subRun, (currentRun() as OpenRun).log);
   const { history, context, onEvent } = options;
   const run = new OpenRun(
     { agentName: blueprint.options.name, history, context, onEvent },
-    { sealedInput: inputMessages, observers: [mode.stream, blueprint.options.onEvent] },
+    { sealedInput: inputMessages, observers: [mode.stream, blueprint.options.onEvent], continues },
   );
   const { parentCall } = run;
   const streamed = mode.stream !== undefined;
   const cancellation = Cancellation.following([options.signal, parentCall?.cancellation?.signal], streamed);
-  const frame = new Frame(run, limits, streamed, options.approve ?? blueprint.options.approve);
-  const approve = mode.asTool ? withoutPause(frame.approve ?? pause) : (frame.approve ?? pause);
-  const agentRun = new AgentRun({ blueprint, options, limits, run, frame, cancellation, conversation, approve });
-  const result = run.within(() => drive(agentRun, limits));
+  const frame = new Frame(run, { limits, streamed, canPause, approve: options.approve ?? blueprint.options.approve });
+  const state = new RunState(run.log, conversation);
+  const { settings } = options;
+  const local = new LocalRun({ state, run, blueprint, limits, frame, cancellation, settings, subAgentFor });
+  const result = run.within(() => local.drive());
   if (parentCall?.cancellation) {
     parentCall.subRunEnds ??= [];
     parentCall.subRunEnds.push(result.catch(() => undefined));

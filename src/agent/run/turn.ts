@@ -3,12 +3,27 @@ import type {
   ApprovalResponsePart,
   AssistantPart,
   Message,
+  ToolCallPart,
   ToolOutput,
   ToolResultPart,
 } from '../../diagnostics/record/messages.js';
-import type { Resumed } from '../../tools/call/call-tool.js';
+import type { ApprovalRecord } from '../../diagnostics/record/types.js';
+import type { Resumed } from '../../tools/call/call-request.js';
 import { deepFreeze } from '../../values/copy.js';
 import type { JsonValue } from '../../values/json-value.js';
+
+/** A sub-agent that has paused. Saved messages hold this, under `providerOptions.onrecord` of its call's part. */
+export interface PausedSubRun {
+  /** Its call's idempotency key. */
+  readonly key: string;
+  /** The decision that let its call start, if that needed one. */
+  readonly approval?: ApprovalRecord;
+  /** Its runs so far. */
+  readonly runIds: readonly string[];
+  readonly messages: readonly Message[];
+  /** What it waits for, at any depth. */
+  readonly approvalIds: readonly string[];
+}
 
 /** One call of a turn, and what has become of it. */
 export interface TurnCall {
@@ -20,16 +35,19 @@ export interface TurnCall {
   /** The arguments may look whole and not be: the reply was cut off, and its provider package has closed the brackets. */
   readonly doubtful?: boolean;
   readonly resumed?: Resumed;
-  result?: ToolResultPart;
-  approvalId?: string;
+  readonly result?: ToolResultPart | undefined;
+  readonly approvalId?: string | undefined;
   /** For a call that waits: arguments that decode to the same values after any trip through JSON. */
-  input?: JsonValue;
+  readonly input?: JsonValue | undefined;
+  readonly subRun?: PausedSubRun | undefined;
+  /** For its sub-agent: the decisions that the run was resumed with. */
+  readonly decisions?: readonly ApprovalRecord[];
 }
 
 /** A reply that asks for tool calls, until all of them have their results. */
 export interface Turn {
   readonly reply: Message;
-  readonly calls: readonly TurnCall[];
+  readonly calls: TurnCall[];
   readonly decisions?: readonly ApprovalResponsePart[];
   /** What the user wrote after a paused run. It must come after the results. */
   readonly followedBy?: readonly Message[];
@@ -40,19 +58,37 @@ export function resultPart(call: Pick<TurnCall, 'id' | 'toolName'>, output: Tool
   return { type: 'tool-result', toolCallId: call.id, toolName: call.toolName, output };
 }
 
+function withSubRun({ providerOptions, ...part }: ToolCallPart, subRun: PausedSubRun | undefined): ToolCallPart {
+  const { onrecord: _, ...others } = providerOptions ?? {};
+  const options = { ...others, ...(subRun && { onrecord: subRun as unknown as Record<string, JsonValue> }) };
+  return Object.keys(options).length > 0 ? { ...part, providerOptions: options } : part;
+}
+
 /** The reply with all that a later run needs to take up the calls that wait. */
-function withWaitingCalls({ reply, calls }: Turn): Message {
-  if (reply.role !== 'assistant' || typeof reply.content === 'string') return reply;
-  const callWith = (id: string): TurnCall | undefined => calls.find((call) => call.id === id);
-  const content = reply.content.flatMap((part): AssistantPart[] => {
-    if (part.type === 'tool-approval-request') return callWith(part.toolCallId) ? [] : [part];
-    const call = part.type === 'tool-call' ? callWith(part.toolCallId) : undefined;
-    if (part.type !== 'tool-call' || !call) return [part];
-    const { approvalId, input = part.input } = call;
-    const request = approvalId ? [{ type: 'tool-approval-request' as const, approvalId, toolCallId: call.id }] : [];
-    return [{ ...part, input }, ...request];
+function withWaitingCalls({ reply, calls, decisions = [] }: Turn): Message {
+  const parts = reply.content as AssistantPart[];
+  const waiting = new Map(calls.flatMap((call) => (call.result ? [] : [[call.id, call]])));
+  const content = parts.flatMap((part): AssistantPart[] => {
+    const call = (part.type === 'tool-call' || part.type === 'tool-approval-request') && waiting.get(part.toolCallId);
+    if (!call) return [part];
+    const { id: toolCallId, approvalId, subRun } = call;
+    const asks = [approvalId ?? [], subRun?.approvalIds ?? []].flat();
+    if (part.type === 'tool-approval-request') {
+      const answered = subRun && decisions.some((decision) => decision.approvalId === part.approvalId);
+      return answered && !asks.includes(part.approvalId) ? [part] : [];
+    }
+    const requests = asks.map((id) => ({ type: 'tool-approval-request' as const, approvalId: id, toolCallId }));
+    return [withSubRun({ ...part, input: call.input ?? part.input }, subRun), ...requests];
   });
-  return deepFreeze({ ...reply, content });
+  return deepFreeze({ ...reply, content } as Message);
+}
+
+/** The reply of a turn that is over. No provider is sent a sub-agent's conversation. */
+function withoutSubRuns({ reply, calls }: Turn): Message {
+  if (!calls.some(({ subRun }) => subRun)) return reply;
+  const parts = reply.content as AssistantPart[];
+  const content = parts.map((part) => (part.type === 'tool-call' ? withSubRun(part, undefined) : part));
+  return deepFreeze({ ...reply, content } as Message);
 }
 
 /** A turn as messages: the reply, and the results so far in the order of the calls. */
@@ -63,7 +99,7 @@ export function messagesOfTurn(turn: Turn): Message[] {
     if (result) content.push(result);
     else waiting = true;
   }
-  const messages = [waiting ? withWaitingCalls(turn) : turn.reply];
+  const messages = [waiting ? withWaitingCalls(turn) : withoutSubRuns(turn)];
   if (content.length > 0) messages.push(deepFreeze({ role: 'tool', content }));
   if (turn.followedBy) messages.push(...turn.followedBy);
   return messages;

@@ -46,7 +46,7 @@ export class OpenCall implements ToolCallBuilder {
   readonly id: string;
   readonly toolName: string;
   readonly rawArguments: string;
-  readonly startedAt: number;
+  startedAt: number;
   readonly run: OpenRun;
   /** The call of the same run whose tool made this one, with `tool.invoke`. */
   readonly caller: OpenCall | undefined;
@@ -56,6 +56,7 @@ export class OpenCall implements ToolCallBuilder {
   check: CheckRecord | null = null;
   approval: ApprovalRecord | null = null;
   idempotencyKey: string;
+  declaredName: string | null = null;
   /** Aborts when the call is given up. An agent that runs inside the call stops with it. */
   cancellation: { readonly signal: AbortSignal } | undefined;
   /** The ends of those agents' runs. They follow an abort promptly, so the call waits to have them on record. */
@@ -98,7 +99,7 @@ export class OpenCall implements ToolCallBuilder {
 
   /** Takes on the facts and the metrics of a recorded call. */
   restore(recorded: ToolCallDiagnostics): void {
-    Object.assign(this, mapFields(recorded, CALL_FACTS));
+    Object.assign(this, { declaredName: undefined }, mapFields(recorded, CALL_FACTS));
     for (const [key, value] of Object.entries(recorded.customMetrics)) this.attachMetric(key, value);
   }
 
@@ -134,13 +135,15 @@ export class OpenCall implements ToolCallBuilder {
     this.end({ outcome: 'unknown', errorMessage: message, resultText: message });
   }
 
-  /** Sets the call aside, unrun, until someone decides on it. */
-  pause(approval: PendingApproval): void {
+  /** Sets the call aside until someone decides on it, or on the calls inside it. */
+  pause(approvals: readonly PendingApproval[]): void {
     if (!this.#close()) return;
     if (this.#tentative) this.#announce();
     const { log } = this.run;
-    log.change({ pendingApprovals: Object.freeze([...log.state.pendingApprovals, Object.freeze(approval)]) });
-    this.run.emit({ type: 'approval-request', sequence: this.sequence, approval });
+    for (const approval of approvals) {
+      log.change({ pendingApprovals: Object.freeze([...log.state.pendingApprovals, Object.freeze(approval)]) });
+      this.run.emit({ type: 'approval-request', sequence: this.sequence, approval });
+    }
   }
 
   /** Forgets a tentative call. */
@@ -152,6 +155,7 @@ export class OpenCall implements ToolCallBuilder {
   end(end: CallEnd): void {
     if (!this.#close()) return;
     if (end.refusal === 'stopped') this.run.countCalls(-1);
+    if (end.outcome !== 'unknown') this.argumentsDigest = undefined;
     this.entry = this.entryFor(end);
     this.run.addCall(this.entry, this.caller === undefined);
   }

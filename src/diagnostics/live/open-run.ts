@@ -6,7 +6,7 @@ import { RequestChain, sealMessage } from '../record/request-chain.js';
 import { RunLog } from '../record/run-log.js';
 import { snapshot } from '../record/snapshot.js';
 import type { ChatCompletionDiagnostics, RefusedAnswer, RunDiagnostics, ToolCallDiagnostics } from '../record/types.js';
-import { allCallsOf } from '../record/walk-runs.js';
+import { trackUnknownCalls, unknownCallsIn } from '../record/unknown-calls.js';
 import type { CompletionStart, RecordRunOptions, RunBuilder, ToolCallStart } from './builder.js';
 import type { RunEvent, RunEventBody, RunObserver } from './events.js';
 import { Audience, wrapped } from './observers.js';
@@ -23,6 +23,8 @@ interface Shared {
   readonly clockOffset: number;
   /** The calls with an unknown outcome, here or in the history, which an identical call must not blindly repeat. */
   readonly unknownCalls: ToolCallDiagnostics[];
+  /** The approvals that resumed calls have brought, each of which counts once. */
+  usedApprovals?: Set<string>;
 }
 
 /** What our own loops can add to the public options. */
@@ -30,6 +32,8 @@ export interface OpenRunExtras {
   /** In place of `inputMessages`, when they are sealed already. */
   readonly sealedInput?: Message[];
   readonly observers?: readonly (RunObserver | undefined)[];
+  /** For a sub-agent that goes on after a pause: its earlier runs, from the history of a run above. */
+  readonly continues?: readonly RunDiagnostics[] | undefined;
   /** Takes up a run that started in another process, from its restored log. Its start is not announced again. */
   readonly restored?: Pick<OpenRun, 'log' | 'requests' | 'audience'>;
 }
@@ -82,7 +86,7 @@ export class OpenRun implements RunBuilder {
   #callsAwaited = 0;
   #final: RunDiagnostics | undefined;
 
-  constructor(options: RecordRunOptions, { sealedInput, observers = [], restored }: OpenRunExtras = {}) {
+  constructor(options: RecordRunOptions, { sealedInput, observers = [], restored, continues }: OpenRunExtras = {}) {
     const { parent } = this;
     const call = currentCall();
     const history = historyOf(options.history);
@@ -91,9 +95,7 @@ export class OpenRun implements RunBuilder {
     this.depth = parent ? parent.depth + 1 : 0;
     this.context = options.context === undefined ? parent?.context : options.context;
     this.shared = parent?.shared ?? { clockOffset: clockOffset(), unknownCalls: [] };
-    for (const earlier of history) {
-      this.shared.unknownCalls.push(...allCallsOf(earlier).filter(({ outcome }) => outcome === 'unknown'));
-    }
+    if (history.length > 0) this.shared.unknownCalls.push(...unknownCallsIn(history));
     this.log =
       restored?.log ??
       new RunLog(
@@ -106,7 +108,7 @@ export class OpenRun implements RunBuilder {
           inputMessages: Object.freeze(sealedInput ?? (options.inputMessages ?? []).map(sealMessage)),
         },
         parent?.log,
-        history,
+        continues ?? history,
       );
     this.requests = restored?.requests ?? new RequestChain(inputLink(this.log));
     this.scope = { kind: 'run', owner: this, outer: openScope() };
@@ -235,7 +237,7 @@ export class OpenRun implements RunBuilder {
   /** Logs a call. One that another tool made is not among those that the model asked for. */
   addCall(call: ToolCallDiagnostics, askedByModel: boolean): void {
     this.log.addCall(call);
-    if (call.outcome === 'unknown') this.shared.unknownCalls.push(call);
+    trackUnknownCalls(this.shared.unknownCalls, call);
     if (askedByModel && --this.#callsAwaited === 0) this.log.settleCompletion();
     if (this.observed) this.emit({ type: 'tool-call-end', call });
   }

@@ -43,8 +43,10 @@ const CALL_ARGUMENTS = { arguments: 'value', originalArguments: 'value' } satisf
 const CALL_NOTES = {
   coercions: { kind: 'safe', path: 'text' } satisfies TableOf<Coercion>,
   check: { verdict: 'safe', reason: 'text' } satisfies TableOf<CheckRecord>,
-  approval: { approvalId: 'safe', approved: 'safe', reason: 'text' } satisfies TableOf<ApprovalRecord>,
+  approval: { approvalId: 'safe', approved: 'safe', reason: 'text', via: 'safe' } satisfies TableOf<ApprovalRecord>,
   idempotencyKey: 'safe',
+  argumentsDigest: 'safe',
+  declaredName: 'safe',
 } satisfies FieldTable;
 
 /** What is settled about a call before its function runs. Set these on the `OpenCall`. */

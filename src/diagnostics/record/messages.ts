@@ -138,6 +138,14 @@ export function partsOf(message: Message): readonly MessagePart[] {
   return typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content;
 }
 
+/** The parts of one type, in all of some messages. */
+export function partsOfType<Type extends MessagePart['type']>(
+  messages: readonly Message[],
+  type: Type,
+): Extract<MessagePart, { type: Type }>[] {
+  return messages.flatMap(partsOf).filter((part) => part.type === type) as Extract<MessagePart, { type: Type }>[];
+}
+
 /** A message's text parts, joined. */
 export function textOf(message: Message): string {
   let text = '';

@@ -1,6 +1,7 @@
 import type { RUN_PROGRESS, RUN_START } from './fields.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './types.js';
+import { runsIn } from './walk-runs.js';
 
 /** What is fixed when a run starts. */
 export type RunHead = Pick<RunDiagnostics, keyof typeof RUN_START>;
@@ -67,6 +68,11 @@ export class RunLog {
 
   get state(): RunProgress {
     return (this.states.at(-1) as Logged<RunProgress>).value;
+  }
+
+  /** The earlier runs of this run and of those above it, with their sub-agents' runs. */
+  get earlierRuns(): RunDiagnostics[] {
+    return [...(this.parent?.earlierRuns ?? []), ...this.history.flatMap(runsIn)];
   }
 
   /** Logs a change of state. */

@@ -31,6 +31,12 @@ export interface ApprovalRecord {
   readonly approvalId: string;
   readonly approved: boolean;
   readonly reason: string | null;
+  /**
+   * What gave the decision: the `approve` hook, `approvals` (or a durable run's `decide`), a `tool-approval-response`
+   * part of the messages, the host, or the caller of `invoke`. It is absent where a sub-agent was denied because it
+   * could not pause, and in the records of earlier releases.
+   */
+  readonly via?: 'hook' | 'approvals' | 'message' | 'host' | 'caller';
 }
 
 /** The fields of anything that has started and ended. Times are milliseconds since the Unix epoch, with a fraction. */
@@ -51,6 +57,8 @@ export interface ToolCallDiagnostics extends Span {
   /** The call's id in the messages. Providers repeat ids: to tell calls apart, use `sequence`. */
   readonly id: string;
   readonly toolName: string;
+  /** The name that the tool was made with, before any renaming. Null where only `toolName` is known. */
+  readonly declaredName?: string | null;
   /** The arguments' text as it arrived. */
   readonly rawArguments: string;
   /** A frozen copy of the typed values that the tool was given, or would have been. Undefined if they did not decode. */
@@ -79,6 +87,8 @@ export interface ToolCallDiagnostics extends Span {
   readonly customMetrics: Readonly<Record<string, unknown>>;
   /** The key that the tool found in its `ToolContext`. */
   readonly idempotencyKey: string;
+  /** On an idempotent call with an unknown outcome: a hash by which its retry is recognised, even after redaction. */
+  readonly argumentsDigest?: string;
   /** Present when another tool of the run made this call, with `invoke`: the sequence of that tool's call. */
   readonly callerSequence?: number;
 }
@@ -106,6 +116,7 @@ export interface ChatCompletionDiagnostics extends Span {
 export interface PendingApproval {
   /** Names this call with exactly these arguments. */
   readonly approvalId: string;
+  /** The call in this run's messages. Where a sub-agent waits, that is the call of the sub-agent. */
   readonly toolCallId: string;
   readonly toolName: string;
   readonly arguments: Arguments;

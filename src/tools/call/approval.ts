@@ -1,7 +1,5 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
-import type { Arguments, PendingApproval } from '../../diagnostics/record/types.js';
-import { allCallsOf } from '../../diagnostics/record/walk-runs.js';
-import { identityOf } from '../../values/identity.js';
+import type { ApprovalRecord, PendingApproval } from '../../diagnostics/record/types.js';
 import type { ToolContext } from '../tool.js';
 
 /** Someone's decision on a call. The model is told the reason for a denial. */
@@ -13,12 +11,14 @@ export type Approver<Context = unknown> = (
   call: ToolContext<Context>,
 ) => ApprovalDecision | 'pause' | PromiseLike<ApprovalDecision | 'pause'>;
 
-/** A decision that was taken while the run was paused. */
-export interface Decided {
-  readonly approvalId: string;
-  readonly approved: boolean;
-  readonly reason: string | null;
-}
+/** A decision, with what gave it. */
+export type Decision = Omit<ApprovalRecord, 'approvalId'>;
+
+/** What comes of asking for approval. Undefined means that nobody has decided, and that the call can't wait. */
+export type Asked = ApprovalRecord | 'pause' | undefined;
+
+/** How the call path asks for approval. A decision counts only if it names the request's `approvalId`. */
+export type Ask = (request: PendingApproval, call: ToolContext) => Asked | PromiseLike<Asked>;
 
 /** @throws TypeError for what is no decision, such as the text "true" from a form: taken for a denial, it would be final. */
 export function requireDecision(value: unknown): asserts value is ApprovalDecision {
@@ -26,44 +26,34 @@ export function requireDecision(value: unknown): asserts value is ApprovalDecisi
   if (typeof approved !== 'boolean') throw new TypeError('A decision is true, false or { approved: boolean, reason }.');
 }
 
-/** A decision in one form. Anything but a plain yes is a no. */
-export function decided(approvalId: string, decision: ApprovalDecision): Decided {
-  if (typeof decision !== 'object' || decision === null)
-    return { approvalId, approved: decision === true, reason: null };
-  return { approvalId, approved: decision.approved === true, reason: decision.reason ?? null };
+/** A decision as it goes on record. Anything but a plain yes is a no. */
+export function decided(approvalId: string, decision: ApprovalDecision, via: Decision['via']): ApprovalRecord {
+  const { approved, reason = null } = typeof decision === 'object' && decision ? decision : { approved: decision };
+  return { approvalId, approved: approved === true, reason, ...(via && { via }) };
 }
 
-/** An id that holds a call's idempotency key and a digest of what it would do, so that it fits no other arguments. */
-export function approvalIdFor(idempotencyKey: string, toolName: string, args: Arguments): string {
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
-  return `${idempotencyKey}.${hash
-    .update(identityOf([toolName, args]))
-    .digest('hex')
-    .slice(0, 32)}`;
-}
-
-/** The idempotency key of the call that an approval was asked for. */
-export function idempotencyKeyOf(approvalId: string): string {
-  return approvalId.slice(0, approvalId.lastIndexOf('.'));
-}
-
-/** Whether an approval was given for exactly this call. */
-export function covers(approvalId: string, toolName: string, args: Arguments): boolean {
-  return approvalIdFor(idempotencyKeyOf(approvalId), toolName, args) === approvalId;
-}
-
-/** The arguments that an approver was shown, if the paused run is in the history. */
-export function approvedArguments(run: OpenRun, approvalId: string): Arguments | undefined {
-  const pending = run.log.history.flatMap((earlier) => earlier.pendingApprovals);
-  return pending.find((request) => request.approvalId === approvalId)?.arguments;
+/** Asks the user's hook, or whatever stands in for one. */
+export function asking(approve: Approver, via: Decision['via'] = 'hook'): Ask {
+  return async (request, call) => {
+    const answer = await approve(request, call);
+    return answer === 'pause' ? answer : decided(request.approvalId, answer, via);
+  };
 }
 
 /** Whether the history shows that a paused call has been dealt with already: it ran, or was denied. */
-export function isSpent(run: OpenRun, idempotencyKey: string): boolean {
-  return run.log.history
-    .flatMap(allCallsOf)
-    .some(
-      (call) =>
-        call.idempotencyKey === idempotencyKey && (call.outcome !== 'refused' || call.approval?.approved === false),
-    );
+export function isSpent(run: OpenRun, idempotencyKey: string | undefined, approvalId: string | undefined): boolean {
+  return run.log.earlierRuns.some(({ toolCalls }) =>
+    toolCalls.some((call) => {
+      if (call.outcome === 'refused' && call.approval?.approved !== false) return false;
+      if (approvalId === undefined) return call.idempotencyKey === idempotencyKey;
+      // The retry of a call with an unknown outcome has that call's key, and an approval of its own.
+      return call.approval?.approvalId === approvalId || (call.succeeded && call.idempotencyKey === idempotencyKey);
+    }),
+  );
+}
+
+/** Uses an approval up, for a run and its sub-agents. False if another call has. */
+export function claimApproval({ shared }: OpenRun, approvalId: string): boolean {
+  shared.usedApprovals ??= new Set();
+  return !shared.usedApprovals.has(approvalId) && Boolean(shared.usedApprovals.add(approvalId));
 }

@@ -2,7 +2,7 @@ import { ArgumentError } from '../../arguments/argument-error.js';
 import { failureEnd, isFailure } from '../../diagnostics/failure.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { ToolOutput } from '../../diagnostics/record/messages.js';
-import type { RefusalKind } from '../../diagnostics/record/types.js';
+import type { RefusalKind, ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import { copyJson } from '../../values/copy.js';
 import { classOf, messageOf } from '../../values/errors.js';
 import { nearest } from '../../values/nearest.js';
@@ -13,6 +13,8 @@ import { describeParts, isToolContent } from '../content.js';
 import { ToldError } from '../told-error.js';
 
 // Every way that a call can end, with the words that the model is told.
+
+const PART_WAY = 'The call stopped part-way, at an approval inside it. What it had done by then stands.';
 
 /** An exception's own text can hold secrets, so the model learns only its class. An `ArgumentError` is written for it. */
 export function disclose(error: unknown): string {
@@ -28,6 +30,24 @@ export function refused(refusal: RefusalKind, reason: string, error?: unknown): 
 /** The call never ran, because the developer's code on the way to it threw. */
 export function refusedOnError(refusal: RefusalKind, what: string, error: unknown): CallEnd {
   return { ...refused(refusal, `${what} failed with ${disclose(error)}`, error), errorMessage: messageOf(error) };
+}
+
+/** The call needs approval, and has none. */
+export function unapproved(): CallEnd {
+  return refused('approval', 'It needs approval, and there is no one to ask here.');
+}
+
+/** Someone denied the call. */
+export function denied(reason: string | null | undefined): CallEnd {
+  return refused('approval', reason ? `Approval was denied: ${reason}` : 'Approval was denied.');
+}
+
+/** The true end of a call that had started before a pause, and is refused now. */
+export function stoppedPartWay(end: CallEnd): CallEnd {
+  if (end.outcome !== 'refused' || end.refusal === 'repeat') return end;
+  // The message of something that was thrown is not for the model.
+  const resultText = end.error === undefined ? `${PART_WAY} ${end.errorMessage}` : PART_WAY;
+  return { outcome: 'failed', error: end.error, errorMessage: `${PART_WAY} ${end.errorMessage}`, resultText };
 }
 
 /** The arguments did not decode. */
@@ -78,10 +98,15 @@ export function cutOff(what: string, error: unknown, idempotent: boolean | undef
   return { outcome: 'unknown', error, errorMessage, resultText: `${errorMessage} ${advice}` };
 }
 
-/** Puts the news of a correction before what the model is told. */
-export function withCorrection(end: CallEnd, reason: string, args: unknown): CallEnd {
-  const note = `A check corrected this call: ${reason}\nIts arguments became ${shorten(toPlainText(args), 2000)}`;
-  return { ...end, resultText: `${note}\n\n${end.resultText}` };
+/** Puts what the model must know about its arguments before the result. A call that never ran gets no note. */
+export function withNote<End extends CallEnd>(
+  end: End,
+  call: Pick<ToolCallDiagnostics, 'check' | 'arguments'> | undefined,
+): End & { readonly note?: string } {
+  if (end.outcome === 'refused' || call?.check?.verdict !== 'corrected') return end;
+  const became = shorten(toPlainText(call.arguments), 2000);
+  const note = `A check corrected this call: ${call.check.reason ?? ''}\nIts arguments became ${became}\n\n`;
+  return { ...end, note, resultText: note + end.resultText };
 }
 
 /** A call's end as the output of a `tool-result` part. */

@@ -1,28 +1,30 @@
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
+import type { Subschema } from '../../arguments/schemas/subschemas.js';
+import { withDefaults } from '../../arguments/schemas/with-defaults.js';
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import { REDACTION_MARK, type ToolCallDiagnostics } from '../../diagnostics/record/types.js';
-import type { JsonValue } from '../../values/json-value.js';
+import { digestOf, identityOf, isOpaque } from '../../values/identity.js';
 import { toPlainJson } from '../../values/plain-json.js';
+import { reviveValue, saveValue } from '../../values/saved-value.js';
+import { declaredNameOf } from '../spec.js';
+import type { ActiveCall } from './active-call.js';
+import { refused } from './endings.js';
 
-type Fields = Readonly<Record<string, JsonValue | undefined>>;
-
-function isSame(recorded: JsonValue | undefined, sent: JsonValue | undefined, schema: JsonSchema | undefined): boolean {
-  // A default that is spelled out is the same as one that is left out.
-  const [a = schema?.default, b = schema?.default] = [recorded, sent];
-  // What a store has blanked out could have been anything.
-  if (typeof a === 'string' && REDACTION_MARK.test(a)) return b !== undefined;
-  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a === b;
-  if (Array.isArray(a) !== Array.isArray(b)) return false;
-  const parts = schema?.properties as Readonly<Record<string, JsonSchema>> | undefined;
-  return [...new Set([...Object.keys(a), ...Object.keys(b)])].every((key) =>
-    isSame(
-      (a as Fields)[key],
-      (b as Fields)[key],
-      Array.isArray(a) ? (schema?.items as JsonSchema | undefined) : parts?.[key],
-    ),
-  );
+/** If `copies` defaults to 1, then `{}` and `{"copies": 1}` count as the same call. */
+function spelledOut(args: unknown, schema: JsonSchema | undefined): unknown {
+  return withDefaults(toPlainJson(args), schema as Subschema | undefined);
 }
 
-/** The calls of one tool that had these arguments, however they were spelled or ordered. */
+function mayBeSame(recorded: unknown, sent: unknown): boolean {
+  // What a store has blanked out could have been anything.
+  if (typeof recorded === 'string' && REDACTION_MARK.test(recorded)) return sent !== undefined;
+  if (typeof recorded !== 'object' || typeof sent !== 'object' || !recorded || !sent) return recorded === sent;
+  if (Array.isArray(recorded) !== Array.isArray(sent)) return false;
+  const keys = new Set([...Object.keys(recorded), ...Object.keys(sent)]);
+  return [...keys].every((key) => mayBeSame(Reflect.get(recorded, key), Reflect.get(sent, key)));
+}
+
+/** The calls of one tool that may have had these arguments, however they were spelled or ordered. */
 export function sameCalls(
   calls: readonly ToolCallDiagnostics[],
   toolName: string,
@@ -31,6 +33,45 @@ export function sameCalls(
 ): ToolCallDiagnostics[] {
   const candidates = calls.filter((call) => call.toolName === toolName && call.arguments !== undefined);
   if (candidates.length === 0) return candidates;
-  const sent = toPlainJson(args);
-  return candidates.filter((call) => isSame(toPlainJson(call.arguments), sent, schema));
+  const sent = spelledOut(args, schema);
+  return candidates.filter((call) => mayBeSame(spelledOut(call.arguments, schema), sent));
+}
+
+/** The JSON that arguments were sent as, where the values don't show all that they hold. */
+function hiddenPartOf({ spec, args }: ActiveCall, raw: string | undefined): unknown {
+  if (!isOpaque(args)) return null;
+  try {
+    return spelledOut(spec.decoder.canonical(raw).value, spec.decoder.schema);
+  } catch {
+    return raw;
+  }
+}
+
+/** A hash that is equal only for attempts at one effect, under one key. */
+export function effectDigestOf(call: ActiveCall, idempotencyKey: string): string {
+  const { spec, args, entry } = call;
+  const hidden = hiddenPartOf(call, entry?.rawArguments);
+  return digestOf([idempotencyKey, declaredNameOf(spec), spelledOut(args, spec.decoder.schema), hidden], 32);
+}
+
+/** Whether a call is another attempt at an earlier one. Undefined if redaction has left that open. */
+function isRetryOf(earlier: ToolCallDiagnostics, call: ActiveCall): boolean | undefined {
+  const { argumentsDigest, idempotencyKey, rawArguments } = earlier;
+  if (argumentsDigest !== undefined) return argumentsDigest === effectDigestOf(call, idempotencyKey);
+  if (REDACTION_MARK.test(identityOf(earlier.arguments))) return undefined;
+  return identityOf(hiddenPartOf(call, rawArguments)) === identityOf(hiddenPartOf(call, call.entry?.rawArguments));
+}
+
+/** The stage that refuses the repeat of a call with an unknown outcome, or for an idempotent tool gives it that call's key. */
+export function guardRepeat(call: ActiveCall): CallEnd | undefined {
+  const { entry, spec, args } = call;
+  if (!entry?.run.shared.unknownCalls.length) return undefined;
+  const { unknownCalls } = entry.run.shared;
+  // An instance on record may be no more than the name of its class.
+  const forms = isOpaque(args) ? [args, reviveValue(saveValue(args))] : [args];
+  const alike = forms.flatMap((form) => sameCalls(unknownCalls, spec.name, form, spec.decoder.schema));
+  const retried = spec.idempotent ? alike.find((earlier) => isRetryOf(earlier, call)) : undefined;
+  if (retried) entry.idempotencyKey = retried.idempotencyKey;
+  if (retried || alike.every((earlier) => spec.idempotent && isRetryOf(earlier, call) === false)) return undefined;
+  return refused('repeat', 'The same call was cut off earlier and may have taken effect. Find out whether it did.');
 }

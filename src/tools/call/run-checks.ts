@@ -1,8 +1,10 @@
-import type { OpenCall } from '../../diagnostics/live/open-call.js';
+import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
-import { frozenCopy } from '../../values/copy.js';
+import { frozenCopy, mutableCopy } from '../../values/copy.js';
 import type { Check, Refusal, ToolContext, Verdict } from '../tool.js';
+import type { ActiveCall } from './active-call.js';
 import type { Cancellation } from './cancellation.js';
+import { refused, refusedOnError } from './endings.js';
 
 /**
  * Reads what a check returned.
@@ -19,8 +21,31 @@ export function readVerdict<Args>(verdict: Verdict<Args>): Exclude<Verdict<Args>
   throw new TypeError('A check must return nothing, { refuse: reason } or { correct: args, reason }.');
 }
 
+/** The stage that runs a tool's checks. They share its timeout. */
+export function check(call: ActiveCall): Promise<CallEnd | undefined> | undefined {
+  return call.spec.checks.length > 0 ? checkOnRecord(call) : undefined;
+}
+
+async function checkOnRecord(call: ActiveCall): Promise<CallEnd | undefined> {
+  const { entry } = call;
+  if (!entry) return refused('check', 'Its check has no run to look at. Call it from an agent, or inside recordRun.');
+  const cancellation = call.timed();
+  let end: CallEnd | undefined;
+  try {
+    const refusal = await runChecks(call.spec.checks, entry, call.contextFor(cancellation), cancellation);
+    end = refusal && refused('check', refusal.refuse);
+  } catch (error) {
+    end = call.stopped() ?? refusedOnError('check', 'Its check', error);
+  } finally {
+    cancellation.dispose();
+  }
+  if (end?.refusal === 'check') entry.check = { verdict: 'refused', reason: end.errorMessage ?? null };
+  if (entry.check?.verdict === 'corrected') call.args = mutableCopy(entry.arguments as Arguments);
+  return end;
+}
+
 /** Runs checks in order, each on the arguments as corrected so far, and notes their verdict and corrections on the call. */
-export async function runChecks(
+async function runChecks(
   checks: readonly Check<Arguments>[],
   call: OpenCall,
   context: ToolContext,

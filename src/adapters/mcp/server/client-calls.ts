@@ -1,6 +1,8 @@
 import type { CallEnd } from '../../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../../diagnostics/live/open-run.js';
-import { type CallRequest, callTool } from '../../../tools/call/call-tool.js';
+import { asking } from '../../../tools/call/approval.js';
+import type { CallRequest } from '../../../tools/call/call-request.js';
+import { callTool } from '../../../tools/call/call-tool.js';
 import { Cancellation } from '../../../tools/call/cancellation.js';
 import { refused, unknownTool } from '../../../tools/call/endings.js';
 import { ClientRecord } from './client-record.js';
@@ -89,7 +91,7 @@ export class ClientCalls {
       // The client has parsed the model's text and printed it again, most often by way of doubles.
       delivery: { reprinted: true },
       timeoutMs: options.toolTimeoutMs,
-      approve: options.approve,
+      ask: options.approve && asking(options.approve),
     };
     return callTool(run, spec, request);
   }

@@ -1,0 +1,96 @@
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { currentCall } from '../../diagnostics/live/scope.js';
+import type { Arguments, PendingApproval } from '../../diagnostics/record/types.js';
+import type { Ask, Decision } from '../../tools/call/approval.js';
+import { approvalIdFor, idempotencyKeyOf } from '../../tools/call/approval-id.js';
+import type { CallResult, Resumed } from '../../tools/call/call-request.js';
+import { denied, refused } from '../../tools/call/endings.js';
+
+/** A call as the host has it. */
+export interface HostCall {
+  readonly id: string;
+  readonly toolName: string;
+  /** The arguments: those that it was handed, unless a hook or an approver has changed them. */
+  readonly input: unknown;
+}
+
+/** An approval that was asked for. */
+export type AskedApproval = Pick<PendingApproval, 'approvalId' | 'toolCallId' | 'toolName'>;
+
+/** For `amend`: the running call has stopped at an approval inside it, and the host will make it again. */
+export function suspended(end: CallEnd): CallResult {
+  const call = currentCall();
+  if (!call) return end;
+  const { id: toolCallId, toolName, rawArguments: sent, arguments: args = {} } = call;
+  const approvalId = call.approval?.approvalId ?? approvalIdFor(call, { toolName, sent, args });
+  return { ...end, paused: [{ approvalId, toolCallId, toolName, arguments: args }] };
+}
+
+/** What a host has been told about the calls of one run. Nothing counts as approved unless it is noted here. */
+export class HostApprovals {
+  /** The approvals that we asked for through the host, where it keeps them. They come before those in the history. */
+  kept: readonly AskedApproval[] = [];
+  /** The calls of this turn that a rule of the host's has approved, by id. */
+  readonly standing = new Set<string>();
+  readonly #run: OpenRun;
+  readonly #approved = new Map<string, Resumed>();
+  readonly #barred = new Map<string, CallEnd>();
+
+  constructor(run: OpenRun) {
+    this.#run = run;
+  }
+
+  /**
+   * Notes the decision on a call that an earlier run left waiting. A denial goes on record at once, and always wins.
+   * @param key The call's idempotency key, if the paused run is not in the history.
+   */
+  decide(call: HostCall, decision: Decision, key?: string): void {
+    const { id, toolName, input } = call;
+    if (this.#barred.has(id)) return;
+    const { approvalId } = this.askedFor(call) ?? {};
+    const idempotencyKey = approvalId === undefined ? key : idempotencyKeyOf(approvalId);
+    if (decision.approved) {
+      if (!this.#approved.has(id)) this.#approved.set(id, { idempotencyKey, approvalId, decision });
+      return;
+    }
+    const args = input as Arguments;
+    const entry = this.#run.startToolCall({ id, toolName, arguments: args });
+    entry.idempotencyKey = idempotencyKey ?? entry.idempotencyKey;
+    entry.approval = { approvalId: approvalId ?? approvalIdFor(entry, { toolName, sent: input, args }), ...decision };
+    this.#barred.set(id, denied(decision.reason));
+    entry.end(denied(decision.reason));
+  }
+
+  /** Notes that a waiting call has its result already, although the host may take its approval for a new one. */
+  spend(id: string): void {
+    if (!this.#barred.has(id)) this.#barred.set(id, refused('repeat', 'An earlier run has dealt with it already.'));
+  }
+
+  /** The end of a waiting call that must not run, whatever the host thinks. */
+  barred(id: string): CallEnd | undefined {
+    return this.#barred.get(id);
+  }
+
+  /** What a call brings from the run that left it waiting, if one did. */
+  resumed(call: HostCall): Resumed | undefined {
+    const asked = this.askedFor(call);
+    const approved = this.#approved.get(call.id);
+    if (approved || !asked) return approved;
+    const { approvalId } = asked;
+    return { idempotencyKey: idempotencyKeyOf(approvalId), approvalId, byHost: !this.kept.includes(asked) };
+  }
+
+  /** The approval that an earlier run asked for. */
+  askedFor({ id, toolName }: HostCall): (AskedApproval & Partial<PendingApproval>) | undefined {
+    return [...this.#run.log.history.flatMap((earlier) => earlier.pendingApprovals), ...this.kept].findLast(
+      (pending) => pending.toolCallId === id && pending.toolName === toolName,
+    );
+  }
+
+  /** For a call that the host has let through. Its rule saw the arguments before any check corrected them. */
+  readonly ask: Ask = ({ approvalId, toolCallId }) =>
+    this.standing.has(toolCallId) && currentCall()?.check?.verdict !== 'corrected'
+      ? { approvalId, approved: true, reason: null, via: 'host' }
+      : undefined;
+}

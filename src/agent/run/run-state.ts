@@ -1,0 +1,100 @@
+import { type Message, type ToolOutput, textOf } from '../../diagnostics/record/messages.js';
+import type { RunLog } from '../../diagnostics/record/run-log.js';
+import { deepFreeze } from '../../values/copy.js';
+import type { Answer } from './answer.js';
+import type { Conversation } from './read-conversation.js';
+import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js';
+
+/** What a step does to a run, besides what it puts on record. */
+export type Change =
+  /** The latest completion asks for these calls. */
+  | { readonly type: 'turn'; readonly calls: readonly TurnCall[] }
+  /** The latest completion is an answer. */
+  | { readonly type: 'answer'; readonly cutOff: boolean }
+  | { readonly type: 'message'; readonly message: Message }
+  | { readonly type: 'output' | 'cause'; readonly value: unknown }
+  /** A call of the turn has ended. The last to do so ends the turn. */
+  | { readonly type: 'result'; readonly index: number; readonly output: ToolOutput }
+  /** A call of the turn is kept for after a pause. */
+  | ({ readonly type: 'wait'; readonly index: number } & Pick<TurnCall, 'approvalId' | 'input' | 'subRun'>);
+
+/** Where a run stands. Only `apply` changes it, so the same changes give the same state in any process. */
+export class RunState {
+  readonly log: RunLog;
+  /** The conversation up to the open turn. */
+  readonly messages: Message[];
+  turn: Turn | undefined;
+  answer: Answer | undefined;
+  output: unknown;
+  /** What lies behind the latest fault, to become the `cause` if the run ends on it. */
+  cause: unknown;
+
+  constructor(log: RunLog, { messages, turn }: Conversation) {
+    this.log = log;
+    this.messages = messages;
+    this.turn = turn;
+  }
+
+  /** The conversation, with the open turn as far as it has come. */
+  get conversation(): Message[] {
+    return this.messages.concat(this.turn ? messagesOfTurn(this.turn) : []);
+  }
+
+  /** One of the turn's calls that has no result yet. */
+  callAt(index: number): TurnCall {
+    const call = this.turn?.calls[index];
+    if (!call || call.result) throw new Error(`The run "${this.log.head.runId}" has no open call ${index}.`);
+    return call;
+  }
+
+  apply(change: Change): void {
+    switch (change.type) {
+      case 'turn':
+        this.turn = { reply: this.#reply().message, calls: [...change.calls] };
+        break;
+      case 'answer': {
+        const { message, sequence } = this.#reply();
+        // Providers refuse a conversation that holds an empty message.
+        if (message.content.length > 0) this.messages.push(message);
+        this.answer = { sequence, text: textOf(message), cutOff: change.cutOff };
+        break;
+      }
+      case 'message':
+        this.messages.push(deepFreeze(change.message));
+        break;
+      case 'output':
+      case 'cause':
+        this[change.type] = change.value;
+        break;
+      case 'result':
+        this.changeCall(change.index, { result: resultPart(this.callAt(change.index), change.output) });
+        this.#endTurn(this.turn as Turn);
+        break;
+      case 'wait': {
+        const call = this.callAt(change.index);
+        const { approvalId = call.approvalId, input = call.input, subRun = call.subRun } = change;
+        this.changeCall(change.index, { approvalId, input, subRun });
+        break;
+      }
+      default:
+        throw new TypeError(`It has a change of the type "${(change as Change).type}". Upgrade onrecord.`);
+    }
+  }
+
+  protected changeCall(index: number, changed: Partial<TurnCall>): void {
+    (this.turn as Turn).calls[index] = { ...this.callAt(index), ...changed };
+  }
+
+  #reply(): { message: Message; sequence: number } {
+    const last = this.log.completions.at(-1)?.value;
+    if (!last?.response) throw new TypeError('It refers to a reply that is missing.');
+    return { message: last.response, sequence: last.sequence };
+  }
+
+  #endTurn(turn: Turn): void {
+    if (turn.calls.findLast(({ result }) => !result)) return;
+    this.messages.push(...messagesOfTurn(turn));
+    this.log.settleCompletion();
+    this.turn = undefined;
+  }
+}

@@ -1,0 +1,112 @@
+// A run's steps other than its calls. A local run and a Temporal activity take the same ones, and differ in `commit`.
+import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { textOf } from '../../diagnostics/record/messages.js';
+import type { RunDiagnostics } from '../../diagnostics/record/types.js';
+import type { Cancellation } from '../../tools/call/cancellation.js';
+import { copyJson } from '../../values/copy.js';
+import { messageOf } from '../../values/errors.js';
+import type { Blueprint } from '../blueprint.js';
+import { ABORTED, type PlannedCall, type Reply, type RunErrorReason, type Stop } from '../loop.js';
+import type { StepAnswerer } from '../model/model-caller.js';
+import type { RunResult } from '../options.js';
+import { RunError } from '../run-error.js';
+import type { Toolbox } from '../toolbox.js';
+import { type Answer, judge } from './answer.js';
+import type { Frame } from './frame.js';
+import type { RunLimits } from './limits.js';
+import type { Requests, Step } from './requests.js';
+import type { Change, RunState } from './run-state.js';
+import type { TurnCall } from './turn.js';
+
+/** What a step works with. */
+export interface StepContext {
+  readonly state: RunState;
+  readonly run: OpenRun;
+  readonly blueprint: Blueprint;
+  readonly limits: RunLimits;
+  readonly frame: Frame;
+  readonly cancellation: Cancellation;
+  /** Ends a step: makes its changes count, with what it has put on record, and then gives its outcome back. */
+  commit<Outcome extends object>(outcome: Outcome, changes: readonly Change[]): Outcome | Promise<Outcome>;
+}
+
+/** Asks `prepareStep`, and puts the next request together. */
+export async function prepareStep(context: StepContext, requests: Requests, step: number): Promise<Step> {
+  const { state, blueprint, run, cancellation } = context;
+  const messages = Object.freeze(state.conversation);
+  const info = { step, messages, diagnostics: run.diagnostics, context: run.context };
+  const changes = await cancellation.race(blueprint.options.prepareStep?.(info));
+  return requests.next(messages, changes ?? undefined);
+}
+
+/** The calls of a turn that have yet to be made. */
+export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox): PlannedCall[] {
+  const planned: PlannedCall[] = [];
+  for (const [index, { toolName, result, approvalId }] of calls.entries()) {
+    const spec = toolbox.find(toolName);
+    if (!result) planned.push({ index, alone: Boolean(spec?.checks.length || spec?.needsApproval || approvalId) });
+  }
+  return planned;
+}
+
+/** Makes one attempt at a reply. */
+export async function complete(context: StepContext, model: StepAnswerer, step: Step): Promise<Reply> {
+  const { cancellation, limits, frame } = context;
+  const reply = await model.call(step, cancellation, limits.modelTimeoutMs);
+  if ('error' in reply) {
+    const { error, ...fault } = reply;
+    const outcome = cancellation.aborted ? { retryable: false, ...ABORTED } : fault;
+    return context.commit<Reply>({ type: 'error', ...outcome }, [{ type: 'cause', value: error }]);
+  }
+  const { calls, cutOff, unmetered } = reply;
+  if (unmetered) frame.markUnmetered();
+  return calls.length === 0
+    ? context.commit<Reply>({ type: 'answer' }, [{ type: 'answer', cutOff }])
+    : context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox) }, [{ type: 'turn', calls }]);
+}
+
+/** Decodes and checks the answer. If it does not stand, the model is told so. */
+export async function judgeAnswer(context: StepContext): Promise<{ objection?: string }> {
+  const { state, blueprint, run, cancellation } = context;
+  const answer = state.answer as Answer;
+  const judgement = await judge(answer, blueprint, run, cancellation);
+  if (judgement.reason === undefined) {
+    run.recordOutput(answer.text);
+    return context.commit({}, [{ type: 'output', value: judgement.output }]);
+  }
+  const { reason, told, error } = judgement;
+  run.refuseAnswer({ sequence: answer.sequence, text: answer.text, reason });
+  return context.commit({ objection: reason }, [
+    { type: 'message', message: { role: 'user', content: `Your answer was not accepted. ${told}` } },
+    { type: 'cause', value: error },
+  ]);
+}
+
+/** Why a run stops when something is thrown that no step expects, such as by a hook. */
+export function stopFor(error: unknown, { aborted }: Cancellation, what = ''): Stop {
+  return aborted ? ABORTED : { reason: 'internal', message: `The run failed: ${what}${messageOf(error)}` };
+}
+
+/** What a run that has ended resolves to, or rejects with. */
+export function resultOf(
+  state: Pick<RunState, 'log' | 'conversation' | 'output' | 'cause'>,
+  diagnostics: RunDiagnostics,
+): RunResult<unknown> | RunError {
+  const { errorMessage, errorType, pendingApprovals, status } = diagnostics;
+  const messages = copyJson(state.conversation);
+  if (errorMessage !== null) {
+    const reason = errorType as RunErrorReason;
+    const cause = reason === 'budget' || reason === 'max_steps' ? undefined : state.cause;
+    return new RunError({ reason, message: errorMessage }, { diagnostics, messages, cause });
+  }
+  const last = state.log.completions.at(-1)?.value;
+  return {
+    text: last?.response ? textOf(last.response) : '',
+    finishReason: last?.finishReason ?? null,
+    messages,
+    diagnostics,
+    pendingApprovals,
+    paused: status === 'paused',
+    output: state.output,
+  } as RunResult<unknown>;
+}

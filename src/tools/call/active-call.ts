@@ -1,0 +1,68 @@
+import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
+import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { currentStandIn } from '../../diagnostics/live/stand-in.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import type { JsonValue } from '../../values/json-value.js';
+import { toPlainText } from '../../values/plain-json.js';
+import { declaredNameOf, type ToolSpec } from '../spec.js';
+import type { ToolContext } from '../tool.js';
+import { CallContext } from './call-context.js';
+import type { CallRequest, CallStandIn, ReplayedCall } from './call-request.js';
+import type { Cancellation } from './cancellation.js';
+import { refused } from './endings.js';
+
+/** A call on its way: what was asked for, and what the stages have made of it so far. */
+export class ActiveCall {
+  readonly spec: ToolSpec;
+  readonly request: CallRequest;
+  /** Its place on the record. Outside a run it has none. */
+  readonly entry: OpenCall | undefined;
+  readonly replayed: ReplayedCall | undefined;
+  /** The tool's own copy of its arguments. */
+  args: Arguments = {};
+  #keyOutsideRun: string | undefined;
+
+  constructor(run: OpenRun | undefined, spec: ToolSpec, request: CallRequest) {
+    const { raw, id, askOnly } = request;
+    const rawArguments = typeof raw === 'string' ? raw : toPlainText(raw);
+    this.spec = spec;
+    this.request = request;
+    this.entry = run?.startToolCall({ toolName: spec.name, id, rawArguments }, askOnly);
+    if (this.entry) this.entry.declaredName = declaredNameOf(spec);
+    this.replayed = currentStandIn<CallStandIn>()?.forCall(this.entry, spec);
+  }
+
+  get idempotencyKey(): string {
+    if (this.entry) return this.entry.idempotencyKey;
+    this.#keyOutsideRun ??= crypto.randomUUID();
+    return this.#keyOutsideRun;
+  }
+
+  /**
+   * What was sent, as JSON that decodes to the same values after any trip through a parser.
+   * @throws ArgumentError for the rare arguments that no JSON can carry.
+   */
+  input(): JsonValue {
+    const { input, raw, delivery } = this.request;
+    return (input as JsonValue | undefined) ?? this.spec.decoder.canonical(raw, delivery).value;
+  }
+
+  /** Its end, if its run has been aborted. */
+  stopped(): CallEnd | undefined {
+    const { aborted, reason } = this.request.cancellation;
+    return aborted ? refused('stopped', 'The run was aborted first.', reason) : undefined;
+  }
+
+  /** A cancellation that also aborts at the tool's timeout. Dispose of it when the work ends. */
+  timed(): Cancellation {
+    const cancellation = this.request.cancellation.child(this.spec.timeoutMs ?? this.request.timeoutMs);
+    if (this.entry && cancellation.possible) this.entry.cancellation = cancellation;
+    return cancellation;
+  }
+
+  /** What the tool, its checks and its approver are told. */
+  contextFor(cancellation: Cancellation): ToolContext {
+    const { context = this.entry?.run.context, id = this.entry?.id ?? '' } = this.request;
+    return new CallContext(context, this.idempotencyKey, this.spec, id, cancellation);
+  }
+}

@@ -1,0 +1,129 @@
+// The two stages that deal with approval: taking up a call that waited, and getting a decision on one that needs it.
+import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import { pendingEntry } from '../../diagnostics/record/entries.js';
+import { isToolCall, partsOf } from '../../diagnostics/record/messages.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import { identityOf, isOpaque, typedIdentityOf } from '../../values/identity.js';
+import type { ActiveCall } from './active-call.js';
+import { claimApproval, isSpent } from './approval.js';
+import { approvalIdFor, bindsSent, coversArguments, coversSent } from './approval-id.js';
+import type { CallResult } from './call-request.js';
+import { denied, refused, refusedOnError, unapproved } from './endings.js';
+import type { Verdict } from './prepare-call.js';
+import { restoreArguments } from './restore-arguments.js';
+
+const OTHER_ARGUMENTS = 'Its arguments are not the ones that were approved.';
+
+/** What was sent, with the reason for a correction that the arguments themselves may not show. */
+function sentOf(call: ActiveCall): unknown {
+  const check = call.entry?.check;
+  // Arguments that no JSON can carry are refused if they have to wait, but a hook can approve them at once.
+  const input = inputOf(call) ?? call.entry?.rawArguments;
+  return check?.verdict === 'corrected' && isOpaque(call.args) ? [input, check.reason] : input;
+}
+
+function inputOf(call: ActiveCall): unknown {
+  try {
+    return call.input();
+  } catch {
+    return undefined;
+  }
+}
+
+function newApprovalId(call: ActiveCall): string {
+  const { entry, spec, args, idempotencyKey } = call;
+  return approvalIdFor(entry ?? { idempotencyKey, runId: '', sequence: 0 }, {
+    toolName: spec.name,
+    sent: sentOf(call),
+    args,
+  });
+}
+
+/** For an id that does not bind what was sent: whether the history has the model sending something else. */
+function wasEdited(call: ActiveCall, approvalId: string): boolean {
+  const paused = call.entry?.run.log.earlierRuns.find((run) =>
+    run.pendingApprovals.some((pending) => pending.approvalId === approvalId),
+  );
+  const reply = paused?.pendingCompletion?.response;
+  const asked = reply && partsOf(reply).find((part) => isToolCall(part) && part.toolCallId === call.request.id);
+  if (!asked || !isToolCall(asked)) return false;
+  const read = (input: unknown): string => identityOf(call.spec.decoder.canonical(JSON.stringify(input)).value);
+  try {
+    return read(asked.input) !== read(call.input());
+  } catch {
+    return true;
+  }
+}
+
+/** Whether an approval was asked for exactly what would run now. */
+function holds(call: ActiveCall, approvalId: string): boolean {
+  const { args, spec, request } = call;
+  if (!coversArguments(approvalId, spec.name, args)) return false;
+  if (!bindsSent(approvalId)) return !isOpaque(args) || !wasEdited(call, approvalId);
+  if (coversSent(approvalId, sentOf(call))) return true;
+  const shown = request.resumed?.shown;
+  return shown !== undefined && !isOpaque(args) && typedIdentityOf(args) === typedIdentityOf(shown);
+}
+
+/** Takes up a paused call where it was left: with its key, its decision, and the arguments that the approver saw. */
+export function resume(call: ActiveCall): Verdict {
+  const { entry, spec } = call;
+  if (!entry || !call.request.resumed) return undefined;
+  const { idempotencyKey, approvalId, byHost, decision, shown } = call.request.resumed;
+  if (idempotencyKey !== undefined) entry.idempotencyKey = idempotencyKey;
+  if (isSpent(entry.run, idempotencyKey, byHost && !decision ? undefined : approvalId))
+    return refused('repeat', 'An earlier run has dealt with it already.');
+  if (decision) {
+    if (!claimApproval(entry.run, approvalId ?? entry.idempotencyKey))
+      return refused('repeat', 'Its approval has been used already.');
+    entry.approval = { ...decision, approvalId: approvalId ?? newApprovalId(call) };
+    if (!decision.approved) return denied(decision.reason);
+  }
+  const fits = (args: Arguments): boolean => coversArguments(approvalId ?? '', spec.name, args);
+  if (!shown || fits(call.args)) return undefined;
+  return restoreArguments(call, shown, fits).then((args) => {
+    if (!args) return undefined;
+    entry.originalArguments = entry.arguments;
+    entry.decoded(args);
+    call.args = args;
+    return undefined;
+  });
+}
+
+/** Holds a call to the decision that it came with, or asks for one if it needs it. */
+export function approve(call: ActiveCall): Verdict {
+  const given = call.entry?.approval;
+  if (given) return holds(call, given.approvalId) ? undefined : refused('approval', OTHER_ARGUMENTS);
+  const { approvalId, byHost } = call.request.resumed ?? {};
+  const waits = approvalId !== undefined && !byHost;
+  if (!waits && !call.spec.needsApproval) return undefined;
+  return ask(call, waits).catch(
+    (error): CallEnd => call.stopped() ?? refusedOnError('approval', 'Its approval', error),
+  );
+}
+
+async function ask(call: ActiveCall, waits: boolean): Promise<CallResult | undefined> {
+  const { entry, spec, request } = call;
+  const { cancellation } = request;
+  const { name: toolName, needsApproval } = spec;
+  const args = entry?.arguments ?? call.args;
+  const context = call.contextFor(cancellation);
+  if (
+    !waits &&
+    typeof needsApproval === 'function' &&
+    (await cancellation.race(needsApproval(args, context))) === false
+  )
+    return undefined;
+  if (!request.ask) return unapproved();
+
+  const earlierId = request.resumed?.approvalId;
+  const approvalId = earlierId !== undefined && holds(call, earlierId) ? earlierId : newApprovalId(call);
+  const pending = pendingEntry({ approvalId, toolCallId: context.toolCallId, toolName, arguments: args });
+  const answer = await cancellation.race((call.replayed?.ask ?? request.ask)(pending, context));
+  if (answer === undefined)
+    return refused('approval', 'It needs approval, and nobody was asked. Call it again, by itself.');
+  if (answer === 'pause') return { ...unapproved(), paused: [pending], input: call.input() };
+  if (entry) entry.approval = answer;
+  if (!answer.approved) return denied(answer.reason);
+  return answer.approvalId === approvalId ? undefined : refused('approval', OTHER_ARGUMENTS);
+}

@@ -1,0 +1,45 @@
+// The first half of a call: all that may keep its function from running.
+import type { Decoded } from '../../arguments/decoder.js';
+import type { Arguments } from '../../diagnostics/record/types.js';
+import type { ActiveCall } from './active-call.js';
+import { approve, resume } from './approve-call.js';
+import type { CallResult } from './call-request.js';
+import { isPromiseLike } from './cancellation.js';
+import { badArguments, refused } from './endings.js';
+import { guardRepeat } from './repeats.js';
+import { check } from './run-checks.js';
+
+/** The call's end, or nothing to let it go on. It is a promise only where something had to be awaited. */
+export type Verdict = CallResult | undefined | Promise<CallResult | undefined>;
+
+const STAGES: readonly ((call: ActiveCall) => Verdict)[] = [decode, resume, check, guardRepeat, approve, release];
+
+function decode(call: ActiveCall): Verdict {
+  const { raw, delivery, decoded, cancellation } = call.request;
+  const take = ({ value, coercions }: Decoded<Arguments>): undefined => {
+    call.args = value;
+    call.entry?.decoded(value, coercions);
+  };
+  const refuse = (error: unknown): CallResult => call.stopped() ?? badArguments(error);
+  try {
+    const decoding = decoded ?? call.spec.decoder.decodeAsync(raw, delivery);
+    return isPromiseLike(decoding) ? Promise.resolve(cancellation.race(decoding)).then(take, refuse) : take(decoding);
+  } catch (error) {
+    return refuse(error);
+  }
+}
+
+function release(call: ActiveCall): Verdict {
+  if (call.request.askOnly) return refused('stopped', 'An earlier call is waiting for approval.');
+  return call.stopped() ?? call.replayed?.instead();
+}
+
+/** Takes a call through the stages. If none ends it, its arguments and the facts on its entry are ready to execute. */
+export function prepareCall(call: ActiveCall, from = 0): Verdict {
+  for (let index = from; index < STAGES.length; index++) {
+    const verdict = STAGES[index]?.(call);
+    if (verdict instanceof Promise) return verdict.then((end) => end ?? prepareCall(call, index + 1));
+    if (verdict) return verdict;
+  }
+  return undefined;
+}
