@@ -80,6 +80,13 @@ export class ReplayProgress {
     return this.match({ sequence, id, toolName, rawArguments, callerSequence: caller?.sequence });
   }
 
+  /** Whether the run ended with this call waiting for an approval further down. */
+  suspended(id: string): boolean {
+    const { pendingApprovals, subRuns } = this.recorded;
+    const below = subRuns.flatMap((run) => run.pendingApprovals).map(({ approvalId }) => approvalId);
+    return pendingApprovals.some(({ toolCallId, approvalId }) => toolCallId === id && below.includes(approvalId));
+  }
+
   /** The recorded sub-run that a replayed one stands for. */
   matchSubRun(replayed: RunDiagnostics): RunDiagnostics | undefined {
     const parent = this.#matches.get(replayed.parentSequence ?? Number.NaN);

@@ -120,6 +120,9 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     if (!call || !track) return { ask: () => undefined, instead: () => refused('stopped', NOT_ON_RECORD) };
     const recorded = track.matchOpen(call);
     if (recorded) call.idempotencyKey = recorded.idempotencyKey;
+    // Its sub-agent paused, so it has no record of its own. The sub-agent's run has.
+    else if (spec.agent && track.suspended(call.id) && !this.#rules.stubs(spec))
+      return { ask: ({ approvalId }) => ({ approvalId, approved: true, reason: null }), instead: () => undefined };
     return {
       ask: ({ approvalId }) => this.#decide(track, recorded, approvalId),
       instead: () => this.#instead(track, call, recorded, spec),

@@ -30,7 +30,8 @@ export class Lifecycle {
     this.#steps.set(messages, hostRun);
     for (const { approvalId, approved, reason = null, done, ...call } of decisionsIn(messages)) {
       if (done) hostRun.approvals.spend(call.id);
-      else hostRun.approvals.decide(call, { approved, reason, via: 'message' }, approvalId);
+      else
+        hostRun.approvals.decide(call, { approved, reason, via: 'message' }, event.tools?.[call.toolName], approvalId);
     }
     const abort = (): void => void this.#take(callId)?.fail(signal?.reason, true);
     signal?.addEventListener('abort', abort);

@@ -6,6 +6,8 @@ import type { Ask, Decision } from '../../tools/call/approval.js';
 import { approvalIdFor, idempotencyKeyOf } from '../../tools/call/approval-id.js';
 import type { CallResult, Resumed } from '../../tools/call/call-request.js';
 import { denied, refused } from '../../tools/call/endings.js';
+import { declaredNameOf } from '../../tools/spec.js';
+import { ownSpecOf } from './host-tools.js';
 
 /** A call as the host has it. */
 export interface HostCall {
@@ -43,19 +45,20 @@ export class HostApprovals {
 
   /**
    * Notes the decision on a call that an earlier run left waiting. A denial goes on record at once, and always wins.
+   * @param tool The host's tool, if it is known.
    * @param key The call's idempotency key, if the paused run is not in the history.
    */
-  decide(call: HostCall, decision: Decision, key?: string): void {
+  decide(call: HostCall, decision: Decision, tool: object | undefined, key?: string): void {
     const { id, toolName, input } = call;
     if (this.#barred.has(id)) return;
-    const { approvalId } = this.askedFor(call) ?? {};
+    const { approvalId, arguments: args = input as Arguments } = this.askedFor(call) ?? {};
     const idempotencyKey = approvalId === undefined ? key : idempotencyKeyOf(approvalId);
     if (decision.approved) {
       if (!this.#approved.has(id)) this.#approved.set(id, { idempotencyKey, approvalId, decision });
       return;
     }
-    const args = input as Arguments;
     const entry = this.#run.startToolCall({ id, toolName, arguments: args });
+    if (tool) entry.declaredName = declaredNameOf(ownSpecOf(tool) ?? { name: toolName });
     entry.idempotencyKey = idempotencyKey ?? entry.idempotencyKey;
     entry.approval = { approvalId: approvalId ?? approvalIdFor(entry, { toolName, sent: input, args }), ...decision };
     this.#barred.set(id, denied(decision.reason));

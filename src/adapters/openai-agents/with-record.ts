@@ -108,7 +108,8 @@ function noteDecisions(hostRun: AgentsRun, state: State): void {
   for (const call of waitingIn(state)) {
     const asked = { toolName: call.toolName, callId: call.id, agent: call.item.agent as AnyAgent };
     const approved = state._context.isToolApproved(asked);
-    if (approved !== undefined) hostRun.approvals.decide(call, { approved, reason: null, via: 'host' });
+    const tool = state._currentAgent.tools.find(({ name }) => name === call.toolName);
+    if (approved !== undefined) hostRun.approvals.decide(call, { approved, reason: null, via: 'host' }, tool);
   }
 }
 
