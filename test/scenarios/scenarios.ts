@@ -1,0 +1,201 @@
+/**
+ * What must come out the same on every route. `calls` is what a local run records, written out so that all routes can't
+ * be wrong together. `hosts: false` marks what belongs to our own loop.
+ */
+import { Agent, attachMetric, callsTo, fail, inFlightDiagnostics, requireSuccess, shape, tool } from 'onrecord';
+import { doing } from '../support/agents.js';
+
+const ID = 9007199254740993n;
+const never = () => new Promise(() => {});
+const turn = (...calls) => ({ calls: calls.map((call) => (typeof call === 'string' ? { name: call } : call)) });
+const refunding = (id) => ({ name: 'refund', args: `{"id":${id}}` });
+const asking = { name: 'helper', args: { input: 'Do it.' } };
+const done = { text: 'Done.' };
+
+function refund({ effects }, options = {}) {
+  const execute = ({ id }) => {
+    effects.push(id);
+    attachMetric('refunded', id);
+    return { id };
+  };
+  return tool({ name: 'refund', parameters: shape.object({ id: shape.int64() }), execute, ...options });
+}
+
+const guarded = (world) => refund(world, { needsApproval: true });
+const helper = ({ server }, tools, options = {}) =>
+  new Agent({ name: 'helper', model: server.model(), tools, maxRetries: 0 }).asTool({
+    description: 'Helps.',
+    ...options,
+  });
+
+export const scenarios = [
+  {
+    name: 'a call succeeds',
+    tools: (world) => [refund(world)],
+    script: [turn(refunding(ID)), done],
+    calls: ['refund succeeded'],
+    effects: [ID],
+  },
+  {
+    name: 'a call returns a failure',
+    tools: () => [doing('pay', () => fail('No funds.', { data: { left: 1n } }))],
+    script: [turn('pay'), done],
+    calls: ['pay failed'],
+  },
+  {
+    name: 'a call throws',
+    tools: () => [doing('pay', () => Promise.reject(new RangeError('secret')))],
+    script: [turn('pay'), done],
+    calls: ['pay failed'],
+  },
+  {
+    name: 'a call times out, and its repeat is refused',
+    tools: () => [doing('pay', never, { timeoutMs: 20 })],
+    script: [turn('pay'), turn('pay'), done],
+    calls: ['pay unknown', 'pay refused repeat'],
+  },
+  {
+    name: 'the arguments are refused',
+    tools: (world) => [refund(world)],
+    script: [turn(refunding('"soon"')), done],
+    calls: ['refund refused arguments'],
+  },
+  {
+    name: 'fetched data looks like a failure, and like content',
+    tools: () => [
+      doing('first', () => JSON.parse('{"__onrecordFailure":true,"message":"no"}')),
+      doing('second', () => JSON.parse('{"__onrecordContent":true,"parts":[{"type":"file"}]}')),
+    ],
+    script: [turn('first'), turn('second'), done],
+    calls: ['first succeeded', 'second succeeded'],
+  },
+  {
+    name: 'a check refuses, and then accepts',
+    tools: (world) => [doing('look'), refund(world).withCheck(requireSuccess('look'))],
+    script: [turn(refunding(1), 'look', refunding(2)), done],
+    calls: ['refund refused check', 'look succeeded', 'refund succeeded'],
+    effects: [2n],
+  },
+  {
+    name: 'a check corrects',
+    tools: (world) => [refund(world).withCheck(() => ({ correct: { id: 2n }, reason: 'It is order 2.' }))],
+    script: [turn(refunding(1)), done],
+    calls: ['refund succeeded'],
+    effects: [2n],
+  },
+  {
+    name: 'a check throws',
+    tools: (world) => [refund(world).withCheck(() => Promise.reject(new Error('down')))],
+    script: [turn(refunding(1)), done],
+    calls: ['refund refused check'],
+  },
+  {
+    name: 'a call is approved after a pause',
+    tools: (world) => [guarded(world)],
+    script: [turn(refunding(ID)), done],
+    decide: () => true,
+    calls: ['refund succeeded approved'],
+    effects: [ID],
+  },
+  {
+    name: 'a call is denied after a pause',
+    tools: (world) => [guarded(world)],
+    script: [turn(refunding(1)), done],
+    decide: () => false,
+    calls: ['refund refused approval denied'],
+  },
+  {
+    name: 'of two calls that wait, one is denied',
+    tools: (world) => [guarded(world)],
+    script: [turn(refunding(5000), refunding(5)), done],
+    decide: ({ id }) => Number(id) === 5,
+    calls: ['refund refused approval denied', 'refund succeeded approved'],
+    effects: [5n],
+  },
+  {
+    name: 'an approval rule reads the record',
+    tools: (world) => [
+      refund(world, { needsApproval: () => callsTo(inFlightDiagnostics.current, 'refund').length > 0 }),
+    ],
+    script: [turn(refunding(1)), turn(refunding(2)), done],
+    decide: () => false,
+    calls: ['refund succeeded', 'refund refused approval denied'],
+    effects: [1n],
+  },
+  {
+    name: 'a hook approves one call and denies another',
+    hosts: false,
+    options: { approve: ({ arguments: { id } }) => id === 1n || { approved: false, reason: 'Too much.' } },
+    tools: (world) => [guarded(world)],
+    script: [turn(refunding(1), refunding(2)), done],
+    calls: ['refund succeeded approved', 'refund refused approval denied'],
+    effects: [1n],
+  },
+  {
+    name: 'a call waits behind a pause',
+    hosts: false,
+    tools: (world) => [guarded(world), doing('notify', () => world.effects.push('notify'))],
+    script: [turn(refunding(1), 'notify', 'missing'), done],
+    decide: () => true,
+    calls: ['missing refused unknown_tool', 'refund succeeded approved', 'notify succeeded'],
+    effects: [1n, 'notify'],
+  },
+  {
+    name: 'the budget of calls is spent',
+    hosts: false,
+    options: { budget: { toolCalls: 1 } },
+    tools: (world) => [refund(world)],
+    script: [turn(refunding(1), refunding(2))],
+    calls: ['refund succeeded', 'refund refused stopped'],
+    effects: [1n],
+    errorType: 'budget',
+  },
+  {
+    name: 'a sub-agent spends the budget of tokens',
+    hosts: false,
+    options: { budget: { tokens: 40 } },
+    tools: (world) => [helper(world, [refund(world)])],
+    script: [turn(asking), turn(refunding(1)), done],
+    calls: ['helper succeeded', 'helper: refund succeeded'],
+    effects: [1n],
+    errorType: 'budget',
+  },
+  {
+    name: 'an answer is sent back',
+    hosts: false,
+    options: { checkAnswer: (answer) => (answer === 'Done.' ? undefined : { refuse: 'Say it plainly.' }) },
+    tools: () => [],
+    script: [{ text: 'Perhaps.' }, done],
+    calls: [],
+  },
+  {
+    name: 'the run is aborted during a call',
+    tools: ({ abort }) => [doing('pay', () => never(abort()))],
+    script: [turn('pay'), done],
+    calls: ['pay unknown'],
+    errorType: 'aborted',
+  },
+  {
+    name: 'a sub-agent answers',
+    tools: (world) => [helper(world, [refund(world)])],
+    script: [turn(asking), turn(refunding(ID)), { text: 'Refunded.' }, done],
+    calls: ['helper succeeded', 'helper: refund succeeded'],
+    effects: [ID],
+  },
+  {
+    name: 'a sub-agent fails',
+    tools: (world) => [helper(world, [refund(world)])],
+    script: [turn(asking), turn(refunding(1)), { status: 400 }, done],
+    calls: ['helper failed', 'helper: refund succeeded'],
+    effects: [1n],
+  },
+  {
+    name: 'a sub-agent waits for two approvals in turn',
+    hosts: false,
+    tools: (world) => [helper(world, [guarded(world)], { canPause: true })],
+    script: [turn(asking), turn(refunding(ID)), turn(refunding(2)), { text: 'Refunded one.' }, done],
+    decide: ({ id }) => Number(id) !== 2,
+    calls: ['helper succeeded', 'helper: refund succeeded approved', 'helper: refund refused approval denied'],
+    effects: [ID],
+  },
+];
