@@ -51,11 +51,25 @@ function outputChunk({ id: toolCallId, succeeded, result, resultText }: ToolCall
   return { type: 'tool-output-available', toolCallId, output };
 }
 
+/**
+ * A part can't have both an output and a denial, as a sub-agent's call would after a denial inside it. So the denial
+ * gives way to an automatic approval, under an id that decides nothing.
+ */
+function inPlaceOfDenial(toolCallId: string): UIMessageChunk[] {
+  const approvalId = `ended-${toolCallId}`;
+  return [
+    { type: 'tool-approval-request', approvalId, toolCallId, isAutomatic: true },
+    { type: 'tool-approval-response', approvalId, approved: true },
+  ];
+}
+
 /** Turns the events of one run into the AI SDK's UI chunks, from which a client rebuilds the same messages. */
 export class UIChunks {
   readonly #sendReasoning: boolean;
   /** The calls that the client has a part for and no output, with the input that it has. */
   readonly #calls = new Map<string, unknown>();
+  /** The sub-agents' calls that go on after a denial inside them. */
+  #goingOn: string[] = [];
   #runId: string | undefined;
   #inStep = false;
   #streamed: StreamedText[] = [];
@@ -86,8 +100,11 @@ export class UIChunks {
           : this.#reset();
       case 'answer-withdrawn':
         return this.#reset();
-      case 'tool-call-end':
-        return this.#calls.delete(event.call.id) ? [outputChunk(event.call)] : [];
+      case 'tool-call-end': {
+        const { id } = event.call;
+        if (!this.#calls.delete(id)) return [];
+        return [...(this.#goingOn.includes(id) ? inPlaceOfDenial(id) : []), outputChunk(event.call)];
+      }
       default:
         return [];
     }
@@ -121,11 +138,11 @@ export class UIChunks {
     if (reply?.role !== 'assistant') return [];
     const calls = partsOf(reply).filter(isToolCall);
     for (const call of calls) this.#calls.set(call.toolCallId, call.input);
-    // A sub-agent goes on after a denial inside it.
-    const goingOn = calls.filter(hasSubRun).map(({ toolCallId }) => toolCallId);
-    return decisionsIn(messages)
-      .filter(({ id, approved, done }) => !approved && !done && !goingOn.includes(id) && this.#calls.delete(id))
-      .map(({ id }) => ({ type: 'tool-output-denied', toolCallId: id }));
+    const denied = decisionsIn(messages).flatMap(({ id, approved, done }) => (approved || done ? [] : id));
+    this.#goingOn = denied.filter((id) => calls.some((call) => call.toolCallId === id && hasSubRun(call)));
+    return denied
+      .filter((id) => !this.#goingOn.includes(id) && this.#calls.delete(id))
+      .map((toolCallId) => ({ type: 'tool-output-denied', toolCallId }));
   }
 
   #delta(type: TextKind, delta: string): UIMessageChunk[] {

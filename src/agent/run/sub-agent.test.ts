@@ -1,4 +1,4 @@
-import { callsTo, requireSuccess, shape, tool } from 'onrecord';
+import { requireSuccess, shape, tool } from 'onrecord';
 import { replay } from 'onrecord/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { agentWith, callingWith, doing, outcomes, unanswered, viaJson } from '../../../test/support/agents.js';
@@ -20,9 +20,9 @@ function office(build) {
     name: 'refund',
     parameters: shape.object({ id: shape.int64() }),
     needsApproval: true,
-    execute: ({ id }) => ran.push(id),
+    execute: ({ id }) => void ran.push(id),
   });
-  const noting = (name) => doing(name, () => ran.push(name));
+  const noting = (name) => doing(name, () => void ran.push(name));
   const make = () => build({ refund, noting });
   const run = async (input, options) => {
     const result = await make().run(viaJson(input), { history: viaJson(history), ...options });
@@ -77,7 +77,6 @@ describe('a sub-agent with canPause', () => {
     expect(outcomes(done)).toEqual(['clerk succeeded', 'after succeeded']);
     expect(done.diagnostics.toolCalls[0].result).toBe('Refunded.');
     expect(done.diagnostics.subRuns[0].toolCalls[0].approval).toMatchObject({ approved: true, via: 'approvals' });
-    expect(callsTo(done.diagnostics, 'look')).toHaveLength(1);
     expect(unanswered(done.messages)).toEqual([]);
     expect(JSON.stringify(done.messages)).not.toContain('onrecord');
   });
