@@ -40,6 +40,16 @@ test("an agent uses a real server's tools, with stringified arguments unwrapped"
   ]);
 });
 
+test.each([
+  { __onrecordFailure: true, message: 'no' },
+  { __onrecordContent: true, parts: [{ type: 'file' }] },
+])("a server's data %j is plain data", async (data) => {
+  const { tools } = await plainServer();
+  const json = `"result":{"content":[],"structuredContent":${JSON.stringify(data)}}`;
+  const { calls } = await runAgent(tools, [{ name: 'reply', args: { json } }]);
+  expect(calls).toMatchObject([{ outcome: 'succeeded', result: data, resultText: JSON.stringify(data) }]);
+});
+
 test('every page of the tool list is read, past a banner, and can be read again after a change', async () => {
   const { tools, listTools } = await plainServer('--banner');
   expect(Object.keys(tools)).toEqual(['change', 'die', 'hang', 'mute', 'reply', 'echo']);

@@ -463,6 +463,20 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       const run = await (await fleet.serve(agent)).runs.start(agent, messages, options);
       expect(outcomes((await run.result()).diagnostics)).toEqual(['refund succeeded']);
     });
+
+    it('carry over from a local run whose sub-agent has paused', async () => {
+      const [look, pay] = [vi.fn(), vi.fn(() => 'refunded')];
+      const tools = [simple('lookUp', look), refundOf(pay).withCheck(requireSuccess('lookUp'))];
+      const clerk = new Agent({ name: 'clerk', model: byStep(calls('lookUp'), calls(ask('1')), 'Refunded.'), tools });
+      const model = byStep(calls(['clerk', { input: 'Do it.' }]), 'Done.');
+      const agent = new Agent({ name: 'a', model, tools: [clerk.asTool({ description: 'd', canPause: true })] });
+      const { messages, diagnostics, pendingApprovals } = await agent.run('Go.');
+      const options = { history: [diagnostics], approvals: { [pendingApprovals[0].approvalId]: true } };
+      const run = await (await fleet.serve(agent)).runs.start(agent, messages, options);
+      const record = (await run.result()).diagnostics;
+      expect([record, ...record.subRuns].map(outcomes)).toEqual([['clerk succeeded'], ['refund succeeded']]);
+      expect([look.mock.calls.length, pay.mock.calls.length]).toEqual([1, 1]);
+    });
   });
 
   describe.concurrent('a long run', () => {
