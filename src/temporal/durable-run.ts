@@ -30,6 +30,7 @@ export class DurableRun<Output = string> {
   readonly #ledger: RunJournal;
   readonly #root: JournaledRun;
 
+  /** @internal */
   constructor(client: Client, ledger: RunJournal) {
     this.#client = client;
     this.#ledger = ledger;
