@@ -1,6 +1,6 @@
 // Compiles src/ to dist/: declarations with tsc, and code with Rolldown.
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { copyFileSync, readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { build } from 'rolldown';
@@ -18,7 +18,7 @@ const nameOf = (path) =>
   relative(src, path)
     .replaceAll(sep, '/')
     .replace(/\.[jt]s$/, '');
-const isCore = (path) => isAbsolute(path) && CORE.test(nameOf(path));
+const isCore = (path) => isAbsolute(path) && !path.endsWith('.cjs') && CORE.test(nameOf(path));
 const modules = readdirSync(src, { recursive: true })
   .map((file) => join(src, file))
   .filter((path) => path.endsWith('.ts') && !/\.(?:d|test|test-d)$|\/fixtures\/|^viewer\/page\//.test(nameOf(path)));
@@ -49,6 +49,8 @@ await compile(
   modules.filter((path) => !isCore(path)),
   { preserveModules: true, preserveModulesRoot: src },
 );
+const ENGINE_LOADER = 'arguments/patterns/load-re2.cjs';
+copyFileSync(join(src, ENGINE_LOADER), join(root, 'dist', ENGINE_LOADER));
 await import('./build-page.mjs');
 execFileSync(process.execPath, [compiler, '-p', 'tsconfig.build.json', '--emitDeclarationOnly'], {
   cwd: root,

@@ -3,10 +3,12 @@ import { ArgumentError, Decimal, Temporal } from 'onrecord';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { userProject } from './support/user-project.js';
 
-const cases = readFileSync(new URL('fixtures/arguments.jsonl', import.meta.url), 'utf8')
-  .trim()
-  .split('\n')
-  .map((line) => JSON.parse(line));
+const cases = ['arguments.jsonl', 'arguments-from-reports.jsonl'].flatMap((file) =>
+  readFileSync(new URL(`fixtures/${file}`, import.meta.url), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line)),
+);
 const signatures = [...new Set(cases.map(({ signature }) => signature))];
 
 /** The names in a parameter list, which are what is left when the nested types are taken out. */

@@ -28,7 +28,7 @@ describe('the envelope', () => {
     expect(optional.decode('{"page": 2}', { cutOff: true }).value).toEqual({ page: 2 });
   });
 
-  it.each(['```json\n{"lines": []}', '{"lines": []} thanks', "{'lines': [], 'dryRun': true}"])('refuses %j', (text) => {
+  it.each(['```json\n{"lines": []}', '{"lines": []} thanks', "{'lines': [], 'dryRun': yes}"])('refuses %j', (text) => {
     expect(problems(() => order.decode(text))).toEqual(['syntax']);
   });
 
@@ -144,7 +144,7 @@ describe('lists, tuples and records', () => {
   it('takes a lone value only where it has one reading', () => {
     const words = parameter(s.array(s.string()));
     expect([words.value('"(draft) one"'), words.value('1.50')]).toEqual([['(draft) one'], ['1.50']]);
-    for (const json of ['"a;b"', '"a\\nb"', '" "', '"null"', '{"item": ["a"]}'])
+    for (const json of ['"a;b"', '"a\\nb"', '" "', '"null"', '{"tags": ["a"]}'])
       expect(words.problems(json)).toEqual(['v type']);
     expect(words.problems(JSON.stringify('"[\\"cut'))).toEqual(['v type']);
     expect(parameter(s.array(s.byte())).message('300')).toContain('an array, each item an integer from 0 to 255');

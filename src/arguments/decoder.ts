@@ -5,28 +5,28 @@ import type { Infer, Schema } from './infer.js';
 import { openEnvelope, type Root } from './json/envelope.js';
 import { sameValue, toJsonValue } from './json/exact-values.js';
 import { type Limits, resolveLimits } from './limits.js';
-import { type Delivery, type InputRules, readInput } from './read-input.js';
-import { type Coercion, Problem, Reading, Words } from './readers/reading.js';
+import { type Delivery, type InputRules, readInput, refusesJsonForString } from './read-input.js';
+import { type Decoded, Problem, Reading, Words } from './readers/reading.js';
+import type { HideInherited } from './schemas/inherited-names.js';
 import type { JsonSchema } from './schemas/json-schema.js';
 
 export type { Infer, Schema } from './infer.js';
 export type { Limits } from './limits.js';
 export type { Delivery } from './read-input.js';
-export type { Coercion, CoercionKind } from './readers/reading.js';
+export type { Coercion, CoercionKind, Decoded } from './readers/reading.js';
 
 /** How a decoder treats its input. */
 export interface DecoderOptions {
   /** `ignore` drops unknown keys and notes them; a misspelling of a declared key is still refused. Default `refuse`. */
   readonly unknownKeys?: 'refuse' | 'ignore' | undefined;
+  /**
+   * What becomes of an array or object that is sent for a string. With `accept`, the default, it is read as its JSON
+   * text and the model is told so.
+   */
+  readonly jsonForString?: 'accept' | 'refuse' | undefined;
   readonly limits?: Partial<Limits> | undefined;
   /** `value` reads one value of any type, such as a final answer. Default `arguments`. */
   readonly root?: Root | undefined;
-}
-
-/** A value, and the unwrapping that it took. */
-export interface Decoded<T> {
-  readonly value: T;
-  readonly coercions: readonly Coercion[];
 }
 
 /** Decodes input for one schema. `raw` is text or an already parsed value, and is never changed. */
@@ -35,6 +35,11 @@ export interface Decoder<T> {
   readonly schema: JsonSchema;
   /** Whether anywhere an explicit null decodes differently from a missing key. */
   readonly nullDiffersFromAbsent: boolean;
+  /**
+   * Set if a parameter is named like an inherited member, such as `constructor`. Decoded values read it as undefined
+   * when it is absent, but a copy of them does not until it has been through this.
+   */
+  readonly hideInherited?: HideInherited | undefined;
   /** Throws `ArgumentError` for bad input. A schema with an async refinement needs `decodeAsync`. */
   decode(raw: unknown, delivery?: Delivery): Decoded<T>;
   /** Like `decode`, and gives a promise only when an async refinement needs one. */
@@ -58,7 +63,9 @@ export function createDecoder<S extends Schema>(schema: S, options: DecoderOptio
     root,
     limits: resolveLimits(options.limits),
     hasParameters: hasParameters(plan),
+    refusesJsonForString: refusesJsonForString(options.jsonForString),
   };
+  const { hideInherited } = plan;
 
   function run(
     raw: unknown,
@@ -66,12 +73,16 @@ export function createDecoder<S extends Schema>(schema: S, options: DecoderOptio
     mayWait: boolean,
   ): Decoded<unknown> | Promise<Decoded<unknown>> {
     const { value, reading } = readInput(raw, rules, delivery);
-    return plan.validate ? plan.validate(value, reading, mayWait) : { value, coercions: reading.finish() };
+    const decoded = plan.validate ? plan.validate(value, reading, mayWait) : reading.conclude(value);
+    if (!hideInherited) return decoded;
+    const hide = (each: Decoded<unknown>): Decoded<unknown> => ({ ...each, value: hideInherited(each.value) });
+    return 'then' in decoded ? decoded.then(hide) : hide(decoded);
   }
 
   return {
     schema: plan.schema,
     nullDiffersFromAbsent: plan.nullDiffersFromAbsent,
+    hideInherited,
     decode: (raw, delivery) => run(raw, delivery, false) as Decoded<Infer<S>>,
     decodeAsync: (raw, delivery) => run(raw, delivery, true) as Decoded<Infer<S>>,
     canonical: (raw, delivery) => canonical(raw, rules, delivery),

@@ -4,14 +4,17 @@ import type { Root } from './json/envelope.js';
 import { DEFAULT_LIMITS } from './limits.js';
 import { fits, type Reader, Reading } from './readers/reading.js';
 import { SCALAR_READERS } from './readers/scalar-readers.js';
+import { unwrappingArguments } from './readers/wrapped-arguments.js';
 import { closeObjects } from './schemas/close-objects.js';
+import { type HideInherited, inheritedNamesHider } from './schemas/inherited-names.js';
 import type { JsonSchema } from './schemas/json-schema.js';
 import { convertLibrarySchema } from './schemas/library-schemas.js';
 import { libraryValidation, type Validate } from './schemas/library-validation.js';
 import { copySchema, normalizeSchema } from './schemas/normalize-schema.js';
+import { declaredKeysOf } from './schemas/schema-keys.js';
 import { compileSchema, type SchemaRules } from './schemas/schema-reader.js';
 import { refuseShadowedMembers } from './schemas/shadowed-members.js';
-import { facets, type SchemaObject, typesOf } from './schemas/subschemas.js';
+import { facets, HINT, type SchemaObject, typesOf } from './schemas/subschemas.js';
 import { isShape, nodeOf } from './shapes/shape.js';
 import { compileShape } from './shapes/shape-reader.js';
 import { schemaOf } from './shapes/shape-schema.js';
@@ -23,6 +26,8 @@ export interface Plan {
   readonly nullDiffersFromAbsent: boolean;
   /** A Standard Schema's own validation, which follows the reading. */
   readonly validate?: Validate;
+  /** Set if a property is named like a member that every object inherits. */
+  readonly hideInherited: HideInherited | undefined;
 }
 
 /** Prepares a schema of any kind. Throws a TypeError that names whatever is unsupported in it. */
@@ -38,13 +43,18 @@ export function planFor(schema: Schema, root: Root, ignoreUnknown: boolean): Pla
 }
 
 function planByKind(schema: Schema, ignoreUnknown: boolean): Plan {
-  if (isShape(schema)) return { ...compileShape(nodeOf(schema), ignoreUnknown), schema: schemaOf(schema, 'input') };
+  if (isShape(schema)) {
+    const { read, nullDiffersFromAbsent } = compileShape(nodeOf(schema), ignoreUnknown);
+    const advertised = schemaOf(schema, 'input') as SchemaObject;
+    const hideInherited = inheritedNamesHider(advertised);
+    return { schema: advertised, read: wholeInputReader(read, advertised), nullDiffersFromAbsent, hideInherited };
+  }
   if (isStandardSchema(schema)) {
     const { schema: converted, strips, reshapes } = convertLibrarySchema(schema);
     const normal = normalizeSchema(converted);
     if (strips && reshapes && !ignoreUnknown) refuseShadowedMembers(normal);
     const plan = schemaPlan(strips ? closeObjects(normal) : normal, { ignoreUnknown, structureOnly: true });
-    return { ...plan, validate: libraryValidation(schema, reshapes || ignoreUnknown) };
+    return { ...plan, validate: libraryValidation(schema, reshapes || ignoreUnknown, plan.hideInherited) };
   }
   if (typeof schema !== 'object' || schema === null || Array.isArray(schema)) {
     throw new TypeError('A schema must be a shape, a Standard Schema (Zod, Valibot, ArkType) or a JSON Schema object.');
@@ -58,15 +68,22 @@ function planByKind(schema: Schema, ignoreUnknown: boolean): Plan {
   return schemaPlan(normalizeSchema(schema), { ignoreUnknown, structureOnly: false });
 }
 
+/** Adds to a schema's reader the rules that hold only for the input as a whole. */
+export function wholeInputReader(read: Reader, schema: SchemaObject): Reader {
+  return schema[HINT] === 'verbatim' ? read : unwrappingArguments(read, declaredKeysOf(schema, schema));
+}
+
 function isStandardSchema(schema: unknown): schema is StandardSchemaV1 {
   return typeof (schema as Partial<StandardSchemaV1> | null | undefined)?.['~standard']?.validate === 'function';
 }
 
 function schemaPlan(schema: SchemaObject, rules: SchemaRules): Plan {
-  const { read, optionals } = compileSchema(schema, rules);
+  const { read: readValue, optionals } = compileSchema(schema, rules);
+  const read = wholeInputReader(readValue, schema);
   const probe = new Reading(DEFAULT_LIMITS, false);
   return {
     schema: copySchema(schema),
+    hideInherited: inheritedNamesHider(schema),
     nullDiffersFromAbsent: optionals.some((optional) => fits(probe.attempt(optional, null))),
     read: (raw, reading) => {
       const exact = read(raw, reading);

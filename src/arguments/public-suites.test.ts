@@ -52,7 +52,7 @@ it.skipIf(!hasPublicData)('passes valid instances of the JSON Schema Test Suite 
     }
   }
   expect(wrong).toEqual([]);
-  expect(counts).toEqual({ 'valid unchanged': 338, 'invalid refused': 351, 'invalid unwrapped': 48, unsupported: 2 });
+  expect(counts).toEqual({ 'valid unchanged': 338, 'invalid refused': 352, 'invalid unwrapped': 47, unsupported: 2 });
 });
 
 const BFCL_TYPES = { dict: 'object', float: 'number', tuple: 'array' };

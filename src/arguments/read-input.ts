@@ -2,7 +2,7 @@ import { openEnvelope, type Root } from './json/envelope.js';
 import { isContainer, isDataObject, mapParts } from './json/exact-json.js';
 import { tagOf } from './json/exact-values.js';
 import { parseNatively } from './json/native-parse.js';
-import { cutOffProblem, problemOf } from './json/text-problems.js';
+import { cutOffProblem, problemOf, twoObjectsProblem } from './json/text-problems.js';
 import type { Limits } from './limits.js';
 import { type Reader, Reading } from './readers/reading.js';
 
@@ -21,6 +21,13 @@ export interface InputRules {
   readonly limits: Limits;
   /** Whether there are any parameters, so that `{}` from a cut-off reply may stand for lost ones. */
   readonly hasParameters: boolean;
+  readonly refusesJsonForString: boolean;
+}
+
+/** Reads the option `jsonForString`. Throws a TypeError for a value that it can't have. */
+export function refusesJsonForString(option: unknown = 'accept'): boolean {
+  if (option === 'accept' || option === 'refuse') return option === 'refuse';
+  throw new TypeError(`jsonForString must be "accept" or "refuse", not "${option}".`);
 }
 
 /** Reads the whole input, text or already parsed. Problems are not thrown: they are in the reading. */
@@ -28,22 +35,25 @@ export function readInput(raw: unknown, rules: InputRules, delivery?: Delivery):
   const { read, root, limits } = rules;
   const reprinted = delivery?.reprinted === true;
   const cutOff = delivery?.cutOff === true;
-  let reading = new Reading(limits, reprinted);
+  let reading = new Reading(limits, reprinted, rules.refusesJsonForString);
   try {
     const native = typeof raw === 'string' && !cutOff ? parseNatively(raw, limits) : undefined;
     if (native !== undefined && (root === 'value' || !Array.isArray(native))) {
       reading.hasPlainNumbers = true;
       const value = read(native, reading);
       if (!reading.missedSource) return { value: reading.reused ? unshare(value) : value, reading };
-      reading = new Reading(limits, reprinted);
+      reading = new Reading(limits, reprinted, rules.refusesJsonForString);
     }
     const sent = openEnvelope(raw, root, reading, cutOff);
     // Some provider packages put `{}` in the place of arguments that never came.
     if (cutOff && rules.hasParameters && isDataObject(sent) && Object.keys(sent).length === 0) throw cutOffProblem('');
+    if (reading.notes.includes('empty_object_prefix') && reading.attempt(read, {}).failures === 0) {
+      throw twoObjectsProblem();
+    }
     const value = read(sent, reading);
     return { value: reading.reused ? unshare(value) : value, reading };
   } catch (thrown) {
-    reading = new Reading(limits, reprinted);
+    reading = new Reading(limits, reprinted, rules.refusesJsonForString);
     reading.report(problemOf(thrown));
     return { value: undefined, reading };
   }

@@ -1,7 +1,8 @@
 import type { Decoded, DecoderOptions, Delivery } from './decoder.js';
+import { wholeInputReader } from './decoding-plan.js';
 import { writeJson } from './json/exact-values.js';
 import { resolveLimits } from './limits.js';
-import { readInput } from './read-input.js';
+import { type InputRules, readInput, refusesJsonForString } from './read-input.js';
 import type { JsonSchema } from './schemas/json-schema.js';
 import { normalizeSchema } from './schemas/normalize-schema.js';
 import { compileSchema } from './schemas/schema-reader.js';
@@ -15,11 +16,16 @@ export type TextUnwrapper = (raw: unknown, delivery?: Delivery) => Decoded<strin
 /** For a proxy, which passes arguments on and must not round them. Throws a TypeError for an unsupported schema. */
 export function createTextUnwrapper(schema: JsonSchema, options: Omit<DecoderOptions, 'root'> = {}): TextUnwrapper {
   const ignoreUnknown = options.unknownKeys === 'ignore';
-  const { read } = compileSchema(normalizeSchema(schema), { ignoreUnknown, structureOnly: false });
-  const rules = { read, root: 'arguments', limits: resolveLimits(options.limits), hasParameters: true } as const;
+  const normal = normalizeSchema(schema);
+  const rules: InputRules = {
+    read: wholeInputReader(compileSchema(normal, { ignoreUnknown, structureOnly: false }).read, normal),
+    root: 'arguments',
+    limits: resolveLimits(options.limits),
+    hasParameters: true,
+    refusesJsonForString: refusesJsonForString(options.jsonForString),
+  };
   return (raw, delivery) => {
     const { value, reading } = readInput(raw, rules, delivery);
-    const coercions = reading.finish();
-    return { value: writeJson(value), coercions };
+    return { ...reading.conclude(value), value: writeJson(value) };
   };
 }

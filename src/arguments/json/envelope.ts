@@ -1,11 +1,15 @@
 import type { Limits } from '../limits.js';
 import { Problem, type Reading } from '../readers/reading.js';
+import { withoutEndTokens } from './end-tokens.js';
 import { isContainer, isDataObject, JsonNumber, mapParts, Source } from './exact-json.js';
 import { cutOffProblem, depthProblem, sizeProblem } from './text-problems.js';
 import { MAX_QUOTINGS, opensWithQuotings, parseLiteral, quotingProblem } from './unquote.js';
 
 /** What the whole input stands for: a call's named arguments, or one value of any type. */
 export type Root = 'arguments' | 'value';
+
+/** Some streams open a call with `{}` as a placeholder, and then send its arguments. */
+const EMPTY_OBJECT_PREFIX = /^\{\s*\}\s*(?=\{)/;
 
 /** The value of the whole input, which is text or already parsed, with its wrapping undone. Throws a `Problem`. */
 export function openEnvelope(raw: unknown, root: Root, reading: Reading, cutOff = false): unknown {
@@ -34,7 +38,9 @@ function openText(raw: string, root: Root, reading: Reading, quoted: boolean): u
   const tooLarge = sizeProblem(raw, reading.limits);
   if (tooLarge) throw tooLarge;
   if (raw[0] === '\ufeff') reading.coerce('byte_order_mark');
-  let text = raw.trim();
+  const whole = raw.trim();
+  let text = withoutEndTokens(whole);
+  if (text !== whole) reading.coerce('end_token');
   if (text.length >= 6 && text.startsWith('```') && text.endsWith('```')) {
     reading.coerce('code_fence');
     // The first word names the language, unless it is all there is.
@@ -45,6 +51,11 @@ function openText(raw: string, root: Root, reading: Reading, quoted: boolean): u
       .trim();
   }
   if (text === '') return undefined;
+  const prefix = EMPTY_OBJECT_PREFIX.exec(text)?.[0];
+  if (prefix !== undefined) {
+    reading.coerce('empty_object_prefix');
+    text = text.slice(prefix.length);
+  }
   if (root === 'arguments' && text[0] === '"' && opensWithQuotings(text, MAX_QUOTINGS)) throw quotingProblem();
   const value = parseLiteral(text, reading, quoted);
   if (value instanceof Problem) throw value;

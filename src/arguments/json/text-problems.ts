@@ -26,6 +26,11 @@ export function digitsProblem(text: string, limits: Limits): Problem {
   return new Problem('limit', expected, new JsonNumber(text));
 }
 
+/** The problem with `{}` before an object, where either could be the one that is meant. */
+export function twoObjectsProblem(): Problem {
+  return new Problem('syntax', 'one JSON object', new Words('{} and then another object'));
+}
+
 /** The problem with text that ends before its value does. */
 export function cutOffProblem(text: string): Problem {
   const received = text.trim() === '' ? 'nothing' : `text that is cut off after ${JSON.stringify(text.slice(-30))}`;

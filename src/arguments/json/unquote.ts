@@ -1,7 +1,9 @@
 import { Problem, type Reading, Words } from '../readers/reading.js';
+import { withoutEndTokens } from './end-tokens.js';
 import type { ExactJson } from './exact-json.js';
+import { LooseParser } from './loose-parser.js';
 import { parseExactly } from './parse-json.js';
-import { sizeProblem } from './text-problems.js';
+import { problemOf, sizeProblem } from './text-problems.js';
 
 /** How many times over one value may be quoted. Each time doubles its backslashes, so more is only ever a runaway. */
 export const MAX_QUOTINGS = 4;
@@ -18,15 +20,23 @@ export function opensWithQuotings(text: string, allowed: number): boolean {
   return text.startsWith(opening);
 }
 
-/** Parses JSON, or failing that a Python list, tuple or dict, which it notes. A problem is that of the JSON reading. */
+/**
+ * Parses JSON, or failing that an array or object that is written loosely, and notes how. A problem is that of the
+ * JSON reading.
+ */
 export function parseLiteral(text: string, reading: Reading, quoted: boolean): ExactJson | Problem {
   const { limits, depth } = reading;
   const json = parseExactly(text, limits, { quoted, depth });
   if (!(json instanceof Problem) || json.code === 'limit' || !/^\s*[[{(]/.test(text)) return json;
-  const python = parseExactly(text, limits, { quoted, depth, python: true });
-  if (python instanceof Problem) return python.code === 'limit' ? python : json;
-  reading.coerce('python_literal');
-  return python;
+  try {
+    const parser = new LooseParser(text, limits, { quoted, depth });
+    const value = parser.document();
+    for (const slip of parser.slips) reading.coerce(slip);
+    return value;
+  } catch (thrown) {
+    const problem = problemOf(thrown);
+    return problem.code === 'limit' ? problem : json;
+  }
 }
 
 /**
@@ -46,9 +56,11 @@ export function unquote(raw: string, due: 'array' | 'object', reading: Reading):
     text = inner.trim();
   }
   if (!(due === 'object' ? text[0] === '{' : text[0] === '[' || text[0] === '(')) return undefined;
-  const { changes } = reading;
-  const value = parseLiteral(text, reading, true);
+  const mark = reading.notes.length;
+  const literal = withoutEndTokens(text);
+  const value = parseLiteral(literal, reading, true);
   if (value instanceof Problem) return text[0] === '(' ? undefined : value;
-  if (reading.changes === changes) reading.coerce('quoted_json');
+  if (literal !== text) reading.coerce('end_token');
+  if (!reading.notes.includes('python_literal', mark)) reading.coerce('quoted_json');
   return value;
 }

@@ -2,8 +2,8 @@ import { format as formats, ucs2length } from '@cfworker/json-schema';
 import { Decimal } from '../../values/decimal.js';
 import { isDataObject, JsonNumber } from '../json/exact-json.js';
 import { fingerprint, isDecimal } from '../json/exact-values.js';
+import { compilePattern } from '../patterns/compile-pattern.js';
 import type { Constraints } from '../shapes/shape-node.js';
-import { compilePattern } from '../shapes/shape-options.js';
 import { type Reader, Words } from './reading.js';
 
 type Numeric = number | bigint | Decimal | JsonNumber;
@@ -36,7 +36,7 @@ export function constrained(read: Reader, constraints: Constraints): Reader {
 
 function checksOf(limits: Constraints): Check[] {
   const { pattern, format, multipleOf } = limits;
-  const expression = pattern === undefined ? undefined : compilePattern(pattern);
+  const matches = pattern === undefined ? undefined : compilePattern(pattern);
   const hasFormat = format === undefined ? undefined : formatTest(format);
   const checks = [
     bound(limits.minimum, 'at least', (order) => order >= 0),
@@ -50,7 +50,7 @@ function checksOf(limits: Constraints): Check[] {
     ...sizes(limits.minProperties, limits.maxProperties, 'keys', (value) =>
       isDataObject(value) ? Object.keys(value).length : undefined,
     ),
-    expression && textual(`text that matches /${pattern}/`, (text) => expression.test(text)),
+    matches && textual(`text that matches /${pattern}/`, matches),
     hasFormat && textual(`text in the format "${format}"${FORMAT_EXAMPLES.get(format) ?? ''}`, hasFormat),
     limits.uniqueItems === true && { expected: 'an array with no item twice', holds: hasUniqueItems },
   ];
@@ -65,7 +65,7 @@ const FORMAT_EXAMPLES = new Map<string | undefined, string>([
 ]);
 
 /** The test of a known format. An unknown one is only a hint to the model. */
-function formatTest(name: string): ((text: string) => boolean) | undefined {
+export function formatTest(name: string): ((text: string) => boolean) | undefined {
   // The validator's own "url" refuses private hosts, and backtracks badly on long text.
   if (name === 'url') return (text) => URL.canParse(text);
   return Object.hasOwn(formats, name) ? formats[name] : undefined;

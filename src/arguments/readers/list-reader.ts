@@ -1,6 +1,10 @@
 import { isDataObject } from '../json/exact-json.js';
 import { unquote } from '../json/unquote.js';
+import { DeclaredKeys } from './declared-keys.js';
+import { readObjectForList } from './object-for-list.js';
+import { probeObject } from './object-reader.js';
 import { MAX_ISSUES, Problem, type Reader, type Reading } from './reading.js';
+import { remembering } from './remembering.js';
 
 /** What a list holds. */
 export interface ListRules {
@@ -12,12 +16,38 @@ export interface ListRules {
   readonly rest: Reader | undefined;
   /** Whether a lone value stands for a list of one: never, always, or with care because the items may be free text. */
   readonly lone: 'never' | 'value' | 'text';
+  /** The keys that an item declares. Default: none. */
+  readonly itemKeys?: DeclaredKeys;
 }
 
 const A_LIST = 'an array';
+const SEVERAL_OR_NONE = /^\s*(["\\]*\[|(null|none|nil|undefined|\{\s*\})\s*$|$)|[,;\r\n\u2028\u2029]/i;
 
-/** Reads an array or tuple: as sent, quoted, or as a lone value. */
+/** Reads an array or tuple: as sent, quoted, wrapped in an object, or as a lone value. */
 export function listReader(rules: ListRules): Reader {
+  const readLone: Reader = (raw, reading) => readLoneValue(raw, rules, reading);
+  const readings = { itemKeys: rules.itemKeys ?? new DeclaredKeys([]), readContent: arrayReader(rules, readLone) };
+
+  const readOther: Reader = (raw, reading) => {
+    // Where items may be text, an object in quotes is a text like any other.
+    const sent = typeof raw === 'string' && rules.lone === 'text' ? undefined : probeObject(raw, reading);
+    if (!sent) return readLone(raw, reading);
+    let asItem: unknown;
+    const readAsItem: Reader = () => (asItem = readLone(raw, reading));
+    reading.branches++;
+    const attempt = readObjectForList(sent.value, { ...readings, readAsItem }, reading);
+    reading.branches--;
+    if (!attempt) return reading.mismatch(A_LIST, raw);
+    // Read as an item, a quoted object is unquoted by the item's own reader.
+    if (attempt.value !== asItem) reading.accept(sent);
+    const value = reading.accept(attempt);
+    return attempt.failures > 0 ? raw : value;
+  };
+  return arrayReader(rules, remembering(readOther));
+}
+
+/** Reads an array, as sent or quoted, and leaves any other value to `readOther`. */
+function arrayReader(rules: ListRules, readOther: Reader): Reader {
   const { items, required, rest } = rules;
   const most = rest ? Number.POSITIVE_INFINITY : items.length;
   const count = required === most ? `exactly ${most}` : rest ? `at least ${required}` : `${required} to ${most}`;
@@ -25,7 +55,7 @@ export function listReader(rules: ListRules): Reader {
   return (raw, reading) => {
     const list = typeof raw === 'string' ? unquote(raw, 'array', reading) : raw;
     if (list instanceof Problem) return reading.reject(list, raw);
-    if (!Array.isArray(list)) return readLoneValue(raw, rules, reading);
+    if (!Array.isArray(list)) return readOther(raw, reading);
     if (list.length < required || list.length > most) {
       return reading.refuse(list.length < required ? 'missing' : 'range', `an array of ${count} items`, list);
     }
@@ -68,8 +98,8 @@ function readLoneValue(raw: unknown, { rest, lone }: ListRules, reading: Reading
   }
   const problem = attempt.notes.find((note) => note instanceof Problem);
   if (problem) return reading.mismatch(`${A_LIST}, each item ${problem.expected}`, raw);
-  const isSeveralOrNone = typeof raw === 'string' && /^\s*(["\\]*\[|$|null\s*$)|[,;\r\n\u2028\u2029]/.test(raw);
-  // An object such as {"item": ["a", "b"]} may wrap the list, so its text is not taken for the one item.
+  const isSeveralOrNone = typeof raw === 'string' && SEVERAL_OR_NONE.test(raw);
+  // An object such as {"tags": ["a", "b"]} may wrap the list, so its text is not taken for the one item.
   const isWrapper = isDataObject(raw) && typeof attempt.value === 'string';
   const isNothing = attempt.value === null || attempt.value === undefined;
   if (attempt.failures > 0 || isNothing || isWrapper || (lone === 'text' && isSeveralOrNone)) {

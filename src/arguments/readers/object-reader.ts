@@ -1,7 +1,8 @@
 import { foldName } from '../../values/nearest.js';
 import { type DataObject, isDataObject, setOwn } from '../json/exact-json.js';
 import { unquote } from '../json/unquote.js';
-import { MAX_ISSUES, Problem, preview, type Reader, type Reading, Words } from './reading.js';
+import { headOf, nestKeys } from './flattened-keys.js';
+import { type Attempt, fits, MAX_ISSUES, Problem, preview, type Reader, type Reading, Words } from './reading.js';
 import { describeMembers, suggest } from './suggestions.js';
 
 /** One declared property. */
@@ -9,6 +10,8 @@ export interface Property {
   readonly key: string;
   readonly read: Reader;
   readonly whenMissing: 'omit' | 'null' | 'refuse';
+  /** Whether it may be an array or object, so that a key such as `name.part` is a path into it. */
+  readonly hasParts?: boolean;
 }
 
 /** What an object holds. */
@@ -20,6 +23,10 @@ export interface ObjectRules {
   readonly ignoreUnknown?: boolean;
   /** Whether a key may be so like a declared one without being its misspelling. Default: never. */
   readonly isDistinct?: (key: string) => boolean;
+  /** Whether the schema declares a key somewhere else, as another alternative may. Such a key is never a path. */
+  readonly isDeclaredElsewhere?: (key: string) => boolean;
+  /** Whether other keys have a declared type. A key that is a path, and whose value has that type, has two readings. */
+  readonly hasTypedRest?: boolean;
 }
 
 /** The object that a value is or quotes. Otherwise notes why not, and gives undefined. */
@@ -31,15 +38,23 @@ export function openObject(raw: unknown, reading: Reading): DataObject | undefin
   return undefined;
 }
 
+/** The object that a value is or quotes, if any. Nothing is noted unless the attempt is accepted. */
+export function probeObject(raw: unknown, reading: Reading): (Attempt & { readonly value: DataObject }) | undefined {
+  const attempt = reading.attempt(openObject, raw);
+  return attempt.failures === 0 ? (attempt as Attempt & { value: DataObject }) : undefined;
+}
+
 /** Reads an object, as sent or quoted. */
 export function objectReader(rules: ObjectRules): Reader {
   const { properties } = rules;
   const byKey = new Map(properties.map((property) => [property.key, property]));
   const needed = properties.filter((property) => property.whenMissing !== 'omit');
   const readOther = otherKeyReader(rules);
+  const unflatten = flattenedKeyReader(rules);
 
   return (raw, reading) => {
-    const object = openObject(raw, reading);
+    let object = openObject(raw, reading);
+    if (object && unflatten) object = unflatten(object, reading);
     if (!object) return raw;
     const { notes, failures } = reading;
     let result = object;
@@ -65,6 +80,39 @@ export function objectReader(rules: ObjectRules): Reader {
     }
     reading.depth--;
     return supplied === needed.length ? result : fillMissing({ ...result }, object, needed, reading);
+  };
+}
+
+/** Nests the keys that are paths into a property. Undefined if no property has parts. */
+function flattenedKeyReader(
+  rules: ObjectRules,
+): ((object: DataObject, reading: Reading) => DataObject | undefined) | undefined {
+  const names = new Set(rules.properties.map(({ key }) => key));
+  const heads = new Set(rules.properties.filter(({ hasParts }) => hasParts).map(({ key }) => foldName(key)));
+  if (heads.size === 0) return undefined;
+  // A misspelt head counts too: once nested, it is refused like any misspelt key.
+  const isPath = (key: string): boolean => {
+    const head = headOf(key);
+    if (head === undefined || !heads.has(foldName(head))) return false;
+    return !rules.isDistinct?.(key) && !rules.isDeclaredElsewhere?.(key);
+  };
+
+  return (object, reading) => {
+    let paths: Set<string> | undefined;
+    for (const key in object) {
+      if (names.has(key) || !isPath(key)) continue;
+      if (
+        rules.hasTypedRest &&
+        fits(reading.attempt((part) => rules.other(key, reading)?.(part, reading), object[key]))
+      ) {
+        const received = new Words(`the key ${preview(key)}, which could be a path or a key of its own`);
+        reading.refuse('unknown_key', 'keys that have one reading', received, 'Send a path as nested JSON.');
+        return undefined;
+      }
+      paths ??= new Set();
+      paths.add(key);
+    }
+    return paths ? nestKeys(object, paths, reading) : object;
   };
 }
 

@@ -17,12 +17,31 @@ export type CoercionKind =
   | 'lone_value'
   | 'source_text'
   | 'text_as_null'
-  | 'ignored_key';
+  | 'ignored_key'
+  | 'raw_control_character'
+  | 'trailing_comma'
+  | 'unquoted_key'
+  | 'doubled_braces'
+  | 'extra_closer'
+  | 'end_token'
+  | 'empty_object_prefix'
+  | 'wrapped_arguments'
+  | 'wrapped_list'
+  | 'indexed_object'
+  | 'flattened_keys';
 
 /** One piece of unwrapping. `path` is like `lines[0].qty`, and empty for the arguments as a whole. */
 export interface Coercion {
   readonly path: string;
   readonly kind: CoercionKind;
+}
+
+/** A value, and the unwrapping that it took. */
+export interface Decoded<T> {
+  readonly value: T;
+  readonly coercions: readonly Coercion[];
+  /** What the model should be told with the call's result, because it may have meant something else. */
+  readonly notice?: string;
 }
 
 /** A problem whose path is not yet known. */
@@ -58,8 +77,11 @@ export class Words {
   }
 }
 
+/** A kind of unwrapping as it is noted. `json_text` is the `source_text` of an array or object. */
+type NotedKind = CoercionKind | 'json_text';
+
 /** What happened at a value: there, or under one of its keys. Paths are put together only at the end. */
-export type Note = CoercionKind | Problem | { readonly key: string | number; readonly notes: readonly Note[] };
+export type Note = NotedKind | Problem | { readonly key: string | number; readonly notes: readonly Note[] };
 
 /**
  * Decodes one value. It never throws and never changes `raw`; it gives `raw` itself if nothing needs to change, and
@@ -81,6 +103,7 @@ export const MAX_ISSUES = 1000;
 
 /** No message has room for more issues than this. */
 const MAX_SEARCHES = 12;
+const MAX_NAMED_PATHS = 5;
 const NO_NOTES: readonly Note[] = [];
 const NO_COERCIONS: readonly Coercion[] = Object.freeze([]);
 
@@ -89,6 +112,8 @@ export class Reading {
   readonly limits: Limits;
   /** Whether unquoted numbers may have been through a double on their way here. */
   readonly reprinted: boolean;
+  /** Whether an array or object that is sent for a string is refused. */
+  readonly refusesJsonForString: boolean;
   readonly notes: Note[] = [];
   failures = 0;
   /** How often the input did not fit as sent. */
@@ -106,13 +131,14 @@ export class Reading {
   reused = false;
   memory: Map<Reader, Map<unknown, Attempt>> | undefined = undefined;
 
-  constructor(limits: Limits, reprinted: boolean) {
+  constructor(limits: Limits, reprinted: boolean, refusesJsonForString = false) {
+    this.refusesJsonForString = refusesJsonForString;
     this.limits = limits;
     this.reprinted = reprinted;
   }
 
   /** Notes a piece of unwrapping at the current value. */
-  coerce(kind: CoercionKind): void {
+  coerce(kind: NotedKind): void {
     this.changes++;
     this.notes.push(kind);
   }
@@ -185,9 +211,28 @@ export class Reading {
     if (this.notes.length === 0) return NO_COERCIONS;
     if (this.failures > 0) throw new ArgumentError(this.issues());
     const coercions: Coercion[] = [];
-    visit(this.notes, '', (kind, path) => coercions.push({ path, kind: kind as CoercionKind }) > 0);
+    visit(this.notes, '', (kind, path) => {
+      coercions.push({ path, kind: kind === 'json_text' ? 'source_text' : (kind as CoercionKind) });
+      return true;
+    });
     return coercions;
   }
+
+  /** The outcome of a reading that gave `value`. Throws an `ArgumentError` if there was any problem. */
+  conclude<T>(value: T): Decoded<T> {
+    const coercions = this.finish();
+    if (coercions.length === 0) return { value, coercions };
+    const paths: string[] = [];
+    visit(this.notes, '', (kind, path) => kind !== 'json_text' || paths.push(path) > 0);
+    return paths.length === 0 ? { value, coercions } : { value, coercions, notice: jsonTextNotice(paths) };
+  }
+}
+
+function jsonTextNotice(paths: readonly string[]): string {
+  const named = paths.slice(0, MAX_NAMED_PATHS).map((path) => shorten(path, 120));
+  const more = paths.length > named.length ? ` and ${paths.length - named.length} more` : '';
+  const subject = paths.length === 1 ? `${named[0]} takes` : `${named.join(', ')}${more} each take`;
+  return `Note: ${subject} a string. You sent an array or object, so the tool got its JSON text as one string.`;
 }
 
 /** Whether the value fitted as sent. */
@@ -214,7 +259,7 @@ export function preview(value: unknown): string {
 function visit(
   notes: readonly Note[],
   path: string,
-  see: (note: CoercionKind | Problem, path: string) => boolean,
+  see: (note: NotedKind | Problem, path: string) => boolean,
 ): boolean {
   return notes.every((note) =>
     typeof note === 'string' || note instanceof Problem

@@ -1,6 +1,7 @@
 import { isContainer, isDataObject, JsonNumber, Source } from '../json/exact-json.js';
 import { plainText, tagOf, writeJson } from '../json/exact-values.js';
 import type { ScalarKind } from '../shapes/shape-node.js';
+import { ASSEMBLED } from './flattened-keys.js';
 import { listReader } from './list-reader.js';
 import {
   bigIntegerReader,
@@ -22,15 +23,22 @@ export function isArgumentSupplied(raw: unknown): boolean {
   return raw !== null && raw !== undefined;
 }
 
+const SEND_TEXT = 'Send one piece of text. If that text is JSON, put it in quotes.';
+
 const readString: Reader = (raw, reading) => {
   if (typeof raw === 'string') return raw;
   const isUnwritable = typeof raw === 'function' || typeof raw === 'symbol';
   const isInvalid = (typeof raw === 'number' || tagOf(raw) === 'Date') && !Number.isFinite(Number(raw));
   if (!isArgumentSupplied(raw) || isUnwritable || isInvalid) return reading.mismatch('a string', raw);
   if (mayBeRespelled(raw, reading)) return reading.refuse('precision', 'a string', raw, QUOTE_IT);
-  reading.coerce('source_text');
-  if (!isContainer(raw)) return plainText(raw);
+  if (!isContainer(raw)) {
+    reading.coerce('source_text');
+    return plainText(raw);
+  }
   const source = Source.of(raw);
+  if (source === ASSEMBLED) return reading.mismatch('a string', raw);
+  if (reading.refusesJsonForString) return reading.refuse('type', 'a string', raw, SEND_TEXT);
+  reading.coerce('json_text');
   reading.missedSource ||= source === undefined;
   return source ?? writeJson(raw);
 };

@@ -3,6 +3,7 @@ import { sameValue } from '../json/exact-values.js';
 import { enumReader } from './enum-reader.js';
 import { objectReader, openObject } from './object-reader.js';
 import { type Attempt, fits, Problem, type Reader, type Reading } from './reading.js';
+import { remembering } from './remembering.js';
 
 /** One member of a union, with what is known of it before any value comes. */
 export interface Member {
@@ -20,28 +21,6 @@ export interface Member {
 export function unionReader(members: readonly Member[], exclusive = false): Reader {
   const tag = [...(members[0]?.tags?.keys() ?? [])].find((key) => separates(key, members));
   return remembering(tag === undefined ? choiceReader(members, exclusive) : taggedReader(tag, members));
-}
-
-/**
- * Makes a reader read each value once. Without this, members that share a recursive part would each read it again,
- * and the cost would double with every level.
- */
-export function remembering(read: Reader): Reader {
-  return (raw, reading) => {
-    const mayNest = typeof raw === 'string' ? /^\s*["[{(]/.test(raw) : isContainer(raw);
-    if (reading.branches === 0 || !mayNest) return read(raw, reading);
-    reading.memory ??= new Map();
-    const known = reading.memory.get(read) ?? new Map<unknown, Attempt>();
-    reading.memory.set(read, known);
-    let attempt = known.get(raw);
-    if (attempt === undefined) {
-      attempt = reading.attempt(read, raw);
-      known.set(raw, attempt);
-    } else if (typeof raw === 'string') {
-      reading.reused = true;
-    }
-    return reading.accept(attempt);
-  };
 }
 
 /** Whether every member has the key, and no value of it belongs to two. */

@@ -2,16 +2,17 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { shorten } from '../../values/shorten.js';
 import { ArgumentError, type ArgumentIssue, createIssue } from '../argument-error.js';
 import { type DataObject, isContainer } from '../json/exact-json.js';
-import { type Coercion, joinPath, MAX_ISSUES, preview, type Reading } from '../readers/reading.js';
+import { type Decoded, joinPath, MAX_ISSUES, preview, type Reading } from '../readers/reading.js';
+import { type HideInherited, withoutPrototype } from './inherited-names.js';
 
 type Result = StandardSchemaV1.Result<unknown>;
-type Validated = { readonly value: unknown; readonly coercions: readonly Coercion[] };
+type Validated = Decoded<unknown>;
 
 /** Finishes a reading. It gives a promise only if `mayWait` and the schema needs one. Fails with `ArgumentError`. */
 export type Validate = (value: unknown, reading: Reading, mayWait: boolean) => Validated | Promise<Validated>;
 
 /** Runs a library's own refinements, defaults and transforms on the unwrapped value. */
-export function libraryValidation(schema: StandardSchemaV1, reshapes: boolean): Validate {
+export function libraryValidation(schema: StandardSchemaV1, reshapes: boolean, hide?: HideInherited): Validate {
   return (value, reading, mayWait) => {
     // The library adds its problems to ours, unless nothing was readable or there are plenty already.
     if (reading.failures > (value === undefined ? 0 : 20)) reading.finish();
@@ -22,7 +23,7 @@ export function libraryValidation(schema: StandardSchemaV1, reshapes: boolean): 
       if (result.issues) return fail(result.issues.slice(0, MAX_ISSUES).map((issue) => translate(issue, value)));
       const stripped = findStripped(value, result.value, reshapes);
       if (stripped) return fail([strippedIssue(stripped)]);
-      return { value: result.value, coercions: reading.finish() };
+      return reading.conclude(result.value);
     };
     // As with a tool's own exception, the model learns only the class.
     const threw = (cause: unknown): never =>
@@ -30,7 +31,7 @@ export function libraryValidation(schema: StandardSchemaV1, reshapes: boolean): 
 
     let result: Result | Promise<Result>;
     try {
-      result = schema['~standard'].validate(value);
+      result = schema['~standard'].validate(hide ? hide(value, withoutPrototype) : value);
     } catch (cause) {
       return threw(cause);
     }

@@ -1,8 +1,9 @@
-import { type OutputUnit, type Schema as ValidatorSchema, validate } from '@cfworker/json-schema';
+import type { OutputUnit } from '@cfworker/json-schema';
 import { isContainer, JsonNumber, mapParts } from '../json/exact-json.js';
 import { toJsonValue } from '../json/exact-values.js';
 import type { Reader } from '../readers/reading.js';
 import type { SchemaObject } from './subschemas.js';
+import { linearValidator } from './validate-linearly.js';
 
 /** Keywords that only say yes or no, and so give unwrapping nothing to follow. */
 const ASSERTIONS = ['not', 'if', 'contains', 'dependentRequired', 'dependentSchemas'];
@@ -17,14 +18,12 @@ export function assertionReader(schema: SchemaObject, root: SchemaObject): Reade
   const picked = Object.entries(schema).filter(
     ([key]) => needsAll || keywords.includes(key) || COMPANIONS.includes(key),
   );
-  const rule = Object.fromEntries(picked) as ValidatorSchema;
-  const targets = Object.entries(root.$defs ?? {}).map(([name, target]) => [`#/$defs/${name}`, target]);
-  const lookup = Object.fromEntries(targets);
+  const validate = linearValidator(Object.fromEntries(picked), root.$defs);
 
   return (raw, reading) => {
     let errors: OutputUnit[];
     try {
-      ({ errors } = validate(withDoubles(raw), rule, '2020-12', lookup));
+      errors = validate(withDoubles(raw));
     } catch (error) {
       // The validator puts keys into URIs, which a lone surrogate breaks.
       if (!(error instanceof URIError)) throw error;

@@ -1,16 +1,18 @@
 import { isDataObject } from '../json/exact-json.js';
+import { compilePattern } from '../patterns/compile-pattern.js';
 import { constrained } from '../readers/constraints.js';
 import { enumReader } from '../readers/enum-reader.js';
 import { type ListRules, listReader } from '../readers/list-reader.js';
 import { exactNumberReader } from '../readers/number-readers.js';
 import { objectReader, type Property } from '../readers/object-reader.js';
-import { presenceReader } from '../readers/presence-reader.js';
+import { mayMeanNull, presenceReader } from '../readers/presence-reader.js';
 import { fits, type Reader, type Reading } from '../readers/reading.js';
+import { remembering } from '../readers/remembering.js';
 import { SCALAR_READERS } from '../readers/scalar-readers.js';
-import { type Member, remembering, unionReader } from '../readers/union-reader.js';
+import { type Member, unionReader } from '../readers/union-reader.js';
 import type { Constraints } from '../shapes/shape-node.js';
-import { compilePattern } from '../shapes/shape-options.js';
 import { assertionReader } from './schema-assertions.js';
+import { declaredKeysOf } from './schema-keys.js';
 import { facets, HINT, resolveRef, type SchemaObject, type Subschema, typesOf, valuesOf } from './subschemas.js';
 
 /** How a normalised JSON Schema is read. */
@@ -30,6 +32,7 @@ export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: R
   const { ignoreUnknown, structureOnly } = rules;
   const readers = new Map<SchemaObject, Reader>();
   const optionals: Reader[] = [];
+  const allNames = new Set<string>();
 
   function compile(schema: Subschema = true): Reader {
     if (typeof schema === 'boolean') return schema ? asSent : (raw, reading) => reading.refuse('type', 'nothing', raw);
@@ -89,17 +92,17 @@ export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: R
       required: 0,
       rest: items === false ? undefined : compile(items),
       lone: prefixItems.length > 0 ? 'never' : loneRule(facets(items, root)),
+      itemKeys: declaredKeysOf(items, root),
     });
   }
 
   function object(schema: SchemaObject): Reader {
     const { properties: declared = {}, required = [], additionalProperties = true } = schema;
     const patterns = Object.entries(schema.patternProperties ?? {}).map(([pattern, each]) => ({
-      expression: compilePattern(pattern),
+      matches: compilePattern(pattern),
       read: compile(each),
     }));
-    const matching = (key: string): Reader[] =>
-      patterns.filter(({ expression }) => expression.test(key)).map(({ read }) => read);
+    const matching = (key: string): Reader[] => patterns.filter(({ matches }) => matches(key)).map(({ read }) => read);
     const rest = additionalProperties === false ? undefined : compile(additionalProperties);
     const readName = structureOnly || schema.propertyNames === undefined ? undefined : compile(schema.propertyNames);
 
@@ -111,15 +114,28 @@ export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: R
       const read = steps.length === 1 ? (steps[0] as Reader) : sequence(steps);
       const isOptional = !required.includes(key);
       if (isOptional) optionals.push(read);
-      const isText = facets(own ?? additionalProperties, root).some(isFreeText);
-      return { key, read: gated(read, isOptional, isText), whenMissing: isOptional ? 'omit' : 'refuse' };
+      allNames.add(key);
+      const type = facets(own ?? additionalProperties, root);
+      return {
+        key,
+        read: gated(read, isOptional, (text) => keepsText(type, text, root)),
+        whenMissing: isOptional ? 'omit' : 'refuse',
+        hasParts: isUntyped(type) || type.some((each) => typesOf(each).some((name) => /^(object|array)$/.test(name))),
+      };
     });
     const other = (key: string, reading: Reading): Reader | undefined => {
       if (readName && !isName(key, readName, reading)) return undefined;
       const steps = patterns.length === 0 ? undefined : matching(key);
       return steps?.length ? sequence(steps) : rest;
     };
-    return objectReader({ properties, other, ignoreUnknown, isDistinct: (key) => matching(key).length > 0 });
+    return objectReader({
+      properties,
+      other,
+      ignoreUnknown,
+      isDistinct: (key) => matching(key).length > 0,
+      isDeclaredElsewhere: (key) => allNames.has(key),
+      hasTypedRest: !isUntyped(facets(additionalProperties, root)),
+    });
   }
 
   function member(schema: Subschema): Member {
@@ -168,12 +184,12 @@ function sequence(steps: readonly Reader[], checkFirstToo = false): Reader {
 }
 
 /** The presence rules, for a value that is not valid as sent. Only the schema's own reader knows if it allows null. */
-function gated(read: Reader, isOptional: boolean, isText: boolean): Reader {
-  const rules = { keepsText: () => isText, isNullInvalid: true };
+function gated(read: Reader, isOptional: boolean, keepsText: (text: string) => boolean): Reader {
+  const rules = { keepsText, isNullInvalid: true };
   const toNull = presenceReader(read, { ...rules, forNull: null });
   const otherwise = isOptional ? presenceReader(read, { ...rules, forNull: undefined }) : read;
   return (raw, reading) => {
-    if ((raw !== null && raw !== '' && raw !== 'null') || fits(reading.attempt(read, raw))) return read(raw, reading);
+    if ((raw !== null && !mayMeanNull(raw)) || fits(reading.attempt(read, raw))) return read(raw, reading);
     return (raw !== null && fits(reading.attempt(read, null)) ? toNull : otherwise)(raw, reading);
   };
 }
@@ -197,10 +213,24 @@ function isFreeText(schema: SchemaObject): boolean {
   return typesOf(schema).includes('string') && !valuesOf(schema) && (schema[HINT] ?? 'lenient') === 'lenient';
 }
 
+function isUntyped(type: readonly SchemaObject[]): boolean {
+  return !type.some((each) => each.type !== undefined || valuesOf(each));
+}
+
+/** Whether a text that may mean null could also be meant as a value of the type. "None" could be a list's one item. */
+function keepsText(type: readonly SchemaObject[], text: string, root: SchemaObject): boolean {
+  if (type.some(isFreeText)) return true;
+  if (text !== 'None') return false;
+  const items = type.filter((each) => typesOf(each).includes('array')).map((each) => facets(each.items ?? true, root));
+  const isNone = (value: unknown): boolean => typeof value === 'string' && value.toLowerCase() === 'none';
+  return (
+    items.some(isUntyped) || [...type, ...items.flat()].some((each) => isFreeText(each) || valuesOf(each)?.some(isNone))
+  );
+}
+
 function loneRule(item: readonly SchemaObject[]): ListRules['lone'] {
   if (item.some((each) => typesOf(each).includes('array') || 'items' in each)) return 'never';
-  const isOpen = !item.some((each) => each.type !== undefined || valuesOf(each));
-  return isOpen || item.some((each) => isFreeText(each) || each[HINT] === 'url' || each[HINT] === 'verbatim')
+  return isUntyped(item) || item.some((each) => isFreeText(each) || each[HINT] === 'url' || each[HINT] === 'verbatim')
     ? 'text'
     : 'value';
 }

@@ -1,4 +1,5 @@
 import { checkKeys, type Keys } from '../../values/check-options.js';
+import { nativePattern } from '../patterns/compile-pattern.js';
 import type { Constraints, NumericKind, ShapeNode, Structure } from './shape-node.js';
 
 /** What every shape builder takes: a description for the model, and limits that are advertised and enforced. */
@@ -61,15 +62,6 @@ export function checkConstraint(keyword: Keyword, value: unknown): void {
   if (due) throw new TypeError(`"${keyword}" must be ${due}, not ${JSON.stringify(String(value))}.`);
 }
 
-/** A JSON Schema pattern as a regular expression: in Unicode mode, unless only the older syntax reads it. */
-export function compilePattern(pattern: string): RegExp {
-  try {
-    return new RegExp(pattern, 'u');
-  } catch {
-    return new RegExp(pattern);
-  }
-}
-
 function whatIsDue(keyword: Keyword, value: unknown): string | undefined {
   if ((NUMERIC_KEYWORDS as readonly string[]).includes(keyword)) {
     const numeric = typeof value !== 'object' && /^-?\d+(\.\d+)?(e[+-]?\d{1,3})?$/i.test(String(value));
@@ -80,7 +72,7 @@ function whatIsDue(keyword: Keyword, value: unknown): string | undefined {
   if (keyword === 'format') return typeof value === 'string' ? undefined : 'a string';
   if (keyword !== 'pattern') return Number.isInteger(value) && (value as number) >= 0 ? undefined : 'a whole number';
   try {
-    return typeof value === 'string' && compilePattern(value) ? undefined : 'a string';
+    return typeof value === 'string' && nativePattern(value) ? undefined : 'a string';
   } catch {
     return 'a valid regular expression';
   }

@@ -1,4 +1,5 @@
 import { constrained } from '../readers/constraints.js';
+import { DeclaredKeys } from '../readers/declared-keys.js';
 import { enumReader } from '../readers/enum-reader.js';
 import { type ListRules, listReader } from '../readers/list-reader.js';
 import { readDouble } from '../readers/number-readers.js';
@@ -20,6 +21,7 @@ type NodeOfKind<Kind> = Extract<ShapeNode, { kind: Kind }>;
 /** Compiles a shape to closures, once. Throws a TypeError for a shape that is its own alternative. */
 export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeReader {
   const readers = new Map<ShapeNode, Reader>();
+  const allNames = new Set<string>();
   let nullDiffersFromAbsent = false;
 
   function compile(node: ShapeNode): Reader {
@@ -47,8 +49,10 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
     switch (node.kind) {
       case 'enum':
         return enumReader(node.members);
-      case 'array':
-        return listReader({ items: [], required: 0, rest: compile(node.item), lone: loneRule(node.item) });
+      case 'array': {
+        const rest = compile(node.item);
+        return listReader({ items: [], required: 0, rest, lone: loneRule(node.item), itemKeys: keysOf(node.item) });
+      }
       case 'tuple': {
         const rest = node.rest && compile(node.rest);
         return listReader({ items: node.items.map(compile), required: requiredItems(node.items), rest, lone: 'never' });
@@ -73,13 +77,20 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
   function object(node: NodeOfKind<'object'>): Reader {
     const properties = Object.entries(node.properties).map(([key, value]) => {
       nullDiffersFromAbsent ||= whenMissing(value) === 'omit' && keepsNull(value);
-      return { key, read: compile(value), whenMissing: whenMissing(value) };
+      allNames.add(key);
+      return { key, read: compile(value), whenMissing: whenMissing(value), hasParts: hasParts(value) };
     });
     const rest = node.rest && compile(node.rest);
     const readKey = node.keys && compile(node.keys);
     const other = (key: string, reading: Reading): Reader | undefined =>
       !readKey || isKey(key, readKey, reading) ? rest : undefined;
-    return objectReader({ properties, other, ignoreUnknown });
+    return objectReader({
+      properties,
+      other,
+      ignoreUnknown,
+      isDeclaredElsewhere: (key) => allNames.has(key),
+      hasTypedRest: node.rest !== undefined && node.rest.kind !== 'unknown',
+    });
   }
 
   function member(node: ShapeNode): Member {
@@ -97,10 +108,12 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
 function gated(node: ShapeNode, read: Reader): Reader {
   if (node.kind === 'unknown' || node.kind === 'lazy' || whenMissing(node) === 'refuse') return read;
   const options = [...alternatives(node)];
+  // "None" could also be the one item of a list.
+  const withItems = options.flatMap((each) => (each.kind === 'array' ? [...alternatives(each.item)] : [each]));
   const keepsText = (text: string): boolean =>
-    options.some((each) =>
+    (text === 'None' ? withItems : options).some((each) =>
       each.kind === 'enum'
-        ? each.members.some((member) => typeof member === 'string' && member.toLowerCase() === text)
+        ? each.members.some((member) => typeof member === 'string' && member.toLowerCase() === text.toLowerCase())
         : each.kind === 'string' || each.kind === 'unknown',
     );
   return presenceReader(read, { forNull: keepsNull(node) ? null : undefined, keepsText, isNullInvalid: false });
@@ -115,6 +128,16 @@ function loneRule(item: ShapeNode): ListRules['lone'] {
   const kinds = [...alternatives(item)].map((each) => each.kind);
   if (kinds.includes('array') || kinds.includes('tuple')) return 'never';
   return kinds.includes('string') || kinds.includes('unknown') || kinds.includes('url') ? 'text' : 'value';
+}
+
+function hasParts(node: ShapeNode): boolean {
+  return [...alternatives(node)].some(({ kind }) => ['object', 'array', 'tuple', 'unknown'].includes(kind));
+}
+
+function keysOf(node: ShapeNode): DeclaredKeys {
+  return new DeclaredKeys(
+    [...alternatives(node)].flatMap((each) => (each.kind === 'object' ? Object.keys(each.properties) : [])),
+  );
 }
 
 function tagsOf(node: NodeOfKind<'object'>): Member['tags'] {

@@ -1,0 +1,91 @@
+import { type DataObject, Source, setOwn } from '../json/exact-json.js';
+import { depthProblem } from '../json/text-problems.js';
+import { Problem, preview, type Reading, Words } from './reading.js';
+
+/** The source text of an array or object that was put together from flattened keys, and so was never written. */
+export const ASSEMBLED = '';
+
+const STEP = /\.([^.[\]]+)|\[(0|[1-9]\d{0,8})\]|\[(?![\d'"\s-])([^.[\]]+)\]/y;
+const NEST_IT = 'Send it once, as nested JSON.';
+
+/** An array or object that is being put together. Places in an array are numbers. */
+class Branch extends Map<string | number, unknown> {}
+
+/** The first part of a key such as `a[0].b`, if it has more. */
+export function headOf(key: string): string | undefined {
+  const end = key.search(/[.[]/);
+  return end > 0 ? key.slice(0, end) : undefined;
+}
+
+/**
+ * A copy of `object` in which the `flattened` keys, such as `a[0].b`, have become nested values. Gives undefined, and
+ * notes why, if they leave a gap in a list, name a place twice or are no paths.
+ */
+export function nestKeys(object: DataObject, flattened: ReadonlySet<string>, reading: Reading): DataObject | undefined {
+  const { failures } = reading;
+  const top = new Branch();
+  const result: DataObject = {};
+  for (const [key, value] of Object.entries(object)) {
+    if (!flattened.has(key)) {
+      setOwn(result, key, value);
+      continue;
+    }
+    const head = headOf(key) as string;
+    const problem = Object.hasOwn(object, head) ? twice(key) : place(top, head, key, value, reading);
+    if (!problem) continue;
+    note(problem, head, reading);
+    return undefined;
+  }
+  for (const [head, branch] of top as Map<string, Branch>) {
+    const value = assemble(branch);
+    note(value instanceof Problem ? value : undefined, head, reading);
+    setOwn(result, head, value);
+  }
+  return reading.failures > failures ? undefined : result;
+}
+
+function note(problem: Problem | undefined, head: string, reading: Reading): void {
+  const mark = reading.notes.length;
+  if (problem) reading.report(problem);
+  else reading.coerce('flattened_keys');
+  reading.nest(mark, head);
+}
+
+function twice(key: string): Problem {
+  return new Problem('type', 'one value', new Words(`another under the key ${preview(key)}`), NEST_IT);
+}
+
+function place(top: Branch, head: string, key: string, value: unknown, reading: Reading): Problem | undefined {
+  let branch = top;
+  let step: string | number = head;
+  STEP.lastIndex = head.length;
+  for (let depth = reading.depth + 2; STEP.lastIndex < key.length; depth++) {
+    const match = STEP.exec(key);
+    if (!match) return new Problem('unknown_key', 'a nested value', new Words(`the key ${preview(key)}`), NEST_IT);
+    if (depth > reading.limits.maxDepth) return depthProblem(reading.limits);
+    if (!branch.has(step)) branch.set(step, new Branch());
+    const next = branch.get(step);
+    if (!(next instanceof Branch)) return twice(key);
+    branch = next;
+    step = match[1] ?? match[3] ?? Number(match[2]);
+  }
+  if (branch.has(step)) return twice(key);
+  branch.set(step, value);
+  return undefined;
+}
+
+function assemble(branch: Branch): unknown {
+  const steps = [...branch.keys()];
+  const isList = steps.some((step) => typeof step === 'number');
+  if (isList && !steps.every((step) => typeof step === 'number' && step < steps.length)) {
+    const received = new Words(`keys for the places ${preview(steps)}`);
+    return new Problem('type', 'a list with every place from 0 on', received, NEST_IT);
+  }
+  const container = isList ? new Array<unknown>(steps.length) : {};
+  for (const [step, part] of branch) {
+    const value = part instanceof Branch ? assemble(part) : part;
+    if (value instanceof Problem) return value;
+    setOwn(container, String(step), value);
+  }
+  return Source.attach(container, ASSEMBLED);
+}

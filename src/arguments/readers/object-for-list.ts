@@ -1,0 +1,62 @@
+import type { DataObject } from '../json/exact-json.js';
+import type { DeclaredKeys } from './declared-keys.js';
+import type { Attempt, CoercionKind, Reader, Reading } from './reading.js';
+
+/** The keys under which formats that come from XML put a list's items. */
+const WRAPPERS = ['item', 'items'];
+
+/** How the two things that an object may stand for are read. */
+export interface ListReadings {
+  /** The keys that an item declares. */
+  readonly itemKeys: DeclaredKeys;
+  /** Reads a list, or a lone value that is not taken for a wrapper again. */
+  readonly readContent: Reader;
+  /** Reads the object as the one item of a list. */
+  readonly readAsItem: Reader;
+}
+
+/** What an object would hold if it were a list's wrapper. It has a `kind` only if it is a known form of one. */
+interface Wrapping {
+  readonly content: unknown;
+  readonly kind: CoercionKind | undefined;
+}
+
+function wrappingOf(object: DataObject): Wrapping | undefined {
+  const keys = Object.keys(object);
+  if (keys.every((key) => /^\d+$/.test(key))) {
+    const isComplete = keys.every((key, index) => key === String(index));
+    return { content: Object.values(object), kind: isComplete ? 'indexed_object' : undefined };
+  }
+  const key = keys[0] as string;
+  if (keys.length > 1) return undefined;
+  if (WRAPPERS.includes(key)) return { content: object[key], kind: 'wrapped_list' };
+  return Array.isArray(object[key]) ? { content: object[key], kind: undefined } : undefined;
+}
+
+/**
+ * Reads an object that was sent for a list. It may wrap the list, as `{"item": […]}` and `{"0": …, "1": …}` do, or be
+ * its one item. Gives undefined if it could be both, or is neither.
+ */
+export function readObjectForList(object: DataObject, readings: ListReadings, reading: Reading): Attempt | undefined {
+  const { itemKeys, readContent, readAsItem } = readings;
+  const keys = Object.keys(object);
+  // It could be no items, or one that is empty.
+  if (keys.length === 0) return undefined;
+  const isClaimed = keys.some((key) => itemKeys.claims(key));
+  // An open schema takes any object, so one that has none of the item's keys is no evidence of an item.
+  const asItem = isClaimed || itemKeys.isEmpty ? reading.attempt(readAsItem, object) : undefined;
+  const wrapping = wrappingOf(object);
+  if (!wrapping || (isClaimed && !wrapping.kind)) return asItem ?? faultsOf(reading.attempt(readAsItem, object));
+
+  const asWrapper = reading.attempt((content) => {
+    if (wrapping.kind) reading.coerce(wrapping.kind);
+    return readContent(content, reading);
+  }, wrapping.content);
+  if (asItem?.failures === 0) return asWrapper.failures > 0 ? asItem : undefined;
+  if (isClaimed && asWrapper.failures > 0) return asItem;
+  return wrapping.kind ? asWrapper : undefined;
+}
+
+function faultsOf(attempt: Attempt): Attempt | undefined {
+  return attempt.failures > 0 ? attempt : undefined;
+}

@@ -1,0 +1,67 @@
+import { format as formats, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
+import { isContainer } from '../json/exact-json.js';
+import { compilePattern, type Matches } from '../patterns/compile-pattern.js';
+import { formatTest } from '../readers/constraints.js';
+import { mapSubschemas, type SchemaObject, type Subschema } from './subschemas.js';
+
+/**
+ * Validates plain JSON against a normalised schema with @cfworker/json-schema, which would match patterns natively.
+ * It is therefore never shown one: a `pattern` becomes a format of ours, and `patternProperties` become `properties`
+ * for the keys in the value that match.
+ */
+export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']): (value: unknown) => OutputUnit[] {
+  const tests = new Map<string, Matches>();
+  let dependsOnKeys = false;
+
+  function testFor(name: string, make: () => Matches): Matches {
+    if (!tests.has(name)) tests.set(name, make());
+    return tests.get(name) as Matches;
+  }
+
+  function rewrite(given: Subschema, keys: readonly string[]): Subschema {
+    if (typeof given === 'boolean') return given;
+    const { pattern, patternProperties, ...schema } = mapSubschemas(given, '#', (each) => rewrite(each, keys));
+    if (schema.format === 'url') {
+      schema.format = 'absolute URL';
+      testFor('absolute URL', () => formatTest('url') as Matches);
+    }
+    if (typeof pattern === 'string') {
+      testFor(`/${pattern}/`, () => compilePattern(pattern));
+      schema.allOf = [...(schema.allOf ?? []), { format: `/${pattern}/` }];
+    }
+    if (!patternProperties) return schema;
+    dependsOnKeys = true;
+    const properties = new Map(Object.entries(schema.properties ?? {}));
+    for (const [source, each] of Object.entries(patternProperties)) {
+      for (const key of keys.filter(testFor(`/${source}/`, () => compilePattern(source)))) {
+        properties.set(key, { allOf: [properties.get(key) ?? true, each] });
+      }
+    }
+    return { ...schema, properties: Object.fromEntries(properties) };
+  }
+
+  function prepare(keys: readonly string[]): [Schema, Record<string, Schema | boolean>] {
+    const targets = Object.entries($defs ?? {}).map(([name, target]) => [`#/$defs/${name}`, rewrite(target, keys)]);
+    return [rewrite(rule, keys) as Schema, Object.fromEntries(targets)];
+  }
+
+  let prepared: ReturnType<typeof prepare> | undefined;
+  return (value) => {
+    prepared ??= prepare([]);
+    const [schema, lookup] = dependsOnKeys ? prepare([...keysIn(value, new Set())]) : prepared;
+    // The table of formats is shared with every user of the package, so ours stay in it for this one call.
+    for (const [name, test] of tests) formats[name] = test;
+    try {
+      return validate(value, schema, '2020-12', lookup).errors;
+    } finally {
+      for (const name of tests.keys()) delete formats[name];
+    }
+  };
+}
+
+function keysIn(value: unknown, found: Set<string>): Set<string> {
+  if (!isContainer(value)) return found;
+  if (!Array.isArray(value)) for (const key of Object.keys(value)) found.add(key);
+  for (const part of Object.values(value)) keysIn(part, found);
+  return found;
+}
