@@ -33,6 +33,7 @@ export const TOOL_KEYS: Keys<ToolOptions> = {
   needsApproval: 1,
   strict: 1,
   unknownKeys: 1,
+  jsonForString: 1,
   limits: 1,
 };
 const DEFINITION_KEYS = { ...TOOL_KEYS, parameters: 1, returns: 1, execute: 1 } as const;
@@ -48,9 +49,16 @@ async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {})
   throw new ToolRefusedError(spec.name, end);
 }
 
-function decoderFor(spec: Pick<ToolSpec, 'name' | 'parameters' | 'unknownKeys' | 'limits'>): Decoder<Arguments> {
+const DECODER_KEYS = ['unknownKeys', 'jsonForString', 'limits'] as const;
+
+/** The decoder for a tool's parameters and options. */
+export function decoderFor(
+  spec: Pick<ToolSpec, 'name' | 'parameters' | 'makeDecoder' | (typeof DECODER_KEYS)[number]>,
+): Decoder<Arguments> {
+  const { unknownKeys, jsonForString, limits } = spec;
+  const options = { unknownKeys, jsonForString, limits };
   try {
-    return createDecoder(spec.parameters, { unknownKeys: spec.unknownKeys, limits: spec.limits }) as Decoder<Arguments>;
+    return spec.makeDecoder?.(options) ?? (createDecoder(spec.parameters, options) as Decoder<Arguments>);
   } catch (cause) {
     throw new TypeError(`The parameters of the tool "${spec.name}" can't be used. ${(cause as Error).message}`, {
       cause,
@@ -84,7 +92,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
       const changes = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
       const changed: ToolSpec = { ...spec, ...changes };
       const lineage = changed.name === spec.name ? spec.lineage : [...(spec.lineage ?? []), new Set<string>()];
-      const decoder = 'unknownKeys' in changes || 'limits' in changes ? decoderFor(changed) : spec.decoder;
+      const decoder = DECODER_KEYS.some((key) => key in changes) ? decoderFor(changed) : spec.decoder;
       return toolFrom({ ...changed, lineage, decoder });
     },
   };
@@ -93,7 +101,8 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
 
 /** The spec for a definition. */
 export function specFrom<Args, Context>(
-  definition: ToolDefinition<Schema, Args, unknown, Context> & Partial<Pick<ToolSpec, 'source' | 'agent'>>,
+  definition: ToolDefinition<Schema, Args, unknown, Context> &
+    Partial<Pick<ToolSpec, 'source' | 'agent' | 'makeDecoder'>>,
 ): ToolSpec {
   const {
     returns,

@@ -1,4 +1,4 @@
-import type { Decoder, Schema } from '../arguments/decoder.js';
+import type { Decoder, DecoderOptions, Schema } from '../arguments/decoder.js';
 import type { JsonSchema } from '../arguments/schemas/json-schema.js';
 import type { Arguments } from '../diagnostics/record/types.js';
 import type { Check, Tool, ToolContext, ToolOptions, ToolSet } from './tool.js';
@@ -14,6 +14,8 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly name: string;
   readonly parameters: Schema;
   readonly decoder: Decoder<Arguments>;
+  /** Makes the decoder again when its options change, for a tool that has no ordinary one. */
+  readonly makeDecoder?: ((options: DecoderOptions) => Decoder<Arguments>) | undefined;
   readonly outputSchema: JsonSchema | undefined;
   readonly checks: readonly Check<Arguments>[];
   readonly execute: (args: Arguments, call: ToolContext) => unknown;

@@ -32,7 +32,8 @@ export type Check<Args, Context = unknown> = (
 ) => Verdict<Args> | PromiseLike<Verdict<Args>>;
 
 /** How a tool behaves. */
-export interface ToolOptions<Args = unknown, Context = unknown> extends Pick<DecoderOptions, 'unknownKeys' | 'limits'> {
+export interface ToolOptions<Args = unknown, Context = unknown>
+  extends Pick<DecoderOptions, 'unknownKeys' | 'jsonForString' | 'limits'> {
   readonly name?: string;
   readonly description?: string;
   readonly groups?: readonly string[];

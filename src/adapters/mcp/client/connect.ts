@@ -9,6 +9,7 @@ import type { Link } from './link.js';
 import type { ConnectOptions, McpConnection, McpTools } from './options.js';
 import { NO_TIMEOUT_MS, type Remote, remoteTool } from './remote-tool.js';
 import { stdioLink } from './stdio-link.js';
+import { mendToolLists } from './tool-list.js';
 
 const MAX_PAGES = 1000;
 
@@ -54,6 +55,7 @@ async function open(options: ConnectOptions, mode: 'legacy' | 'auto'): Promise<M
   };
   try {
     await client.connect(link.transport, { timeout: Math.min(timeoutMs, NO_TIMEOUT_MS), signal });
+    mendToolLists(link.transport);
     return {
       tools: await toolsOf(remote, signal),
       instructions: client.getInstructions(),

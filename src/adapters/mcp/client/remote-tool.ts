@@ -6,10 +6,16 @@ import {
   SdkErrorCode,
   SdkHttpError,
 } from '@modelcontextprotocol/client';
-import type { Decoded, Decoder, Delivery } from '../../../arguments/decoder.js';
+import {
+  createDecoder,
+  type Decoded,
+  type Decoder,
+  type DecoderOptions,
+  type Delivery,
+} from '../../../arguments/decoder.js';
 import { parseJson } from '../../../arguments/json/parse-json.js';
 import type { JsonSchema } from '../../../arguments/schemas/json-schema.js';
-import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
+import { createTextUnwrapper } from '../../../arguments/unwrap-text.js';
 import type { Arguments } from '../../../diagnostics/record/types.js';
 import { specFrom, toolFrom } from '../../../tools/define-tool.js';
 import { type Failure, fail } from '../../../tools/failure.js';
@@ -21,6 +27,7 @@ import { markNumbers, refuseRounded, withTypedNumbers } from './exact-numbers.js
 import { STREAM_ENDED } from './http-link.js';
 import type { Link } from './link.js';
 import { resultOf } from './remote-result.js';
+import { warn } from './tool-list.js';
 
 /** The longest timeout that the SDK's timer takes. */
 export const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -34,11 +41,14 @@ export interface Remote {
 }
 
 /** The usual decoder, except that it keeps a number which a double can't hold: the server's language may hold it. */
-function keepingDigits(decoder: Decoder<Arguments>, unwrap: TextUnwrapper): Decoder<Arguments> {
+function keepingDigits(schema: JsonSchema, options: DecoderOptions): Decoder<Arguments> {
+  const decoder = createDecoder(schema, options) as Decoder<Arguments>;
+  const unwrap = createTextUnwrapper(schema, options);
   const decode = (raw: unknown, delivery?: Delivery): Decoded<Arguments> => {
-    const { value, coercions } = unwrap(raw, delivery);
+    const unwrapped = unwrap(raw, delivery);
     refuseRounded(raw, delivery);
-    return { value: withTypedNumbers(parseJson(value)) as Arguments, coercions };
+    const value = withTypedNumbers(parseJson(unwrapped.value, options.limits)) as Arguments;
+    return { ...unwrapped, value: decoder.hideInherited?.(value) ?? value };
   };
   return { ...decoder, decode, decodeAsync: decode };
 }
@@ -67,10 +77,8 @@ function failureFor(cause: unknown, link: Link): Failure {
 /** One of a server's tools as one of ours. */
 export function remoteTool({ client, link, prefix, timeoutMs }: Remote, listed: ListedTool): Tool<Arguments> {
   const { name, annotations } = listed;
-  const { schema, unwrap, problem } = readRemoteSchema(listed.inputSchema as JsonSchema);
-  if (problem) {
-    process.emitWarning(`Part of the schema of the MCP tool "${name}" is ignored. ${problem}`, 'OnrecordMcpWarning');
-  }
+  const { schema, problem } = readRemoteSchema(listed.inputSchema as JsonSchema);
+  if (problem) warn(`Part of the schema of the MCP tool "${name}" is ignored. ${problem}`);
   // Without the output schema, the SDK does not turn work that was done into an error over the form of its report.
   const toolDefinition = { name, inputSchema: listed.inputSchema };
 
@@ -87,11 +95,12 @@ export function remoteTool({ client, link, prefix, timeoutMs }: Remote, listed: 
 
   const spec = specFrom({
     name: prefix + name,
-    description: listed.description ?? listed.title,
+    description: listed.description,
     parameters: schema,
     idempotent: annotations?.readOnlyHint === true || annotations?.idempotentHint === true,
     timeoutMs,
     execute,
+    makeDecoder: (options) => keepingDigits(schema, options),
   });
-  return toolFrom({ ...spec, decoder: keepingDigits(spec.decoder, unwrap) });
+  return toolFrom(spec);
 }

@@ -1,6 +1,5 @@
-import { isDataObject } from '../../../arguments/json/exact-json.js';
-import type { JsonSchema } from '../../../arguments/schemas/json-schema.js';
 import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
+import { readListedSchema } from '../listed-schema.js';
 import { readRemoteSchema } from '../remote-schema.js';
 import type { LooseMessage } from '../wire/json-rpc.js';
 
@@ -11,9 +10,10 @@ const MAX_RESTARTS = 3;
 export type AskForPage = (cursor: string | undefined) => Promise<LooseMessage['result']>;
 
 interface Entry {
-  readonly schema: JsonSchema;
+  readonly inputSchema: unknown;
   readonly expiresAt: number;
-  unwrap?: TextUnwrapper;
+  /** Set on first use. Null if the schema has no one reading. */
+  unwrap?: TextUnwrapper | null;
 }
 
 /** What the proxy knows of the server's tools. */
@@ -35,12 +35,19 @@ export class Catalog {
   /** The unwrapper for the schema last seen. */
   unwrapperFor(name: string): TextUnwrapper | undefined {
     const entry = this.#entries.get(name);
-    if (entry && !entry.unwrap) {
-      const { unwrap, problem } = readRemoteSchema(entry.schema);
-      if (problem) this.#log(`${name}: part of its schema is ignored. ${problem}`);
-      entry.unwrap = unwrap;
+    if (entry && entry.unwrap === undefined) entry.unwrap = this.#read(name, entry.inputSchema);
+    return entry?.unwrap ?? undefined;
+  }
+
+  #read(name: string, inputSchema: unknown): TextUnwrapper | null {
+    const listed = readListedSchema(inputSchema);
+    if (!listed.schema) {
+      this.#log(`${name}: its calls are passed on as sent. ${listed.problem}`);
+      return null;
     }
-    return entry?.unwrap;
+    const { unwrap, problem } = readRemoteSchema(listed.schema);
+    if (problem) this.#log(`${name}: part of its schema is ignored. ${problem}`);
+    return unwrap;
   }
 
   /** Forgets every schema, because the list has changed. */
@@ -55,8 +62,7 @@ export class Catalog {
     // From revision 2026-07-28 on, a server says how long its list holds, and tells only subscribers of a change.
     const expiresAt = typeof page.ttlMs === 'number' ? performance.now() + page.ttlMs : Number.POSITIVE_INFINITY;
     for (const tool of page.tools) {
-      if (typeof tool?.name !== 'string' || !isDataObject(tool.inputSchema)) continue;
-      this.#entries.set(tool.name, { schema: tool.inputSchema, expiresAt });
+      if (typeof tool?.name === 'string') this.#entries.set(tool.name, { inputSchema: tool.inputSchema, expiresAt });
     }
   }
 
