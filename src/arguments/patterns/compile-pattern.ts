@@ -19,16 +19,23 @@ export function nativePattern(pattern: string): RegExp {
  */
 export function compilePattern(pattern: string): Matches {
   const native = nativePattern(pattern);
-  let matches: Matches | undefined;
+  // A count such as {1,262144} takes seconds to compile, and matters only to a text that is longer.
+  const counts = [...pattern.matchAll(/,(\d+)\}/g)].map(([, count]) => Number(count)).sort((a, b) => a - b);
+  const tests = new Map<number, Matches>();
   return (text) => {
-    matches ??= linearTest(pattern, native.unicode) ?? ((each) => native.test(each));
+    const longest = counts.find((count) => count >= text.length) ?? Number.POSITIVE_INFINITY;
+    const matches = tests.get(longest) ?? linearTest(pattern, native.unicode, longest) ?? native.test.bind(native);
+    tests.set(longest, matches);
     return matches(text);
   };
 }
 
-/** The linear test of a valid pattern. Undefined if it has a lookaround or a back-reference, or is too large. */
-export function linearTest(pattern: string, unicode: boolean): Matches | undefined {
-  const translated = translatePattern(pattern, unicode);
+/**
+ * The linear test of a valid pattern, for texts up to the length `longest`. Undefined if it has a lookaround or a
+ * back-reference, or is too large.
+ */
+export function linearTest(pattern: string, unicode: boolean, longest = Number.POSITIVE_INFINITY): Matches | undefined {
+  const translated = translatePattern(pattern, unicode, longest);
   if (translated === undefined) return undefined;
   const engine = loadRe2();
   try {

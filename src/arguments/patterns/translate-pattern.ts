@@ -25,8 +25,9 @@ interface Piece {
 /**
  * A valid JavaScript pattern in RE2's syntax, with the same meaning. The two read `\s`, `.`, `\p{…}` and more
  * differently, so every character class is written out. Undefined for what RE2 lacks: lookarounds and back-references.
+ * An upper count of `endlessFrom` or more is left out, which changes nothing for texts up to that length.
  */
-export function translatePattern(pattern: string, unicode: boolean): string | undefined {
+export function translatePattern(pattern: string, unicode: boolean, endlessFrom: number): string | undefined {
   const tokens = [...pattern.matchAll(unicode ? UNICODE_TOKEN : TOKEN)];
   const captures = tokens.flatMap(({ groups }) => (groups?.open && groups.open !== '(?:' ? groups.open : []));
   const outer: Piece[][] = [];
@@ -43,7 +44,7 @@ export function translatePattern(pattern: string, unicode: boolean): string | un
       pieces.push(group);
     } else if (groups.min) {
       const max = groups.comma ? Number(groups.max ?? Number.POSITIVE_INFINITY) : Number(groups.min);
-      const counted = repeat(pieces.pop() as Piece, Number(groups.min), max);
+      const counted = repeat(pieces.pop() as Piece, Number(groups.min), max, max >= endlessFrom);
       if (!counted) return undefined;
       pieces.push(counted);
     } else {
@@ -86,16 +87,17 @@ function shiftUnits(ranges: Ranges): Ranges {
 }
 
 /** A counted piece, as several in a row where the count is more than RE2 takes. Undefined if that is too long. */
-function repeat({ text, weight }: Piece, min: number, max: number): Piece | undefined {
-  // No text is this long, so such a bound is none.
-  const isEndless = max >= 2 ** 30;
+function repeat({ text, weight }: Piece, min: number, max: number, isEndless: boolean): Piece | undefined {
   const most = isEndless ? min : max;
   const step = Math.floor(MAX_COUNT / weight);
   if ((most / step) * text.length > MAX_LENGTH) return undefined;
-  let written = '';
-  for (let done = 0; done < most; done += step) {
-    const count = Math.min(step, most - done);
-    written += `${text}{${Math.max(0, Math.min(count, min - done))},${count}}`;
+  const rest = (most - min) % step;
+  let optional = `${text}{0,${rest}}`;
+  // Each further run is entered only after a full one. Optional runs in a row would all be tried at every character.
+  for (let done = rest; done < most - min; done += step) {
+    optional = `(?:${text}{${step}}${optional}|${text}{0,${step - 1}})`;
   }
+  const needed = `${`${text}{${step}}`.repeat(Math.floor(min / step))}${text}{${min % step}}`;
+  const written = most <= step ? `${text}{${min},${most}}` : needed + optional;
   return { text: `(?:${written}${isEndless ? `${text}*` : ''})`, weight: weight * Math.max(1, Math.min(step, most)) };
 }
