@@ -1,4 +1,4 @@
-import { type DataObject, Source, setOwn } from '../json/exact-json.js';
+import { type DataObject, isContainer, isDataObject, Source, setOwn } from '../json/exact-json.js';
 import { depthProblem } from '../json/text-problems.js';
 import { Problem, preview, type Reading, Words } from './reading.js';
 
@@ -42,6 +42,25 @@ export function nestKeys(object: DataObject, flattened: ReadonlySet<string>, rea
     setOwn(result, head, value);
   }
   return reading.failures > failures ? undefined : result;
+}
+
+/**
+ * Refuses a key such as `a.0` where no list has come of it. A type that takes both arrays and objects does not say
+ * whether the 0 is a place or a key. `sent` has the keys as they came, and `result` is what they were read as.
+ */
+export function refuseUnreadPlaces(sent: DataObject, result: DataObject, reading: Reading): void {
+  const dotted = Object.keys(sent).filter((key) => /\.0(?![^.[])/.test(key) && !Object.hasOwn(result, key));
+  for (const head of new Set(dotted.flatMap((key) => headOf(key) ?? []))) {
+    if (!Object.hasOwn(result, head) || !hasKeyZero(result[head])) continue;
+    const received = new Words('a key with ".0" in it, which could be a place in a list or a key');
+    note(new Problem('type', 'keys that have one reading', received, NEST_IT), head, reading);
+  }
+}
+
+function hasKeyZero(value: unknown): boolean {
+  return (
+    (isDataObject(value) && Object.hasOwn(value, '0')) || (isContainer(value) && Object.values(value).some(hasKeyZero))
+  );
 }
 
 function note(problem: Problem | undefined, head: string, reading: Reading): void {

@@ -1,7 +1,7 @@
 import { isDataObject } from '../json/exact-json.js';
 import { unquote } from '../json/unquote.js';
 import { DeclaredKeys } from './declared-keys.js';
-import { readObjectForList } from './object-for-list.js';
+import { looksWrapped, readObjectForList } from './object-for-list.js';
 import { probeObject } from './object-reader.js';
 import { MAX_ISSUES, Problem, type Reader, type Reading } from './reading.js';
 import { remembering } from './remembering.js';
@@ -29,9 +29,12 @@ export function listReader(rules: ListRules): Reader {
   const readings = { itemKeys: rules.itemKeys ?? new DeclaredKeys([]), readContent: arrayReader(rules, readLone) };
 
   const readOther: Reader = (raw, reading) => {
-    // Where items may be text, an object in quotes is a text like any other.
-    const sent = typeof raw === 'string' && rules.lone === 'text' ? undefined : probeObject(raw, reading);
+    const sent = probeObject(raw, reading);
     if (!sent) return readLone(raw, reading);
+    // Where items may be text, an object in quotes is a text like any other, unless it could also wrap the list.
+    if (typeof raw === 'string' && rules.lone === 'text') {
+      return looksWrapped(sent.value, readings.itemKeys) ? reading.mismatch(A_LIST, raw) : readLone(raw, reading);
+    }
     let asItem: unknown;
     const readAsItem: Reader = () => (asItem = readLone(raw, reading));
     reading.branches++;

@@ -1,4 +1,4 @@
-import type { DataObject } from '../json/exact-json.js';
+import { type DataObject, isDataObject } from '../json/exact-json.js';
 import type { DeclaredKeys } from './declared-keys.js';
 import type { Attempt, CoercionKind, Reader, Reading } from './reading.js';
 
@@ -33,6 +33,13 @@ function wrappingOf(object: DataObject): Wrapping | undefined {
   return Array.isArray(object[key]) ? { content: object[key], kind: undefined } : undefined;
 }
 
+/** Whether an object has a known form of a list's wrapper, and no key that an item declares. */
+export function looksWrapped(value: unknown, itemKeys: DeclaredKeys): boolean {
+  const keys = isDataObject(value) ? Object.keys(value) : [];
+  if (keys.length === 0 || keys.some((key) => itemKeys.claims(key))) return false;
+  return wrappingOf(value as DataObject)?.kind !== undefined;
+}
+
 /**
  * Reads an object that was sent for a list. It may wrap the list, as `{"item": […]}` and `{"0": …, "1": …}` do, or be
  * its one item. Gives undefined if it could be both, or is neither.
@@ -47,12 +54,17 @@ export function readObjectForList(object: DataObject, readings: ListReadings, re
   const asItem = isClaimed || itemKeys.isEmpty ? reading.attempt(readAsItem, object) : undefined;
   const wrapping = wrappingOf(object);
   if (!wrapping || (isClaimed && !wrapping.kind)) return asItem ?? faultsOf(reading.attempt(readAsItem, object));
+  // An open schema would take the inner of two wrappers for the one item.
+  if (!isClaimed && looksWrapped(wrapping.content, itemKeys)) return undefined;
 
   const asWrapper = reading.attempt((content) => {
     if (wrapping.kind) reading.coerce(wrapping.kind);
     return readContent(content, reading);
   }, wrapping.content);
-  if (asItem?.failures === 0) return asWrapper.failures > 0 ? asItem : undefined;
+  // A wrapper around a faulty list, or around nothing, is still more likely a wrapper than an item.
+  const { content, kind } = wrapping;
+  const isFaultyWrapper = !isClaimed && kind === 'wrapped_list' && (Array.isArray(content) || (content ?? '') === '');
+  if (asItem?.failures === 0) return asWrapper.failures > 0 && !isFaultyWrapper ? asItem : undefined;
   if (isClaimed && asWrapper.failures > 0) return asItem;
   return wrapping.kind ? asWrapper : undefined;
 }

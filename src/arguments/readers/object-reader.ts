@@ -1,7 +1,7 @@
 import { foldName } from '../../values/nearest.js';
 import { type DataObject, isDataObject, setOwn } from '../json/exact-json.js';
 import { unquote } from '../json/unquote.js';
-import { headOf, nestKeys } from './flattened-keys.js';
+import { headOf, nestKeys, refuseUnreadPlaces } from './flattened-keys.js';
 import { type Attempt, fits, MAX_ISSUES, Problem, preview, type Reader, type Reading, Words } from './reading.js';
 import { describeMembers, suggest } from './suggestions.js';
 
@@ -53,9 +53,9 @@ export function objectReader(rules: ObjectRules): Reader {
   const unflatten = flattenedKeyReader(rules);
 
   return (raw, reading) => {
-    let object = openObject(raw, reading);
-    if (object && unflatten) object = unflatten(object, reading);
-    if (!object) return raw;
+    const sent = openObject(raw, reading);
+    const object = sent && unflatten ? unflatten(sent, reading) : sent;
+    if (!sent || !object) return raw;
     const { notes, failures } = reading;
     let result = object;
     let position = 0;
@@ -79,6 +79,7 @@ export function objectReader(rules: ObjectRules): Reader {
       if (reading.failures - failures >= MAX_ISSUES) break;
     }
     reading.depth--;
+    if (object !== sent && reading.failures === failures) refuseUnreadPlaces(sent, result, reading);
     return supplied === needed.length ? result : fillMissing({ ...result }, object, needed, reading);
   };
 }

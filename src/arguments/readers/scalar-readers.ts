@@ -40,8 +40,18 @@ const readString: Reader = (raw, reading) => {
   if (reading.refusesJsonForString) return reading.refuse('type', 'a string', raw, SEND_TEXT);
   reading.coerce('json_text');
   reading.missedSource ||= source === undefined;
-  return source ?? writeJson(raw);
+  return source !== undefined && isJson(source) ? source : writeJson(raw);
 };
+
+/** An array or object may have been written loosely, or as a Python literal. */
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /** Whether the value is or holds a number whose text may not be what the model wrote, as `3.1` for `3.10`. */
 function mayBeRespelled(raw: unknown, reading: Reading): boolean {
