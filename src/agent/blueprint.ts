@@ -1,4 +1,5 @@
 import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
+import { refusesJsonForString } from '../arguments/read-input.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions, AnswerCheck } from './options.js';
@@ -21,6 +22,7 @@ const AGENT_KEYS: Keys<AgentOptions> = {
   instructions: 1,
   tools: 1,
   strictTools: 1,
+  jsonForString: 1,
   output: 1,
   checkAnswer: 1,
   prepareStep: 1,
@@ -41,11 +43,12 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   }
   checkKeys('An agent', options, AGENT_KEYS, 'strict');
   requireModel(options.model);
+  refusesJsonForString(options.jsonForString);
   return {
     options: { ...options },
     limits: withSettings(DEFAULT_LIMITS, options),
-    toolbox: new Toolbox(options.tools ?? [], options.strictTools ?? false),
-    output: options.output && createDecoder(options.output, { root: 'value' }),
+    toolbox: new Toolbox(options.tools ?? [], options),
+    output: options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString }),
     answerChecks: [options.checkAnswer ?? []].flat(),
   };
 }

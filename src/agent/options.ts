@@ -77,6 +77,8 @@ export interface AgentOptions<Output = string, Context = unknown, OutputSchema e
   readonly tools?: ToolSet<Context> | undefined;
   /** Asks for the provider's strict mode, for each tool where that loses nothing. */
   readonly strictTools?: boolean | undefined;
+  /** `refuse` refuses an array or object for a string: in the answer, and for each tool with no setting of its own. */
+  readonly jsonForString?: 'accept' | 'refuse' | undefined;
   /** The schema of the final answer: a JSON Schema, a Standard Schema, or a generated type. */
   readonly output?: OutputSchema;
   readonly checkAnswer?: AnswerCheck<Output, Context> | readonly AnswerCheck<Output, Context>[] | undefined;

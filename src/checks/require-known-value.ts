@@ -37,8 +37,8 @@ export function requireKnownValue<Claim>(
     const from = options.from === undefined ? undefined : anyOf(options.from, all);
     const results = all
       .filter((call) => call.succeeded && (from?.matches(call) ?? true))
-      // The note on a correction can quote the very value that was invented.
-      .map((call) => (call.check?.verdict === 'corrected' ? toPlainText(call.result) : call.resultText));
+      // A note before the result can quote the very value that was invented.
+      .map((call) => (call.notice || call.check?.verdict === 'corrected' ? toPlainText(call.result) : call.resultText));
     const values = [typeof pick === 'function' ? pick(claim) : claim[pick]].flat().filter((value) => value != null);
     const invented = values.find((value) => !results.some((result) => mentions(result, value, options.field)));
     if (invented === undefined) return undefined;

@@ -66,6 +66,20 @@ export function decoderFor(
   }
 }
 
+const refusingSpecs = new WeakMap<ToolSpec, ToolSpec>();
+
+/** A tool's spec under an agent's `jsonForString`. The tool's own setting wins. */
+export function withJsonForString(spec: ToolSpec, jsonForString: ToolOptions['jsonForString']): ToolSpec {
+  if (jsonForString !== 'refuse' || spec.jsonForString !== undefined) return spec;
+  const refusing = refusingSpecs.get(spec) ?? {
+    ...spec,
+    jsonForString,
+    decoder: decoderFor({ ...spec, jsonForString }),
+  };
+  refusingSpecs.set(spec, refusing);
+  return refusing;
+}
+
 /** The tool for a spec. */
 export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Result, Context> {
   const spec: ToolSpec = { ...given, lineage: given.lineage ?? [new Set()] };

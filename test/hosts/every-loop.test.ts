@@ -75,6 +75,33 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
     expect(told).toEqual([text, text]);
   });
 
+  describe('a list that is sent for a string', () => {
+    function sending() {
+      const execute = vi.fn(({ to }) => `Sent to ${to}.`);
+      const schema = z.object({ to: z.string() });
+      const setup = {
+        native: { mail: { schema, execute } },
+        own: { post: tool({ name: 'post', parameters: schema, execute }) },
+      };
+      const calls = ['mail', 'post'].map((name) => ({ name, args: { to: ['a', 'b'] } }));
+      return { execute, setup, script: [{ calls }, done] };
+    }
+
+    test('becomes its JSON text, and the model is told so', async () => {
+      const { setup, script } = sending();
+      const { told, record } = await play(script, setup);
+      expect(told).toEqual(Array(2).fill(expect.stringMatching(/^Note: to takes a string\..*Sent to \["a","b"\]\.$/s)));
+      expect(record.toolCalls.map((call) => call.resultText)).toEqual(told);
+    });
+
+    test("is refused with jsonForString: 'refuse'", async () => {
+      const { execute, setup, script } = sending();
+      const { told } = await play(script, { ...setup, jsonForString: 'refuse' });
+      expect(told).toEqual(Array(2).fill(expect.stringContaining('to: expected a string')));
+      expect(execute).not.toHaveBeenCalled();
+    });
+  });
+
   test('a false claim in the next turn is caught', async () => {
     const { report, setup } = review();
     const { record, told, text } = await play([{ calls: [edit('locked')] }, { calls: [claim] }, done], setup);

@@ -29,6 +29,7 @@ export interface Setup {
   native?: Record<string, NativeTool>;
   own?: Record<string, Tool<Loose, unknown, never>>;
   checks?: Record<string, Check<Loose, Loose>>;
+  jsonForString?: 'accept' | 'refuse';
   context?: object;
   signal?: AbortSignal;
   onEvent?: RunObserver;
@@ -45,13 +46,14 @@ const own: Loop = async ({
   native = {},
   own = {},
   checks = {},
+  jsonForString,
   ...options
 }) => {
   const made = Object.entries(native).map(([name, { schema, execute }]) => tool({ name, parameters: schema, execute }));
   const tools = [...made, ...Object.values(own)].map((each: Loose) =>
     checks[each.name] ? each.withCheck(checks[each.name]) : each,
   );
-  const agent = new Agent({ name, model: server.model(), tools, maxRetries: 0 });
+  const agent = new Agent({ name, model: server.model(), tools, jsonForString, maxRetries: 0 });
   return (await (streamed ? agent.stream(input, options).result : agent.run(input, options))).text;
 };
 

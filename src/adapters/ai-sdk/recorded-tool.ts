@@ -79,7 +79,7 @@ export class RecordedTool {
     this.#name = name;
     this.#tool = tool;
     this.#options = options;
-    this.own = ownSpecOf(tool);
+    this.own = ownSpecOf(tool, options);
   }
 
   /** Whether its calls run in this process. */

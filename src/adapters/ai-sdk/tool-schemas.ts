@@ -37,7 +37,7 @@ async function makeDecoder(name: string, { inputSchema }: HostTool, options: Hos
 
 /** The decoder of a tool's arguments. Without one, reading them is left to the AI SDK. */
 export async function decoderFor(name: string, tool: HostTool, options: HostOptions): MaybeDecoder {
-  const own = ownSpecOf(tool);
+  const own = ownSpecOf(tool, options);
   if (own) return own.decoder;
   // A provider's tool can take free text, and its package relies on the schema's own parsing.
   if (tool.type === 'provider' || !tool.inputSchema) return undefined;

@@ -3,14 +3,16 @@ import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import { mapSubschemas, type SchemaObject, type Subschema } from '../../arguments/schemas/subschemas.js';
 import { withDefaults } from '../../arguments/schemas/with-defaults.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import { withJsonForString } from '../../tools/define-tool.js';
 import { SPEC, type ToolSpec } from '../../tools/spec.js';
 import { registerHostName } from '../../tools/tool-reference.js';
 import { messageOf } from '../../values/errors.js';
 import type { HostOptions } from './options.js';
 
-/** The spec behind a host's tool, if it was made from one of ours. */
-export function ownSpecOf(hostTool: object): ToolSpec | undefined {
-  return Reflect.get(hostTool, SPEC);
+/** The spec behind a host's tool, if it was made from one of ours. With `options`, it decodes as they say. */
+export function ownSpecOf(hostTool: object, options?: HostOptions): ToolSpec | undefined {
+  const spec: ToolSpec | undefined = Reflect.get(hostTool, SPEC);
+  return spec && withJsonForString(spec, options?.jsonForString);
 }
 
 /** What one of our tools does in a host that has no `withRecord`, where it can't see the model's own text. */
@@ -40,17 +42,19 @@ export function nativeSpec(name: string, decoder: Decoder<Arguments>): ToolSpec 
 
 /** Makes each schema's decoder once, since hosts offer the same tools at every step. */
 export function decoderCache<Made>(): (key: object, options: HostOptions, make: () => Made) => Made {
-  const caches = { refuse: new WeakMap<object, Made>(), ignore: new WeakMap<object, Made>() };
-  return (key, { unknownKeys = 'refuse' }, make) => {
-    const cache = caches[unknownKeys];
+  const caches: Record<string, WeakMap<object, Made>> = {};
+  return (key, { unknownKeys = 'refuse', jsonForString = 'accept' }, make) => {
+    const variant = `${unknownKeys} ${jsonForString}`;
+    caches[variant] ??= new WeakMap();
+    const cache = caches[variant];
     if (!cache.has(key)) cache.set(key, make());
     return cache.get(key) as Made;
   };
 }
 
 /** A decoder of arguments. */
-export function decoderOf(schema: Schema, { unknownKeys }: HostOptions): Decoder<Arguments> {
-  return createDecoder(schema, { unknownKeys }) as Decoder<Arguments>;
+export function decoderOf(schema: Schema, { unknownKeys, jsonForString }: HostOptions): Decoder<Arguments> {
+  return createDecoder(schema, { unknownKeys, jsonForString }) as Decoder<Arguments>;
 }
 
 /** Tells the developer that a tool gets less than the others do. */
@@ -81,9 +85,9 @@ export function jsonDecoder(toolName: string, readSchema: () => unknown, options
   try {
     const decoder = decoderOf(loosened(readSchema() as SchemaObject) as JsonSchema, options);
     const decodeAsync: Decoder<Arguments>['decodeAsync'] = (raw, delivery) => {
-      const { value, coercions } = decoder.decode(raw, delivery);
+      const decoded = decoder.decode(raw, delivery);
       // A check must see what the tool will: a claim that the model leaves to a default is a claim all the same.
-      return { value: withDefaults(value, decoder.schema as SchemaObject) as Arguments, coercions };
+      return { ...decoded, value: withDefaults(decoded.value, decoder.schema as SchemaObject) as Arguments };
     };
     return { ...decoder, decodeAsync };
   } catch (error) {

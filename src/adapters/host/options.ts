@@ -1,3 +1,4 @@
+import { refusesJsonForString } from '../../arguments/read-input.js';
 import { reviveDiagnostics } from '../../diagnostics/json/revive-record.js';
 import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
 import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
@@ -32,6 +33,8 @@ export interface HostOptions<ChecksOfTools = ChecksByName, Context = unknown>
   readonly context?: Context;
   /** For the host's own tools: `ignore` drops an undeclared key instead of refusing the call. */
   readonly unknownKeys?: ToolOptions['unknownKeys'];
+  /** For each tool that has no `jsonForString` of its own. */
+  readonly jsonForString?: ToolOptions['jsonForString'];
   /** Is given the final record, however the run ended. What it throws becomes a process warning. */
   readonly onRecord?: ((diagnostics: RunDiagnostics) => unknown) | undefined;
 }
@@ -41,6 +44,7 @@ const HOST_KEYS: Keys<HostOptions> = {
   checks: 1,
   context: 1,
   unknownKeys: 1,
+  jsonForString: 1,
   onRecord: 1,
   history: 1,
   onEvent: 1,
@@ -62,6 +66,7 @@ export function readOptions(given: HostOptions<object, unknown>): HostOptions {
   if (unknownKeys !== 'refuse' && unknownKeys !== 'ignore') {
     throw new TypeError(`unknownKeys must be "refuse" or "ignore", not "${unknownKeys}".`);
   }
+  refusesJsonForString(options.jsonForString);
   return { ...options, history: options.history?.map((saved) => reviveDiagnostics(saved)) };
 }
 

@@ -38,7 +38,7 @@ export function specFor(tool: StructuredTool, options: HostOptions): ToolSpec {
   const { name, schema } = tool;
   const decoder = (): Decoder<Arguments> =>
     cached(tool, options, () => jsonDecoder(name, () => toJsonSchema(schema), options));
-  return withChecks(ownSpecOf(tool) ?? nativeSpec(name, decoder()), name, options);
+  return withChecks(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, options);
 }
 
 /** A request's call, as every host's is put. */

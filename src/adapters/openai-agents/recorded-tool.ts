@@ -38,7 +38,7 @@ export function specFor(tool: FunctionTool, options: HostOptions): ToolSpec {
   const { name, parameters } = tool;
   const decoder = (): Decoder<Arguments> =>
     cached(parameters, options, () => jsonDecoder(name, () => parameters, options));
-  return withChecks(ownSpecOf(tool) ?? nativeSpec(name, decoder()), name, options);
+  return withChecks(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, options);
 }
 
 /**

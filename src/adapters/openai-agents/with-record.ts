@@ -135,12 +135,12 @@ function conclude(hostRun: AgentsRun, result: Result): Promise<void> {
 
 async function recordedRun(runner: Runner, run: Run, recording: Recording, ...given: Parameters<Run>): Promise<Result> {
   const [agent, input, options = {}] = given;
-  const { checks, unknownKeys } = recording.options;
+  const { checks, unknownKeys, jsonForString } = recording.options;
   const nested = recording.enclosing !== currentRun();
   if (!nested) requireTools(agent, recording.options);
   const state = input instanceof RunState ? input : undefined;
   const context = state?._context ?? options.context;
-  const hostRun = new AgentsRun(nested ? { checks, unknownKeys } : recording.options, {
+  const hostRun = new AgentsRun(nested ? { checks, unknownKeys, jsonForString } : recording.options, {
     agentName: agent.name,
     inputMessages: messagesOf(input instanceof RunState ? input.history : input),
     context: context instanceof RunContext ? context.context : context,

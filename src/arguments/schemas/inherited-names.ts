@@ -31,12 +31,11 @@ export function inheritedNamesHider(root: SchemaObject): HideInherited | undefin
     const all = [...new Set(schemas.flatMap((schema) => (schema ? facets(schema, root) : [])))];
     if (all.length === 0) return value;
     if (Array.isArray(value)) {
-      return value.map((item, index) =>
-        visit(
-          item,
-          all.map((each) => each.prefixItems?.[index] ?? each.items),
-          hide,
-        ),
+      const schemasAt = (index: number): (Subschema | undefined)[] =>
+        all.map((each) => each.prefixItems?.[index] ?? each.items);
+      return frozenLike(
+        value,
+        value.map((item, index) => visit(item, schemasAt(index), hide)),
       );
     }
     if (!isDataObject(value) && Object.getPrototypeOf(value) !== null) return value;
@@ -54,10 +53,14 @@ export function inheritedNamesHider(root: SchemaObject): HideInherited | undefin
     }
     const absent = INHERITED.filter((name) => !Object.hasOwn(copy, name) && all.some((each) => declares(each, name)));
     if (absent.length > 0) hide(copy, absent);
-    return copy;
+    return frozenLike(value, copy);
   }
 
   return <T>(value: T, hide = withBlanks) => visit(value, [root], hide) as T;
+}
+
+function frozenLike(original: object, copy: object): object {
+  return Object.isFrozen(original) ? Object.freeze(copy) : copy;
 }
 
 function declares({ properties }: SchemaObject, key: string): boolean {

@@ -42,6 +42,7 @@ const CALL_ARGUMENTS = { arguments: 'value', originalArguments: 'value' } satisf
 
 const CALL_NOTES = {
   coercions: { kind: 'safe', path: 'text' } satisfies TableOf<Coercion>,
+  notice: 'text',
   check: { verdict: 'safe', reason: 'text' } satisfies TableOf<CheckRecord>,
   approval: { approvalId: 'safe', approved: 'safe', reason: 'text', via: 'safe' } satisfies TableOf<ApprovalRecord>,
   idempotencyKey: 'safe',

@@ -67,6 +67,8 @@ export interface ToolCallDiagnostics extends Span {
   readonly originalArguments: Arguments | undefined;
   /** Each wrapping that was undone on the way. */
   readonly coercions: readonly Coercion[];
+  /** Present when an array or object was read as a string: what the model is told of that, before the result. */
+  readonly notice?: string;
   /** Null if no check ran. */
   readonly check: CheckRecord | null;
   /** Null if no approval was needed. */

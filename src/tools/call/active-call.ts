@@ -47,6 +47,11 @@ export class ActiveCall {
     return (input as JsonValue | undefined) ?? this.spec.decoder.canonical(raw, delivery).value;
   }
 
+  /** Arguments as the user's code gets them. On a plain copy, an absent `constructor` would read as the inherited one. */
+  exposed(args: Arguments): Arguments {
+    return this.spec.decoder.hideInherited?.(args) ?? args;
+  }
+
   /** Its end, if its run has been aborted. */
   stopped(): CallEnd | undefined {
     const { aborted, reason } = this.request.cancellation;

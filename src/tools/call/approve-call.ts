@@ -106,7 +106,7 @@ async function ask(call: ActiveCall, waits: boolean): Promise<CallResult | undef
   const { entry, spec, request } = call;
   const { cancellation } = request;
   const { name: toolName, needsApproval } = spec;
-  const args = entry?.arguments ?? call.args;
+  const args = call.exposed(entry?.arguments ?? call.args);
   const context = call.contextFor(cancellation);
   if (
     !waits &&

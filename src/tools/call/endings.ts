@@ -101,12 +101,15 @@ export function cutOff(what: string, error: unknown, idempotent: boolean | undef
 /** Puts what the model must know about its arguments before the result. A call that never ran gets no note. */
 export function withNote<End extends CallEnd>(
   end: End,
-  call: Pick<ToolCallDiagnostics, 'check' | 'arguments'> | undefined,
+  call: Pick<ToolCallDiagnostics, 'check' | 'arguments' | 'notice'> | undefined,
 ): End & { readonly note?: string } {
-  if (end.outcome === 'refused' || call?.check?.verdict !== 'corrected') return end;
-  const became = shorten(toPlainText(call.arguments), 2000);
-  const note = `A check corrected this call: ${call.check.reason ?? ''}\nIts arguments became ${became}\n\n`;
-  return { ...end, note, resultText: note + end.resultText };
+  if (end.outcome === 'refused' || !call) return end;
+  let note = call.notice ? `${call.notice}\n\n` : '';
+  if (call.check?.verdict === 'corrected') {
+    const became = shorten(toPlainText(call.arguments), 2000);
+    note += `A check corrected this call: ${call.check.reason ?? ''}\nIts arguments became ${became}\n\n`;
+  }
+  return note ? { ...end, note, resultText: note + end.resultText } : end;
 }
 
 /** A call's end as the output of a `tool-result` part. */

@@ -31,7 +31,8 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
   entry?.cleared();
   try {
     const context = call.contextFor(timed);
-    const running = request.execute ? request.execute(call.args, context) : spec.execute(call.args, context);
+    const args = call.exposed(call.args);
+    const running = request.execute ? request.execute(args, context) : spec.execute(args, context);
     const result = isPromiseLike(running) ? await timed.race(running) : running;
     if (result instanceof Suspension)
       return { ...unapproved(), paused: result.approvals, suspended: result, input: call.input() };

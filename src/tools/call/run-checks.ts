@@ -1,7 +1,7 @@
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import { frozenCopy, mutableCopy } from '../../values/copy.js';
-import type { Check, Refusal, ToolContext, Verdict } from '../tool.js';
+import type { Refusal, ToolContext, Verdict } from '../tool.js';
 import type { ActiveCall } from './active-call.js';
 import type { Cancellation } from './cancellation.js';
 import { refused, refusedOnError } from './endings.js';
@@ -32,7 +32,7 @@ async function checkOnRecord(call: ActiveCall): Promise<CallEnd | undefined> {
   const cancellation = call.timed();
   let end: CallEnd | undefined;
   try {
-    const refusal = await runChecks(call.spec.checks, entry, call.contextFor(cancellation), cancellation);
+    const refusal = await runChecks(call, entry, call.contextFor(cancellation), cancellation);
     end = refusal && refused('check', refusal.refuse);
   } catch (error) {
     end = call.stopped() ?? refusedOnError('check', 'Its check', error);
@@ -46,15 +46,15 @@ async function checkOnRecord(call: ActiveCall): Promise<CallEnd | undefined> {
 
 /** Runs checks in order, each on the arguments as corrected so far, and notes their verdict and corrections on the call. */
 async function runChecks(
-  checks: readonly Check<Arguments>[],
+  active: ActiveCall,
   call: OpenCall,
   context: ToolContext,
   cancellation: Cancellation,
 ): Promise<Refusal | undefined> {
   const reasons: string[] = [];
-  for (const check of checks) {
+  for (const check of active.spec.checks) {
     const args = call.arguments as Arguments;
-    const verdict = readVerdict(await cancellation.race(check(args, call.run.diagnostics, context)));
+    const verdict = readVerdict(await cancellation.race(check(active.exposed(args), call.run.diagnostics, context)));
     if (!verdict) continue;
     if ('refuse' in verdict) return verdict;
     call.originalArguments ??= args;
