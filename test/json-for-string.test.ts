@@ -61,6 +61,14 @@ test('the notice is saved with the record, and is no evidence for a check', asyn
   expect(reviveDiagnostics(viaJson(result.diagnostics)).toolCalls[0].notice).toContain('invented takes a string');
 });
 
+test('a call that is resumed from messages runs with the JSON text, which the model then sees as its own', async () => {
+  const agent = agentWith(mailing, [mailWith({ needsApproval: true })]);
+  const { messages, pendingApprovals } = await agent.run('Go.');
+  const result = await agent.run(viaJson(messages), { approvals: { [pendingApprovals[0].approvalId]: true } });
+  expect(result.diagnostics.toolCalls[0].resultText).toBe('["a","b"]');
+  expect(result.messages[1].content[0].input).toEqual({ to: '["a","b"]' });
+});
+
 describe("an agent's jsonForString", () => {
   test.each([
     ['refuse', undefined, 'refused'],

@@ -156,3 +156,10 @@ test('a path reaches no prototype, and stops at the depth limit', () => {
   expect([Object.keys(value.any), 'x' in value.any, 'x' in {}]).toEqual([['__proto__', 'constructor'], false, false]);
   expect(problems(() => decoder.decode({ [`any${'.a'.repeat(100_000)}`]: 1 }))).toEqual(['any limit']);
 });
+
+test('wrappers in a recursive type are each read once, though each could be an item too', () => {
+  const list = { $ref: '#/$defs/List' };
+  const decoder = createDecoder({ properties: { v: list }, $defs: { List: listOf(open({ item: list })) } });
+  // Two readings at each of 60 levels would never finish.
+  expect(problems(() => decoder.decode(`{"v": ${'{"item":'.repeat(60)}[]${'}'.repeat(61)}`))).not.toEqual([]);
+});
