@@ -3,7 +3,7 @@ import { unquote } from '../json/unquote.js';
 import { DeclaredKeys } from './declared-keys.js';
 import { looksWrapped, readObjectForList } from './object-for-list.js';
 import { probeObject } from './object-reader.js';
-import { MAX_ISSUES, Problem, type Reader, type Reading } from './reading.js';
+import { Doubt, MAX_ISSUES, Problem, type Reader, type Reading } from './reading.js';
 import { remembering } from './remembering.js';
 
 /** What a list holds. */
@@ -40,7 +40,7 @@ export function listReader(rules: ListRules): Reader {
     reading.branches++;
     const attempt = readObjectForList(sent.value, { ...readings, readAsItem }, reading);
     reading.branches--;
-    if (!attempt) return reading.mismatch(A_LIST, raw);
+    if (!attempt) return reading.reject(new Doubt('type', A_LIST, raw), raw);
     // Read as an item, a quoted object is unquoted by the item's own reader.
     if (attempt.value !== asItem) reading.accept(sent);
     const value = reading.accept(attempt);

@@ -1,6 +1,6 @@
 import { type DataObject, isDataObject } from '../json/exact-json.js';
 import type { DeclaredKeys } from './declared-keys.js';
-import type { Attempt, CoercionKind, Reader, Reading } from './reading.js';
+import { type Attempt, type CoercionKind, hasDoubt, type Reader, type Reading } from './reading.js';
 
 /** The keys under which formats that come from XML put a list's items. */
 const WRAPPERS = ['item', 'items'];
@@ -61,6 +61,8 @@ export function readObjectForList(object: DataObject, readings: ListReadings, re
     if (wrapping.kind) reading.coerce(wrapping.kind);
     return readContent(content, reading);
   }, wrapping.content);
+  // A reading that failed only because a part of it has two readings is not ruled out, so the other has not won.
+  if (asItem && (asItem.failures === 0 ? hasDoubt(asWrapper) : hasDoubt(asItem))) return undefined;
   // A wrapper around a faulty list, or around nothing, is still more likely a wrapper than an item.
   const { content, kind } = wrapping;
   const isFaultyWrapper = !isClaimed && kind === 'wrapped_list' && (Array.isArray(content) || (content ?? '') === '');

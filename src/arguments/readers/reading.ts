@@ -68,6 +68,9 @@ export class Problem {
   }
 }
 
+/** The refusal of a value whose reading is in doubt. It does not rule out the reading of a value that holds it. */
+export class Doubt extends Problem {}
+
 /** Stands for a received value that is better told than shown. */
 export class Words {
   readonly text: string;
@@ -238,6 +241,11 @@ function jsonTextNotice(paths: readonly string[]): string {
 /** Whether the value fitted as sent. */
 export function fits(attempt: Attempt): boolean {
   return attempt.failures === 0 && attempt.changes === 0;
+}
+
+/** Whether an attempt met a value, at any depth, whose reading is in doubt. */
+export function hasDoubt(attempt: Attempt): boolean {
+  return attempt.failures > 0 && !visit(attempt.notes, '', (note) => !(note instanceof Doubt));
 }
 
 /** The path of a key or index under `path`. */

@@ -2,7 +2,7 @@ import { isContainer, isDataObject } from '../json/exact-json.js';
 import { sameValue } from '../json/exact-values.js';
 import { enumReader } from './enum-reader.js';
 import { objectReader, openObject } from './object-reader.js';
-import { type Attempt, fits, Problem, type Reader, type Reading } from './reading.js';
+import { type Attempt, Doubt, fits, Problem, type Reader, type Reading } from './reading.js';
 import { remembering } from './remembering.js';
 
 /** One member of a union, with what is known of it before any value comes. */
@@ -83,7 +83,7 @@ function settle(attempts: readonly Attempt[], raw: unknown, reading: Reading): u
   if (first && readable.every((attempt) => sameValue(attempt.value, first.value))) return reading.accept(first);
   if (first) {
     const advice = 'It fits none as sent and could mean several: send it exactly as one of them is declared.';
-    return reading.refuse('type', 'a value of one of the declared types', raw, advice);
+    return reading.reject(new Doubt('type', 'a value of one of the declared types', raw, advice), raw);
   }
   const nearMisses = attempts.filter(isNearMiss);
   if (nearMisses.length > 0) return reading.accept(least(nearMisses, (attempt) => attempt.failures));

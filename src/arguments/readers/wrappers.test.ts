@@ -163,3 +163,18 @@ test('wrappers in a recursive type are each read once, though each could be an i
   // Two readings at each of 60 levels would never finish.
   expect(problems(() => decoder.decode(`{"v": ${'{"item":'.repeat(60)}[]${'}'.repeat(61)}`))).not.toEqual([]);
 });
+
+test.each(['item', '0'])('a doubt about an inner %j does not settle the reading of an outer one', (key) => {
+  const list = { $ref: '#/$defs/List' };
+  const decoder = createDecoder({ properties: { v: list }, $defs: { List: listOf(open({ [key]: list })) } });
+  for (const depth of [2, 3, 4, 5]) {
+    const sent = `{"v": ${`{"${key}":`.repeat(depth)}[]${'}'.repeat(depth + 1)}`;
+    expect(problems(() => decoder.decode(sent))).toEqual(['v type']);
+  }
+});
+
+test('a wrapper is unwrapped although its items declare `item`, if it can be no item itself', () => {
+  const { value } = parameter(listOf(open({ item: { type: 'integer' } })));
+  expect(value('{"item": [{"item": 1}, {"item": 2}]}')).toEqual([{ item: 1 }, { item: 2 }]);
+  expect(value('{"item": 1}')).toEqual([{ item: 1 }]);
+});
