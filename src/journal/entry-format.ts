@@ -64,7 +64,7 @@ export type RunChange =
   /** A step is under way. It has `tools` where `prepareStep` chose them. */
   | { readonly type: 'step'; readonly step: number; readonly tools?: readonly string[] | undefined }
   | Extract<Change, { type: 'turn' | 'answer' | 'message' }>
-  | { readonly type: 'output' | 'cause'; readonly value: JsonValue }
+  | (Extract<Change, { type: 'output' | 'cause' }> & { readonly value: JsonValue })
   | { readonly type: 'wait'; readonly index: number; readonly approvalId: string }
   | { readonly type: 'decision'; readonly decision: ApprovalRecord }
   /** `pause`: every call of the turn that needs a decision has asked for it. */

@@ -1,6 +1,7 @@
 import { readConversation, readInput } from '../agent/run/read-conversation.js';
 import { type Change, RunState } from '../agent/run/run-state.js';
 import { earlierRunsOf } from '../agent/run/sub-agent.js';
+import type { JsonSchema } from '../arguments/schemas/json-schema.js';
 import {
   inputLink,
   reviveCompletion,
@@ -59,6 +60,8 @@ export class JournaledRun extends RunState {
   /** As `saveValue` wrote them. */
   declare output: JsonValue | undefined;
   declare cause: JsonValue | undefined;
+  /** The schema of `output`, if it names a key like an inherited member. */
+  outputSchema: JsonSchema | undefined;
   unmetered = false;
   /** Whether it has nothing left to do but wait for decisions. */
   paused = false;
@@ -164,6 +167,10 @@ export class JournaledRun extends RunState {
         this.step = { step, tools, tick: log.tree.tick, messages: tools && Object.freeze(this.conversation) };
         break;
       }
+      case 'output':
+        this.outputSchema = change.schema;
+        super.apply(change);
+        break;
       case 'wait':
         this.waiting.set(change.approvalId as string, change.index);
         break;

@@ -61,7 +61,7 @@ function saved(change: Change): RunChange[] {
     const { type, index, approvalId } = change;
     return approvalId === undefined ? [] : [{ type, index, approvalId }];
   }
-  return ['value' in change ? { type: change.type, value: saveValue(change.value) } : change];
+  return ['value' in change ? { ...change, value: saveValue(change.value) } : change];
 }
 
 /** A call as it goes on record when its result can't. Its outcome stays true, so that nobody repeats what has happened. */

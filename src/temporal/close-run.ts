@@ -6,6 +6,8 @@ import { answering, stopCalls } from '../agent/run/call-steps.js';
 import type { Change } from '../agent/run/run-state.js';
 import { resultOf } from '../agent/run/steps.js';
 import type { RunError } from '../agent/run-error.js';
+import { inheritedNamesHider } from '../arguments/schemas/inherited-names.js';
+import type { SchemaObject } from '../arguments/schemas/subschemas.js';
 import { reviveToolCall } from '../diagnostics/json/revive-record.js';
 import type { CallEnd } from '../diagnostics/live/open-call.js';
 import { DraftRun } from '../journal/draft-run.js';
@@ -79,7 +81,8 @@ export function durableResultOf(kept: JournaledRun): Answered<unknown> | RunErro
   const { log, conversation, diagnostics } = kept;
   const caused = kept.cause !== undefined && diagnostics.errorType !== 'aborted';
   const cause = caused ? reviveValue(kept.cause ?? null) : undefined;
-  return resultOf({ log, conversation, cause, output: reviveValue(kept.output ?? null) }, diagnostics) as
-    | Answered<unknown>
-    | RunError;
+  const revived = reviveValue(kept.output ?? null);
+  const hideInherited = kept.outputSchema && inheritedNamesHider(kept.outputSchema as SchemaObject);
+  const output = hideInherited ? hideInherited(revived) : revived;
+  return resultOf({ log, conversation, cause, output }, diagnostics) as Answered<unknown> | RunError;
 }

@@ -1,3 +1,4 @@
+import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import { type Message, type ToolOutput, textOf } from '../../diagnostics/record/messages.js';
 import type { RunLog } from '../../diagnostics/record/run-log.js';
 import { deepFreeze } from '../../values/copy.js';
@@ -12,7 +13,9 @@ export type Change =
   /** The latest completion is an answer. */
   | { readonly type: 'answer'; readonly cutOff: boolean }
   | { readonly type: 'message'; readonly message: Message }
-  | { readonly type: 'output' | 'cause'; readonly value: unknown }
+  /** It has its `schema` if that names a key like an inherited member, which a saved copy must hide again. */
+  | { readonly type: 'output'; readonly value: unknown; readonly schema?: JsonSchema | undefined }
+  | { readonly type: 'cause'; readonly value: unknown }
   /** A call of the turn has ended. The last to do so ends the turn. */
   | { readonly type: 'result'; readonly index: number; readonly output: ToolOutput }
   /** A call of the turn is kept for after a pause. */

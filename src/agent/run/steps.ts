@@ -72,7 +72,8 @@ export async function judgeAnswer(context: StepContext): Promise<{ objection?: s
   const judgement = await judge(answer, blueprint, run, cancellation);
   if (judgement.reason === undefined) {
     run.recordOutput(answer.text);
-    return context.commit({}, [{ type: 'output', value: judgement.output }]);
+    const schema = blueprint.output?.hideInherited && blueprint.output.schema;
+    return context.commit({}, [{ type: 'output', value: judgement.output, schema }]);
   }
   const { reason, told, error } = judgement;
   run.refuseAnswer({ sequence: answer.sequence, text: answer.text, reason });
