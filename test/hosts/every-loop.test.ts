@@ -102,6 +102,21 @@ describe.each(cases)('$name, streamed: $streamed', ({ name, loop, streamed }) =>
     });
   });
 
+  test('one of our tools is unwrapped, has no inherited `constructor`, and matches patterns in linear time', async () => {
+    const properties = { constructor: { type: 'string' }, term: { type: 'string', pattern: '^(\\w+\\s?)*$' } } as const;
+    const find = tool({
+      name: 'find',
+      parameters: { type: 'object', properties },
+      execute: (args) => `${args.term} ${typeof args.constructor}`,
+    });
+    const calls = [{ arguments: { term: 'a b' } }, { term: `${'a'.repeat(1000)}!` }].map((args) => ({
+      name: 'find',
+      args,
+    }));
+    const { told } = await play([{ calls }, done], { own: { find } });
+    expect(told).toEqual(['a b undefined', expect.stringContaining('text that matches')]);
+  });
+
   test('a false claim in the next turn is caught', async () => {
     const { report, setup } = review();
     const { record, told, text } = await play([{ calls: [edit('locked')] }, { calls: [claim] }, done], setup);
