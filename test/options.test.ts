@@ -119,6 +119,18 @@ test("an agent's replay throws for any unknown key, as its run does", async () =
   await expect(replay(diagnostics, agent, { unheardOf: 1 })).rejects.toThrow('no option "unheardOf"');
 });
 
+test('a decision warns of a key that has no effect, and still decides', async () => {
+  const approve = () => ({ approved: false, resaon: 'No.', arguments: {} });
+  const tools = [tool({ name: 'pay', needsApproval: true, execute() {} })];
+  const model = scriptedModel([{ calls: [{ name: 'pay' }] }, 'Done.']);
+  const { diagnostics } = await new Agent({ name: 'a', model, tools, approve }).run('Go.');
+  expect(diagnostics.toolCalls[0].approval.approved).toBe(false);
+  expect(warnings()).toEqual([
+    'A decision has no option "resaon". Did you mean "reason"?',
+    expect.stringContaining('A decision has no option "arguments".'),
+  ]);
+});
+
 test('a replay that copies calls warns of no key that we passed ourselves', async () => {
   const find = tool({ name: 'find', parameters: shape.object({}), execute: () => 'found' });
   const model = scriptedModel([{ calls: [{ name: 'find' }] }, 'Done.']);

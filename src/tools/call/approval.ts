@@ -1,5 +1,6 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import type { ApprovalRecord, PendingApproval } from '../../diagnostics/record/types.js';
+import { checkKeys } from '../../values/check-options.js';
 import type { ToolContext } from '../tool.js';
 
 /** Someone's decision on a call. The model is told the reason for a denial. */
@@ -26,9 +27,14 @@ export function requireDecision(value: unknown): asserts value is ApprovalDecisi
   if (typeof approved !== 'boolean') throw new TypeError('A decision is true, false or { approved: boolean, reason }.');
 }
 
+const DECISION_KEYS = { approved: 1, reason: 1, approvalId: 1, toolCallId: 1 } as const;
+
 /** A decision as it goes on record. Anything but a plain yes is a no. */
 export function decided(approvalId: string, decision: ApprovalDecision, via: Decision['via']): ApprovalRecord {
-  const { approved, reason = null } = typeof decision === 'object' && decision ? decision : { approved: decision };
+  const given = typeof decision === 'object' && decision ? decision : { approved: decision };
+  // Someone who adds `arguments` must hear that it edits nothing. A message part has keys of its own.
+  if (via !== 'message') checkKeys('A decision', given, DECISION_KEYS, 'never-throw');
+  const { approved, reason = null } = given;
   return { approvalId, approved: approved === true, reason, ...(via && { via }) };
 }
 
