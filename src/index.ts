@@ -77,6 +77,7 @@ export type { InputMessage, Message } from './diagnostics/record/messages.js';
 export type { TokenUsage } from './diagnostics/record/tokens.js';
 export type {
   ChatCompletionDiagnostics,
+  CompletionWarning,
   PendingApproval,
   RunDiagnostics,
   RunStatus,

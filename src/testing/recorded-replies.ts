@@ -1,7 +1,8 @@
 import type { RunErrorReason } from '../agent/loop.js';
 import type { Fault } from '../agent/model/faults.js';
-import { isCutOff } from '../agent/model/finish-reasons.js';
+import { endingOf } from '../agent/model/finish-reasons.js';
 import type { ModelReply } from '../agent/model/model-caller.js';
+import { standingOf } from '../agent/model/reply.js';
 import type { TurnCall } from '../agent/run/turn.js';
 import type { ArgumentIssue } from '../arguments/argument-error.js';
 import type { OpenRun } from '../diagnostics/live/open-run.js';
@@ -30,6 +31,8 @@ export function copyCompletion(run: OpenRun, recorded: ChatCompletionDiagnostics
   const end = {
     tokens,
     finishReason: recorded.finishReason ?? undefined,
+    rawFinishReason: recorded.rawFinishReason,
+    warnings: recorded.warnings,
     responseModel: recorded.responseModel ?? undefined,
     responseId: recorded.responseId ?? undefined,
   };
@@ -63,7 +66,9 @@ export function nextReply(track: ReplayProgress, run: OpenRun, request: readonly
       sequence,
       calls,
       message: reply.response ?? { role: 'assistant', content: [] },
-      cutOff: isCutOff(reply.finishReason),
+      ...standingOf(
+        endingOf({ unified: reply.finishReason ?? undefined, word: reply.rawFinishReason, hasCalls: false }),
+      ),
       unmetered: reply.tokens.incomplete === true && reply.tokens.totalTokens === 0,
     };
   }

@@ -1,21 +1,43 @@
 import type {
   LanguageModelV4,
   LanguageModelV4CallOptions,
-  LanguageModelV4Content,
+  LanguageModelV4FinishReason,
   LanguageModelV4GenerateResult,
+  LanguageModelV4Message,
   LanguageModelV4StreamPart,
   LanguageModelV4StreamResult,
   LanguageModelV4ToolCall,
+  LanguageModelV4Usage,
 } from '@ai-sdk/provider';
-import { gateway, type LanguageModel, type ToolCallRepairFunction, type ToolSet, wrapLanguageModel } from 'ai';
-import { passesTextThrough } from '../../agent/dialects/delivery.js';
+import {
+  APICallError,
+  gateway,
+  type LanguageModel,
+  type ToolCallRepairFunction,
+  type ToolSet,
+  wrapLanguageModel,
+} from 'ai';
+import { historyFor } from '../../agent/dialects/history.js';
+import { withoutMarkers } from '../../agent/dialects/names.js';
 import { offerTools } from '../../agent/dialects/offer.js';
-import { wasTurnedDown } from '../../agent/model/faults.js';
-import { type Received, StreamReader } from '../../agent/model/read-stream.js';
-import { completionEndOf, type ReadReply, readReply } from '../../agent/model/reply.js';
+import { sendable } from '../../agent/dialects/sendable.js';
+import { explained, wasTurnedDown } from '../../agent/model/faults.js';
+import type { Ending } from '../../agent/model/finish-reasons.js';
+import { type Received, receivedWhole, StreamReader, wantsRawEvents } from '../../agent/model/read-stream.js';
+import { isRejection, replyBehind } from '../../agent/model/rejected-call.js';
+import {
+  completionEndOf,
+  endingIn,
+  faultIn,
+  isClientCall,
+  type ReadReply,
+  readReply,
+} from '../../agent/model/reply.js';
 import { replayableInput } from '../../arguments/replayable-input.js';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
-import { type Admitted, distinctIds, type Target } from '../host/decode-calls.js';
+import type { Message } from '../../diagnostics/record/messages.js';
+import type { CompletionWarning } from '../../diagnostics/record/types.js';
+import { type Admitted, callInText, distinctIds, type Target } from '../host/decode-calls.js';
 import { currentHostRun, type HostRun } from '../host/host-run.js';
 import { withBareFiles } from './messages.js';
 import { NO_RUN, type RecordedTool } from './recorded-tool.js';
@@ -27,14 +49,23 @@ type Part = LanguageModelV4StreamPart;
 const REFUSED = 'refused';
 const refusals = new WeakMap<LanguageModelV4ToolCall, Admitted>();
 
-function isClientCall(part: Part | LanguageModelV4Content): part is LanguageModelV4ToolCall {
-  return part.type === 'tool-call' && !part.providerExecuted;
+const NO_USAGE: LanguageModelV4Usage = {
+  inputTokens: { total: undefined, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
+  outputTokens: { total: undefined, text: undefined, reasoning: undefined },
+};
+
+/** What the AI SDK is handed of a reply. */
+interface Concluded {
+  /** The part to hand over for each call, in the model's order. */
+  readonly calls: Map<object, LanguageModelV4ToolCall>;
+  /** Set if the reply's one call was made up here, to tell the model what it did wrong. */
+  readonly finishReason?: LanguageModelV4FinishReason | undefined;
 }
 
 function handOver(part: LanguageModelV4ToolCall, call: Admitted): LanguageModelV4ToolCall {
   const read = call.target?.spec !== undefined || call.target === undefined;
   const input = call.refusal ? REFUSED : read ? JSON.stringify(call.input) : call.raw;
-  const handed = { ...part, toolCallId: call.id, input };
+  const handed = { ...part, toolCallId: call.id, toolName: call.toolName, input };
   if (call.refusal) refusals.set(handed, call);
   return handed;
 }
@@ -84,6 +115,8 @@ class Exchange {
   readonly #model: LanguageModelV4;
   readonly #params: LanguageModelV4CallOptions;
   readonly #tools: Tools;
+  readonly #offered: ReadonlySet<string>;
+  readonly #warnings: readonly CompletionWarning[];
 
   constructor(model: LanguageModelV4, params: LanguageModelV4CallOptions, tools: Tools) {
     const hostRun = currentHostRun();
@@ -92,81 +125,149 @@ class Exchange {
     this.#hostRun = hostRun;
     this.#completion = hostRun.startCompletion({ model: model.modelId, provider: model.provider, requestMessages });
     this.#model = model;
-    this.#params = params;
     this.#tools = tools;
+    this.#offered = new Set(params.tools?.map(({ name }) => name));
+    const canCall = this.#offered.size > 0 && params.toolChoice?.type !== 'none';
+    const { messages, warnings } = historyFor(model, params.prompt as Message[], canCall);
+    this.#params = { ...params, prompt: messages.map((message) => sendable(message as LanguageModelV4Message, model)) };
+    this.#warnings = warnings;
   }
 
   async generate(): Promise<LanguageModelV4GenerateResult> {
-    const result = await this.#ask(() => this.#model.doGenerate(this.#params));
-    const handed = await this.#conclude(result, false);
-    return { ...result, content: result.content.map((part) => (isClientCall(part) && handed.get(part)) || part) };
+    const result = await this.#completion.within(async () => {
+      try {
+        return await this.#model.doGenerate(this.#params);
+      } catch (error) {
+        return this.#rejectedBy(error);
+      }
+    });
+    const { calls, finishReason } = await this.#conclude(receivedWhole(result));
+    if (!finishReason) {
+      const content = result.content.map((part) => calls.get(part) ?? part);
+      return { ...(result as LanguageModelV4GenerateResult), content };
+    }
+    // Text in which a call was written is not for the caller to take for an answer.
+    const content = [
+      ...result.content.filter(({ type }) => type !== 'text' && type !== 'tool-call'),
+      ...calls.values(),
+    ];
+    return { usage: NO_USAGE, ...result, warnings: result.warnings ?? [], content, finishReason };
   }
 
   async stream(): Promise<LanguageModelV4StreamResult> {
-    const result = await this.#ask(() => this.#model.doStream(this.#params));
+    const includeRawChunks = this.#params.includeRawChunks || wantsRawEvents(this.#model);
+    let result: LanguageModelV4StreamResult;
+    try {
+      result = await this.#completion.within(() => this.#model.doStream({ ...this.#params, includeRawChunks }));
+    } catch (error) {
+      const nothing = new ReadableStream<Part>({ start: (controller) => controller.close() });
+      return { stream: this.#handedOver(nothing, this.#conclude(this.#rejectedBy(error))) };
+    }
     const [ours, theirs] = result.stream.tee();
     const reader = new StreamReader(this.#completion);
     const concluded = reader.read(ours).then(
-      (received) => this.#conclude(received, true),
-      (error: unknown) => void this.#fail(error, reader.received),
+      (received) => this.#conclude(received),
+      (error: unknown) => this.#conclude(this.#rejectedBy(error, reader.received)),
     );
-    // Only the end of a reply tells whether its last call is whole. The calls of a broken reply are dropped.
-    const source = theirs.getReader();
-    let finish: Part | undefined;
-    const stream = new ReadableStream<Part>({
+    return { ...result, stream: this.#handedOver(theirs, concluded, reader) };
+  }
+
+  /** Only the end of a reply tells whether its last call is whole, so calls wait for it. A broken reply's are dropped. */
+  #handedOver(
+    parts: ReadableStream<Part>,
+    concluding: Promise<Concluded>,
+    reader?: StreamReader,
+  ): ReadableStream<Part> {
+    const settled = concluding.catch((error: unknown) => ({ error }));
+    const source = parts.getReader();
+    let finish: Extract<Part, { type: 'finish' }> | undefined;
+    let rejected = false;
+    let failed = false;
+    const passes = (part: Part): boolean => {
+      if (part.type === 'finish') finish = part;
+      if (part.type === 'raw') rejected ||= isRejection(part.rawValue);
+      if (part.type === 'error') failed = true;
+      if (part.type === 'raw') return this.#params.includeRawChunks === true;
+      return part.type === 'error' ? !rejected : part.type !== 'finish' && !isClientCall(part);
+    };
+    return new ReadableStream<Part>({
       async pull(controller) {
         for (let next = await source.read(); !next.done; next = await source.read()) {
-          if (next.value.type === 'finish') finish = next.value;
-          else if (!isClientCall(next.value)) return controller.enqueue(next.value);
+          if (passes(next.value)) return controller.enqueue(next.value);
         }
-        for (const call of (await concluded)?.values() ?? []) controller.enqueue(call);
+        const end = await settled;
+        if ('error' in end) {
+          if (!failed) controller.enqueue({ type: 'error', error: end.error });
+        } else {
+          for (const call of end.calls.values()) controller.enqueue(call);
+          if (end.finishReason) finish = { type: 'finish', usage: NO_USAGE, ...finish, finishReason: end.finishReason };
+        }
         if (finish) controller.enqueue(finish);
         controller.close();
       },
       cancel(reason) {
-        reader.cancel();
+        reader?.cancel();
         return source.cancel(reason);
       },
     });
-    return { ...result, stream };
   }
 
-  async #ask<Result>(request: () => PromiseLike<Result>): Promise<Result> {
-    try {
-      return await this.#completion.within(request);
-    } catch (error) {
-      this.#completion.fail(error, wasTurnedDown(error) ? undefined : {});
-      throw error;
-    }
+  /** The reply behind an error that only says that the model's call was bad. Any other goes on record, and is thrown. */
+  #rejectedBy(thrown: unknown, received?: Received): Received {
+    const reply = replyBehind(thrown, received);
+    if (reply) return reply;
+    const error = explained(thrown, received?.wire);
+    if (received) this.#fail(error, received);
+    else this.#completion.fail(error, wasTurnedDown(error) ? undefined : {});
+    throw error;
   }
 
-  #read(received: Received, streamed: boolean): ReadReply {
-    const reprinted = {
-      whole: !passesTextThrough(this.#model, false),
-      inDeltas: !passesTextThrough(this.#model, streamed),
-    };
-    return readReply(received, { reprinted, toolName: (name) => name, uniqueId: distinctIds() });
+  #read(received: Received, ending: Ending): ReadReply {
+    const toolName = (name: string): string => withoutMarkers(name, (each) => this.#offered.has(each));
+    return readReply(received, ending, { model: this.#model, toolName, uniqueId: distinctIds() });
   }
 
   #fail(error: unknown, received: Received): void {
-    this.#completion.fail(error, { ...completionEndOf(received), response: this.#read(received, true).message });
+    const ending = endingIn(received, this.#model);
+    const response = this.#read(received, ending).message;
+    this.#completion.fail(error, { ...completionEndOf(received, ending, this.#warnings), response });
   }
 
-  /** Puts the reply on record, and gives the part to hand over for each of its calls, in the model's order. */
-  async #conclude(received: Received, streamed: boolean): Promise<Map<object, LanguageModelV4ToolCall>> {
-    const { message, calls } = this.#read(received, streamed);
-    const { unified, raw } = received.finishReason ?? {};
-    if (unified === 'error') this.#fail(new Error(`The reply ended in an error (${raw}).`), received);
-    else this.#completion.succeedWith(completionEndOf(received), message);
+  /** The reply with a call, which is refused, for one that it has in its text. */
+  #withCallInText(received: Received): Received {
+    const { content } = received;
+    if (this.#params.responseFormat?.type === 'json' || content.some(isClientCall)) return received;
+    const call = callInText(content.map((part) => (part.type === 'text' ? part.text : '')).join(''), this.#offered);
+    if (!call) return received;
+    const part = { type: 'tool-call', toolCallId: call.id, toolName: call.toolName, input: call.raw } as const;
+    return { ...received, content: [...content, part], rejection: call.problem };
+  }
+
+  /** Puts the reply on record. @throws APICallError, which the AI SDK retries, if it is no reply. */
+  async #conclude(given: Received): Promise<Concluded> {
+    const ending = endingIn(given, this.#model);
+    const fault = faultIn(given, ending);
+    if (fault) {
+      const error = new APICallError({ message: fault, url: '', requestBodyValues: undefined, isRetryable: true });
+      this.#fail(error, given);
+      // If the package says so too, the AI SDK's result does, and it makes no calls.
+      if (given.finishReason?.unified !== 'error') throw error;
+    }
+    const received = fault ? given : this.#withCallInText(given);
+    const { message, calls } = this.#read(received, ending);
+    this.#completion.succeedWith(completionEndOf(received, ending, this.#warnings), message);
     const targets = new Map<string, Target>();
-    for (const { name } of this.#params.tools ?? []) {
+    for (const name of this.#offered) {
       const tool = this.#tools.get(name);
       const called = calls.some((call) => call.toolName === name);
       targets.set(name, { spec: called ? await tool?.spec() : undefined, elsewhere: !tool?.runsHere });
     }
     const admitted = await this.#hostRun.admit(calls, targets);
     const parts = received.content.filter(isClientCall);
-    return new Map(parts.map((part, index) => [part, handOver(part, admitted[index] as Admitted)]));
+    return {
+      calls: new Map(parts.map((part, index) => [part, handOver(part, admitted[index] as Admitted)])),
+      finishReason: received.rejection ? { unified: 'tool-calls', raw: received.finishReason?.raw } : undefined,
+    };
   }
 }
 

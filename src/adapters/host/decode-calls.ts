@@ -1,3 +1,7 @@
+import { withoutMarkers } from '../../agent/dialects/names.js';
+import { type Arrival, arrival, rejectedArrival } from '../../agent/model/arrived-calls.js';
+import { callWrittenIn, markupProblem } from '../../agent/model/call-markup.js';
+import type { Ending } from '../../agent/model/finish-reasons.js';
 import { cutShort } from '../../agent/run/call-steps.js';
 import type { TurnCall } from '../../agent/run/turn.js';
 import type { Decoded, Decoder } from '../../arguments/decoder.js';
@@ -73,12 +77,23 @@ export function distinctIds(): (providerId: string) => string {
 /** A reply's calls, for a host that hands over the text of each and the reason why the reply ended. */
 export function askedCalls(
   calls: readonly (Pick<AskedCall, 'id' | 'toolName' | 'raw'> & { readonly reprinted: boolean })[],
-  cutOff: boolean,
+  ending: Ending,
+  offered: ReadonlySet<string>,
 ): AskedCall[] {
   const distinct = distinctIds();
-  return calls.map(({ id, toolName, raw, reprinted }, index) => {
-    const cut = cutOff && index === calls.length - 1;
-    const doubtful = cut && (reprinted || raw.trim() === '{}');
-    return { id: distinct(id), toolName, raw, delivery: { reprinted, cutOff: cut }, doubtful };
-  });
+  return calls.map(({ id, toolName, raw, reprinted }, index) => ({
+    id: distinct(id),
+    toolName: withoutMarkers(toolName, (name) => offered.has(name)),
+    ...arrival(raw, reprinted, index === calls.length - 1 ? ending.last : 'whole'),
+  }));
+}
+
+/**
+ * The call that a reply without calls has in its text, if it names an offered tool. A host has no way to send an answer
+ * back, so the model hears of it as a call that was refused.
+ */
+export function callInText(text: string, offered: ReadonlySet<string>): (AskedCall & Arrival) | undefined {
+  const toolName = callWrittenIn(text, (name) => (offered.has(name) ? name : undefined));
+  if (toolName === undefined || !offered.has(toolName)) return undefined;
+  return { id: distinctIds()(''), toolName, ...rejectedArrival('', markupProblem(toolName)) };
 }

@@ -1,6 +1,7 @@
 import { type BaseMessageLike, coerceMessageLikeToMessage } from '@langchain/core/messages';
 import { AIMessage, type BaseMessage, ToolMessage } from 'langchain';
 import type { AssistantPart, Message } from '../../diagnostics/record/messages.js';
+import { wellFormed } from '../../values/well-formed.js';
 
 /** A message's text, with a note of its kind in the place of each file. */
 export function textOf({ content }: BaseMessage): string {
@@ -25,6 +26,14 @@ export function messageOf(message: BaseMessage): Message {
     ({ id = '', name, args }): AssistantPart => ({ type: 'tool-call', toolCallId: id, toolName: name, input: args }),
   );
   return { role: 'assistant', content: [...said, ...calls] };
+}
+
+/** A message without half an emoji, for which providers refuse the request. One that has none is the same object. */
+export function sendable(message: BaseMessage): BaseMessage {
+  const content = wellFormed(message.content);
+  return content === message.content
+    ? message
+    : Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content });
 }
 
 /** The messages in an agent's input. A command that resumes it has none. */

@@ -6,16 +6,19 @@ import {
   type ToolCallRequest,
   ToolMessage,
 } from 'langchain';
+import { rejectedArrival } from '../../agent/model/arrived-calls.js';
+import { replyBehind as replyBehindError } from '../../agent/model/rejected-call.js';
+import { isClientCall } from '../../agent/model/reply.js';
 import { replayableInput } from '../../arguments/replayable-input.js';
-import type { Target } from '../host/decode-calls.js';
+import { type AskedCall, callInText, distinctIds, type Target } from '../host/decode-calls.js';
 import { currentHostRun, type HostRun } from '../host/host-run.js';
 import { ownSpecOf } from '../host/host-tools.js';
 import { isChecked } from '../host/options.js';
 import { failCompletion } from '../host/replies.js';
-import { messageOf } from './messages.js';
+import { messageOf, sendable } from './messages.js';
 import { toolMessageOf } from './own-tools.js';
 import { callNative, callOf, callOwn, isClientTool, specFor } from './recorded-tool.js';
-import { callsIn, completionEndOf, refusalIn, withCalls } from './reply.js';
+import { callsIn, completionEndOf, faultIn, refusalIn, withCalls } from './reply.js';
 
 /** The name of the middleware that shows an agent to have been through `withRecord`. */
 export const OUTERMOST = 'onrecord-order';
@@ -39,6 +42,13 @@ function modelIdOf(model: object): string {
     _defaultConfig,
   } = model as { model?: unknown; modelName?: string; _defaultConfig?: { model?: string } };
   return typeof id === 'string' ? id : (modelName ?? _defaultConfig?.model ?? model.constructor.name);
+}
+
+/** The call that a provider has rejected, if that is all that an error says. */
+function rejectedCallIn(error: unknown): AskedCall | undefined {
+  const { content = [], rejection = '' } = replyBehindError(error, undefined) ?? {};
+  const call = content.find(isClientCall);
+  return call && { id: distinctIds()(''), toolName: call.toolName, ...rejectedArrival(call.input, rejection) };
 }
 
 /** Sits outside all other middleware, where it sees every call come and go, so that none is waited for in vain. */
@@ -76,11 +86,16 @@ export function recordMiddleware(rethrow: boolean): AgentMiddleware {
       const sent = [...(request.systemMessage.text ? [request.systemMessage] : []), ...request.messages];
       const completion = hostRun.startCompletion({ model, requestMessages: sent.map(messageOf) });
       let response: AIMessage | { messages: BaseMessage[] };
+      let rejected: AskedCall | undefined;
       try {
-        response = await completion.within(() => handler(request));
+        response = await completion.within(() => handler({ ...request, messages: request.messages.map(sendable) }));
       } catch (error) {
-        failCompletion(completion, error);
-        throw error;
+        rejected = rejectedCallIn(error);
+        if (!rejected) {
+          failCompletion(completion, error);
+          throw error;
+        }
+        response = new AIMessage('');
       }
       // With a structured answer, LangChain gives the messages that led to it, and makes none of their calls.
       if (!AIMessage.isInstance(response)) {
@@ -90,7 +105,16 @@ export function recordMiddleware(rethrow: boolean): AgentMiddleware {
         completion.succeed(reply && { ...completionEndOf(reply), response: messageOf(reply) });
         return response as AIMessage;
       }
-      const calls = callsIn(response, model);
+      const fault = faultIn(response);
+      if (fault) {
+        const error = new Error(fault);
+        completion.fail(error, { ...completionEndOf(response), response: messageOf(response) });
+        throw error;
+      }
+      const offered = new Set(request.tools.filter(isClientTool).map(({ name }) => name));
+      const calls = rejected ? [rejected] : callsIn(response, model, offered);
+      const inText = calls.length === 0 ? callInText(response.text, offered) : undefined;
+      if (inText) calls.push(inText);
       const asWritten = withCalls(
         response,
         calls.map((call) => ({ ...call, input: replayableInput(call.raw) })),

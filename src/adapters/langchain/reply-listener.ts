@@ -6,6 +6,8 @@ export interface Written {
   readonly id?: string | undefined;
   readonly name?: string | undefined;
   args?: string | undefined;
+  /** How many deltas it came in, where they were heard. */
+  pieces?: number;
 }
 
 /** What LangChain tells its callbacks of a reply, and leaves out of the message. */
@@ -45,6 +47,7 @@ export class ReplyListener extends BaseCallbackHandler {
     if (event === 'content-block-start' && content?.type === 'tool_call_chunk') calls.set(index, { ...content });
     else if (call && delta?.type === 'tool-call-delta') call.args = (call.args ?? '') + (delta.args ?? '');
     else if (call && typeof delta?.fields?.args === 'string') call.args = delta.fields.args;
+    if (call && (delta?.args || delta?.fields?.args)) call.pieces = (call.pieces ?? 0) + 1;
   }
 
   override handleLLMEnd({ generations }: LLMResult, runId: string): void {

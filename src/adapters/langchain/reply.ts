@@ -1,7 +1,9 @@
 import type { InvalidToolCall, ToolCall } from '@langchain/core/messages';
 import { AIMessage } from 'langchain';
-import { passesTextThrough } from '../../agent/dialects/delivery.js';
-import { finishReasonOf, isCutOff } from '../../agent/model/finish-reasons.js';
+import { canBeOwnText } from '../../agent/dialects/delivery.js';
+import { argumentsText } from '../../agent/model/arrived-calls.js';
+import { type Ending, endingOf, whyNoReply } from '../../agent/model/finish-reasons.js';
+import { fieldsOf } from '../../agent/model/wire.js';
 import type { CompletionEnd } from '../../diagnostics/live/builder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import { identityOf } from '../../values/identity.js';
@@ -27,8 +29,8 @@ function responsesItems({ response_metadata: { output } }: AIMessage): Responses
   return Array.isArray(output) ? output : [];
 }
 
-function writtenCalls(message: AIMessage): readonly Written[] {
-  const chunks: Written[] = Reflect.get(message, 'tool_call_chunks') ?? [];
+/** The calls in the fields that LangChain copies from OpenAI's two APIs. */
+function copiedCalls(message: AIMessage): readonly Written[] {
   const chat = (message.additional_kwargs.tool_calls ?? []).map(({ id, function: call }) => ({
     id,
     name: call?.name,
@@ -37,7 +39,25 @@ function writtenCalls(message: AIMessage): readonly Written[] {
   const responses = responsesItems(message)
     .filter(({ type }) => type === 'function_call')
     .map(({ call_id: id, name, arguments: args }) => ({ id, name, args }));
-  return [chunks, chat, responses, overheardOf(message).calls ?? []].find((calls) => calls.length > 0) ?? [];
+  return chat.length > 0 ? chat : responses;
+}
+
+function writtenCalls(message: AIMessage): readonly Written[] {
+  const chunks: Written[] = Reflect.get(message, 'tool_call_chunks') ?? [];
+  return [chunks, copiedCalls(message), overheardOf(message).calls ?? []].find((calls) => calls.length > 0) ?? [];
+}
+
+/**
+ * The texts that are known to be as the provider sent them. A stream's chunks alone are no evidence, since some packages
+ * write them from arguments that they have parsed. Such a text comes in one piece, and in no field of the provider's.
+ */
+function textsAsSent(message: AIMessage): Set<unknown> {
+  const blocks = typeof message.content === 'string' ? [] : message.content;
+  return new Set([
+    ...copiedCalls(message).map(({ args }) => args),
+    ...blocks.map((block) => block.type === 'tool_use' && block.input),
+    ...(overheardOf(message).calls ?? []).map(({ args, pieces = 0 }) => pieces > 1 && args),
+  ]);
 }
 
 /** The calls as LangChain has parsed them, or failed to. */
@@ -46,11 +66,41 @@ function parsedCalls({ tool_calls = [], invalid_tool_calls = [], content }: AIMe
   return [...tool_calls, ...(invalid_tool_calls.length > 0 ? invalid_tool_calls : (blocks as InvalidToolCall[]))];
 }
 
+function endingIn(message: AIMessage): Ending {
+  const metadata = metadataOf(message);
+  const { finish_reason, stop_reason, stopReason, finishReason, messageStop, incomplete_details, status } = metadata;
+  const words = [
+    fieldsOf(incomplete_details).reason,
+    finish_reason,
+    stop_reason,
+    stopReason,
+    fieldsOf(messageStop).stopReason,
+    finishReason,
+    status,
+  ];
+  const wordOf = (...candidates: unknown[]): string | undefined =>
+    candidates.find((word): word is string => typeof word === 'string' && word !== '');
+  return endingOf({
+    word: wordOf(...words),
+    upstreamWord: wordOf(metadata.native_finish_reason),
+    // A stream that just stops has no reason, and LangChain takes it for a finished one.
+    wordExpected: metadata.model_provider === 'openai' || metadata.model_provider === 'anthropic',
+    hasCalls: parsedCalls(message).length > 0,
+  });
+}
+
+/** Why a message is no reply, so that none of it counts; undefined if it is one. */
+export function faultIn(message: AIMessage): string | undefined {
+  const answers =
+    /\S/.test(message.text) || message.contentBlocks.some(({ type }) => /^(?:image|audio|file)$/.test(type));
+  return whyNoReply(endingIn(message), parsedCalls(message).length > 0 ? 'call' : answers ? 'answer' : 'nothing');
+}
+
 /** What the record keeps of a reply besides its message. */
 export function completionEndOf(message: AIMessage): CompletionEnd {
   const usage = message.usage_metadata;
-  const { finish_reason, stop_reason, stopReason, finishReason, status, model_name, model } = metadataOf(message);
-  const hasCalls = parsedCalls(message).length > 0;
+  const { model_name, model } = metadataOf(message);
+  const ending = endingIn(message);
   // Provider packages write zeros for a usage that never came.
   const reported = usage && usage.input_tokens + usage.output_tokens > 0;
   return {
@@ -62,7 +112,8 @@ export function completionEndOf(message: AIMessage): CompletionEnd {
           reasoningTokens: usage.output_token_details?.reasoning,
         }
       : undefined,
-    finishReason: finishReasonOf(finish_reason ?? stop_reason ?? stopReason ?? finishReason ?? status, hasCalls),
+    finishReason: ending.reason,
+    rawFinishReason: ending.word,
     responseModel: (model_name ?? model) as string | undefined,
     responseId: message.id,
   };
@@ -72,17 +123,12 @@ export function completionEndOf(message: AIMessage): CompletionEnd {
  * A reply's calls in the model's order, those that LangChain could not parse too. LangChain's own `args` have rounded
  * numbers and, in a stream, brackets that it closed, so they are used only where the text is gone.
  */
-export function callsIn(message: AIMessage, modelId: string): AskedCall[] {
+export function callsIn(message: AIMessage, modelId: string, offered: ReadonlySet<string>): AskedCall[] {
   const written = writtenCalls(message);
-  const provider = metadataOf(message).model_provider;
-  const streamed = Reflect.has(message, 'tool_call_chunks') || !!overheardOf(message).calls?.length;
-  const verbatim = passesTextThrough(
-    { provider: provider === 'anthropic' ? 'anthropic.messages' : 'openai.chat', modelId },
-    streamed,
-  );
-  // Other packages write a stream's chunks from arguments that they have parsed.
-  const exact =
-    verbatim && (provider === 'openai' || provider === 'anthropic' || !!message.additional_kwargs.tool_calls);
+  const format = metadataOf(message).model_provider === 'anthropic' ? 'anthropic' : undefined;
+  const models = [modelId, completionEndOf(message).responseModel ?? ''];
+  const credible = models.every((id) => canBeOwnText({ provider: '', modelId: id }, format));
+  const asSent = textsAsSent(message);
   const calls = parsedCalls(message);
   const left = new Set(written);
   const read = calls.map((call) => {
@@ -92,19 +138,13 @@ export function callsIn(message: AIMessage, modelId: string): AskedCall[] {
     return {
       id: call.id ?? '',
       toolName: call.name ?? '',
-      raw: typeof text === 'string' ? text : JSON.stringify(call.args ?? {}),
-      reprinted: typeof text !== 'string' || !exact,
+      raw: typeof text === 'string' ? text : argumentsText(text ?? call.args ?? {}),
+      reprinted: typeof text !== 'string' || !credible || !asSent.has(text),
       rank: same ? written.indexOf(same) : written.length,
     };
   });
-  const { finishReason } = completionEndOf(message);
-  // A stream that just stops has no reason, and LangChain takes it for a finished one.
-  const cutOff =
-    isCutOff(finishReason) || (finishReason === undefined && (provider === 'openai' || provider === 'anthropic'));
-  return askedCalls(
-    read.sort((a, b) => a.rank - b.rank),
-    cutOff,
-  );
+  read.sort((a, b) => a.rank - b.rank);
+  return askedCalls(read, endingIn(message), offered);
 }
 
 /** The reply with each call's arguments as LangChain is to have them, in every place from which it sends them back. */

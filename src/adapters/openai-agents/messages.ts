@@ -1,4 +1,5 @@
 import type { AgentInputItem } from '@openai/agents';
+import { argumentsText } from '../../agent/model/arrived-calls.js';
 import { replayableInput } from '../../arguments/replayable-input.js';
 import type { AssistantPart, Message, TextPart } from '../../diagnostics/record/messages.js';
 import { toPlainText } from '../../values/plain-json.js';
@@ -26,7 +27,12 @@ function assistantParts(item: AgentInputItem): AssistantPart[] {
   switch (item.type) {
     case 'function_call':
       return [
-        { type: 'tool-call', toolCallId: item.callId, toolName: item.name, input: replayableInput(item.arguments) },
+        {
+          type: 'tool-call',
+          toolCallId: item.callId,
+          toolName: item.name,
+          input: replayableInput(argumentsText(item.arguments)),
+        },
       ];
     case 'reasoning':
       return [{ type: 'reasoning', text: joined(item.rawContent ?? item.content) }];

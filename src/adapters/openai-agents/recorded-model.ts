@@ -1,14 +1,22 @@
-import type { AgentOutputItem, Model, ModelProvider, ModelRequest, protocol, StreamEvent } from '@openai/agents';
-import { passesTextThrough } from '../../agent/dialects/delivery.js';
-import { finishReasonOf, isCutOff } from '../../agent/model/finish-reasons.js';
+import {
+  type AgentOutputItem,
+  type Model,
+  type ModelProvider,
+  type ModelRequest,
+  type ModelResponse,
+  type StreamEvent,
+  Usage,
+} from '@openai/agents';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
 import { currentCall } from '../../diagnostics/live/scope.js';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
-import { askedCalls, type Target } from '../host/decode-calls.js';
+import { wellFormed } from '../../values/well-formed.js';
+import type { AskedCall, Target } from '../host/decode-calls.js';
 import { failCompletion } from '../host/replies.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { messagesOf, replyOf } from './messages.js';
 import { specFor } from './recorded-tool.js';
+import { ReplyReader } from './reply-reader.js';
 
 type Details = Record<string, number> | Record<string, number>[] | undefined;
 
@@ -24,14 +32,6 @@ interface Response {
   readonly responseId?: string;
   readonly id?: string;
   readonly providerData?: object;
-}
-
-/** The fields of OpenAI's two APIs that the SDK does not pass on by itself. */
-interface RawReply {
-  readonly model?: string;
-  readonly status?: string;
-  readonly choices?: readonly { readonly finish_reason?: string | null }[];
-  readonly response?: { readonly usage?: { input_tokens?: number; output_tokens?: number } };
 }
 
 const PROVIDERS: Readonly<Record<string, string>> = {
@@ -62,73 +62,92 @@ function tokensOf({
   };
 }
 
+/** A request without half an emoji. A model of the AI SDK is also asked for the provider's own events. */
+function sendable(request: ModelRequest, ofAiSdk: boolean): ModelRequest {
+  const { input, systemInstructions, modelSettings } = request;
+  const providerData = { includeRawChunks: true, ...modelSettings.providerData };
+  return {
+    ...request,
+    ...wellFormed({ input, systemInstructions }),
+    modelSettings: ofAiSdk ? { ...modelSettings, providerData } : modelSettings,
+  };
+}
+
 /** One request to a model on its way through the SDK. */
 class Exchange {
   readonly completion: OpenCompletion;
   readonly #hostRun: AgentsRun;
   readonly #request: ModelRequest;
-  readonly #provider: string | undefined;
-  #responseModel: string | undefined;
-  #finishReason: string | undefined;
-  #tokens: ReportedTokens | undefined;
+  readonly reply: ReplyReader;
+  /** The request as the model is to have it. */
+  readonly sent: ModelRequest;
 
   constructor(hostRun: AgentsRun, model: Model, request: ModelRequest) {
     const className = model.constructor.name;
     this.#hostRun = hostRun;
     this.#request = request;
-    this.#provider = PROVIDERS[className];
+    this.reply = new ReplyReader(this.#offered(), request.outputType !== 'text');
+    this.sent = sendable(request, className === 'AiSdkModel');
     this.completion = hostRun.startCompletion({
       // The Chat Completions model keeps its name private.
       model: names.get(model) ?? Reflect.get(model, '_model') ?? className,
-      provider: this.#provider,
+      provider: PROVIDERS[className],
       requestMessages: messagesOf(request.input, request.systemInstructions),
     });
     hostRun.replying = true;
   }
 
-  /** Takes note of the provider's own reply, or of one of its events. */
-  see(raw: RawReply | undefined): void {
-    const usage = raw?.response?.usage;
-    this.#responseModel ??= raw?.model;
-    this.#finishReason = raw?.choices?.[0]?.finish_reason ?? this.#finishReason ?? raw?.status;
-    if (usage) this.#tokens = { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens };
-  }
-
   fail(error: unknown): void {
     this.#hostRun.replying = false;
-    failCompletion(this.completion, error, this.#tokens);
+    failCompletion(this.completion, error, this.reply.interimTokens);
   }
 
   /** Puts the reply on record, and gives its items with the arguments of each call as the SDK is to have them. */
   async conclude(response: Response): Promise<AgentOutputItem[]> {
     const hostRun = this.#hostRun;
-    const items = response.output.filter((item) => item.type === 'function_call');
     hostRun.replying = false;
-    this.see(response.providerData);
-    const finishReason = finishReasonOf(this.#finishReason, items.length > 0);
-    const identity = { provider: this.#provider ?? '', modelId: this.#responseModel ?? '' };
-    const reprinted = !passesTextThrough(identity, false);
-    // The SDK takes a Chat Completions stream that just stops for a finished one.
-    const cutOff = isCutOff(finishReason) || (this.#provider === 'openai.chat' && finishReason === undefined);
-    const calls = askedCalls(
-      items.map((item) => ({ id: item.callId, toolName: item.name, raw: item.arguments, reprinted })),
-      cutOff,
-    );
-    this.completion.succeed({
-      response: replyOf(response.output),
+    const { output, calls, end, fault } = this.reply.read(response.output, response.providerData);
+    const items = output.filter((item) => item.type === 'function_call');
+    const recorded = {
+      ...end,
+      response: replyOf(output),
       tokens: tokensOf(response.usage),
-      finishReason,
-      responseModel: this.#responseModel,
       responseId: response.responseId ?? response.id,
-    });
-    const admitted = await hostRun.admit(calls, this.#targets(items));
-    return response.output.map((item) => {
+    };
+    if (fault) {
+      this.completion.fail(fault, recorded);
+      // The SDK asks again after a reply that has no items.
+      return [];
+    }
+    this.completion.succeed(recorded);
+    const admitted = await hostRun.admit(calls, this.#targets(calls));
+    return output.map((item) => {
       const call = item.type === 'function_call' ? admitted[items.indexOf(item)] : undefined;
-      return call ? ({ ...item, callId: call.id, arguments: JSON.stringify(call.input) } as AgentOutputItem) : item;
+      if (!call) return item;
+      return {
+        ...item,
+        callId: call.id,
+        name: call.toolName,
+        arguments: JSON.stringify(call.input),
+      } as AgentOutputItem;
     });
   }
 
-  #targets(items: readonly protocol.FunctionCallItem[]): Map<string, Target> {
+  /** The response that stands for an error which only says that the model's call was bad. Any other is thrown. */
+  async rejectedBy(error: unknown): Promise<ModelResponse> {
+    const output = this.reply.rejectedBy(error);
+    if (!output) throw error;
+    const usage = new Usage();
+    return { usage, output: await this.conclude({ usage, output }) };
+  }
+
+  #offered(): Set<string> {
+    const { tools, handoffs } = this.#request;
+    const functions = tools.flatMap((tool) => (tool.type === 'function' ? tool.name : []));
+    return new Set([...functions, ...handoffs.map(({ toolName }) => toolName)]);
+  }
+
+  #targets(calls: readonly AskedCall[]): Map<string, Target> {
     const targets = new Map<string, Target>(
       this.#request.handoffs.map(({ toolName }) => [toolName, { elsewhere: true }]),
     );
@@ -136,7 +155,7 @@ class Exchange {
     for (const tool of tools) {
       // Tools of different namespaces can share a name. Each is then decoded when it is called, by its own schema.
       const known = tools.filter(({ name }) => name === tool.name).length === 1;
-      const called = items.some(({ name }) => name === tool.name);
+      const called = calls.some(({ toolName }) => toolName === tool.name);
       targets.set(tool.name, known && called ? { spec: specFor(tool, this.#hostRun.options) } : {});
     }
     return targets;
@@ -150,11 +169,16 @@ function exchangeFor(model: Model, request: ModelRequest): Exchange | undefined 
   return new Exchange(hostRun, model, request);
 }
 
-async function* recordedEvents(exchange: Exchange, events: AsyncIterable<StreamEvent>): AsyncIterable<StreamEvent> {
+async function* recordedEvents(
+  exchange: Exchange,
+  events: AsyncIterable<StreamEvent>,
+  wantsRaw: boolean,
+): AsyncIterable<StreamEvent> {
   let failure: unknown = new Error('The stream ended before the reply did.');
   try {
     for await (const event of events) {
-      if (event.type === 'model') exchange.see(event.event);
+      if (event.type === 'model') exchange.reply.see(event.event);
+      if (event.type === 'model' && event.event?.type === 'raw' && !wantsRaw) continue;
       if (event.type === 'output_text_delta') exchange.completion.delta('text-delta', event.delta);
       if (event.type !== 'response_done') yield event;
       else {
@@ -164,7 +188,8 @@ async function* recordedEvents(exchange: Exchange, events: AsyncIterable<StreamE
     }
   } catch (error) {
     failure = error;
-    throw error;
+    const { usage, output } = await exchange.rejectedBy(error);
+    yield { type: 'response_done', response: { id: '', usage, output } } as StreamEvent;
   } finally {
     // It changes nothing once the reply is on record.
     exchange.fail(failure);
@@ -180,8 +205,12 @@ export function watchModel(model: Model | string | undefined): void {
     const exchange = exchangeFor(model, request);
     if (!exchange) return getResponse.call(model, request);
     try {
-      const response = await exchange.completion.within(() => getResponse.call(model, request));
-      return { ...response, output: await exchange.conclude(response) };
+      return await exchange.completion
+        .within(async () => getResponse.call(model, exchange.sent))
+        .then(
+          async (response) => ({ ...response, output: await exchange.conclude(response) }),
+          (error: unknown) => exchange.rejectedBy(error),
+        );
     } catch (error) {
       exchange.fail(error);
       throw error;
@@ -189,8 +218,9 @@ export function watchModel(model: Model | string | undefined): void {
   });
   replace(model, 'getStreamedResponse', (request) => {
     const exchange = exchangeFor(model, request);
-    const events = getStreamedResponse.call(model, request);
-    return exchange ? recordedEvents(exchange, events) : events;
+    if (!exchange) return getStreamedResponse.call(model, request);
+    const wantsRaw = request.modelSettings.providerData?.includeRawChunks === true;
+    return recordedEvents(exchange, getStreamedResponse.call(model, exchange.sent), wantsRaw);
   });
 }
 

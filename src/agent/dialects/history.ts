@@ -1,15 +1,58 @@
-import type { Message } from '../../diagnostics/record/messages.js';
+import { type Message, type MessagePart, partsOf } from '../../diagnostics/record/messages.js';
+import type { CompletionWarning } from '../../diagnostics/record/types.js';
+import { toPlainText } from '../../values/plain-json.js';
 import { isMistral, type ModelIdentity } from './model-family.js';
 import { withResultFilesShown } from './result-files.js';
 
-const BRIDGE: Message = Object.freeze({ role: 'assistant', content: 'I have the results.' });
+const BRIDGE: Message = Object.freeze({
+  role: 'assistant',
+  content: [{ type: 'text' as const, text: 'I have the results.' }],
+});
 
-/** The conversation in an order and form that the model's provider accepts. A message that can stay is the same object. */
-export function historyFor(model: ModelIdentity, messages: readonly Message[]): readonly Message[] {
-  const shown = withResultFilesShown(model, messages);
-  if (!isMistral(model)) return shown;
-  // Mistral refuses a user's message straight after results, which is how a conversation goes on after a failed run.
-  return shown.flatMap((message, index) =>
-    message.role === 'user' && shown[index - 1]?.role === 'tool' ? [BRIDGE, message] : [message],
+/** A conversation as it is to be sent, and what had to be left out of it. */
+export interface History {
+  readonly messages: readonly Message[];
+  readonly warnings: readonly CompletionWarning[];
+}
+
+function inWords(part: MessagePart): unknown[] {
+  const text = (words: string): MessagePart => ({ type: 'text', text: words });
+  if (part.type === 'tool-call')
+    return [text(`[Call ${part.toolCallId}: ${part.toolName} with ${toPlainText(part.input)}]`)];
+  if (part.type !== 'tool-result') return part.type.startsWith('tool-approval') ? [] : [part];
+  const { output } = part;
+  const kind = output.type.startsWith('error') ? 'Error' : 'Result';
+  const label = `[${kind} of call ${part.toolCallId}, from the tool ${part.toolName} and not from the user]`;
+  if (output.type === 'execution-denied') return [text(`${label}\n${output.reason ?? 'Approval was denied.'}`)];
+  if (output.type !== 'content') return [text(`${label}\n${toPlainText(output.value)}`)];
+  const asInput = output.value.map((item) =>
+    item.type === 'file-url' ? { type: 'file', data: item.url, mediaType: item.mediaType } : item,
   );
+  return [text(label), ...asInput];
+}
+
+/** Bedrock takes calls and results only in a request with tools, so its package would drop them from any other. */
+function withCallsInWords(messages: readonly Message[]): readonly Message[] {
+  return messages.flatMap((message) => {
+    const parts = partsOf(message);
+    if (!parts.some(({ type }) => type.startsWith('tool-'))) return message;
+    const content = parts.flatMap(inWords);
+    const role = message.role === 'tool' ? 'user' : message.role;
+    return content.length > 0 ? ({ ...message, role, content } as Message) : [];
+  });
+}
+
+/**
+ * The conversation in an order and form that the model's provider accepts. A message that can stay is the same object.
+ * @param canCall The request offers tools, and lets the model call them.
+ */
+export function historyFor(model: ModelIdentity, conversation: readonly Message[], canCall: boolean): History {
+  const { messages: shown, warnings } = withResultFilesShown(model, conversation);
+  const messages = model.provider === 'amazon-bedrock' && !canCall ? withCallsInWords(shown) : shown;
+  if (!isMistral(model)) return { messages, warnings };
+  // Mistral refuses a user's message straight after results, which is how a conversation goes on after a failed run.
+  const bridged = messages.flatMap((message, index) =>
+    message.role === 'user' && messages[index - 1]?.role === 'tool' ? [BRIDGE, message] : [message],
+  );
+  return { messages: bridged, warnings };
 }

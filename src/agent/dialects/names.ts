@@ -10,6 +10,21 @@ export interface NameMap {
 
 const maxLength = 64;
 
+const MARKER = /<[|｜][^<>|｜]{1,40}[|｜]>|<\/?tool_call>|\[(?:TOOL_CALLS|ARGS)\]|\s+/;
+const BESIDE_MARKER = /^(?:(?:assistant)?(?:commentary|analysis|final)?(?:json)?)$/;
+
+/**
+ * The offered name in one that has a piece of the model's own call format stuck to it, as `weather<|channel|>commentary`
+ * and `functions.weather:0` have. A name with anything else in it comes back unchanged, since that may be another tool's.
+ */
+export function withoutMarkers(name: string, isOffered: (name: string) => boolean): string {
+  if (typeof name !== 'string' || isOffered(name)) return name;
+  const pieces = name.split(MARKER).filter((piece) => isOffered(piece) || !BESIDE_MARKER.test(piece));
+  const [piece = ''] = pieces;
+  const bare = isOffered(piece) ? piece : piece.replace(/^(?:to=)?functions\.(.+?)(?::\d+)?$/, '$1');
+  return pieces.length === 1 && isOffered(bare) ? bare : name;
+}
+
 /**
  * Maps names one to one. An acceptable name stays, another loses the characters at fault, and a digest is added only
  * where that would be ambiguous. The order of `offered` makes no difference.
@@ -47,6 +62,6 @@ export function mapNames(offered: readonly string[], startsAnyhow: boolean): Nam
 
   return {
     providerName: (name) => forth.get(name) ?? (clean(name) === name && !back.has(name) ? name : distinct(name)),
-    toolName: (providerName) => back.get(providerName) ?? providerName,
+    toolName: (providerName) => back.get(withoutMarkers(providerName, (name) => back.has(name))) ?? providerName,
   };
 }

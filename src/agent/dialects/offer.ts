@@ -1,5 +1,6 @@
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider';
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
+import { wellFormed } from '../../values/well-formed.js';
 import { geminiSchema } from './gemini-schema.js';
 import { anthropicSchema, neutralSchema } from './lenient-schema.js';
 import { familyOf, type ModelFamily, type ModelIdentity } from './model-family.js';
@@ -32,6 +33,7 @@ function remembered<T>(rewrite: (schema: SchemaNode) => T): (schema: JsonSchema)
   };
 }
 
+const sendable = remembered(wellFormed);
 const neutral = remembered(neutralSchema);
 const lenientSchemas: Readonly<Record<ModelFamily, (schema: JsonSchema) => SchemaNode>> = {
   openai: neutral,
@@ -105,9 +107,10 @@ export function offerTools(model: ModelIdentity, tools: readonly OfferedTool[]):
         type: 'function',
         name: names.providerName(tool.name),
         // Bedrock refuses an empty description.
-        ...(tool.description !== '' && { description: tool.description }),
-        inputSchema: (granted[index] ??
-          lenientSchemas[family](tool.inputSchema)) as LanguageModelV4FunctionTool['inputSchema'],
+        ...(tool.description !== '' && { description: wellFormed(tool.description) }),
+        inputSchema: sendable(
+          granted[index] ?? lenientSchemas[family](tool.inputSchema),
+        ) as LanguageModelV4FunctionTool['inputSchema'],
         ...(strict !== undefined && { strict }),
       };
     }),

@@ -1,5 +1,8 @@
 import { messageOf } from '../../values/errors.js';
 import type { Stop } from '../loop.js';
+import { fieldsOf, tryJson, Wire } from './wire.js';
+
+const OBJECT_ARGUMENTS = 'ObjectArgumentsError';
 
 /** A model call that failed, and whether another try could go better. */
 export interface Fault extends Stop {
@@ -8,18 +11,15 @@ export interface Fault extends Stop {
   readonly retryAfterMs?: number | undefined;
 }
 
-/** The fields of the AI SDK's `APICallError`, read by name so that any release of it will do. */
-interface ProviderError {
-  readonly isRetryable?: unknown;
-  readonly statusCode?: unknown;
-  readonly responseHeaders?: Readonly<Record<string, string | undefined>>;
+// The fields of the AI SDK's `APICallError` are read by name, so that any release of it will do. The gateway's errors
+// have it as their cause.
+function fromResponse(error: unknown, key: 'responseHeaders' | 'responseBody'): unknown {
+  const fields = fieldsOf(error);
+  return fields[key] ?? fieldsOf(fields.cause)[key];
 }
 
-function fieldsOf(error: unknown): ProviderError {
-  return typeof error === 'object' && error !== null ? error : {};
-}
-
-function retryAfterMs({ responseHeaders: headers = {} }: ProviderError): number | undefined {
+function retryAfterMs(error: unknown): number | undefined {
+  const headers = fieldsOf(fromResponse(error, 'responseHeaders')) as Readonly<Record<string, string | undefined>>;
   const after = headers['retry-after'] ?? '';
   const readings = [
     Number.parseFloat(headers['retry-after-ms'] ?? ''),
@@ -36,17 +36,29 @@ export function wasTurnedDown(error: unknown): boolean {
   return typeof statusCode === 'number' && statusCode >= 400;
 }
 
+/** The body of the response that a package made an error of, if it is JSON. */
+export function bodyBehind(error: unknown): unknown {
+  return tryJson(fromResponse(error, 'responseBody'));
+}
+
+/** An error that names the cause, where a package could only say that the response is not valid. */
+export function explained(error: unknown, wire: Wire | undefined): unknown {
+  if (!(wire ?? new Wire(bodyBehind(error))).objectArguments) return error;
+  const message =
+    "The host sent a call's `arguments` as an object, and the provider package takes only JSON text there. Have the host send text, or give the package a `fetch` that converts it.";
+  return Object.assign(new Error(message, { cause: error }), { name: OBJECT_ARGUMENTS });
+}
+
 /** @param midway The provider had taken the request and begun to answer, so the request itself was fine. */
 export function faultOf(error: unknown, midway: boolean): Fault {
-  const fields = fieldsOf(error);
-  const { isRetryable, statusCode } = fields;
+  const { isRetryable, statusCode, name } = fieldsOf(error);
   const accepted = midway || (typeof statusCode === 'number' && statusCode < 300);
   const status = wasTurnedDown(error) ? ` with HTTP ${statusCode}` : '';
   return {
     reason: 'model_error',
     message: `The model call failed${status}: ${messageOf(error)}`,
     error,
-    retryable: isRetryable === true || (accepted && !wasTurnedDown(error)),
-    retryAfterMs: retryAfterMs(fields),
+    retryable: isRetryable === true || (accepted && !wasTurnedDown(error) && name !== OBJECT_ARGUMENTS),
+    retryAfterMs: retryAfterMs(error),
   };
 }

@@ -2,12 +2,12 @@ import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provid
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { type Message, partsOf, textOf } from '../../diagnostics/record/messages.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
-import { passesTextThrough } from '../dialects/delivery.js';
 import type { Step } from '../run/requests.js';
-import { type Fault, faultOf, wasTurnedDown } from './faults.js';
+import { explained, type Fault, faultOf, wasTurnedDown } from './faults.js';
 import { Prompter } from './prompt.js';
-import { lacksEnding, type Received, StreamReader } from './read-stream.js';
-import { completionEndOf, type ReadReply, type ReplyContext, readReply } from './reply.js';
+import { type Received, receivedWhole, StreamReader, wantsRawEvents } from './read-stream.js';
+import { replyBehind } from './rejected-call.js';
+import { completionEndOf, endingIn, faultIn, type ReadReply, type ReplyContext, readReply } from './reply.js';
 
 /** A reply that is on record. */
 export interface ModelReply extends ReadReply {
@@ -52,6 +52,7 @@ export class ModelCaller {
     const model = step.model as LanguageModelV4;
     const { prompter, context } = this.#setUpFor(step);
     const options = this.#optionsFor(step, prompter);
+    const { warnings } = prompter;
     const cancellation = timeoutMs === undefined ? runCancellation : runCancellation.child(timeoutMs);
     if (cancellation.possible) options.abortSignal = cancellation.signal;
     const completion = run.startSealedCompletion({ model: model.modelId, provider: model.provider }, step.request);
@@ -64,27 +65,34 @@ export class ModelCaller {
             return reader.read(stream);
           })
         : model.doGenerate(options);
+    const accept = (reply: Received): ModelReply => {
+      const ending = endingIn(reply, model);
+      const fault = faultIn(reply, ending);
+      if (fault) throw new Error(fault);
+      const read = readReply(reply, ending, context);
+      const end = completionEndOf(reply, ending, warnings);
+      completion.succeedWith(end, read.message);
+      const unmetered = end.tokens?.inputTokens === undefined && end.tokens?.outputTokens === undefined;
+      return { ...read, sequence: completion.sequence, unmetered };
+    };
 
     try {
       if (cancellation.aborted) throw cancellation.reason;
       received = await cancellation.race(completion.within(ask));
-      if (received.finishReason?.unified === 'error')
-        throw new Error(`The reply ended in an error (${received.finishReason.raw}).`);
-      if (received.content.length === 0 && lacksEnding(received)) throw new Error('The response held no reply.');
-      const { message, calls, cutOff } = readReply(received, context);
-      const end = completionEndOf(received);
-      completion.succeedWith(end, message);
-      const unmetered = end.tokens?.inputTokens === undefined && end.tokens?.outputTokens === undefined;
-      return { message, calls, cutOff, sequence: completion.sequence, unmetered };
+      if (!reader) received = receivedWhole(received);
+      return accept(received);
     } catch (thrown) {
       reader?.cancel();
-      const error = cancellation.aborted ? cancellation.reason : thrown;
-      const response = received?.content
-        ? readReply(received, { ...context, uniqueId: (id) => id }).message
-        : undefined;
+      const rejected = cancellation.aborted ? undefined : replyBehind(thrown, received);
+      if (rejected) return accept(rejected);
+      const error = cancellation.aborted ? cancellation.reason : explained(thrown, received?.wire);
+      const ending = received?.content && endingIn(received, model);
+      const response = received && ending && readReply(received, ending, { ...context, uniqueId: (id) => id }).message;
       completion.fail(
         error,
-        !received && wasTurnedDown(error) ? undefined : { ...completionEndOf(received ?? {}), response },
+        !received && wasTurnedDown(error)
+          ? undefined
+          : { ...completionEndOf(received ?? {}, ending, warnings), response },
       );
       const fault: Fault = cancellation.timedOut
         ? { reason: 'timeout', message: `The model gave no reply within ${timeoutMs} ms.`, error, retryable: true }
@@ -101,7 +109,7 @@ export class ModelCaller {
     const offer = toolbox.offerTo(model);
     if (this.#last?.prompter.model === model && this.#last.prompter.offer === offer) return this.#last;
     const context: ReplyContext = {
-      reprinted: { whole: !passesTextThrough(model, false), inDeltas: !passesTextThrough(model, true) },
+      model,
       toolName: (name) => offer.toolName(name),
       uniqueId: (id) => this.#uniqueId(id),
     };
@@ -112,10 +120,10 @@ export class ModelCaller {
   #optionsFor({ settings, request }: Step, prompter: Prompter): LanguageModelV4CallOptions {
     const { offer } = prompter;
     const toolChoice = settings?.toolChoice ?? 'auto';
-    const options: LanguageModelV4CallOptions = { prompt: prompter.promptFor(request) };
+    const canCall = offer.tools.length > 0 && toolChoice !== 'none';
+    const options: LanguageModelV4CallOptions = { prompt: prompter.promptFor(request, canCall) };
     if (settings) Object.assign(options, settings, { toolChoice: undefined });
-    // The provider's own events hold the usage of a stream that breaks. Vercel's gateway would send each one twice.
-    if (this.#streamed && prompter.model.provider !== 'gateway') options.includeRawChunks = true;
+    if (this.#streamed && wantsRawEvents(prompter.model)) options.includeRawChunks = true;
     if (offer.tools.length === 0) return options;
     options.tools = offer.tools;
     options.toolChoice =

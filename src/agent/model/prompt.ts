@@ -8,9 +8,11 @@ import {
   partsOf,
   type ToolOutput,
 } from '../../diagnostics/record/messages.js';
+import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import { callIdsFor } from '../dialects/call-ids.js';
 import { historyFor } from '../dialects/history.js';
 import type { Offer } from '../dialects/offer.js';
+import { sendable } from '../dialects/sendable.js';
 import type { LanguageModel } from './language-model.js';
 
 type Version = LanguageModel['specificationVersion'];
@@ -113,6 +115,8 @@ function convertMessage(message: Message, target: Target): LanguageModelV4Messag
 export class Prompter {
   readonly model: LanguageModel;
   readonly offer: Offer;
+  /** What the latest prompt had to leave out. */
+  warnings: readonly CompletionWarning[] = [];
   readonly #target: Target;
   #messages: readonly Message[] = [];
   #length = 0;
@@ -128,9 +132,13 @@ export class Prompter {
     };
   }
 
-  /** @param request Sealed messages. An array that comes again must only have grown. */
-  promptFor(request: readonly Message[]): LanguageModelV4Message[] {
-    const messages = historyFor(this.model, request);
+  /**
+   * @param request Sealed messages. An array that comes again must only have grown.
+   * @param canCall The request offers tools, and lets the model call them.
+   */
+  promptFor(request: readonly Message[], canCall: boolean): LanguageModelV4Message[] {
+    const { messages, warnings } = historyFor(this.model, request, canCall);
+    this.warnings = warnings;
     const converted = this.#converted;
     const known = this.#messages;
     const reusable = this.#length - 1;
@@ -148,6 +156,6 @@ export class Prompter {
   }
 
   #convert(messages: readonly Message[], index: number): LanguageModelV4Message {
-    return convertMessage(messages[index] as Message, this.#target);
+    return sendable(convertMessage(messages[index] as Message, this.#target), this.model);
   }
 }

@@ -4,16 +4,29 @@ import type {
   LanguageModelV4StreamPart,
 } from '@ai-sdk/provider';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
+import type { ProviderOptions } from '../../diagnostics/record/messages.js';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
+import { isSummary } from './answer-text.js';
+import { pairWithWire } from './arrived-calls.js';
 import { interimTokens } from './usage.js';
+import { tryJson, Wire } from './wire.js';
 
 /** A reply, whole or as far as it has come. */
-export interface Received extends Partial<Pick<LanguageModelV4GenerateResult, 'finishReason' | 'usage' | 'response'>> {
+export interface Received
+  extends Partial<
+    Pick<LanguageModelV4GenerateResult, 'finishReason' | 'usage' | 'response' | 'warnings' | 'structuredOutputText'>
+  > {
   content: LanguageModelV4Content[];
+  /** What the provider itself sent, where its package shows that. */
+  wire?: Wire | undefined;
   /** Calls whose arguments began to arrive, and that the provider never declared complete. */
   unfinished?: Set<LanguageModelV4Content>;
-  /** Calls whose arguments are exactly the deltas that arrived, and so were never parsed on the way. */
-  spelledOut?: Set<LanguageModelV4Content>;
+  /** Calls that the provider sent and its package left out, because their arguments are not JSON. */
+  withheld?: Set<LanguageModelV4Content>;
+  /** The deltas of each finished call, joined. */
+  spelled?: Map<LanguageModelV4Content, string>;
+  /** What is wrong with the reply's call, if that is known before it is read. */
+  rejection?: string;
   /** What the provider reported before its final usage. */
   interimTokens?: ReportedTokens | undefined;
 }
@@ -26,27 +39,46 @@ class BrokenStreamError extends Error {
   override readonly name = 'BrokenStreamError';
 }
 
-/** Whether the provider never said that the reply was over. Packages put that in three ways. */
-export function lacksEnding({ finishReason }: Received): boolean {
+/**
+ * Whether to ask a stream for the provider's own events. They show what its package did to the calls, and hold the usage
+ * of a stream that breaks. Vercel's gateway would send each one twice.
+ */
+export function wantsRawEvents({ provider }: { readonly provider: string }): boolean {
+  return provider !== 'gateway';
+}
+
+/** A whole response as a reply, with the evidence that its body holds. */
+export function receivedWhole(result: Received): Received {
+  const body = result.response?.body;
+  return body === undefined ? result : { ...result, wire: new Wire(body) };
+}
+
+/** Whether the provider never said that the reply was over. Packages put that in four ways. */
+export function lacksEnding({ finishReason, wire }: Received): boolean {
   if (!finishReason || finishReason.unified === 'interrupted') return true;
-  return finishReason.unified === 'other' && finishReason.raw === undefined;
+  if (finishReason.raw !== undefined) return false;
+  return (
+    finishReason.unified === 'other' ||
+    (finishReason.unified === 'tool-calls' && wire?.format === 'chat' && !wire.finish)
+  );
 }
 
 /** Builds from a stream's parts the same reply that a whole response gives, and tells observers of the deltas. */
 export class StreamReader {
-  readonly received: Required<Pick<Received, 'unfinished' | 'spelledOut'>> & Received = {
+  readonly received: Required<Pick<Received, 'unfinished' | 'spelled'>> & Received = {
     content: [],
     unfinished: new Set(),
-    spelledOut: new Set(),
+    spelled: new Map(),
   };
-  readonly #completion: OpenCompletion;
+  readonly #completion: OpenCompletion | undefined;
   readonly #texts = new Map<string, Text>();
   readonly #calls = new Map<string, Call>();
   #reader: ReadableStreamDefaultReader<LanguageModelV4StreamPart> | undefined;
   #error: { error: unknown } | undefined;
   #cancelled = false;
 
-  constructor(completion: OpenCompletion) {
+  /** @param completion Is told of the deltas. */
+  constructor(completion?: OpenCompletion) {
     this.#completion = completion;
   }
 
@@ -55,9 +87,15 @@ export class StreamReader {
     const reader = stream.getReader();
     this.#reader = reader;
     if (this.#cancelled) this.cancel();
-    for (let next = await reader.read(); !next.done; next = await reader.read()) this.#take(next.value);
+    for (let next = await reader.read(); !next.done; next = await reader.read()) this.take(next.value);
+    return this.end();
+  }
+
+  /** The reply, once its last part is in. @throws the stream's error, or one of our own if it just stopped. */
+  end(): Received {
     if (this.#error) throw this.#error.error;
     if (lacksEnding(this.received)) throw new BrokenStreamError('The stream ended before the reply did.');
+    this.#addWithheld();
     return this.received;
   }
 
@@ -67,7 +105,23 @@ export class StreamReader {
     this.#reader?.cancel().catch(() => undefined);
   }
 
-  #take(part: LanguageModelV4StreamPart): void {
+  // The model must hear of such a call, or its reply would pass for an answer. It never runs, since it may also have
+  // been left out by middleware.
+  #addWithheld(): void {
+    const { received } = this;
+    const calls = received.content.filter((part) => part.type === 'tool-call');
+    if (received.wire?.format !== 'chat' || received.wire.calls.length <= calls.length) return;
+    const known = new Set(pairWithWire(calls, received.wire.calls).values());
+    for (const written of received.wire.calls) {
+      if (known.has(written) || !written.name || tryJson(written.text) !== undefined) continue;
+      const call: Call = { type: 'tool-call', toolCallId: written.id, toolName: written.name, input: written.text };
+      received.content.push(call);
+      received.withheld = (received.withheld ?? new Set()).add(call);
+    }
+  }
+
+  /** Takes in one part. */
+  take(part: LanguageModelV4StreamPart): void {
     const { received } = this;
     switch (part.type) {
       case 'text-start':
@@ -87,7 +141,7 @@ export class StreamReader {
         if (part.providerMetadata) text.providerMetadata = part.providerMetadata;
         if (part.type === 'text-delta' || part.type === 'reasoning-delta') {
           text.text += part.delta;
-          this.#completion.delta(part.type, part.delta);
+          if (!isSummary(text.providerMetadata as ProviderOptions)) this.#completion?.delta(part.type, part.delta);
         }
         break;
       }
@@ -115,8 +169,9 @@ export class StreamReader {
         const started = [...received.unfinished].find((call) => (call as Call).toolCallId === part.toolCallId);
         if (started) received.content[received.content.indexOf(started)] = part;
         else received.content.push(part);
-        if (started) received.unfinished.delete(started);
-        if ((started as Call | undefined)?.input === part.input) received.spelledOut.add(part);
+        if (!started) break;
+        received.unfinished.delete(started);
+        received.spelled.set(part, (started as Call).input);
         break;
       }
       case 'tool-result':
@@ -128,7 +183,12 @@ export class StreamReader {
         // That one announces the stream. It is no part of the reply, and a whole response has nothing like it.
         if (part.kind !== 'anthropic.message_start') received.content.push(part);
         break;
+      case 'stream-start':
+        if (part.warnings?.length) received.warnings = [...(received.warnings ?? []), ...part.warnings];
+        break;
       case 'raw':
+        received.wire ??= new Wire();
+        received.wire.see(part.rawValue);
         received.interimTokens = interimTokens(part.rawValue, received.interimTokens);
         break;
       case 'response-metadata':

@@ -1,13 +1,17 @@
-import type { LanguageModelV4Content } from '@ai-sdk/provider';
+import type { LanguageModelV4Content, LanguageModelV4ToolCall, SharedV4Warning } from '@ai-sdk/provider';
 import { replayableInput } from '../../arguments/replayable-input.js';
 import type { CompletionEnd } from '../../diagnostics/live/builder.js';
 import type { AssistantPart, Message, ProviderOptions } from '../../diagnostics/record/messages.js';
+import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import { deepFreeze } from '../../values/copy.js';
 import type { JsonValue } from '../../values/json-value.js';
-import { toPlainJson } from '../../values/plain-json.js';
+import { toPlainJson, toPlainText } from '../../values/plain-json.js';
+import type { ModelIdentity } from '../dialects/model-family.js';
 import type { TurnCall } from '../run/turn.js';
-import { isCutOff } from './finish-reasons.js';
-import type { Received } from './read-stream.js';
+import { answerIn, OWN_OPTIONS } from './answer-text.js';
+import { type Arrival, argumentsText, arrivalsOf } from './arrived-calls.js';
+import { type Ending, endingOf, isCutOff, whyNoReply } from './finish-reasons.js';
+import { lacksEnding, type Received } from './read-stream.js';
 import { tokensOf } from './usage.js';
 
 /** A reply as the conversation keeps it, and the calls in it that are ours to make. */
@@ -16,12 +20,13 @@ export interface ReadReply {
   readonly calls: readonly TurnCall[];
   /** The reply ended before the model meant it to. */
   readonly cutOff: boolean;
+  /** The provider took a break, so a reply without calls is no answer yet. */
+  readonly paused?: boolean | undefined;
 }
 
 /** What reading a reply needs to know of the request. */
 export interface ReplyContext {
-  /** Whether the provider package may have parsed a call's arguments and printed them again, by how they arrived. */
-  readonly reprinted: { readonly whole: boolean; readonly inDeltas: boolean };
+  readonly model: ModelIdentity;
   toolName(providerName: string): string;
   /** An id that no other call in the conversation has. */
   uniqueId(providerId: string): string;
@@ -46,7 +51,13 @@ function otherPart(content: LanguageModelV4Content): AssistantPart | undefined {
       return { type: 'custom', kind: content.kind };
     case 'tool-call': {
       const { toolCallId, toolName, input } = content;
-      return { type: 'tool-call', toolCallId, toolName, input: replayableInput(input), providerExecuted: true };
+      return {
+        type: 'tool-call',
+        toolCallId,
+        toolName,
+        input: replayableInput(argumentsText(input)),
+        providerExecuted: true,
+      };
     }
     case 'tool-result': {
       if (content.preliminary) return undefined;
@@ -61,45 +72,98 @@ function otherPart(content: LanguageModelV4Content): AssistantPart | undefined {
   }
 }
 
+/** Whether a part asks for a call that is ours to run, and not the provider's. */
+export function isClientCall(part: { readonly type: string }): part is LanguageModelV4ToolCall {
+  return part.type === 'tool-call' && !(part as LanguageModelV4ToolCall).providerExecuted;
+}
+
+/** How a reply ended, by its package's account and the provider's own. */
+export function endingIn({ finishReason, wire, content }: Received, model: ModelIdentity): Ending {
+  // A model of an earlier specification gives the reason alone.
+  const said: unknown = finishReason;
+  const bare = typeof said === 'string' && said !== 'unknown' ? said : undefined;
+  return endingOf({
+    unified: finishReason?.unified,
+    word: finishReason?.raw ?? wire?.finish ?? bare,
+    upstreamWord: wire?.upstreamFinish,
+    // The gateway relays another package's reading, without the response that it was read from.
+    fromProvider: wire?.format !== undefined || model.provider === 'gateway',
+    wordExpected: wire?.format === 'chat' || (wire !== undefined && finishReason?.unified === 'other'),
+    hasCalls: content.some(isClientCall),
+  });
+}
+
+/** Why what came back is no reply, so that none of it counts; undefined if it is one. */
+export function faultIn(received: Received, ending: Ending): string | undefined {
+  const { content } = received;
+  const answers = (part: LanguageModelV4Content): boolean =>
+    part.type === 'file' || (part.type === 'text' && /\S/.test(part.text));
+  const holds = content.some(isClientCall) ? 'call' : content.some(answers) ? 'answer' : 'nothing';
+  if (content.length === 0 && lacksEnding(received)) return 'The response held no reply.';
+  return whyNoReply(ending, holds);
+}
+
 /** Reads a reply into a sealed message, with the provider's metadata kept on each part to go back unchanged. */
-export function readReply(received: Received, context: ReplyContext): ReadReply {
-  const cutOff = isCutOff(received.finishReason?.unified);
-  const lastCall = cutOff ? received.content.findLast(({ type }) => type === 'tool-call') : undefined;
+export function readReply(received: Received, ending: Ending, context: ReplyContext): ReadReply {
+  const asked = received.content.filter(isClientCall);
+  const arrivals = asked.length > 0 ? arrivalsOf(asked, received, ending, context.model) : [];
   const content: AssistantPart[] = [];
   const calls: TurnCall[] = [];
   for (const item of received.content) {
     let part: AssistantPart | undefined;
-    if (item.type === 'tool-call' && !item.providerExecuted) {
+    if (isClientCall(item)) {
       const id = context.uniqueId(item.toolCallId);
       const toolName = context.toolName(item.toolName);
-      const raw = item.input;
-      const reprinted = context.reprinted[received.spelledOut?.has(item) ? 'inDeltas' : 'whole'];
-      const cut = item === lastCall || received.unfinished?.has(item) === true;
-      // Provider packages turn arguments that never came into `{}`, and those that reprint close whatever was open.
-      calls.push({
-        id,
-        toolName,
-        raw,
-        delivery: { reprinted, cutOff: cut },
-        doubtful: cut && (reprinted || raw.trim() === '{}'),
-      });
-      part = { type: 'tool-call', toolCallId: id, toolName, input: replayableInput(raw) };
+      const arrived = arrivals[calls.length] as Arrival;
+      calls.push({ id, toolName, ...arrived });
+      const input = received.rejection ? {} : replayableInput(arrived.raw);
+      part = { type: 'tool-call', toolCallId: id, toolName, input };
     } else part = otherPart(item);
     if (!part) continue;
     if (item.providerMetadata)
       Object.assign(part, { providerOptions: toPlainJson(item.providerMetadata) as ProviderOptions });
     content.push(part);
   }
-  return { message: deepFreeze({ role: 'assistant', content }), calls, cutOff };
+  const message: Message = { role: 'assistant', content };
+  const answer = received.structuredOutputText;
+  if (typeof answer === 'string' && answer !== answerIn(message, true))
+    message.providerOptions = { [OWN_OPTIONS]: { answer } };
+  return { message: deepFreeze(message), calls, ...standingOf(ending) };
 }
 
-/** What the record keeps of a reply besides its message. */
-export function completionEndOf(received: Omit<Received, 'content'>): CompletionEnd {
-  const { usage, interimTokens, finishReason, response } = received;
+/** What an ending means for a reply that asks for no calls. */
+export function standingOf({ reason, last, paused }: Ending): Pick<ReadReply, 'cutOff' | 'paused'> {
+  return { cutOff: isCutOff(reason) || last === 'doubtful', paused };
+}
+
+function warningOf(warning: SharedV4Warning): CompletionWarning {
+  const { type, feature, setting, details, message } = warning as Partial<Record<string, string>>;
+  const subject = feature ?? setting;
+  const plain =
+    type === 'compatibility' ? `${subject} is used in a compatibility mode.` : `${subject} is not supported.`;
+  return {
+    type: type ?? 'other',
+    ...(subject !== undefined && { feature: String(subject) }),
+    message: String(message ?? details ?? (subject === undefined ? toPlainText(warning) : plain)),
+  };
+}
+
+/**
+ * What the record keeps of a reply besides its message.
+ * @param ownWarnings What we left out of the request ourselves.
+ */
+export function completionEndOf(
+  received: Omit<Received, 'content'>,
+  ending: Ending | undefined,
+  ownWarnings: readonly CompletionWarning[] = [],
+): CompletionEnd {
+  const { usage, interimTokens, response, warnings } = received;
   return {
     tokens: tokensOf(usage, interimTokens),
-    finishReason: finishReason?.unified,
+    finishReason: ending?.reason,
+    rawFinishReason: ending?.word,
     responseModel: response?.modelId,
     responseId: response?.id,
+    warnings: warnings?.length ? [...ownWarnings, ...warnings.map(warningOf)] : ownWarnings,
   };
 }

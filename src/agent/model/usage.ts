@@ -1,9 +1,6 @@
 import type { LanguageModelV4Usage } from '@ai-sdk/provider';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
-
-type Fields = Readonly<Record<string, unknown>>;
-
-const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
+import { fieldsOf } from './wire.js';
 
 /** The sum of the counts that are there, or undefined if the first is not. */
 function count(first: unknown, ...more: unknown[]): number | undefined {

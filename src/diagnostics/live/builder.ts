@@ -2,7 +2,7 @@ import type { Coercion } from '../../arguments/decoder.js';
 import type { SavedRun } from '../json/revive-record.js';
 import type { InputMessage } from '../record/messages.js';
 import type { ReportedTokens } from '../record/tokens.js';
-import type { Arguments, RunDiagnostics } from '../record/types.js';
+import type { Arguments, CompletionWarning, RunDiagnostics } from '../record/types.js';
 import type { RunObserver } from './events.js';
 
 /** How a run opens. */
@@ -30,6 +30,8 @@ export interface CompletionEnd {
   readonly response?: InputMessage | undefined;
   readonly tokens?: ReportedTokens | undefined;
   readonly finishReason?: string | undefined;
+  readonly rawFinishReason?: string | undefined;
+  readonly warnings?: readonly CompletionWarning[] | undefined;
   readonly responseModel?: string | undefined;
   readonly responseId?: string | undefined;
 }

@@ -1,4 +1,5 @@
 import { checkKeys, type Keys } from '../../values/check-options.js';
+import { frozenCopy } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import { completionEntry } from '../record/entries.js';
 import type { Message } from '../record/messages.js';
@@ -21,7 +22,7 @@ function checkEnd(end: CompletionEnd | undefined, kind?: 'never-throw'): void {
   checkKeys(
     "A completion's end",
     end,
-    { response: 1, tokens: 1, finishReason: 1, responseModel: 1, responseId: 1 },
+    { response: 1, tokens: 1, finishReason: 1, rawFinishReason: 1, warnings: 1, responseModel: 1, responseId: 1 },
     kind,
   );
   checkKeys('tokens', end?.tokens, TOKEN_KEYS, kind);
@@ -109,6 +110,8 @@ export class OpenCompletion implements CompletionBuilder {
       completedAt,
       durationMs: completedAt - this.startedAt,
     };
+    if (end.rawFinishReason !== undefined) Object.assign(fields, { rawFinishReason: end.rawFinishReason });
+    if (end.warnings?.length) Object.assign(fields, { warnings: frozenCopy(end.warnings) });
     run.addCompletion(completionEntry(fields, run.requests.add(this.sequence, this.#request)));
   }
 }

@@ -95,6 +95,15 @@ export interface ToolCallDiagnostics extends Span {
   readonly callerSequence?: number;
 }
 
+/** Something that was left out of a request or changed in it, because the model or its provider package can't take it. */
+export interface CompletionWarning {
+  /** The AI SDK's kind of warning: `unsupported`, `compatibility`, `deprecated` or `other`. */
+  readonly type: string;
+  /** The setting or feature that it is about, if it names one. */
+  readonly feature?: string;
+  readonly message: string;
+}
+
 /** One request to a model. Each retry is a completion of its own. */
 export interface ChatCompletionDiagnostics extends Span {
   /** The id of the model that was asked. */
@@ -109,6 +118,10 @@ export interface ChatCompletionDiagnostics extends Span {
   /** The model's reply; after a failure, as much of it as had arrived. */
   readonly response: Message | null;
   readonly finishReason: string | null;
+  /** Present when the reply did not end in the ordinary way: the provider's own word for why it ended. */
+  readonly rawFinishReason?: string;
+  /** Present when there are any. */
+  readonly warnings?: readonly CompletionWarning[];
   readonly succeeded: boolean;
   readonly error: unknown;
   readonly errorMessage: string | null;

@@ -1,0 +1,125 @@
+import type { LanguageModelV4ToolCall } from '@ai-sdk/provider';
+import type { Delivery } from '../../arguments/decoder.js';
+import { Source } from '../../arguments/json/exact-json.js';
+import { parseJson } from '../../arguments/json/parse-json.js';
+import { messageOf } from '../../values/errors.js';
+import { toPlainText } from '../../values/plain-json.js';
+import { canBeOwnText, SCRIPTED_PROVIDER } from '../dialects/delivery.js';
+import type { ModelIdentity } from '../dialects/model-family.js';
+import type { Ending } from './finish-reasons.js';
+import type { Received } from './read-stream.js';
+import { fieldsOf, tryJson, type WireCall } from './wire.js';
+
+/** A call's arguments, with what is known of how they got here. */
+export interface Arrival {
+  readonly raw: string;
+  readonly delivery: Delivery;
+  /** The call never runs: its arguments may look whole and not be, or it has a `problem`. */
+  readonly doubtful: boolean;
+  /** What was wrong with the call before it got here, in words for the model. */
+  readonly problem?: string;
+}
+
+type Call = LanguageModelV4ToolCall;
+
+/** The arrival of text that is, or may not be, the model's own, at a place where the reply may have been cut off. */
+export function arrival(raw: string, reprinted: boolean, state: Ending['last']): Arrival {
+  // Provider packages turn arguments that never came into `{}`, and those that reprint close whatever was open.
+  const doubtful = state === 'doubtful' || (state === 'cut' && (reprinted || raw.trim() === '{}'));
+  return { raw, delivery: { reprinted, cutOff: state !== 'whole' }, doubtful };
+}
+
+/** The arrival of a call that has been found wrong already. */
+export function rejectedArrival(raw: string, problem: string): Arrival {
+  return { raw, delivery: { reprinted: false, cutOff: false }, doubtful: true, problem };
+}
+
+/** A call's arguments as text. Some models give an object, whose numbers have been through a double. */
+export function argumentsText(input: unknown): string {
+  return typeof input === 'string' ? input : input == null ? '' : toPlainText(input);
+}
+
+/** Finds each call on the wire: by its id, or by its name and order where the package has given it another id. */
+export function pairWithWire(calls: readonly Call[], onWire: readonly WireCall[]): Map<Call, WireCall> {
+  const pairs = new Map<Call, WireCall>();
+  const left = new Set(onWire);
+  for (const byId of [true, false]) {
+    for (const call of calls) {
+      if (pairs.has(call)) continue;
+      for (const written of left) {
+        if (written.name !== call.toolName || (byId && written.id !== call.toolCallId)) continue;
+        pairs.set(call, written);
+        left.delete(written);
+        break;
+      }
+    }
+  }
+  return pairs;
+}
+
+/**
+ * The text that the model wrote, where a package has handed over less: `{}` in the place of text that is not JSON, or
+ * the first part of it that is. Any other difference is the deliberate work of middleware, and stands.
+ */
+function beforeSubstitution(input: string, written: string | undefined): string | undefined {
+  if (written === undefined || written === input || !written.trim() || tryJson(written) !== undefined) return undefined;
+  return input === '{}' || written.startsWith(input) ? written : undefined;
+}
+
+/** OpenAI's package expands a call of `parallel` into the calls that it lists. The first keeps the wrapper's text. */
+class Wrappers {
+  #uses: unknown;
+  #problem: string | undefined;
+
+  /** The part of its wrapper's text that a call was printed from, or why the wrapper can't be read exactly. */
+  read({ providerMetadata }: Call, input: string): { text?: string | undefined; problem?: string | undefined } {
+    const wrapper = providerMetadata && Object.values(providerMetadata).find((own) => own?.parallelToolCall);
+    if (!wrapper) return {};
+    const { index, input: whole } = fieldsOf(wrapper.parallelToolCall);
+    if (typeof whole === 'string') this.#open(whole);
+    const text = Source.of(fieldsOf(fieldsOf(fieldsOf(this.#uses)[String(index)]).parameters));
+    return { text: text && JSON.stringify(tryJson(text)) === input ? text : undefined, problem: this.#problem };
+  }
+
+  #open(text: string): void {
+    this.#uses = this.#problem = undefined;
+    try {
+      this.#uses = fieldsOf(parseJson(text)).tool_uses;
+    } catch (error) {
+      this.#problem = messageOf(error);
+    }
+  }
+}
+
+/**
+ * How each call of a reply arrived. Its text counts as the model's own only on evidence: the provider's response holds
+ * that very text. Deltas are no evidence, since packages also make them from arguments that they have parsed.
+ */
+export function arrivalsOf(
+  calls: readonly Call[],
+  received: Received,
+  ending: Ending,
+  model: ModelIdentity,
+): Arrival[] {
+  const { wire, spelled, unfinished, rejection } = received;
+  const answeredBy = { provider: '', modelId: received.response?.modelId ?? '' };
+  const credible = canBeOwnText(model, wire?.format) && canBeOwnText(answeredBy, wire?.format);
+  const pairs = wire?.calls.length ? pairWithWire(calls, wire.calls) : undefined;
+  const last = ending.last === 'whole' ? undefined : received.content.findLast(({ type }) => type === 'tool-call');
+  const wrappers = new Wrappers();
+  return calls.map((call) => {
+    const input = argumentsText(call.input);
+    const wrapped = wrappers.read(call, input);
+    const problem = rejection ?? wrapped.problem;
+    if (problem !== undefined) return rejectedArrival(input, problem);
+    const written = pairs?.get(call);
+    const raw =
+      wrapped.text ??
+      beforeSubstitution(input, written?.text) ??
+      beforeSubstitution(input, spelled?.get(call)) ??
+      input;
+    const exact = model.provider === SCRIPTED_PROVIDER || (credible && raw === (wrapped.text ?? written?.text));
+    const state = call === last ? ending.last : unfinished?.has(call) || written?.incomplete ? 'cut' : 'whole';
+    return arrival(raw, !exact, received.withheld?.has(call) ? 'doubtful' : state);
+  });
+}

@@ -1,0 +1,41 @@
+import { shorten } from '../../values/shorten.js';
+import { namesCalledIn } from './call-markup.js';
+import { bodyBehind } from './faults.js';
+import type { Received } from './read-stream.js';
+import { fieldsOf } from './wire.js';
+
+/** Whether a response's body, or an event of its stream, is a provider's rejection of the model's call. */
+export function isRejection(body: unknown): boolean {
+  return fieldsOf(fieldsOf(body).error).code === 'tool_use_failed';
+}
+
+/**
+ * Groq checks a call itself, and answers a bad one with the error `tool_use_failed`. The mistake is the model's, so
+ * this gives the reply that the model wrote: one call, which never runs. It is undefined for any other error.
+ * @param received What a stream had brought before the error. Its text stays, and its calls are dropped.
+ */
+export function replyBehind(thrown: unknown, received: Received | undefined): Received | undefined {
+  // Provider packages keep the body as text. OpenAI's and Groq's own clients keep the body or its error, parsed.
+  const body = [received?.wire?.error, bodyBehind(thrown), thrown, fieldsOf(thrown).error, { error: thrown }].find(
+    isRejection,
+  );
+  if (!body) return undefined;
+  const error = fieldsOf(fieldsOf(body).error);
+  const message = String(error.message ?? error.code);
+  const written = typeof error.failed_generation === 'string' ? error.failed_generation : '';
+  const named = /"name"\s*:\s*"([^"]+)"/.exec(written) ?? /\b(?:for|call) tool '?([\w.-]+)/.exec(message);
+  const toolName = namesCalledIn(written)[0] ?? named?.[1] ?? 'unknown';
+  const wrote = written && `\nYou wrote: ${shorten(written, 2000)}`;
+  return {
+    content: [
+      ...(received?.content.filter(({ type }) => type !== 'tool-call') ?? []),
+      { type: 'tool-call', toolCallId: '', toolName, input: written },
+    ],
+    finishReason: { unified: 'other', raw: 'tool_use_failed' },
+    response: received?.response,
+    warnings: received?.warnings,
+    // A request that was turned down cost nothing.
+    interimTokens: received?.interimTokens ?? { inputTokens: 0, outputTokens: 0 },
+    rejection: `The provider rejected the call: ${shorten(message, 1000)}${wrote}`,
+  };
+}
