@@ -44,8 +44,8 @@ export class Wire {
     const event = fieldsOf(raw);
     if (event.error) this.error = event;
     if (Array.isArray(event.choices)) this.#seeChoice(fieldsOf(event.choices[0]));
-    else if (Array.isArray(event.output)) {
-      for (const item of event.output) this.#seeItem(fieldsOf(item));
+    else if (Array.isArray(event.output) || event.object === 'response') {
+      for (const item of Array.isArray(event.output) ? event.output : []) this.#seeItem(fieldsOf(item));
       this.#seeStatus(event);
     } else if (event.type === 'response.output_item.done') this.#seeItem(fieldsOf(event.item));
     else if (event.type === 'content_block_start' || event.type === 'content_block_delta') this.#seeBlock(event);
