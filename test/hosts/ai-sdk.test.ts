@@ -32,7 +32,7 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     const execute = vi.fn(({ id }) => ({ id }));
     const tools = { refund: tool({ inputSchema: z.object({ id: z.bigint() }), execute }) };
     const { told } = await play([call('refund', '{"id":9007199254740993}'), done], { tools }, {}, { streamed, format });
-    const rounds = format === 'gemini' || (format === 'anthropic' && !streamed);
+    const rounds = format === 'gemini' || (['anthropic', 'bedrock'].includes(format) && !streamed);
     expect(execute.mock.calls.map(([{ id }]) => id)).toEqual(rounds ? [] : [9007199254740993n]);
     expect(told[0]).toContain(rounds ? 'The call was not run' : '"9007199254740993"');
   });

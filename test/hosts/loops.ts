@@ -24,6 +24,8 @@ export interface NativeTool {
 export interface Setup {
   server: ModelServer;
   streamed: boolean;
+  /** A model of the kind that the loop takes, in the place of its usual one. */
+  model?: Loose;
   name?: string;
   input?: string;
   native?: Record<string, NativeTool>;
@@ -40,6 +42,7 @@ export type Loop = (setup: Setup) => Promise<string>;
 
 const own: Loop = async ({
   server,
+  model = server.model(),
   streamed,
   name = 'clerk',
   input = 'Go.',
@@ -53,12 +56,13 @@ const own: Loop = async ({
   const tools = [...made, ...Object.values(own)].map((each: Loose) =>
     checks[each.name] ? each.withCheck(checks[each.name]) : each,
   );
-  const agent = new Agent({ name, model: server.model(), tools, jsonForString, maxRetries: 0 });
+  const agent = new Agent({ name, model, tools, jsonForString, maxRetries: 0 });
   return (await (streamed ? agent.stream(input, options).result : agent.run(input, options))).text;
 };
 
 const aiSdk: Loop = async ({
   server,
+  model = server.model(),
   streamed,
   name = 'clerk',
   input = 'Go.',
@@ -73,7 +77,7 @@ const aiSdk: Loop = async ({
   ]);
   const tools = { ...Object.fromEntries(made), ...toAiSdkTools(own) };
   const given = {
-    model: server.model(),
+    model,
     tools,
     prompt: input,
     stopWhen: ai.isStepCount(9),
@@ -93,6 +97,7 @@ const aiSdk: Loop = async ({
 function openAiAgents(useResponses: boolean): Loop {
   return async ({
     server,
+    model = 'scripted-model',
     streamed,
     name = 'clerk',
     input = 'Go.',
@@ -105,7 +110,7 @@ function openAiAgents(useResponses: boolean): Loop {
     const made = Object.entries(native).map(([name, { schema, execute }]) =>
       agents.tool({ name, description: name, parameters: schema, execute }),
     );
-    const agent = new agents.Agent({ name, model: 'scripted-model', tools: [...made, ...toAgentsTools(own)] });
+    const agent = new agents.Agent({ name, model, tools: [...made, ...toAgentsTools(own)] });
     const runner = new agents.Runner({ modelProvider: agentsProvider(server, useResponses), tracingDisabled: true });
     if (!streamed)
       return (await withAgents(() => runner.run(agent, input, { signal, context }), record)).finalOutput ?? '';
@@ -120,6 +125,7 @@ function openAiAgents(useResponses: boolean): Loop {
 function langChain(useResponses: boolean): Loop {
   return async ({
     server,
+    model = langChainModel(server, useResponses),
     streamed,
     name = 'clerk',
     input = 'Go.',
@@ -130,7 +136,6 @@ function langChain(useResponses: boolean): Loop {
     ...record
   }) => {
     const made = Object.entries(native).map(([name, { schema, execute }]) => langchain.tool(execute, { name, schema }));
-    const model = langChainModel(server, useResponses);
     const agent = withLangChain(
       langchain.createAgent({ name, model, tools: [...made, ...toLangChainTools(own)] }),
       record,

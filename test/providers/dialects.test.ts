@@ -1,9 +1,7 @@
 import { Validator } from '@cfworker/json-schema';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { passesTextThrough } from '../../src/agent/dialects/delivery.js';
 import { offerTools } from '../../src/agent/dialects/offer.js';
-import { modelAt } from '../support/model-server.js';
 import { nodesOf, refusals } from './provider-rules.js';
 import { hasPublicData, listData, readData } from './public-data.js';
 
@@ -265,22 +263,6 @@ describe('names', () => {
       expect(names.map(offerOf(names.toReversed()).providerName)).toEqual(mapped.slice(1));
     });
     fc.assert(property, { seed: 1, numRuns: 300 });
-  });
-});
-
-describe('delivery', () => {
-  const url = 'http://127.0.0.1/v1';
-
-  test.each([
-    ['an OpenAI-compatible host', modelAt(url), true, true],
-    ['OpenAI', modelAt(url, 'responses'), true, true],
-    ['Anthropic', modelAt(url, 'anthropic'), false, true],
-    ['Google', modelAt(url, 'gemini'), false, false],
-    ['Claude behind a gateway', modelAt(url, 'chat', 'anthropic/claude-sonnet-4.5'), false, false],
-    ['Gemini behind a gateway', modelAt(url, 'chat', 'gemini-2.5-pro'), false, false],
-    ['an unknown package', { provider: 'unknown.chat', modelId: 'gpt-5' }, false, false],
-  ])('%s is trusted with digits only where the text is known to pass through', (_, model, whole, streamed) => {
-    expect([passesTextThrough(model, false), passesTextThrough(model, true)]).toEqual([whole, streamed]);
   });
 });
 

@@ -17,7 +17,7 @@ async function pay(name, mode, ...attempts) {
   return { paid, calls: diagnostics.toolCalls, last: server.requests.at(-1) };
 }
 
-const reprints = ([name, mode]) => name === 'google' || (name.startsWith('anthropic') && mode === 'run');
+const reprints = ([name, mode]) => /google|vertex/.test(name) || (/anthropic|bedrock/.test(name) && mode === 'run');
 const routes = inBothModes(...Object.keys(packages));
 
 describe.each(routes.filter(reprints))('%s, %s, which prints arguments again', (name, mode) => {

@@ -1,9 +1,11 @@
 import { createAzure } from '@ai-sdk/azure';
 import { createDeepSeek } from '@ai-sdk/deepseek';
+import { createVertex } from '@ai-sdk/google-vertex';
 import { createGroq } from '@ai-sdk/groq';
 import { createMistral } from '@ai-sdk/mistral';
 import { createOpenAI } from '@ai-sdk/openai';
 import { createXai } from '@ai-sdk/xai';
+import { createOpenRouter } from '@openrouter/ai-sdk-provider';
 import { createAnthropic as createAnthropicV3 } from 'ai-sdk-anthropic-v3';
 import { createOpenAI as createOpenAIV3 } from 'ai-sdk-openai-v3';
 import {
@@ -16,6 +18,7 @@ import {
   tool,
 } from 'onrecord';
 import { onTestFinished } from 'vitest';
+import { gatewayTo } from '../support/gateway.js';
 import { type ModelServer, modelAt, type Script, startModelServer } from '../support/model-server.js';
 
 const at = (baseURL: string) => ({ baseURL, apiKey: 'test' });
@@ -35,6 +38,11 @@ export const packages = {
   mistral: (url) => createMistral(at(url))('mistral-small-latest'),
   deepseek: (url) => createDeepSeek(at(url)).chat('deepseek-reasoner'),
   xai: (url) => createXai(at(url))('grok-4'),
+  'azure chat': (url) => createAzure(at(url)).chat('my-deployment'),
+  vertex: (url) => createVertex(at(url))('gemini-2.5-flash'),
+  bedrock: (url) => modelAt(url, 'bedrock'),
+  openrouter: (url) => createOpenRouter(at(url)).chat('qwen/qwen3-coder'),
+  gateway: (url) => gatewayTo(modelAt(url, 'responses'), 'openai/gpt-5'),
 } satisfies Record<string, (url: string) => LanguageModel>;
 
 /** The name of a provider package. */

@@ -21,18 +21,20 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
+import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock';
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { createGoogleGenerativeAI } from '@ai-sdk/google';
 import { createOpenAI } from '@ai-sdk/openai';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import type { LanguageModelV4 } from '@ai-sdk/provider';
 import { anthropic } from './wire/anthropic.js';
+import { bedrock } from './wire/bedrock.js';
 import { chat } from './wire/chat.js';
 import { gemini } from './wire/gemini.js';
 import { responses } from './wire/responses.js';
 import type { Body, Conversation, Reply } from './wire/wire-format.js';
 
-const wireFormats = { chat, responses, anthropic, gemini };
+const wireFormats = { chat, responses, anthropic, gemini, bedrock };
 
 /** A wire format. */
 export type Format = keyof typeof wireFormats;
@@ -51,8 +53,11 @@ export interface Turn {
   /** 10 in and 5 out by default; null leaves it out. `input` includes `cached`, and `output` includes `reasoning`. */
   usage?: Reply['usage'];
   finish?: Reply['finish'];
+  word?: Reply['word'];
   /** Answers with this HTTP error, and `text` as its message. */
   status?: number;
+  /** The `error` in the body of that HTTP error, where its fields matter. */
+  error?: object;
   headers?: Record<string, string>;
   /**
    * `reset` drops the connection, `stall` leaves it silent, `garbage` sends what is not JSON, `end` closes the response
@@ -98,6 +103,8 @@ export function modelAt(baseURL: string, format: Format = 'chat', modelId?: stri
   if (format === 'responses') return createOpenAI(settings).responses(modelId ?? 'gpt-5');
   if (format === 'anthropic') return createAnthropic(settings)(modelId ?? 'claude-sonnet-4-5');
   if (format === 'gemini') return createGoogleGenerativeAI(settings)(modelId ?? 'gemini-2.5-flash');
+  if (format === 'bedrock')
+    return createAmazonBedrock({ ...settings, region: 'us-east-1' })(modelId ?? 'amazon.nova-pro-v1:0');
   return createOpenAICompatible({ ...settings, name: 'scripted', includeUsage: true })(modelId ?? 'scripted-model');
 }
 
@@ -124,27 +131,30 @@ function frame(data: string): string {
 }
 
 /** The response's body in the pieces between which a fault can strike. */
-function chunksOf(turn: Turn, request: ModelRequest): string[] {
+function chunksOf(turn: Turn, request: ModelRequest): (string | Buffer)[] {
   const { recorded } = turn;
   const wire = wireFormats[request.format];
   if (!request.streamed) {
-    const body = recorded ?? wire.whole(replyOf(turn, request));
-    return [body.slice(0, body.length >> 1), body.slice(body.length >> 1)];
+    const body = Buffer.from(recorded ?? wire.whole(replyOf(turn, request)));
+    return [body.subarray(0, body.length >> 1), body.subarray(body.length >> 1)];
   }
-  if (recorded === undefined) return wire.events(replyOf(turn, request)).map(frame);
+  if (recorded === undefined) return wire.events(replyOf(turn, request)).map((event) => (wire.frame ?? frame)(event));
   if (/^(?:data|event):/.test(recorded)) return recorded.split(/(?<=\n\n)/);
   return [...recorded.trim().split('\n'), ...(request.format === 'chat' ? ['[DONE]'] : [])].map(frame);
 }
+
+const joined = (chunks: (string | Buffer)[]): Buffer => Buffer.concat(chunks.map((chunk) => Buffer.from(chunk)));
 
 function respond(turn: Turn, request: ModelRequest, response: ServerResponse): void {
   const { status, fault, after } = turn;
   const contentType = request.streamed && !status ? 'text/event-stream' : 'application/json';
   const head = () => response.writeHead(status ?? 200, { 'content-type': contentType, ...turn.headers });
+  if (status && turn.error) return void head().end(JSON.stringify({ error: turn.error }));
   if (status) return void head().end(errorBody(status, turn.text ?? `Scripted status ${status}`));
   const chunks = chunksOf(turn, request);
-  if (!fault) return void head().end(chunks.join(''));
+  if (!fault) return void head().end(joined(chunks));
 
-  const sent = after === undefined ? '' : chunks.slice(0, request.streamed ? after : 1).join('');
+  const sent = joined(after === undefined ? [] : chunks.slice(0, request.streamed ? after : 1));
   const reset = () => response.socket?.destroy();
   if (fault === 'reset' || fault === 'stall') {
     const then = fault === 'reset' ? reset : () => {};
@@ -154,7 +164,7 @@ function respond(turn: Turn, request: ModelRequest, response: ServerResponse): v
   const tail = { end: '', garbage: '<html>Bad gateway</html>', error: errorBody(500, 'Overloaded', request.format) }[
     fault
   ];
-  head().end(sent + (request.streamed && tail ? frame(tail) : tail));
+  head().end(joined([sent, request.streamed && tail ? frame(tail) : tail]));
 }
 
 /** Starts a server on a free loopback port. A request that the script has no turn for gets a 400 that says so. */
@@ -172,8 +182,8 @@ export async function startModelServer(script: Script): Promise<ModelServer> {
       ...wireFormats[format].read(body),
       index: requests.length,
       format,
-      streamed: body.stream === true || path.includes(':streamGenerateContent'),
-      model: body.model ?? /models\/([^:]+)/.exec(path)?.[1],
+      streamed: body.stream === true || /:streamGenerateContent|converse-stream/.test(path),
+      model: body.model ?? /models?\/([^:/]+)/.exec(path)?.[1],
       headers: incoming.headers,
       rawBody,
       body,

@@ -7,6 +7,7 @@ import {
   stringifyWithRaw,
   textOf,
   type WireFormat,
+  wordOf,
 } from './wire-format.js';
 
 const stopReasons = { stop: 'end_turn', 'tool-calls': 'tool_use', length: 'max_tokens', 'content-filter': 'refusal' };
@@ -87,7 +88,7 @@ export const anthropic: WireFormat = {
     stringifyWithRaw({
       ...envelope(reply),
       content: blocksOf(reply).map((block) => block.whole),
-      stop_reason: stopReasons[reply.finish],
+      stop_reason: wordOf(reply, stopReasons),
       usage: usageOf(reply),
     }),
 
@@ -104,7 +105,7 @@ export const anthropic: WireFormat = {
       ]),
       {
         type: 'message_delta',
-        delta: { stop_reason: stopReasons[reply.finish], stop_sequence: null },
+        delta: { stop_reason: wordOf(reply, stopReasons), stop_sequence: null },
         usage: usageOf(reply),
       },
       { type: 'message_stop' },

@@ -1,4 +1,4 @@
-import { type Body, pieces, type Reply, resultText, textOf, type WireFormat } from './wire-format.js';
+import { type Body, pieces, type Reply, resultText, textOf, type WireFormat, wordOf } from './wire-format.js';
 
 const finishReasons = {
   stop: 'stop',
@@ -51,7 +51,7 @@ export const chat: WireFormat = {
       reasoning_content: reply.reasoning,
       tool_calls: calls.length > 0 ? calls : undefined,
     };
-    const choices = [{ index: 0, message, finish_reason: finishReasons[reply.finish] }];
+    const choices = [{ index: 0, message, finish_reason: wordOf(reply, finishReasons) }];
     return JSON.stringify({ ...envelope(reply), object: 'chat.completion', choices, ...usageOf(reply) });
   },
 
@@ -65,7 +65,7 @@ export const chat: WireFormat = {
         ...pieces(args).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
       ]),
     ];
-    const ending = { choices: [{ index: 0, delta: {}, finish_reason: finishReasons[reply.finish] }] };
+    const ending = { choices: [{ index: 0, delta: {}, finish_reason: wordOf(reply, finishReasons) }] };
     // Mistral reports usage with the finish reason, and its package can't read a chunk without choices.
     const usageApart = reply.usage && !reply.model.includes('mistral');
     const chunks = [

@@ -7,6 +7,7 @@ import {
   stringifyWithRaw,
   textOf,
   type WireFormat,
+  wordOf,
 } from './wire-format.js';
 
 const finishReasons = { stop: 'STOP', 'tool-calls': 'STOP', length: 'MAX_TOKENS', 'content-filter': 'SAFETY' };
@@ -32,7 +33,7 @@ function chunk(reply: Reply, parts: Body[], last: boolean): string {
   };
   return stringifyWithRaw({
     candidates: [
-      { index: 0, content: { role: 'model', parts }, ...(last && { finishReason: finishReasons[reply.finish] }) },
+      { index: 0, content: { role: 'model', parts }, ...(last && { finishReason: wordOf(reply, finishReasons) }) },
     ],
     ...(last && usageMetadata && { usageMetadata }),
     modelVersion: reply.model,

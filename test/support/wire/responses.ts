@@ -1,4 +1,4 @@
-import { type Body, pieces, type Reply, resultText, textOf, type WireFormat } from './wire-format.js';
+import { type Body, pieces, type Reply, resultText, textOf, type WireFormat, wordOf } from './wire-format.js';
 
 const incompleteReasons: Partial<Record<Reply['finish'], string>> = {
   length: 'max_output_tokens',
@@ -26,14 +26,17 @@ function itemsOf({ id, reasoning, signature, text, calls }: Reply): Body[] {
 
 function responseOf(reply: Reply): Body {
   const { usage } = reply;
-  const reason = incompleteReasons[reply.finish];
+  const word = wordOf(reply, incompleteReasons) ?? 'completed';
+  // This API says it in two fields: a status, and the reason why a reply is incomplete. xAI has more statuses.
+  const status = /^(?:completed|failed|incomplete|stop|tool_calls|function_call)$/.test(word) ? word : 'incomplete';
   return {
     id: `resp_${reply.id}`,
     object: 'response',
     created_at: 1,
     model: reply.model,
-    status: reason ? 'incomplete' : 'completed',
-    incomplete_details: reason ? { reason } : null,
+    status,
+    incomplete_details: word === status ? null : { reason: word },
+    ...(status === 'failed' && { error: { type: 'server_error', code: 'server_error', message: 'It failed.' } }),
     output: itemsOf(reply),
     ...(usage && {
       usage: {
@@ -84,7 +87,14 @@ export const responses: WireFormat = {
 
   events(reply) {
     const response = responseOf(reply);
-    const opening = { ...response, status: 'in_progress', incomplete_details: null, output: [], usage: null };
+    const opening = {
+      ...response,
+      status: 'in_progress',
+      error: null,
+      incomplete_details: null,
+      output: [],
+      usage: null,
+    };
     const empty: Body = { function_call: { arguments: '' }, message: { content: [] }, reasoning: { summary: [] } };
     return [
       { type: 'response.created', response: opening },
@@ -97,7 +107,7 @@ export const responses: WireFormat = {
         ...deltasOf(item).map((event) => ({ ...event, output_index, item_id: item.id })),
         { type: 'response.output_item.done', output_index, item },
       ]),
-      { type: `response.${response.status}`, response },
+      { type: `response.${/incomplete|failed/.test(response.status) ? response.status : 'completed'}`, response },
     ].map((event, sequence_number) => JSON.stringify({ ...event, sequence_number }));
   },
 };

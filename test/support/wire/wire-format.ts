@@ -12,6 +12,8 @@ export interface Reply {
   readonly calls: readonly { readonly id: string; readonly name: string; readonly args: string }[];
   readonly usage: { input: number; output: number; cached?: number; reasoning?: number } | null;
   readonly finish: 'stop' | 'tool-calls' | 'length' | 'content-filter';
+  /** The provider's own word for why the reply ended, in the place of its word for `finish`. Null is no word. */
+  readonly word?: string | null;
 }
 
 /** A request in terms that are the same for every format. */
@@ -33,6 +35,13 @@ export interface WireFormat {
   whole(reply: Reply): string;
   /** The `data` of each server-sent event. */
   events(reply: Reply): string[];
+  /** An event as bytes, for an API whose streams are not server-sent events. */
+  frame?(event: string): Buffer;
+}
+
+/** The word with which a reply ends, given a format's word for each finish. */
+export function wordOf({ word, finish }: Reply, words: Partial<Record<Reply['finish'], string>>): Body {
+  return word === undefined ? words[finish] : word;
 }
 
 /** Splits text into up to three deltas. */

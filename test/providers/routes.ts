@@ -1,0 +1,109 @@
+/** Every way for a reply to reach a tool: each loop with each real package that it takes. */
+import { ChatAnthropic } from '@langchain/anthropic';
+import { aisdk } from '@openai/agents-extensions/ai-sdk';
+import { type RunDiagnostics, shape, tool } from 'onrecord';
+import { loops, type Setup } from '../hosts/loops.js';
+import type { ModelServer } from '../support/model-server.js';
+import { type PackageName, packages } from './harness.js';
+
+// The AI SDK would print each warning of a package.
+globalThis.AI_SDK_LOG_WARNINGS = false;
+
+/** A loop with one package's model. */
+export interface Route {
+  readonly loop: 'onrecord' | 'AI SDK' | 'OpenAI Agents' | 'LangChain';
+  /** The package: a key of `packages`, or a host's own. */
+  readonly name: string;
+  /** The key of `packages` that speaks the same API. */
+  readonly like: PackageName;
+  readonly streamed: boolean;
+  run(setup: Omit<Setup, 'streamed'>): Promise<string>;
+}
+
+function inBothModes(
+  loop: Route['loop'],
+  name: string,
+  like: PackageName,
+  modelAt: (url: string) => unknown,
+  run = loops[loop],
+): Route[] {
+  return [false, true].map((streamed) => ({
+    loop,
+    name,
+    like,
+    streamed,
+    run: (setup) => run({ ...setup, streamed, model: modelAt(setup.server.url) }),
+  }));
+}
+
+const names = Object.keys(packages) as PackageName[];
+const usual = (): undefined => undefined;
+const claude = (url: string): ChatAnthropic =>
+  new ChatAnthropic({
+    model: 'claude-sonnet-4-5',
+    apiKey: 'test',
+    maxRetries: 0,
+    anthropicApiUrl: new URL(url).origin,
+  });
+
+/** Every route, streamed and not. */
+export const routes: readonly Route[] = [
+  ...names.flatMap((name) => inBothModes('onrecord', name, name, packages[name])),
+  ...names
+    .filter((name) => !name.endsWith('v3'))
+    .flatMap((name) => [
+      ...inBothModes('AI SDK', name, name, packages[name]),
+      ...inBothModes('OpenAI Agents', name, name, (url) => aisdk(packages[name](url))),
+    ]),
+  ...inBothModes('OpenAI Agents', 'agents chat', 'openai chat', usual),
+  ...inBothModes('OpenAI Agents', 'agents responses', 'openai responses', usual, loops['OpenAI Agents, Responses API']),
+  ...inBothModes('LangChain', 'langchain chat', 'openai chat', usual),
+  ...inBothModes('LangChain', 'langchain responses', 'openai responses', usual, loops['LangChain, Responses API']),
+  ...inBothModes('LangChain', 'langchain anthropic', 'anthropic', claude),
+];
+
+/** The routes of some packages, by their own names. */
+export const routesOf = (...wanted: string[]): Route[] => routes.filter(({ name }) => wanted.includes(name));
+
+/** What came of a run. */
+export interface Outcome {
+  /** What the tool received, with each value as text. */
+  readonly paid: Record<string, string>[];
+  readonly answer?: string;
+  readonly error?: unknown;
+  readonly record: RunDiagnostics;
+}
+
+// Every parameter is optional, so a call that has lost some of its arguments would run.
+const parameters = shape.object({
+  id: shape.optional(shape.int64()),
+  amount: shape.optional(shape.decimal()),
+  dryRun: shape.optional(shape.boolean()),
+});
+
+/** Runs an agent whose one tool is `pay`. It never rejects. */
+export async function payBy(
+  route: Route,
+  server: ModelServer,
+  { result = 'paid', input }: { result?: unknown; input?: string } = {},
+): Promise<Outcome> {
+  const paid: Outcome['paid'] = [];
+  const execute = (args: object): unknown => {
+    const given = Object.entries(args).filter(([, value]) => value !== undefined);
+    paid.push(Object.fromEntries(given.map(([key, value]) => [key, String(value)])));
+    return result;
+  };
+  const own = { pay: tool({ name: 'pay', description: 'Pay.', parameters, execute }) };
+  let ended: (record: RunDiagnostics) => void;
+  const record = new Promise<RunDiagnostics>((resolve) => {
+    ended = resolve;
+  });
+  const onEvent: Setup['onEvent'] = (event) => {
+    if (event.type === 'run-end') ended(event.diagnostics);
+  };
+  const end = await route.run({ server, own, input, onEvent }).then(
+    (answer) => ({ answer }),
+    (error: unknown) => ({ error }),
+  );
+  return { paid, ...end, record: await record };
+}
