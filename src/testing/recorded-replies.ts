@@ -12,13 +12,15 @@ import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnost
 import type { ReplayProgress } from './replay-progress.js';
 
 /** How a recorded call's text had arrived. The record keeps that only where it mattered: in the issues of a refusal. */
-export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall, 'delivery' | 'doubtful'> {
+export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall, 'delivery' | 'doubtful' | 'problem'> {
   const { issues } = ((call?.refusal === 'arguments' && call.error) || {}) as { issues?: readonly ArgumentIssue[] };
   const had = (test: (issue: ArgumentIssue) => boolean): boolean => Array.isArray(issues) && issues.some(test);
   const cutOff = had(({ code, received }) => code === 'syntax' && received === 'nothing');
+  const rejected = had(({ expected }) => expected === 'a well-formed call');
   return {
     delivery: { reprinted: had(({ code }) => code === 'precision'), cutOff },
-    doubtful: had(({ expected }) => expected === 'complete arguments'),
+    doubtful: rejected || had(({ expected }) => expected === 'complete arguments'),
+    problem: rejected ? issues?.[0]?.message : undefined,
   };
 }
 

@@ -2,7 +2,7 @@ import { withoutMarkers } from '../../agent/dialects/names.js';
 import { type Arrival, arrival, rejectedArrival } from '../../agent/model/arrived-calls.js';
 import { callWrittenIn, markupProblem } from '../../agent/model/call-markup.js';
 import type { Ending } from '../../agent/model/finish-reasons.js';
-import { cutShort } from '../../agent/run/call-steps.js';
+import { endOfDoubtful } from '../../agent/run/call-steps.js';
 import type { TurnCall } from '../../agent/run/turn.js';
 import type { Decoded, Decoder } from '../../arguments/decoder.js';
 import { sameValue } from '../../arguments/json/exact-values.js';
@@ -15,7 +15,7 @@ import type { JsonValue } from '../../values/json-value.js';
 import { toPlainJson } from '../../values/plain-json.js';
 
 /** A call as the model wrote it. */
-export type AskedCall = Pick<TurnCall, 'id' | 'toolName' | 'raw' | 'delivery' | 'doubtful'>;
+export type AskedCall = Pick<TurnCall, 'id' | 'toolName' | 'raw' | 'delivery' | 'doubtful' | 'problem'>;
 
 /** What stands behind a tool's name. */
 export interface Target {
@@ -52,7 +52,7 @@ export async function admit(call: AskedCall, target: Target | undefined): Promis
   const { raw, delivery } = call;
   const decoder = target?.spec?.decoder;
   const unread = (refusal?: CallEnd): Admitted => ({ ...call, target, input: replayableInput(raw), refusal });
-  if (target && call.doubtful) return unread(cutShort(call));
+  if (target && call.doubtful) return unread(endOfDoubtful(call));
   if (!decoder) return unread();
   try {
     const decoded = await decoder.decodeAsync(raw, delivery);

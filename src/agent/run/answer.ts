@@ -6,12 +6,15 @@ import { disclose } from '../../tools/call/endings.js';
 import { readVerdict } from '../../tools/call/run-checks.js';
 import { messageOf } from '../../values/errors.js';
 import type { Blueprint } from '../blueprint.js';
+import { markupProblem } from '../model/call-markup.js';
 
 /** A reply that asks for no calls. */
 export interface Answer {
   readonly sequence: number;
   readonly text: string;
   readonly cutOff: boolean;
+  /** The tool that its text calls in markup, which makes it no answer. */
+  readonly called?: string | undefined;
 }
 
 /** An answer that stands, or why it does not: in words for the model, and for the record. */
@@ -34,6 +37,8 @@ export async function judge(
   run: OpenRun,
   cancellation: Cancellation,
 ): Promise<Judgement> {
+  if (answer.called !== undefined)
+    return { reason: `It is a call of ${answer.called}, written as text.`, told: markupProblem(answer.called) };
   try {
     const decoded =
       blueprint.output &&

@@ -33,18 +33,20 @@ function recordUnmade(run: OpenRun, call: TurnCall, spec: ToolSpec | undefined, 
   return end;
 }
 
-/** The end of a call whose arguments may look whole and not be. */
-export function cutShort(call: Pick<TurnCall, 'raw'>): CallEnd {
-  const facts = { path: '', code: 'syntax', expected: 'complete arguments', received: call.raw } as const;
-  return badArguments(
-    new ArgumentError([createIssue(facts, 'The reply was cut off, so some of them may be missing.')]),
-  );
+/** The end of a call whose arguments may look whole and not be, or that was found wrong before it got here. */
+export function endOfDoubtful({ raw, problem }: Pick<TurnCall, 'raw' | 'problem'>): CallEnd {
+  const facts = { path: '', code: 'syntax', expected: 'complete arguments', received: raw } as const;
+  const issue =
+    problem === undefined
+      ? createIssue(facts, 'The reply was cut off, so some of them may be missing.')
+      : { ...createIssue({ ...facts, expected: 'a well-formed call' }), message: problem };
+  return badArguments(new ArgumentError([issue]));
 }
 
 function refusalOf(call: TurnCall, spec: ToolSpec | undefined, toolbox: Toolbox): CallEnd | undefined {
-  if (!spec) return unknownTool(call.toolName, toolbox.names);
-  if (call.subRun && !spec.agent) return refused('stopped', 'The tool is no longer an agent.');
-  return call.doubtful ? cutShort(call) : undefined;
+  if (!spec && call.problem === undefined) return unknownTool(call.toolName, toolbox.names);
+  if (call.subRun && !spec?.agent) return refused('stopped', 'The tool is no longer an agent.');
+  return call.doubtful ? endOfDoubtful(call) : undefined;
 }
 
 /** One of the turn's calls, as the call path takes it. */

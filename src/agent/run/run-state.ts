@@ -1,7 +1,8 @@
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
-import { type Message, type ToolOutput, textOf } from '../../diagnostics/record/messages.js';
+import type { Message, ToolOutput } from '../../diagnostics/record/messages.js';
 import type { RunLog } from '../../diagnostics/record/run-log.js';
 import { deepFreeze } from '../../values/copy.js';
+import { answerIn } from '../model/answer-text.js';
 import type { Answer } from './answer.js';
 import type { Conversation } from './read-conversation.js';
 import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js';
@@ -10,8 +11,8 @@ import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js'
 export type Change =
   /** The latest completion asks for these calls. */
   | { readonly type: 'turn'; readonly calls: readonly TurnCall[] }
-  /** The latest completion is an answer. */
-  | { readonly type: 'answer'; readonly cutOff: boolean }
+  /** The latest completion asks for no calls. `typed`: the agent has an output schema. */
+  | ({ readonly type: 'answer'; readonly typed?: boolean } & Pick<Answer, 'cutOff' | 'called'>)
   | { readonly type: 'message'; readonly message: Message }
   /** It has its `schema` if that names a key like an inherited member, which a saved copy must hide again. */
   | { readonly type: 'output'; readonly value: unknown; readonly schema?: JsonSchema | undefined }
@@ -59,7 +60,7 @@ export class RunState {
         const { message, sequence } = this.#reply();
         // Providers refuse a conversation that holds an empty message.
         if (message.content.length > 0) this.messages.push(message);
-        this.answer = { sequence, text: textOf(message), cutOff: change.cutOff };
+        this.answer = { sequence, text: answerIn(message, change.typed), cutOff: change.cutOff, called: change.called };
         break;
       }
       case 'message':

@@ -1,13 +1,15 @@
 // A run's steps other than its calls. A local run and a Temporal activity take the same ones, and differ in `commit`.
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
-import { textOf } from '../../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
 import { copyJson } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import type { Blueprint } from '../blueprint.js';
 import { ABORTED, type PlannedCall, type Reply, type RunErrorReason, type Stop } from '../loop.js';
+import { answerIn } from '../model/answer-text.js';
+import { callWrittenIn } from '../model/call-markup.js';
 import type { StepAnswerer } from '../model/model-caller.js';
+import { tryJson } from '../model/wire.js';
 import type { RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import type { Toolbox } from '../toolbox.js';
@@ -49,6 +51,12 @@ export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox): Planned
   return planned;
 }
 
+/** The tool that a reply calls in its text. A typed answer may have the very form of a call. */
+function calledInText(text: string, { toolbox, model }: Step, typed: boolean): string | undefined {
+  if (toolbox.names.length === 0 || (typed && tryJson(text) !== undefined)) return undefined;
+  return callWrittenIn(text, (name) => (toolbox.find(toolbox.offerTo(model).toolName(name)) ? name : undefined));
+}
+
 /** Makes one attempt at a reply. */
 export async function complete(context: StepContext, model: StepAnswerer, step: Step): Promise<Reply> {
   const { cancellation, limits, frame } = context;
@@ -60,9 +68,13 @@ export async function complete(context: StepContext, model: StepAnswerer, step: 
   }
   const { calls, cutOff, unmetered } = reply;
   if (unmetered) frame.markUnmetered();
-  return calls.length === 0
-    ? context.commit<Reply>({ type: 'answer' }, [{ type: 'answer', cutOff }])
-    : context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox) }, [{ type: 'turn', calls }]);
+  if (calls.length > 0)
+    return context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox) }, [{ type: 'turn', calls }]);
+  // The reply joins the conversation unjudged, and the provider goes on from it in the next step.
+  if (reply.paused) return context.commit<Reply>({ type: 'calls', calls: [] }, [{ type: 'answer', cutOff }]);
+  const typed = context.blueprint.output !== undefined;
+  const called = calledInText(answerIn(reply.message, typed), step, typed);
+  return context.commit<Reply>({ type: 'answer' }, [{ type: 'answer', cutOff, ...(typed && { typed }), called }]);
 }
 
 /** Decodes and checks the answer. If it does not stand, the model is told so. */
@@ -102,7 +114,7 @@ export function resultOf(
   }
   const last = state.log.completions.at(-1)?.value;
   return {
-    text: last?.response ? textOf(last.response) : '',
+    text: last?.response ? answerIn(last.response) : '',
     finishReason: last?.finishReason ?? null,
     messages,
     diagnostics,

@@ -34,6 +34,8 @@ export interface TurnCall {
   readonly delivery: Delivery;
   /** The arguments may look whole and not be: the reply was cut off, and its provider package has closed the brackets. */
   readonly doubtful?: boolean;
+  /** What was wrong with a doubtful call before it got here, if it was not cut off, in words for the model. */
+  readonly problem?: string | undefined;
   readonly resumed?: Resumed;
   readonly result?: ToolResultPart | undefined;
   readonly approvalId?: string | undefined;
