@@ -1,4 +1,4 @@
-import type { Tool as HostTool, ToolExecutionOptions } from 'ai';
+import type { Experimental_ToolCallerTool, Tool as HostTool, ToolExecutionOptions } from 'ai';
 import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
@@ -114,6 +114,7 @@ export class RecordedTool {
     const { execute, needsApproval, onInputAvailable } = tool;
     const wrapped: HostTool = { ...tool };
     if (tool.type !== 'provider') wrapped.inputSchema = schemaForHost(tool, () => this.#decoder());
+    this.#keepCaller(wrapped);
     if (!execute) return wrapped;
     const yields = Reflect.get(execute, Symbol.toStringTag) === 'AsyncGeneratorFunction';
     wrapped.execute = (input, options) => (yields ? this.#stream(input, options) : this.#execute(input, options));
@@ -127,6 +128,18 @@ export class RecordedTool {
         onInputAvailable.call(tool, { ...event, input: await this.argumentsOf(event.input) });
     }
     return wrapped;
+  }
+
+  /** Code mode and programmatic calling hang on a property that a copy loses, since it is not enumerable. */
+  #keepCaller(wrapped: HostTool): void {
+    const caller = (this.#tool as Partial<Experimental_ToolCallerTool>).experimental_toolCaller;
+    if (!caller) return;
+    // The AI SDK runs the tool that `bind` gives in this one's place.
+    const value: typeof caller =
+      caller.type === 'local'
+        ? { ...caller, bind: (tools) => new RecordedTool(this.#name, caller.bind(tools), this.#options).forHost() }
+        : caller;
+    Object.defineProperty(wrapped, 'experimental_toolCaller', { value });
   }
 
   #decoder(): Promise<Decoder<Arguments> | undefined> {
