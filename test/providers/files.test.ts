@@ -1,6 +1,7 @@
 import { Agent, shape, tool, toolContent } from 'onrecord';
 import { describe, expect, test } from 'vitest';
 import { serve, throughJson } from './harness.js';
+import { paying, play, routes, TITLE } from './routes.js';
 
 const png = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
 const pdf = Buffer.from('%PDF-1.7 invoice');
@@ -112,4 +113,31 @@ test('a result for chat completions is text that points to its attachments, and 
     '[application/pdf: https://example.com/a.pdf]',
   ]);
   expect(request.userTexts[1]).toBe('Attachment 1, from the result of scan and not from the user:');
+});
+
+describe.each(routes.filter(({ streamed }) => !streamed))(TITLE, (route) => {
+  const kinds = {
+    'text/csv': Buffer.from('rows in a table'),
+    'application/json': Buffer.from('[1234567]'),
+    'image/svg+xml': Buffer.from('<svg>shapes</svg>'),
+    'image/png': png,
+    'application/pdf': pdf,
+    'audio/wav': Buffer.from('RIFF a recording'),
+    'application/zip': Buffer.from('PK an archive'),
+  };
+  const parts = Object.entries(kinds).map(([mediaType, data]) => ({ type: 'file', data, mediaType }));
+
+  test('each file of a result reaches the model, or the model and the record are told that it did not', async () => {
+    const { requests, record, error } = await play(route, [paying('{}')], { result: toolContent(parts) });
+    expect(error).toBeUndefined();
+    const { rawBody } = requests[1];
+    const warnings = (record.chatCompletions[1].warnings ?? []).map(({ message }) => message).join();
+    const lost = Object.entries(kinds).filter(
+      ([type, data]) =>
+        !rawBody.includes(data.toString('base64')) &&
+        !rawBody.includes(data.toString()) &&
+        !(rawBody.includes(`[${type}: this model can't be shown such a file]`) && warnings.includes(type)),
+    );
+    expect(lost.map(([type]) => type)).toEqual([]);
+  });
 });

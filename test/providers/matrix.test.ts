@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { startModelServer, type Turn } from '../support/model-server.js';
-import { payBy, type Route, routes } from './routes.js';
+import { payBy, paying, type Route, routes, TITLE } from './routes.js';
 
 const read = (path: string): string => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 
@@ -70,7 +70,7 @@ const server = await startModelServer(() => {
 afterAll(server.close);
 
 async function paidAfter(route: Route, args: string, word?: string): Promise<object[]> {
-  firstTurn = { calls: [{ name: 'pay', args }], word };
+  firstTurn = { ...paying(args), word };
   const { paid, error } = await payBy(route, server);
   if (firstTurn) throw new Error('The model was never asked.', { cause: error });
   return paid;
@@ -80,7 +80,7 @@ test('the table has a row for each package, and no other', () => {
   expect(new Set(routes.map(rowOf))).toEqual(new Set(rows));
 });
 
-describe.each(routes)('$loop with $name, streamed: $streamed', (route) => {
+describe.each(routes)(TITLE, (route) => {
   const [name, id, amount, cut, python, lettingRun] = rowOf(route);
   const isExact = (cell: string): boolean => cell === 'exact' || (cell === 'streamed' && route.streamed);
 

@@ -2,8 +2,8 @@
 import { ChatAnthropic } from '@langchain/anthropic';
 import { aisdk } from '@openai/agents-extensions/ai-sdk';
 import { type RunDiagnostics, shape, tool } from 'onrecord';
-import { loops, type Setup } from '../hosts/loops.js';
-import type { ModelServer } from '../support/model-server.js';
+import { type Loop, loops, type Setup } from '../hosts/loops.js';
+import { type ModelRequest, type ModelServer, startModelServer, type Turn } from '../support/model-server.js';
 import { type PackageName, packages } from './harness.js';
 
 // The AI SDK would print each warning of a package.
@@ -17,7 +17,8 @@ export interface Route {
   /** The key of `packages` that speaks the same API. */
   readonly like: PackageName;
   readonly streamed: boolean;
-  run(setup: Omit<Setup, 'streamed'>): Promise<string>;
+  readonly modelAt: (url: string) => unknown;
+  readonly run: Loop;
 }
 
 function inBothModes(
@@ -32,7 +33,8 @@ function inBothModes(
     name,
     like,
     streamed,
-    run: (setup) => run({ ...setup, streamed, model: modelAt(setup.server.url) }),
+    modelAt,
+    run,
   }));
 }
 
@@ -65,6 +67,15 @@ export const routes: readonly Route[] = [
 /** The routes of some packages, by their own names. */
 export const routesOf = (...wanted: string[]): Route[] => routes.filter(({ name }) => wanted.includes(name));
 
+/** Names a route in the title of a test. */
+export const TITLE = '$loop with $name, streamed: $streamed';
+
+/** What the tool returns, and what the user says. */
+interface Given {
+  readonly result?: unknown;
+  readonly input?: string;
+}
+
 /** What came of a run. */
 export interface Outcome {
   /** What the tool received, with each value as text. */
@@ -85,7 +96,7 @@ const parameters = shape.object({
 export async function payBy(
   route: Route,
   server: ModelServer,
-  { result = 'paid', input }: { result?: unknown; input?: string } = {},
+  { result = 'paid', input }: Given = {},
 ): Promise<Outcome> {
   const paid: Outcome['paid'] = [];
   const execute = (args: object): unknown => {
@@ -101,9 +112,24 @@ export async function payBy(
   const onEvent: Setup['onEvent'] = (event) => {
     if (event.type === 'run-end') ended(event.diagnostics);
   };
-  const end = await route.run({ server, own, input, onEvent }).then(
-    (answer) => ({ answer }),
-    (error: unknown) => ({ error }),
-  );
+  const end = await route
+    .run({ server, streamed: route.streamed, model: route.modelAt(server.url), own, input, onEvent })
+    .then(
+      (answer) => ({ answer }),
+      (error: unknown) => ({ error }),
+    );
   return { paid, ...end, record: await record };
+}
+
+/** A turn that calls `pay` once with each text. */
+export const paying = (...texts: string[]): Turn => ({ calls: texts.map((args) => ({ name: 'pay', args })) });
+
+/** Runs that agent against some turns, after which the model answers `Done.` */
+export async function play(
+  route: Route,
+  turns: readonly Turn[],
+  given?: Given,
+): Promise<Outcome & { requests: ModelRequest[] }> {
+  const server = await startModelServer([...turns, { text: 'Done.' }]);
+  return { ...(await payBy(route, server, given).finally(server.close)), requests: server.requests };
 }

@@ -193,7 +193,9 @@ class Exchange {
     return new ReadableStream<Part>({
       async pull(controller) {
         for (let next = await source.read(); !next.done; next = await source.read()) {
-          if (passes(next.value)) return controller.enqueue(next.value);
+          const part = next.value;
+          if (!passes(part)) continue;
+          return controller.enqueue(part.type === 'error' ? { ...part, error: explained(part.error) } : part);
         }
         const end = await settled;
         if ('error' in end) {

@@ -1,5 +1,6 @@
 import { type BaseMessageLike, coerceMessageLikeToMessage } from '@langchain/core/messages';
 import { AIMessage, type BaseMessage, ToolMessage } from 'langchain';
+import { isBlank, standIn } from '../../agent/dialects/sendable.js';
 import type { AssistantPart, Message } from '../../diagnostics/record/messages.js';
 import { wellFormed } from '../../values/well-formed.js';
 
@@ -28,9 +29,25 @@ export function messageOf(message: BaseMessage): Message {
   return { role: 'assistant', content: [...said, ...calls] };
 }
 
-/** A message without half an emoji, for which providers refuse the request. One that has none is the same object. */
+function withoutBlanks(message: BaseMessage): BaseMessage['content'] {
+  const { content } = message;
+  const calls = AIMessage.isInstance(message) && Boolean(message.tool_calls?.length);
+  if (!calls && !ToolMessage.isInstance(message)) return content;
+  if (typeof content === 'string') return !isBlank(content) ? content : calls ? '' : standIn(content);
+  // A signature or an item's id can sit on a blank text, and must go back.
+  const kept = content.filter(
+    ({ type, index: _, text, ...rest }) => type !== 'text' || !isBlank(String(text)) || Object.keys(rest).length > 0,
+  );
+  if (kept.length === 0 && !calls) return standIn(message.text);
+  return kept.length === content.length ? content : kept;
+}
+
+/**
+ * A message without what providers refuse: half an emoji, an empty result, or blank text before a call. One that has
+ * none of them is the same object.
+ */
 export function sendable(message: BaseMessage): BaseMessage {
-  const content = wellFormed(message.content);
+  const content = wellFormed(withoutBlanks(message));
   return content === message.content
     ? message
     : Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content });

@@ -7,16 +7,18 @@ import {
   type StreamEvent,
   Usage,
 } from '@openai/agents';
+import { explained } from '../../agent/model/faults.js';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
 import { currentCall } from '../../diagnostics/live/scope.js';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
-import { wellFormed } from '../../values/well-formed.js';
+import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import type { AskedCall, Target } from '../host/decode-calls.js';
 import { failCompletion } from '../host/replies.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { messagesOf, replyOf } from './messages.js';
 import { specFor } from './recorded-tool.js';
 import { ReplyReader } from './reply-reader.js';
+import { sendable } from './sendable.js';
 
 type Details = Record<string, number> | Record<string, number>[] | undefined;
 
@@ -62,22 +64,12 @@ function tokensOf({
   };
 }
 
-/** A request without half an emoji. A model of the AI SDK is also asked for the provider's own events. */
-function sendable(request: ModelRequest, ofAiSdk: boolean): ModelRequest {
-  const { input, systemInstructions, modelSettings } = request;
-  const providerData = { includeRawChunks: true, ...modelSettings.providerData };
-  return {
-    ...request,
-    ...wellFormed({ input, systemInstructions }),
-    modelSettings: ofAiSdk ? { ...modelSettings, providerData } : modelSettings,
-  };
-}
-
 /** One request to a model on its way through the SDK. */
 class Exchange {
   readonly completion: OpenCompletion;
   readonly #hostRun: AgentsRun;
   readonly #request: ModelRequest;
+  readonly #warnings: readonly CompletionWarning[];
   readonly reply: ReplyReader;
   /** The request as the model is to have it. */
   readonly sent: ModelRequest;
@@ -87,7 +79,7 @@ class Exchange {
     this.#hostRun = hostRun;
     this.#request = request;
     this.reply = new ReplyReader(this.#offered(), request.outputType !== 'text');
-    this.sent = sendable(request, className === 'AiSdkModel');
+    ({ request: this.sent, warnings: this.#warnings } = sendable(request, className));
     this.completion = hostRun.startCompletion({
       // The Chat Completions model keeps its name private.
       model: names.get(model) ?? Reflect.get(model, '_model') ?? className,
@@ -110,6 +102,7 @@ class Exchange {
     const items = output.filter((item) => item.type === 'function_call');
     const recorded = {
       ...end,
+      warnings: [...this.#warnings, ...(end.warnings ?? [])],
       response: replyOf(output),
       tokens: tokensOf(response.usage),
       responseId: response.responseId ?? response.id,
@@ -136,7 +129,7 @@ class Exchange {
   /** The response that stands for an error which only says that the model's call was bad. Any other is thrown. */
   async rejectedBy(error: unknown): Promise<ModelResponse> {
     const output = this.reply.rejectedBy(error);
-    if (!output) throw error;
+    if (!output) throw explained(error);
     const usage = new Usage();
     return { usage, output: await this.conclude({ usage, output }) };
   }

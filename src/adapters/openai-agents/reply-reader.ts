@@ -38,7 +38,7 @@ const itemFor = (callId: string, name: string, text: string): CallItem => ({
 });
 
 /** `aisdk()` writes the model's provider and id on each item. */
-function modelBehind(output: readonly AgentOutputItem[]): ModelIdentity {
+export function modelBehind(output: readonly Pick<AgentOutputItem, 'providerData'>[]): ModelIdentity {
   const written = output.map((item) => item.providerData?.model).find((model) => typeof model === 'string');
   const [provider = '', ...id] = String(written ?? '').split(':');
   return { provider, modelId: id.join(':') };

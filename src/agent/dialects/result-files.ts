@@ -19,7 +19,7 @@ interface Route {
   readonly bytes: RegExp;
   /** Those that it takes as a URL, and the URLs that will do. */
   readonly linked: RegExp;
-  readonly urls?: RegExp;
+  readonly urls?: RegExp | undefined;
   /** A result holds only text, so the files go in a user message after the results. */
   readonly attached?: boolean;
 }
@@ -64,7 +64,7 @@ const isText = (mediaType: string): boolean =>
   /^text\/|[/+](?:json|x-ndjson|jsonl|xml|(?:x-)?yaml)(?:;|$)/.test(mediaType);
 
 /** Shows the files of one conversation's results by a route. */
-class Showing {
+export class Showing {
   attachments: (TextPart | FilePart)[] = [];
   readonly warnings: CompletionWarning[] = [];
   readonly #route: Route;
@@ -122,6 +122,12 @@ class Showing {
     this.warnings.push({ type: 'unsupported', feature: 'file in a tool result', message });
     return { type: 'text', text: `[${label}: ${url ?? "this model can't be shown such a file"}]` };
   }
+}
+
+/** For a host that hands a model no file but an image, whatever the model's own route takes. */
+export function showingImagesTo(model: ModelIdentity): Showing {
+  const route = routeOf(model);
+  return new Showing(route?.attached ? CHAT_IMAGES : { ...IMAGES_ONLY, urls: route?.urls });
 }
 
 const holdsFiles = (part: { type: string }): part is ToolResultPart & { output: { type: 'content' } } =>

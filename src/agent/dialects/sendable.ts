@@ -5,10 +5,11 @@ import { familyOf, type ModelIdentity } from './model-family.js';
 type Part = Exclude<LanguageModelV4Message['content'], string>[number];
 type Output = LanguageModelV4ToolResultOutput;
 
-const isBlank = (text: string): boolean => !/\S/.test(text);
+/** Whether a text is one that providers refuse as a message or a result. */
+export const isBlank = (text: string): boolean => !/\S/.test(text);
 
 /** What stands for a text that has to be sent and is blank. White space is quoted, since it may be the result. */
-const standIn = (text: string): string => (text === '' ? '(empty)' : JSON.stringify(text));
+export const standIn = (text: string): string => (text === '' ? '(empty)' : JSON.stringify(text));
 
 function withContent(output: Output): Output {
   if (output.type === 'text' || output.type === 'error-text')

@@ -108,11 +108,12 @@ export function arrivalsOf(
   const last = ending.last === 'whole' ? undefined : received.content.findLast(({ type }) => type === 'tool-call');
   const wrappers = new Wrappers();
   return calls.map((call) => {
-    const input = argumentsText(call.input);
+    const written = pairs?.get(call);
+    // A client that joins a stream's pieces as text makes that of an object.
+    const input = argumentsText(call.input === '[object Object]' ? (written?.object ?? call.input) : call.input);
     const wrapped = wrappers.read(call, input);
     const problem = rejection ?? wrapped.problem;
     if (problem !== undefined) return rejectedArrival(input, problem);
-    const written = pairs?.get(call);
     const raw =
       wrapped.text ??
       beforeSubstitution(input, written?.text) ??

@@ -42,8 +42,9 @@ export function bodyBehind(error: unknown): unknown {
 }
 
 /** An error that names the cause, where a package could only say that the response is not valid. */
-export function explained(error: unknown, wire: Wire | undefined): unknown {
-  if (!(wire ?? new Wire(bodyBehind(error))).objectArguments) return error;
+export function explained(error: unknown, wire?: Wire): unknown {
+  // In a stream, the error has the event as its `value`.
+  if (!(wire ?? new Wire(bodyBehind(error) ?? fieldsOf(error).value)).objectArguments) return error;
   const message =
     "The host sent a call's `arguments` as an object, and the provider package takes only JSON text there. Have the host send text, or give the package a `fetch` that converts it.";
   return Object.assign(new Error(message, { cause: error }), { name: OBJECT_ARGUMENTS });

@@ -3,6 +3,8 @@ export interface WireCall {
   readonly id: string;
   readonly name: string;
   text: string;
+  /** Its arguments, if they came as an object where the API has text. */
+  object?: object;
   /** The provider marked this very call as incomplete. */
   readonly incomplete?: boolean;
 }
@@ -16,6 +18,11 @@ export const fieldsOf = (value: unknown): Fields =>
   typeof value === 'object' && value !== null ? (value as Fields) : NO_FIELDS;
 
 const wordOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
+
+function addArguments(call: WireCall, written: unknown): void {
+  if (typeof written === 'string') call.text += written;
+  else if (typeof written === 'object' && written !== null) call.object = written;
+}
 
 /**
  * What the provider itself sent, from a response's body or a stream's raw events. It is the evidence against which a
@@ -31,12 +38,15 @@ export class Wire {
   upstreamFinish: string | undefined;
   /** An error that came as an event. */
   error: unknown;
-  /** Some call's `arguments` were an object, where the API has text. */
-  objectArguments = false;
   readonly #open = new Map<unknown, WireCall>();
 
   constructor(body?: unknown) {
     if (body !== undefined) this.see(body);
+  }
+
+  /** Some call's `arguments` were an object, where the API has text. */
+  get objectArguments(): boolean {
+    return this.calls.some((call) => call.object !== undefined);
   }
 
   /** Takes in a whole body, or one event. */
@@ -66,14 +76,16 @@ export class Wire {
       // Some hosts give every call the index 0, and others repeat the id and the name on each piece.
       if (!call || (name && (name !== call.name || (wordOf(id) ?? call.id) !== call.id)))
         call = this.#start(index, id, name);
-      call.text += this.#textOf(fieldsOf(written).arguments);
+      addArguments(call, fieldsOf(written).arguments);
     }
   }
 
   #seeItem({ type, call_id, name, arguments: written, status }: Fields): void {
     if (type !== 'function_call') return;
     const incomplete = status === 'incomplete';
-    this.calls.push({ id: wordOf(call_id) ?? '', name: wordOf(name) ?? '', text: this.#textOf(written), incomplete });
+    const call = { id: wordOf(call_id) ?? '', name: wordOf(name) ?? '', text: '', incomplete };
+    addArguments(call, written);
+    this.calls.push(call);
   }
 
   #seeStatus({ status, incomplete_details }: Fields): void {
@@ -95,11 +107,6 @@ export class Wire {
     this.calls.push(call);
     this.#open.set(index, call);
     return call;
-  }
-
-  #textOf(written: unknown): string {
-    if (typeof written === 'object' && written !== null) this.objectArguments = true;
-    return wordOf(written) ?? '';
   }
 }
 
