@@ -1,5 +1,8 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { Agent, shape, tool, toolContent } from 'onrecord';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { serve, throughJson } from './harness.js';
 import { paying, play, routes, TITLE } from './routes.js';
 
@@ -7,7 +10,13 @@ const png = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
 const pdf = Buffer.from('%PDF-1.7 invoice');
 const [png64, pdf64] = [png, pdf].map((bytes) => bytes.toString('base64'));
 const [pngUrl, pdfUrl] = [`data:image/png;base64,${png64}`, `data:application/pdf;base64,${pdf64}`];
-const link = 'https://example.com/chart.png';
+
+// Some packages download a link, so every link here leads to this server.
+const fileServer = createServer(({ url }, response) => response.end(url?.endsWith('.pdf') ? pdf : png));
+await once(fileServer.listen(0, '127.0.0.1'), 'listening');
+afterAll(() => void fileServer.close());
+const origin = `http://127.0.0.1:${(fileServer.address() as AddressInfo).port}`;
+const [link, pdfLink] = [`${origin}/chart.png`, `${origin}/a.pdf`];
 const files = [
   { type: 'image', image: new Uint8Array(png) },
   { type: 'file', data: pdf, mediaType: 'application/pdf', filename: 'invoice.pdf' },
@@ -101,7 +110,7 @@ test('a result for chat completions is text that points to its attachments, and 
     files[0],
     { type: 'file', data: Buffer.from('a,b\n1,é'), mediaType: 'text/csv', filename: 'rows.csv' },
     { type: 'file', data: Buffer.from('PK'), mediaType: 'application/zip' },
-    { type: 'file', data: 'https://example.com/a.pdf', mediaType: 'application/pdf' },
+    { type: 'file', data: pdfLink, mediaType: 'application/pdf' },
   ]);
   expect(request.toolResults[0].text.split('\n')).toEqual([
     'Two pages.',
@@ -110,7 +119,7 @@ test('a result for chat completions is text that points to its attachments, and 
     'a,b',
     '1,é',
     "[application/zip: this model can't be shown such a file]",
-    '[application/pdf: https://example.com/a.pdf]',
+    `[application/pdf: ${pdfLink}]`,
   ]);
   expect(request.userTexts[1]).toBe('Attachment 1, from the result of scan and not from the user:');
 });
@@ -140,4 +149,15 @@ describe.each(routes.filter(({ streamed }) => !streamed))(TITLE, (route) => {
     );
     expect(lost.map(([type]) => type)).toEqual([]);
   });
+});
+
+test('Bedrock is given the URL of an image that it would not fetch, and the record says so', async () => {
+  const { server, model } = await serve('bedrock', [{ calls: [{ name: 'scan' }] }, { text: 'Seen.' }]);
+  const scan = tool({
+    name: 'scan',
+    execute: () => toolContent([{ type: 'file', data: link, mediaType: 'image/png' }]),
+  });
+  const { diagnostics } = await new Agent({ name: 'reader', model, tools: [scan] }).run('Scan it.');
+  expect(server.requests[1].toolResults[0].text).toBe(`[image/png: ${link}]`);
+  expect(diagnostics.chatCompletions[1].warnings).toMatchObject([{ feature: 'file in a tool result' }]);
 });
