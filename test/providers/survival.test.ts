@@ -83,6 +83,23 @@ describe.each(routesOf('groq', 'agents chat', 'langchain chat'))(TITLE, (route) 
   });
 });
 
+test.each(routesOf('groq', 'agents chat', 'langchain chat').filter(({ streamed }) => streamed))(
+  `Groq's tool_use_failed also goes back from the middle of a stream: ${TITLE}`,
+  async (route) => {
+    const error = {
+      message: 'Bad call.',
+      type: 'invalid_request_error',
+      code: 'tool_use_failed',
+      failed_generation: '<function=pay>{',
+    };
+    const events = [{ id: 'r', choices: [{ index: 0, delta: { role: 'assistant', content: 'Paying.' } }] }, { error }];
+    const recorded = events.map((event) => JSON.stringify(event)).join('\n');
+    const { paid, answer, requests } = await play(route, [{ recorded }, paying('{"id":2}')]);
+    expect([paid, answer]).toEqual([[{ id: '2' }], 'Done.']);
+    expect(requests[1].toolResults[0].text).toContain('The provider rejected the call: Bad call.');
+  },
+);
+
 test.each(routesOf('openai-compatible', 'openai chat', 'openrouter', 'mistral', 'agents chat', 'langchain chat'))(
   `arguments that arrive as an object are read, or the error says so: ${TITLE}`,
   async (route) => {
