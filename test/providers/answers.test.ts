@@ -80,12 +80,13 @@ describe.each(modes)('%s', (mode) => {
   });
 });
 
-test("a model's structuredOutputText is its typed answer", async () => {
+test("a model's structuredOutputText is its typed answer, also in a replay", async () => {
   const model = scriptedModel([{ text: 'A draft: {"total":1}' }]);
   const generate = model.doGenerate.bind(model);
   model.doGenerate = async (options) => ({ ...(await generate(options)), structuredOutputText: '{"total":2}' });
   const agent = new Agent({ name: 'clerk', model, output: shape.object({ total: shape.number() }) });
-  expect((await agent.run('Go.')).output).toEqual({ total: 2 });
+  const { output, diagnostics } = await agent.run('Go.');
+  expect([output, (await replay(diagnostics, agent)).difference]).toEqual([{ total: 2 }, null]);
 });
 
 test('a call that Groq rejected is refused in a replay too', async () => {

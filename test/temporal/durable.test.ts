@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
+import { wrapLanguageModel } from 'ai';
 import {
   Agent,
   attachMetric,
@@ -15,6 +16,7 @@ import {
   requireSuccess,
   shape,
   tool,
+  toolContent,
   Unstorable,
 } from 'onrecord';
 import { traceRuns } from 'onrecord/otel';
@@ -22,6 +24,8 @@ import { openStore, storeRuns } from 'onrecord/store';
 import { sqliteJournal } from 'onrecord/temporal';
 import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, it, vi } from 'vitest';
+import { packages } from '../providers/harness.js';
+import { startModelServer } from '../support/model-server.js';
 import { byStep, calls, gate, useFleet } from './fleet.js';
 import { savedAgent, savedInput } from './saved-run.mjs';
 import { historiesOf, temporalCommand } from './servers.mjs';
@@ -46,6 +50,84 @@ function comparable(diagnostics) {
 describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see .ci/temporal.sh)', () => {
   const fleet = useFleet();
   const start = async (agent, options = {}) => (await fleet.serve(agent)).runs.start(agent, 'Go.', options);
+
+  // A worker reads each reply back from the journal, so all that was learnt from the response must be in there.
+  describe.concurrent("a provider's reply is read as in a local run", () => {
+    const pay = (args, word) => ({ calls: [{ name: 'pay', args }], word });
+    const parameters = shape.object({ id: shape.optional(shape.int64()), dryRun: shape.optional(shape.boolean()) });
+    const output = shape.object({ total: shape.number() });
+    const done = { text: 'Done.' };
+
+    /** Plays the turns in both kinds of run, expects the same requests, result and record, and gives the durable run's. */
+    async function inBoth(modelAt, turns, { result = 'paid', ...options } = {}) {
+      async function play(run) {
+        const server = await startModelServer(turns);
+        const paid = [];
+        const execute = (args) => {
+          paid.push(args);
+          return result;
+        };
+        const tools = [tool({ name: 'pay', parameters, execute })];
+        const agent = new Agent({ name: 'clerk', model: modelAt(server.url), tools, retryDelayMs: 0, ...options });
+        const ended = await run(agent).finally(server.close);
+        const sent = server.requests.map(({ rawBody }) => rawBody);
+        return { ...ended, diagnostics: comparable(ended.diagnostics), paid, sent };
+      }
+      const local = await play((agent) => agent.run('Go.'));
+      const durable = await play(async (agent) => (await start(agent)).result());
+      expect(durable).toEqual(local);
+      return durable;
+    }
+
+    it("with OpenAI's parallel wrapper", async () => {
+      const args = `{"tool_uses":[{"recipient_name":"functions.pay","parameters":{"id":${ORDER}}}]}`;
+      const { paid } = await inBoth(packages['openai responses'], [{ calls: [{ name: 'parallel', args }] }, done]);
+      expect(paid).toEqual([{ id: ORDER }]);
+    });
+
+    it('with a rounded id, a full context window and an empty reply', async () => {
+      const { paid, text, diagnostics } = await inBoth(packages.bedrock, [
+        pay(`{"id":${ORDER}}`),
+        pay('{"id":1}', 'model_context_window_exceeded'),
+        { word: 'malformed_tool_use' },
+        pay(`{"id":"${ORDER}"}`),
+        done,
+      ]);
+      expect([paid, text]).toEqual([[{ id: ORDER }], 'Done.']);
+      expect(diagnostics.chatCompletions[1].rawFinishReason).toBe('model_context_window_exceeded');
+    });
+
+    it('with a rejected call, a call in the text and a marker in a name', async () => {
+      const failed_generation = '<function=pay>{"id":1}</function>';
+      const error = { message: 'Bad call.', type: 'invalid_request_error', code: 'tool_use_failed', failed_generation };
+      const { paid, text, sent } = await inBoth(packages.groq, [
+        { status: 400, error },
+        { text: failed_generation },
+        { calls: [{ name: 'pay<|channel|>commentary', args: '{"dryRun": True}' }] },
+        done,
+      ]);
+      expect([paid, text]).toEqual([[{ dryRun: true }], 'Done.']);
+      expect(sent[2]).toMatch(/The provider rejected the call: Bad call.*You wrote a call of pay as text/);
+    });
+
+    it('with a pause, blank text, half an emoji and a file that is not taken', async () => {
+      const result = toolContent(['😀'.slice(0, 1), { type: 'file', data: Buffer.from('PK'), mediaType: 'audio/wav' }]);
+      const turns = [{ text: 'Searching.', word: 'pause_turn' }, { text: '\n\n', ...pay('{}') }, done];
+      const { text, sent, diagnostics } = await inBoth(packages.anthropic, turns, { result });
+      expect([text, diagnostics.refusedAnswers]).toEqual(['Done.', []]);
+      expect(sent[2]).toContain('\ufffd');
+      expect(sent[2]).not.toContain('"text":"\\n\\n"');
+      expect(diagnostics.chatCompletions[2].warnings).toMatchObject([{ feature: 'file in a tool result' }]);
+    });
+
+    it('with a typed answer that the package has picked out', async () => {
+      const middleware = {
+        wrapGenerate: async ({ doGenerate }) => ({ ...(await doGenerate()), structuredOutputText: '{"total":2}' }),
+      };
+      const picking = (url) => wrapLanguageModel({ model: packages['openai chat'](url), middleware });
+      expect((await inBoth(picking, [{ text: 'A draft: {"total":1}' }], { output })).output).toEqual({ total: 2 });
+    });
+  });
 
   describe.concurrent('a run', () => {
     function clerk() {
