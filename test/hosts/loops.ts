@@ -28,6 +28,7 @@ export interface Setup {
   model?: Loose;
   name?: string;
   input?: string;
+  instructions?: string;
   native?: Record<string, NativeTool>;
   own?: Record<string, Tool<Loose, unknown, never>>;
   checks?: Record<string, Check<Loose, Loose>>;
@@ -46,6 +47,7 @@ const own: Loop = async ({
   streamed,
   name = 'clerk',
   input = 'Go.',
+  instructions,
   native = {},
   own = {},
   checks = {},
@@ -56,7 +58,7 @@ const own: Loop = async ({
   const tools = [...made, ...Object.values(own)].map((each: Loose) =>
     checks[each.name] ? each.withCheck(checks[each.name]) : each,
   );
-  const agent = new Agent({ name, model, tools, jsonForString, maxRetries: 0 });
+  const agent = new Agent({ name, model, instructions, tools, jsonForString, maxRetries: 0 });
   return (await (streamed ? agent.stream(input, options).result : agent.run(input, options))).text;
 };
 
@@ -66,6 +68,7 @@ const aiSdk: Loop = async ({
   streamed,
   name = 'clerk',
   input = 'Go.',
+  instructions,
   native = {},
   own = {},
   signal,
@@ -79,6 +82,7 @@ const aiSdk: Loop = async ({
   const given = {
     model,
     tools,
+    instructions,
     prompt: input,
     stopWhen: ai.isStepCount(9),
     maxRetries: 0,
@@ -101,6 +105,7 @@ function openAiAgents(useResponses: boolean): Loop {
     streamed,
     name = 'clerk',
     input = 'Go.',
+    instructions,
     native = {},
     own = {},
     signal,
@@ -110,7 +115,7 @@ function openAiAgents(useResponses: boolean): Loop {
     const made = Object.entries(native).map(([name, { schema, execute }]) =>
       agents.tool({ name, description: name, parameters: schema, execute }),
     );
-    const agent = new agents.Agent({ name, model, tools: [...made, ...toAgentsTools(own)] });
+    const agent = new agents.Agent({ name, model, instructions, tools: [...made, ...toAgentsTools(own)] });
     const runner = new agents.Runner({ modelProvider: agentsProvider(server, useResponses), tracingDisabled: true });
     if (!streamed)
       return (await withAgents(() => runner.run(agent, input, { signal, context }), record)).finalOutput ?? '';
@@ -129,6 +134,7 @@ function langChain(useResponses: boolean): Loop {
     streamed,
     name = 'clerk',
     input = 'Go.',
+    instructions,
     native = {},
     own = {},
     signal,
@@ -137,7 +143,7 @@ function langChain(useResponses: boolean): Loop {
   }) => {
     const made = Object.entries(native).map(([name, { schema, execute }]) => langchain.tool(execute, { name, schema }));
     const agent = withLangChain(
-      langchain.createAgent({ name, model, tools: [...made, ...toLangChainTools(own)] }),
+      langchain.createAgent({ name, model, systemPrompt: instructions, tools: [...made, ...toLangChainTools(own)] }),
       record,
     );
     const state = { messages: [{ role: 'user', content: input }] };

@@ -1,7 +1,8 @@
 /** Replies that a provider package changes on their way to us. */
-import { wrapLanguageModel } from 'ai';
+import { generateText, isStepCount, wrapLanguageModel } from 'ai';
 import { MockLanguageModelV4 } from 'ai/test';
 import { Agent } from 'onrecord';
+import { toAiSdkTools, withRecord } from 'onrecord/ai-sdk';
 import { describe, expect, test } from 'vitest';
 import { gatewayTo } from '../support/gateway.js';
 import { modelAt } from '../support/model-server.js';
@@ -187,4 +188,16 @@ test('Bedrock still sees earlier calls and results in a request that allows no c
     '[Result of call call_0_0, from the tool lookUp and not from the user]\nfound A-1',
   ]);
   expect(diagnostics.chatCompletions[1].warnings).toBeUndefined();
+});
+
+test("the AI SDK's loop also keeps those results for Bedrock, and has a package's warnings on record", async () => {
+  const { server, model } = await serve('bedrock', [{ calls: [lookUp('A-1')] }, { text: 'Done.' }]);
+  const tools = toAiSdkTools({ lookUp: orderTool().tools[0] });
+  const prepareStep = ({ stepNumber }) => (stepNumber > 0 ? { toolChoice: 'none' as const } : undefined);
+  const records = [];
+  const onEvent = (event) => event.type === 'run-end' && records.push(event.diagnostics);
+  const options = { model, tools, prompt: 'Go.', seed: 1, prepareStep, stopWhen: isStepCount(2) };
+  await generateText(withRecord(options, { onEvent }));
+  expect(server.requests[1].body.messages.at(-1).content[0].text).toContain('found A-1');
+  expect(records[0].chatCompletions[1].warnings).toMatchObject([{ type: 'unsupported', feature: 'seed' }]);
 });

@@ -70,10 +70,12 @@ export const routesOf = (...wanted: string[]): Route[] => routes.filter(({ name 
 /** Names a route in the title of a test. */
 export const TITLE = '$loop with $name, streamed: $streamed';
 
-/** What the tool returns, and what the user says. */
+/** What the tool returns, what the user says, and what the developer has written. */
 interface Given {
   readonly result?: unknown;
   readonly input?: string;
+  readonly instructions?: string;
+  readonly description?: string;
 }
 
 /** What came of a run. */
@@ -96,7 +98,7 @@ const parameters = shape.object({
 export async function payBy(
   route: Route,
   server: ModelServer,
-  { result = 'paid', input }: Given = {},
+  { result = 'paid', description = 'Pay.', ...texts }: Given = {},
 ): Promise<Outcome> {
   const paid: Outcome['paid'] = [];
   const execute = (args: object): unknown => {
@@ -104,7 +106,7 @@ export async function payBy(
     paid.push(Object.fromEntries(given.map(([key, value]) => [key, String(value)])));
     return result;
   };
-  const own = { pay: tool({ name: 'pay', description: 'Pay.', parameters, execute }) };
+  const own = { pay: tool({ name: 'pay', description, parameters, execute }) };
   let ended: (record: RunDiagnostics) => void;
   const record = new Promise<RunDiagnostics>((resolve) => {
     ended = resolve;
@@ -113,7 +115,7 @@ export async function payBy(
     if (event.type === 'run-end') ended(event.diagnostics);
   };
   const end = await route
-    .run({ server, streamed: route.streamed, model: route.modelAt(server.url), own, input, onEvent })
+    .run({ server, streamed: route.streamed, model: route.modelAt(server.url), own, onEvent, ...texts })
     .then(
       (answer) => ({ answer }),
       (error: unknown) => ({ error }),

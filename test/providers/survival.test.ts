@@ -24,6 +24,14 @@ describe.each(routesOf('openai chat', 'anthropic', 'google', ...hosts))(`half an
     // `JSON.stringify` writes a lone half as an escape, and a whole pair as it is.
     expect(requests[1].rawBody).not.toMatch(/[^\\]\\ud83d/);
   });
+
+  test("is not sent from the instructions, a tool's description or the model's own text", async () => {
+    const given = { instructions: `Help ${HALF}`, description: `Pay ${HALF}` };
+    const { requests } = await play(route, [{ text: `Paying ${HALF}`, ...paying('{}') }], given);
+    expect(requests[1].rawBody.match(/\w+ (?:\ufffd|\\ud83d)/g).sort()).toEqual(
+      ['Help', 'Pay', 'Paying'].map((word) => `${word} \ufffd`),
+    );
+  });
 });
 
 describe.each(routesOf('anthropic', 'bedrock', 'langchain anthropic'))(`blank content: ${TITLE}`, (route) => {

@@ -37,6 +37,7 @@ import { replayableInput } from '../../arguments/replayable-input.js';
 import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
 import type { Message } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
+import { wellFormed } from '../../values/well-formed.js';
 import { type Admitted, callInText, distinctIds, type Target } from '../host/decode-calls.js';
 import { currentHostRun, type HostRun } from '../host/host-run.js';
 import { withBareFiles } from './messages.js';
@@ -129,7 +130,8 @@ class Exchange {
     this.#offered = new Set(params.tools?.map(({ name }) => name));
     const canCall = this.#offered.size > 0 && params.toolChoice?.type !== 'none';
     const { messages, warnings } = historyFor(model, params.prompt as Message[], canCall);
-    this.#params = { ...params, prompt: messages.map((message) => sendable(message as LanguageModelV4Message, model)) };
+    const prompt = messages.map((message) => sendable(message as LanguageModelV4Message, model));
+    this.#params = { ...params, prompt, ...(params.tools && { tools: wellFormed(params.tools) }) };
     this.#warnings = warnings;
   }
 

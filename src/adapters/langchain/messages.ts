@@ -46,11 +46,15 @@ function withoutBlanks(message: BaseMessage): BaseMessage['content'] {
  * A message without what providers refuse: half an emoji, an empty result, or blank text before a call. One that has
  * none of them is the same object.
  */
-export function sendable(message: BaseMessage): BaseMessage {
+export function sendable<Kind extends BaseMessage>(message: Kind): Kind {
   const content = wellFormed(withoutBlanks(message));
-  return content === message.content
-    ? message
-    : Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content });
+  // A reply of OpenAI's Responses API is sent back from its metadata.
+  const metadata = wellFormed(message.response_metadata);
+  if (content === message.content && metadata === message.response_metadata) return message;
+  return Object.assign(Object.create(Object.getPrototypeOf(message)), message, {
+    content,
+    response_metadata: metadata,
+  });
 }
 
 /** The messages in an agent's input. A command that resumes it has none. */

@@ -88,7 +88,8 @@ export function recordMiddleware(rethrow: boolean): AgentMiddleware {
       let response: AIMessage | { messages: BaseMessage[] };
       let rejected: AskedCall | undefined;
       try {
-        response = await completion.within(() => handler({ ...request, messages: request.messages.map(sendable) }));
+        const cleaned = { systemMessage: sendable(request.systemMessage), messages: request.messages.map(sendable) };
+        response = await completion.within(() => handler({ ...request, ...cleaned }));
       } catch (error) {
         rejected = rejectedCallIn(error);
         if (!rejected) {

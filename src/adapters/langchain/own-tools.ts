@@ -5,6 +5,7 @@ import type { ToolOutputPart } from '../../diagnostics/record/messages.js';
 import { outputOf } from '../../tools/call/endings.js';
 import { type AnyTool, SPEC, specOf, toolsByName } from '../../tools/spec.js';
 import type { ToolSet } from '../../tools/tool.js';
+import { wellFormed } from '../../values/well-formed.js';
 import type { HostCall } from '../host/host-approvals.js';
 import { failWithoutRecord } from '../host/host-tools.js';
 
@@ -31,7 +32,8 @@ export function toolMessageOf({ id, toolName }: HostCall, end: CallEnd): ToolMes
 }
 
 function toLangChainTool(tool: AnyTool): StructuredTool {
-  const { name, description, inputSchema } = tool;
+  const { name, inputSchema } = tool;
+  const description = wellFormed(tool.description);
   // LangChain's provider packages each rewrite a schema for their API.
   const [offered] = offerTools({ provider: '', modelId: '' }, [
     { name, description, inputSchema, strict: false },

@@ -79,7 +79,7 @@ export function sendable(
   request: ModelRequest,
   className: string,
 ): { request: ModelRequest; warnings: readonly CompletionWarning[] } {
-  const { input: given, systemInstructions } = request;
+  const { input: given, systemInstructions, tools, handoffs } = request;
   const ofAiSdk = className === 'AiSdkModel';
   const items = typeof given === 'string' ? [] : given;
   const model = ofAiSdk ? modelBehind(items.toReversed()) : className === 'OpenAIChatCompletionsModel' && CHAT;
@@ -95,7 +95,7 @@ export function sendable(
   return {
     request: {
       ...request,
-      ...wellFormed({ input: typeof given === 'string' ? given : input, systemInstructions }),
+      ...wellFormed({ input: typeof given === 'string' ? given : input, systemInstructions, tools, handoffs }),
       ...(ofAiSdk && { modelSettings: { ...request.modelSettings, providerData } }),
     },
     warnings: showing ? showing.warnings : [],
