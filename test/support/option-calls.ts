@@ -134,7 +134,9 @@ export function optionCalls(file) {
   const scripts = ['testing/scriptedModel(script)', 'testing/scriptedModel(script)()'];
   nest('limits', Object.keys(TOOL_PLACES));
   nest('budget', runs);
-  nest('tokens', ['CompletionBuilder.succeed(end)', 'CompletionBuilder.fail(partial)']);
+  const ends = ['CompletionBuilder.succeed(end)', 'CompletionBuilder.fail(partial)'];
+  nest('tokens', ends);
+  nest('warnings', ends, (warning) => [{ type: 'other', message: 'Left out.', ...warning }]);
   nest('redact', redacting, (rule) => [{ field: 'password', ...rule }]);
   nest('calls', scripts, (call) => [{ name: 'find', ...call }]);
   nest('usage', scripts);

@@ -26,6 +26,7 @@ function checkEnd(end: CompletionEnd | undefined, kind?: 'never-throw'): void {
     kind,
   );
   checkKeys('tokens', end?.tokens, TOKEN_KEYS, kind);
+  for (const warning of end?.warnings ?? []) checkKeys('A warning', warning, { type: 1, feature: 1, message: 1 }, kind);
 }
 
 /** A request to a model, from its start until it is on record. */
