@@ -1,90 +1,150 @@
-import { kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
+import { kindOf, MAX_DEPTH, type ObjectKind, put, tagOf } from './value-kind.js';
 
 function refuseChange(): never {
   throw new TypeError('This value is part of a run record, which never changes. Make a copy of it first.');
 }
 
-const DATE_SETTERS = Object.getOwnPropertyNames(Date.prototype).filter((name) => name.startsWith('set'));
-
 // `Object.freeze` does not reach the inner state of a Date, Map or Set, so their setters are shadowed.
-function lock(value: object, setters: readonly string[]): void {
-  for (const name of setters) Object.defineProperty(value, name, { value: refuseChange });
+const SETTERS: Readonly<Partial<Record<ObjectKind, readonly string[]>>> = {
+  date: Object.getOwnPropertyNames(Date.prototype).filter((name) => name.startsWith('set')),
+  map: ['set', 'delete', 'clear'],
+  set: ['add', 'delete', 'clear'],
+};
+
+function freeze(value: object, kind: ObjectKind): void {
+  const setters = SETTERS[kind];
+  if (setters) for (const name of setters) Object.defineProperty(value, name, { value: refuseChange });
+  Object.freeze(value);
 }
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-/** One deep copy. */
+/** How many parts a mutable copy may spend on copying objects again, beyond ten times the parts of the value itself. */
+const MAX_REPEATED_PARTS = 10_000;
+
+/** An object whose copy is still empty, and the object that it was found in. */
+interface Unfilled {
+  readonly original: object;
+  readonly copy: object;
+  readonly kind: ObjectKind;
+  readonly depth: number;
+  readonly isRepeat: boolean;
+  readonly parent: Unfilled | undefined;
+}
+
+/** One deep copy. It goes level by level, since linked rows form long chains though each is near the top. */
 class Copier {
-  readonly #frozen: boolean;
-  /** The containers being copied, each followed by its copy, so that a cycle closes on the copy. */
-  readonly #open: object[] = [];
+  /** Whether `apart` stopped, because the copies of shared objects multiplied. */
+  gaveUp = false;
+  /** `apart` copies an object once for each place that it is in. The others keep what is shared as shared. */
+  readonly #mode: 'frozen' | 'shared' | 'apart';
+  readonly #copies = new Map<object, object>();
+  readonly #unfilled: Unfilled[] = [];
+  #spareParts = MAX_REPEATED_PARTS;
 
-  constructor(frozen: boolean) {
-    this.#frozen = frozen;
+  constructor(mode: 'frozen' | 'shared' | 'apart') {
+    this.#mode = mode;
   }
 
-  copy(value: unknown): unknown {
-    if (!isObject(value)) return value;
-    const open = this.#open;
-    const cycle = open.indexOf(value);
-    if (cycle >= 0) return open[cycle + 1];
-    if (open.length > 2 * MAX_DEPTH) return value;
-    switch (kindOf(value)) {
-      case 'array': {
-        const items = this.#enter(value, (value as unknown[]).slice());
-        for (let index = 0; index < items.length; index++)
-          if (isObject(items[index])) items[index] = this.copy(items[index]);
-        return this.#leave(items);
-      }
-      case 'plain': {
-        const fields = this.#enter<Record<string, unknown>>(value, {});
-        for (const key of Object.keys(value)) put(fields, key, this.copy((value as Record<string, unknown>)[key]));
-        return this.#leave(fields);
-      }
-      case 'map': {
-        const entries = this.#enter(value, new Map<unknown, unknown>());
-        for (const [key, item] of value as Map<unknown, unknown>) entries.set(this.copy(key), this.copy(item));
-        return this.#leave(entries, ['set', 'delete', 'clear']);
-      }
-      case 'set': {
-        const members = this.#enter(value, new Set<unknown>());
-        for (const item of value as Set<unknown>) members.add(this.copy(item));
-        return this.#leave(members, ['add', 'delete', 'clear']);
-      }
-      case 'date':
-        return this.#leave(this.#enter(value, new Date((value as Date).getTime())), DATE_SETTERS);
-      case 'url':
-        return new URL((value as URL).href);
-      case 'bytes':
-        return tagOf(value) === 'Uint8Array' ? Uint8Array.prototype.slice.call(value) : structuredClone(value);
-      default:
-        // Decimal and Temporal values are immutable, and an instance of someone else's class can't be copied faithfully.
-        return value;
+  copyRoot<T>(value: T): T {
+    const copy = this.#copy(value, undefined);
+    // An array's iterator also visits what is added on the way.
+    for (const next of this.#unfilled) {
+      const parts = 1 + this.#fill(next);
+      if (this.#mode === 'frozen') freeze(next.copy, next.kind);
+      this.#spareParts += next.isRepeat ? -parts : 10 * parts;
+      this.gaveUp = this.#spareParts < 0;
+      if (this.gaveUp) break;
     }
+    return copy as T;
   }
 
-  #enter<T extends object>(original: object, copy: T): T {
-    this.#open.push(original, copy);
+  #copy(value: unknown, parent: Unfilled | undefined): unknown {
+    if (!isObject(value)) return value;
+    const known = this.#copies.get(value);
+    if (known) {
+      if (this.#mode !== 'apart') return known;
+      for (let above = parent; above; above = above.parent) if (above.original === value) return above.copy;
+    }
+    const depth = parent ? parent.depth + 1 : 0;
+    if (depth > MAX_DEPTH) return value;
+    const kind = kindOf(value);
+    const copy = shellOf(value, kind);
+    if (copy === value || kind === 'url' || kind === 'bytes') return copy;
+    this.#copies.set(value, copy);
+    this.#unfilled.push({ original: value, copy, kind, depth, isRepeat: known !== undefined, parent });
     return copy;
   }
 
-  #leave(copy: object, setters?: readonly string[]): object {
-    this.#open.pop();
-    this.#open.pop();
-    if (!this.#frozen) return copy;
-    if (setters) lock(copy, setters);
-    return Object.freeze(copy);
+  /** Copies the parts of an object, and gives their number. */
+  #fill(next: Unfilled): number {
+    const { original, copy, kind } = next;
+    switch (kind) {
+      case 'array': {
+        const items = copy as unknown[];
+        for (let index = 0; index < items.length; index++)
+          if (isObject(items[index])) items[index] = this.#copy(items[index], next);
+        return items.length;
+      }
+      case 'plain': {
+        const keys = Object.keys(original);
+        for (const key of keys)
+          put(copy as Record<string, unknown>, key, this.#copy((original as Record<string, unknown>)[key], next));
+        return keys.length;
+      }
+      case 'map': {
+        const entries = copy as Map<unknown, unknown>;
+        for (const [key, item] of original as Map<unknown, unknown>)
+          entries.set(this.#copy(key, next), this.#copy(item, next));
+        return entries.size;
+      }
+      case 'set': {
+        const members = copy as Set<unknown>;
+        for (const item of original as Set<unknown>) members.add(this.#copy(item, next));
+        return members.size;
+      }
+      default:
+        return 0;
+    }
   }
 }
 
-/** A deep copy for the record, frozen throughout. It keeps the types that `structuredClone` would break. */
-export function frozenCopy<T>(value: T): T {
-  return new Copier(true).copy(value) as T;
+/** A copy of an object that still lacks the copies of its parts. */
+function shellOf(value: object, kind: ObjectKind): object {
+  switch (kind) {
+    case 'array':
+      return (value as unknown[]).slice();
+    case 'plain':
+      return {};
+    case 'map':
+      return new Map();
+    case 'set':
+      return new Set();
+    case 'date':
+      return new Date((value as Date).getTime());
+    case 'url':
+      return new URL((value as URL).href);
+    case 'bytes':
+      return tagOf(value) === 'Uint8Array' ? Uint8Array.prototype.slice.call(value) : structuredClone(value);
+    default:
+      // Decimal and Temporal values are immutable, and an instance of someone else's class can't be copied faithfully.
+      return value;
+  }
 }
 
-/** A deep copy that its receiver may change, also of a frozen value. */
+/** A deep copy for the record, frozen throughout. It keeps shared parts shared, and types that `structuredClone` breaks. */
+export function frozenCopy<T>(value: T): T {
+  return isObject(value) ? new Copier('frozen').copyRoot(value) : value;
+}
+
+/**
+ * A deep copy that its receiver may change, also of a frozen value. An object that is in two places becomes two, so
+ * that a change to one leaves the other alone, unless such copies would multiply.
+ */
 export function mutableCopy<T>(value: T): T {
-  return new Copier(false).copy(value) as T;
+  const copier = new Copier('apart');
+  const copy = copier.copyRoot(value);
+  return copier.gaveUp ? new Copier('shared').copyRoot(value) : copy;
 }
 
 /** A deep copy of a value that is known to be plain JSON, such as a sealed message. */

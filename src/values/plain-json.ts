@@ -7,114 +7,244 @@ import { base64Of, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 // Written out in full, 1e999999999 would be a gigabyte of zeros.
 const MAX_WRITTEN_EXPONENT = 1000;
 
+/** How many characters may go to printing cycles again, beyond twice the size of the value itself. */
+const MAX_REPEATED_CYCLES = 20_000;
+
+/** How many characters may go to printing objects again where, with no cycle, shared parts of shared parts multiply. */
+const MAX_MULTIPLIED = 1_000_000;
+
+/** Among linked objects, one that holds no more characters than this is printed again, and not referred to. */
+const MAX_REPRINTED = 200;
+
+/** One level of an object: what it prints as, what its `toJSON` gives, or the parts of its array or object. */
+type Level =
+  | { readonly json: JsonValue }
+  | { readonly replacement: unknown }
+  | { readonly items: Iterable<unknown> }
+  | { readonly fields: Iterable<[string, unknown]> };
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+const unreadable = (error: unknown): string => `[Unreadable: ${classOf(error)}]`;
+
 function decimalText(value: Decimal): string {
   return Math.abs(value.e) > MAX_WRITTEN_EXPONENT ? value.toExponential() : value.toFixed();
 }
 
-function convertFields(entries: Iterable<[string, unknown]>, above: object[]): JsonValue {
-  const fields: Record<string, JsonValue> = {};
-  for (const [key, item] of entries) {
-    const converted = convert(item, above);
-    if (converted !== undefined) put(fields, key, converted);
-  }
-  return fields;
-}
-
-function convertItems(items: Iterable<unknown>, above: object[]): JsonValue {
-  const converted: JsonValue[] = [];
-  for (const item of items) converted.push(convert(item, above) ?? null);
-  return converted;
-}
-
-function convertObject(value: object, above: object[]): JsonValue | undefined {
+function levelOf(value: object): Level {
   const kind = kindOf(value);
   switch (kind) {
     case 'array':
     case 'set':
-      return convertItems(value as Iterable<unknown>, above);
+      return { items: value as Iterable<unknown> };
     case 'map': {
       const map = value as Map<string, unknown>;
-      return [...map.keys()].every((key) => typeof key === 'string')
-        ? convertFields(map, above)
-        : convertItems(map, above);
+      return [...map.keys()].every((key) => typeof key === 'string') ? { fields: map } : { items: map };
     }
     case 'date':
-      return (value as Date).toJSON() ?? 'Invalid Date';
+      return { json: (value as Date).toJSON() ?? 'Invalid Date' };
     case 'decimal':
-      return decimalText(value as Decimal);
-    case 'temporal':
-      return tagOf(value) === 'Temporal.ZonedDateTime'
-        ? (value as Temporal.ZonedDateTime).toString({ timeZoneName: 'never' })
-        : String(value);
+      return { json: decimalText(value as Decimal) };
+    case 'temporal': {
+      const isZoned = tagOf(value) === 'Temporal.ZonedDateTime';
+      return { json: isZoned ? (value as Temporal.ZonedDateTime).toString({ timeZoneName: 'never' }) : String(value) };
+    }
     case 'url':
     case 'regexp':
-      return String(value);
+      return { json: String(value) };
     case 'bytes':
-      return base64Of(value as ArrayBufferView);
+      return { json: base64Of(value as ArrayBufferView) };
     case 'error':
-      return { name: (value as Error).name, message: (value as Error).message };
+      return { json: { name: (value as Error).name, message: (value as Error).message } };
     default: {
       const { toJSON } = value as { toJSON?: unknown };
       const replacement: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
-      if (replacement !== value) return convert(replacement, above);
-      const entries = Object.entries(value);
+      if (replacement !== value) return { replacement };
+      const fields = Object.entries(value);
       // `{}` for a promise or a stream would tell the model that there was nothing.
-      return kind === 'instance' && entries.length === 0 ? `[${classOf(value)}]` : convertFields(entries, above);
+      return kind === 'instance' && fields.length === 0 ? { json: `[${classOf(value)}]` } : { fields };
     }
   }
 }
 
-function convert(value: unknown, above: object[]): JsonValue | undefined {
-  switch (typeof value) {
-    case 'string':
-    case 'boolean':
-      return value;
-    case 'number':
-      return Number.isFinite(value) ? value : String(value);
-    case 'bigint':
-      return String(value);
-    case 'object':
-      break;
-    default:
-      return undefined;
+function primitiveJson(value: unknown): JsonValue | undefined {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
+  return typeof value === 'bigint' ? String(value) : undefined;
+}
+
+/** Prints an object in full wherever it appears, and gives up once that is out of proportion to the value. */
+class FullPrinter {
+  /** What was printed is then incomplete. */
+  gaveUp = false;
+  /** Whether to give up unless the value is small, and has no array or object twice. */
+  readonly #smallOnly: boolean;
+  readonly #above: object[] = [];
+  readonly #times = new Map<object, number>();
+  #cycles = 0;
+  #isRepeating = false;
+  /** The value itself, with each object counted once: its references, and roughly its characters. */
+  #ownReferences = 0;
+  #ownSize = 0;
+  /** Roughly the characters that went to printing objects again, and those of them that were in a cycle. */
+  #repeatedSize = 0;
+  #repeatedCycles = 0;
+
+  constructor(smallOnly: boolean) {
+    this.#smallOnly = smallOnly;
   }
-  if (value === null) return null;
-  if (above.includes(value)) return '[Circular]';
-  if (above.length >= MAX_DEPTH) return '[Too deep]';
-  above.push(value);
-  try {
-    return convertObject(value, above);
-  } catch (error) {
-    return `[Unreadable: ${classOf(error)}]`;
-  } finally {
-    above.pop();
+
+  print(value: unknown, key = ''): JsonValue | undefined {
+    if (this.gaveUp) return undefined;
+    const json = isObject(value) ? this.#object(value) : primitiveJson(value);
+    const size = key.length + 4 + (typeof json === 'string' ? json.length : 4);
+    if (this.#isRepeating) this.#repeatedSize += size;
+    else this.#ownSize += size;
+    this.gaveUp ||= this.#smallOnly && this.#ownSize > MAX_REPRINTED;
+    return json;
+  }
+
+  #object(value: object): JsonValue | undefined {
+    const above = this.#above;
+    if (!this.#isRepeating) this.#ownReferences++;
+    if (above.includes(value)) {
+      this.#cycles++;
+      this.gaveUp ||= this.#smallOnly;
+      return '[Circular]';
+    }
+    if (above.length >= MAX_DEPTH) {
+      // Linked rows can form a chain of any length, though each is close to the top by another way.
+      this.gaveUp = true;
+      return undefined;
+    }
+    above.push(value);
+    try {
+      const level = levelOf(value);
+      if ('json' in level) return level.json;
+      if ('replacement' in level && !isObject(level.replacement)) return primitiveJson(level.replacement);
+      const times = (this.#times.get(value) ?? 0) + 1;
+      this.#times.set(value, times);
+      // Only by being inside other repeats can an object appear more often than the value has references.
+      if (this.#repeatedSize > MAX_MULTIPLIED && times > this.#ownReferences) this.gaveUp = true;
+      return times === 1 ? this.#parts(level) : this.#again(level);
+    } catch (error) {
+      return unreadable(error);
+    } finally {
+      above.pop();
+    }
+  }
+
+  #again(level: Exclude<Level, { json: JsonValue }>): JsonValue | undefined {
+    this.gaveUp ||= this.#smallOnly;
+    const wasRepeating = this.#isRepeating;
+    const before = { cycles: this.#cycles, size: this.#repeatedSize, inCycles: this.#repeatedCycles };
+    this.#isRepeating = true;
+    try {
+      return this.#parts(level);
+    } finally {
+      this.#isRepeating = wasRepeating;
+      if (this.#cycles > before.cycles) this.#repeatedCycles = before.inCycles + this.#repeatedSize - before.size;
+      this.gaveUp ||= this.#repeatedCycles > MAX_REPEATED_CYCLES + 2 * this.#ownSize;
+    }
+  }
+
+  #parts(level: Exclude<Level, { json: JsonValue }>): JsonValue | undefined {
+    if ('replacement' in level) return this.print(level.replacement);
+    if ('items' in level) return Array.from(level.items, (item) => this.print(item) ?? null);
+    const fields: Record<string, JsonValue> = {};
+    for (const [key, item] of level.fields) {
+      const json = this.print(item, key);
+      if (json !== undefined) put(fields, key, json);
+    }
+    return fields;
   }
 }
 
 /**
- * Any value as plain JSON for a model or a host to read. Never throws, and never rounds: bigint, Decimal, NaN, dates
- * and bytes become strings, a Map an object (or pairs), a Set an array, and a cycle the text `[Circular]`.
+ * Prints each linked object once, as near to the top as it appears, and elsewhere says where that is. A small object
+ * with no shared part inside, such as an address, is still printed wherever it appears.
  */
-export function toPlainJson(value: unknown): JsonValue {
-  return convert(value, []) ?? null;
+function printLinked(root: object): JsonValue {
+  const paths = new Map<object, string>();
+  const linked = new Set<object>();
+  const waiting: (() => void)[] = [];
+
+  function again(value: object, path: string): JsonValue | undefined {
+    if (!linked.has(value)) {
+      const printer = new FullPrinter(true);
+      const json = printer.print(value);
+      if (!printer.gaveUp) return json;
+      linked.add(value);
+    }
+    return `[Same as ${path}]`;
+  }
+
+  function print(value: unknown, path: string, depth: number): JsonValue | undefined {
+    if (!isObject(value)) return primitiveJson(value);
+    const known = paths.get(value);
+    if (known !== undefined) return again(value, known);
+    if (depth >= MAX_DEPTH) return '[Too deep]';
+    paths.set(value, path);
+    try {
+      const level = levelOf(value);
+      if ('json' in level) return level.json;
+      if ('replacement' in level) return print(level.replacement, path, depth + 1);
+      if ('items' in level) {
+        const items = [...level.items] as JsonValue[];
+        waiting.push(() => {
+          for (const [index, item] of items.entries())
+            items[index] = print(item, `${path}[${index}]`, depth + 1) ?? null;
+        });
+        return items;
+      }
+      const entries = [...level.fields];
+      const fields: Record<string, JsonValue> = {};
+      waiting.push(() => {
+        for (const [key, item] of entries) {
+          const json = print(item, path + (/^\w+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`), depth + 1);
+          if (json !== undefined) put(fields, key, json);
+        }
+      });
+      return fields;
+    } catch (error) {
+      return unreadable(error);
+    }
+  }
+
+  const json = print(root, '$', 0) ?? null;
+  // Level by level: an array's iterator also visits what is added on the way.
+  for (const fill of waiting) fill();
+  return json;
 }
 
-/** Whether a value needs no converting, as most results don't. Past some levels, which a cycle reaches too, it says no. */
-function isPlainJson(value: unknown, levels: number): boolean {
+/**
+ * Any value as plain JSON for a model or a host to read. Never throws, and never rounds: bigint, Decimal, NaN, dates
+ * and bytes become strings, a Map an object (or pairs), a Set an array, and a cycle the text `[Circular]`. Where objects
+ * refer to each other so much that the copies would multiply, each is printed once, and is `[Same as $.path]` elsewhere.
+ */
+export function toPlainJson(value: unknown): JsonValue {
+  if (!isObject(value)) return primitiveJson(value) ?? null;
+  const printer = new FullPrinter(false);
+  const json = printer.print(value) ?? null;
+  return printer.gaveUp ? printLinked(value) : json;
+}
+
+/** Whether a value needs no converting, as most results don't. It says no past some levels or a size, as for a cycle. */
+function isPlainJson(value: unknown, levels: number, left: { size: number }): boolean {
+  left.size -= typeof value === 'string' ? value.length + 8 : 8;
   if (typeof value !== 'object')
     return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
   if (value === null) return true;
-  if (levels === 0) return false;
-  if (Array.isArray(value)) return value.every((item) => isPlainJson(item, levels - 1));
+  if (levels === 0 || left.size < 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlainJson(item, levels - 1, left));
   if (Object.getPrototypeOf(value) !== Object.prototype) return false;
-  for (const key in value) if (!isPlainJson((value as Record<string, unknown>)[key], levels - 1)) return false;
+  for (const key in value) if (!isPlainJson((value as Record<string, unknown>)[key], levels - 1, left)) return false;
   return true;
 }
 
 /** A value as the text that a model is told: text as it is, and anything else as its plain JSON. */
 export function toPlainText(value: unknown): string {
   try {
-    if (typeof value === 'object' && isPlainJson(value, 16)) return JSON.stringify(value);
+    if (typeof value === 'object' && isPlainJson(value, 16, { size: MAX_MULTIPLIED })) return JSON.stringify(value);
   } catch {
     // A getter threw, which the conversion below puts into words.
   }

@@ -23,12 +23,16 @@ export class Unstorable {
 
 const tagged = ($: string, value: JsonValue = null): Tagged => ({ $, value });
 
+/** Goes level by level, since linked rows form long chains though each is near the top. */
 class Encoder {
+  readonly #unfilled: (() => void)[] = [];
   readonly #nodes = new Map<object, JsonValue>();
   readonly #shared = new Map<JsonValue, number>();
 
   encodeRoot(value: unknown): JsonValue {
     const root = this.#encode(value, 0);
+    // An array's iterator also visits what is added on the way.
+    for (const fill of this.#unfilled) fill();
     if (this.#shared.size === 0) return root;
     const shared = [...this.#shared.keys()].map((node) => this.#linkInside(node));
     return { ...tagged('graph', this.#link(root)), shared };
@@ -78,17 +82,22 @@ class Encoder {
 
   #encodeObject(value: object, depth: number): JsonValue {
     const items = (tag: string | undefined, source: Iterable<unknown>): JsonValue => {
+      const parts = [...source];
       const list: JsonValue[] = [];
       const node = tag ? tagged(tag, list) : list;
       this.#nodes.set(value, node);
-      for (const item of source) list.push(this.#encode(item, depth));
+      this.#unfilled.push(() => {
+        for (const item of parts) list.push(this.#encode(item, depth));
+      });
       return node;
     };
     const fields = (head: Omit<Tagged, 'value'> | undefined, entries: [string, unknown][]): JsonValue => {
       const record: Fields = {};
       const node = head ? { ...head, value: record } : record;
       this.#nodes.set(value, node);
-      for (const [key, item] of entries) put(record, key, this.#encode(item, depth));
+      this.#unfilled.push(() => {
+        for (const [key, item] of entries) put(record, key, this.#encode(item, depth));
+      });
       return node;
     };
 
@@ -124,7 +133,13 @@ class Encoder {
         if (value instanceof Unstorable) return tagged('unstorable', value.description);
         const { toJSON } = value as { toJSON?: unknown };
         const data: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
-        if (data !== value) return this.#encode(data, depth);
+        if (data !== value) {
+          const node = this.#encode(data, depth);
+          // Each call of `toJSON` may give a new object, so a row that is met again is known only by its instance.
+          const own = this.#nodes.get(data as object);
+          if (own !== undefined) this.#nodes.set(value, own);
+          return node;
+        }
         const entries = Object.entries(value);
         const opaque = entries.length === 0 || tagOf(value) !== 'Object' || '_events' in value;
         return opaque ? tagged('unstorable', classOf(value)) : fields({ $: 'object', class: classOf(value) }, entries);
@@ -157,13 +172,21 @@ function reviveBytes(base64: string, className: string | undefined): unknown {
 class Reviver {
   #shared: JsonValue[] = [];
   readonly #revived = new Map<JsonValue, unknown>();
+  /** Fills the objects that were made. Doing so at once would nest as deep as a chain of linked rows is long. */
+  readonly #unfilled: (() => void)[] = [];
+
+  reviveRoot(json: JsonValue): unknown {
+    const root = this.revive(json);
+    for (const fill of this.#unfilled) fill();
+    return root;
+  }
 
   revive(node: JsonValue): unknown {
     if (typeof node !== 'object' || node === null) return node;
-    if (Array.isArray(node)) return this.#fill(node, [] as unknown[], node, (list, item) => list.push(item));
+    if (Array.isArray(node)) return this.#list(node, node);
     if (!Object.hasOwn(node, '$')) {
       const fields = this.#fields(node, node as Fields);
-      return looksMarked(fields) ? vouchFor(fields) : fields;
+      return looksMarked(node) ? vouchFor(fields) : fields;
     }
     const { $: tag, value, class: className, shared } = node as Tagged;
     const text = value as string;
@@ -189,9 +212,9 @@ class Reviver {
       case 'object':
         return this.#fields(node, value as Fields);
       case 'set':
-        return this.#fill(node, new Set(), value, (set, item) => set.add(item));
+        return this.#set(node, value as JsonValue[]);
       case 'map':
-        return this.#fill(node, new Map(), value, (map, entry) => map.set(...(entry as [unknown, unknown])));
+        return this.#map(node, value as [JsonValue, JsonValue][]);
       case 'error':
         return this.#error(node, value as Fields);
       case 'graph':
@@ -208,28 +231,49 @@ class Reviver {
     return (type as unknown as { from(text: string): unknown }).from(text);
   }
 
-  #fill<T>(node: JsonValue, target: T, items: JsonValue, add: (target: T, item: unknown) => unknown): T {
+  #later<T>(node: JsonValue, target: T, fill: () => void): T {
     this.#revived.set(node, target);
-    for (const item of items as JsonValue[]) add(target, this.revive(item));
+    this.#unfilled.push(fill);
     return target;
+  }
+
+  #list(node: JsonValue, items: JsonValue[]): unknown[] {
+    const list: unknown[] = [];
+    return this.#later(node, list, () => {
+      for (const item of items) list.push(this.revive(item));
+    });
+  }
+
+  #set(node: JsonValue, items: JsonValue[]): Set<unknown> {
+    const set = new Set();
+    return this.#later(node, set, () => {
+      for (const item of items) set.add(this.revive(item));
+    });
+  }
+
+  #map(node: JsonValue, entries: [JsonValue, JsonValue][]): Map<unknown, unknown> {
+    const map = new Map();
+    return this.#later(node, map, () => {
+      for (const [key, item] of entries) map.set(this.revive(key), this.revive(item));
+    });
   }
 
   #fields(node: JsonValue, fields: Fields): object {
     const target: Record<string, unknown> = {};
-    this.#revived.set(node, target);
-    for (const [key, item] of Object.entries(fields)) put(target, key, this.revive(item));
-    return target;
+    return this.#later(node, target, () => {
+      for (const [key, item] of Object.entries(fields)) put(target, key, this.revive(item));
+    });
   }
 
   #error(node: JsonValue, fields: Fields): Error {
     const error = new (ERROR_CLASSES.find(({ name }) => name === fields.name) ?? Error)();
     delete error.stack;
-    this.#revived.set(node, error);
-    for (const [key, item] of Object.entries(fields)) {
-      const enumerable = !HIDDEN_ERROR_KEYS.includes(key);
-      Object.defineProperty(error, key, { value: this.revive(item), enumerable, writable: true, configurable: true });
-    }
-    return error;
+    return this.#later(node, error, () => {
+      for (const [key, item] of Object.entries(fields)) {
+        const enumerable = !HIDDEN_ERROR_KEYS.includes(key);
+        Object.defineProperty(error, key, { value: this.revive(item), enumerable, writable: true, configurable: true });
+      }
+    });
   }
 }
 
@@ -240,5 +284,5 @@ export function saveValue(value: unknown): JsonValue {
 
 /** Restores what `saveValue` wrote. An instance of a class of the user's comes back as a plain object. */
 export function reviveValue(json: JsonValue): unknown {
-  return new Reviver().revive(json);
+  return new Reviver().reviveRoot(json);
 }
