@@ -2,7 +2,7 @@ import type { Temporal } from 'temporal-polyfill';
 import type { Decimal } from './decimal.js';
 import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
-import { base64Of, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
+import { base64Of, decimalOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Written out in full, 1e999999999 would be a gigabyte of zeros.
 const MAX_WRITTEN_EXPONENT = 1000;
@@ -43,7 +43,7 @@ function levelOf(value: object): Level {
     case 'date':
       return { json: (value as Date).toJSON() ?? 'Invalid Date' };
     case 'decimal':
-      return { json: decimalText(value as Decimal) };
+      return { json: decimalText(decimalOf(value)) };
     case 'temporal': {
       const isZoned = tagOf(value) === 'Temporal.ZonedDateTime';
       return { json: isZoned ? (value as Temporal.ZonedDateTime).toString({ timeZoneName: 'never' }) : String(value) };

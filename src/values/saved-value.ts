@@ -3,7 +3,7 @@ import { Decimal } from './decimal.js';
 import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
 import { isMarked, looksMarked, vouchFor } from './marks.js';
-import { base64Of, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
+import { base64Of, decimalOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Plain JSON stands for itself. Anything else is `{ "$": tag, "value": … }`, as docs/record.md lists. Nothing depends
 // on the order of keys, which databases change.
@@ -115,7 +115,7 @@ class Encoder {
       case 'date':
         return tagged('date', (value as Date).toJSON());
       case 'decimal':
-        return tagged('decimal', (value as Decimal).toExponential());
+        return tagged('decimal', decimalOf(value).toExponential());
       case 'temporal':
         return tagged(tagOf(value), String(value));
       case 'url':

@@ -1,3 +1,6 @@
+import type { Decimal } from './decimal.js';
+import { processWide } from './process-wide.js';
+
 /** The kinds of object that copying, saving and printing treat apart. */
 export type ObjectKind =
   | 'array'
@@ -27,6 +30,14 @@ const KIND_BY_TAG: Readonly<Record<string, ObjectKind>> = {
   Error: 'error',
 };
 
+/** The number behind each decimal of another library's class that a decoder made, so that the record has it exactly. */
+export const libraryDecimals: WeakMap<object, Decimal> = processWide('libraryDecimals', () => new WeakMap());
+
+/** The number that an object of the kind `decimal` holds. */
+export function decimalOf(value: object): Decimal {
+  return libraryDecimals.get(value) ?? (value as Decimal);
+}
+
 /** A value's built-in tag, such as `Date` or `Temporal.Duration`. Unlike `instanceof`, it holds across realms and copies. */
 export function tagOf(value: object): string {
   return Object.prototype.toString.call(value).slice(8, -1);
@@ -35,6 +46,7 @@ export function tagOf(value: object): string {
 /** Sorts an object into its kind. */
 export function kindOf(value: object): ObjectKind {
   if (Array.isArray(value)) return 'array';
+  if (libraryDecimals.has(value)) return 'decimal';
   const prototype: unknown = Object.getPrototypeOf(value);
   if (prototype === Object.prototype || prototype === null) return 'plain';
   if (value instanceof Error) return 'error';

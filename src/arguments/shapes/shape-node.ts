@@ -35,7 +35,10 @@ export type ScalarKind = NumericKind | TimeKind | 'string' | 'boolean' | 'guid' 
 
 /** What is particular to each kind of shape. */
 export type Structure =
-  | { readonly kind: ScalarKind }
+  | {
+      readonly kind: ScalarKind /** Builds a decimal as a library's class. */;
+      readonly make?: (text: string) => object;
+    }
   | { readonly kind: 'enum'; readonly members: readonly Literal[] }
   | { readonly kind: 'array'; readonly item: ShapeNode }
   | { readonly kind: 'tuple'; readonly items: readonly ShapeNode[]; readonly rest: ShapeNode | undefined }
@@ -59,6 +62,7 @@ export type Structure =
 export type ShapeNode = Structure & {
   readonly '~shape': 1;
   readonly description: string | undefined;
+  readonly typeName: string | undefined;
   readonly constraints: Constraints;
 };
 

@@ -5,6 +5,8 @@ import type { Constraints, NumericKind, ShapeNode, Structure } from './shape-nod
 /** What every shape builder takes: a description for the model, and limits that are advertised and enforced. */
 export interface ShapeOptions extends Constraints {
   readonly description?: string;
+  /** What to call the type where a large schema has it under `$defs`, and in warnings about its size. */
+  readonly typeName?: string;
 }
 
 type Keyword = keyof Constraints;
@@ -26,6 +28,7 @@ export const CONSTRAINT_KEYWORDS = [
 
 const SHAPE_KEYS: Keys<ShapeOptions> = {
   description: 1,
+  typeName: 1,
   ...(Object.fromEntries(CONSTRAINT_KEYWORDS.map((name) => [name, 1])) as Record<
     (typeof CONSTRAINT_KEYWORDS)[number],
     1
@@ -42,8 +45,8 @@ const NUMERIC_KINDS: readonly string[] = [
  * @param own The options that the builder has taken out for itself, for the error to suggest.
  */
 export function createNode(structure: Structure, options: ShapeOptions = {}, own?: Record<string, 1>): ShapeNode {
-  const { description, ...limits } = options;
-  let node: ShapeNode = { ...structure, '~shape': 1, description, constraints: {} };
+  const { description, typeName, ...limits } = options;
+  let node: ShapeNode = { ...structure, '~shape': 1, description, typeName, constraints: {} };
   for (const [keyword, value] of Object.entries(limits) as [Keyword, unknown][]) {
     if (value === undefined) continue;
     if (SHAPE_KEYS[keyword] !== 1)

@@ -1,6 +1,7 @@
 import { constrained } from '../readers/constraints.js';
 import { DeclaredKeys } from '../readers/declared-keys.js';
 import { enumReader } from '../readers/enum-reader.js';
+import { libraryDecimalReader } from '../readers/library-decimal-reader.js';
 import { type ListRules, listReader } from '../readers/list-reader.js';
 import { readDouble } from '../readers/number-readers.js';
 import { objectReader } from '../readers/object-reader.js';
@@ -35,6 +36,8 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
   }
 
   function withLimits(node: ShapeNode): Reader {
+    if (node.kind === 'decimal' && node.make)
+      return libraryDecimalReader(constrained(structure(node), node.constraints), node.make);
     if (node.kind !== 'single') return constrained(structure(node), node.constraints);
     // The limits hold for what was sent: 3.14 must pass a maximum of 3.14, though its 32-bit value is a little more.
     const readSent = constrained(readDouble, node.constraints);

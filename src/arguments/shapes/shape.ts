@@ -116,6 +116,12 @@ export const shape = {
   /** Null and nothing else. */
   null: scalar<null>('null'),
 
+  /** A decimal number as another library's class, which `make` builds from its text. Its `toString` must give the number. */
+  decimalAs<T extends object>(make: (text: string) => T, options?: ShapeOptions): Shape<T> {
+    if (typeof make !== 'function') throw new TypeError('shape.decimalAs() takes a function: (text) => new Big(text).');
+    return build({ kind: 'decimal', make }, options);
+  },
+
   /** One of the listed values. */
   enum<const Members extends readonly Literal[]>(members: Members, options?: ShapeOptions): Shape<Members[number]> {
     if (members.length === 0) throw new TypeError('shape.enum() needs at least one member.');
