@@ -18,6 +18,7 @@ import { facets, HINT, type SchemaObject, typesOf } from './schemas/subschemas.j
 import { isShape, nodeOf } from './shapes/shape.js';
 import { compileShape } from './shapes/shape-reader.js';
 import { schemaOf } from './shapes/shape-schema.js';
+import { shareRepeats } from './shapes/share-repeats.js';
 
 /** All that a decoder needs to know of a schema, whatever its kind. */
 export interface Plan {
@@ -82,7 +83,7 @@ function schemaPlan(schema: SchemaObject, rules: SchemaRules): Plan {
   const read = wholeInputReader(readValue, schema);
   const probe = new Reading(DEFAULT_LIMITS, false);
   return {
-    schema: copySchema(schema),
+    schema: copySchema(shareRepeats(schema)),
     hideInherited: inheritedNamesHider(schema),
     nullDiffersFromAbsent: optionals.some((optional) => fits(probe.attempt(optional, null))),
     read: (raw, reading) => {

@@ -13,13 +13,14 @@ export function withDefinitions(
   rewrite: (node: SchemaNode, relink: Relink) => SchemaNode,
 ): SchemaNode {
   const names = new Map<string, string>();
+  const taken = new Set<string>();
   const relink: Relink = (ref) => {
     let name = names.get(ref);
     if (name === undefined) {
-      const taken = new Set(names.values());
       name = nameOf(ref);
       while (taken.has(name)) name += '_';
       names.set(ref, name);
+      taken.add(name);
     }
     return `#/$defs/${name}`;
   };

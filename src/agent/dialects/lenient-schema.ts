@@ -3,30 +3,13 @@ import { rootObject } from './root-object.js';
 import {
   asNode,
   bookkeeping,
-  mapValues,
+  mapSubschemas,
   moveToDescription,
   noted,
   type SchemaNode,
-  type Subschema,
   without,
 } from './schema-node.js';
 import { tupleAsList } from './simplify.js';
-
-const holdsSchema = [
-  'items',
-  'additionalItems',
-  'additionalProperties',
-  'unevaluatedItems',
-  'unevaluatedProperties',
-  'contains',
-  'propertyNames',
-  'not',
-  'if',
-  'then',
-  'else',
-];
-const holdsList = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];
-const holdsRecord = ['properties', 'patternProperties', 'dependentSchemas'];
 
 /** Whether a pattern keeps to what every provider's regex engine reads: no lookaround, back-reference or named class. */
 export function isPortablePattern(pattern: unknown): boolean {
@@ -34,15 +17,11 @@ export function isPortablePattern(pattern: unknown): boolean {
 }
 
 function rewrite(node: SchemaNode, relink: Relink, adjust: (node: SchemaNode) => SchemaNode): SchemaNode {
-  const child = (schema: Subschema): Subschema =>
-    typeof schema === 'boolean' ? schema : rewrite(schema, relink, adjust);
   const portable = isPortablePattern(node.pattern) ? node : moveToDescription(node, ['pattern']);
-  return mapValues(adjust(without(portable, bookkeeping)), (value, keyword) => {
-    if (keyword === '$ref') return relink(value as string);
-    if (holdsSchema.includes(keyword)) return child(value as Subschema);
-    if (holdsList.includes(keyword)) return (value as Subschema[]).map(child);
-    return holdsRecord.includes(keyword) ? mapValues(value as Record<string, Subschema>, child) : value;
-  });
+  const rewritten = mapSubschemas(adjust(without(portable, bookkeeping)), (schema) =>
+    typeof schema === 'boolean' ? schema : rewrite(schema, relink, adjust),
+  );
+  return rewritten.$ref === undefined ? rewritten : { ...rewritten, $ref: relink(rewritten.$ref) };
 }
 
 /**
@@ -71,9 +50,12 @@ export function anthropicSchema(schema: SchemaNode): SchemaNode {
     const { items, additionalItems, ...rest } = node;
     return { ...rest, prefixItems: items, ...(additionalItems !== undefined && { items: additionalItems }) };
   };
-  return withDefinitions(describeUndeclarable(rootObject(schema)), schema, (node, relink) =>
-    rewrite(node, relink, adjust),
-  );
+  const top = rootObject(schema);
+  return withDefinitions(top, schema, (node, relink) => {
+    const rewritten = rewrite(node, relink, adjust);
+    // Last, so that the types to which such a parameter refers are among the definitions.
+    return node === top ? describeUndeclarable(rewritten) : rewritten;
+  });
 }
 
 /** A parameter such as `$filter` can't be declared, but it can be described, and then sent under its own name. */

@@ -24,21 +24,34 @@ export interface Offer extends NameMap {
 }
 
 /** Tools are offered at every step, and a schema never changes. */
-function remembered<T>(rewrite: (schema: SchemaNode) => T): (schema: JsonSchema) => T {
+function remembered<T>(rewrite: (schema: SchemaNode, toolName: string) => T): (tool: OfferedTool) => T {
   const results = new WeakMap<object, T>();
-  return (schema) => {
-    const node = schema as SchemaNode;
-    if (!results.has(node)) results.set(node, rewrite(node));
+  return ({ inputSchema, name }) => {
+    const node = inputSchema as SchemaNode;
+    if (!results.has(node)) results.set(node, rewrite(node, name));
     return results.get(node) as T;
   };
 }
 
+function forGemini(root: SchemaNode, toolName: string): SchemaNode {
+  const { schema, tooLarge } = geminiSchema(root);
+  if (tooLarge.length > 0) {
+    const more = tooLarge.length > 3 ? ` and ${tooLarge.length - 3} more` : '';
+    process.emitWarning(
+      `The tool "${toolName}" has types that are too large for Gemini, which is sent no $defs: ${tooLarge.slice(0, 3).join(', ')}${more}. ` +
+        'The model is shown only their outer levels, and its calls are still checked in full. Give the tool a narrower type.',
+      'OnrecordSchemaWarning',
+    );
+  }
+  return schema;
+}
+
 const sendable = remembered(wellFormed);
 const neutral = remembered(neutralSchema);
-const lenientSchemas: Readonly<Record<ModelFamily, (schema: JsonSchema) => SchemaNode>> = {
+const lenientSchemas: Readonly<Record<ModelFamily, (tool: OfferedTool) => SchemaNode>> = {
   openai: neutral,
   anthropic: remembered(anthropicSchema),
-  gemini: remembered(geminiSchema),
+  gemini: remembered(forGemini),
   other: neutral,
 };
 
@@ -63,7 +76,7 @@ function grantStrict(tools: readonly OfferedTool[], rules: StrictRules | undefin
   if (!rules) return [];
   const left = { tools: Infinity, optionals: Infinity, unions: Infinity, ...rules.perRequest };
   return tools.map((tool) => {
-    const strict = tool.strict ? strictSchemas.get(rules)?.(tool.inputSchema) : undefined;
+    const strict = tool.strict ? strictSchemas.get(rules)?.(tool) : undefined;
     if (!strict || left.tools < 1 || left.optionals < strict.size.optionals || left.unions < strict.size.unions) {
       return undefined;
     }
@@ -109,7 +122,7 @@ export function offerTools(model: ModelIdentity, tools: readonly OfferedTool[]):
         // Bedrock refuses an empty description.
         ...(tool.description !== '' && { description: wellFormed(tool.description) }),
         inputSchema: sendable(
-          granted[index] ?? lenientSchemas[family](tool.inputSchema),
+          granted[index] ?? lenientSchemas[family](tool),
         ) as LanguageModelV4FunctionTool['inputSchema'],
         ...(strict !== undefined && { strict }),
       };

@@ -37,6 +37,34 @@ export function mapValues<A, B>(
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }
 
+const holdsSchema = [
+  'items',
+  'additionalItems',
+  'additionalProperties',
+  'unevaluatedItems',
+  'unevaluatedProperties',
+  'contains',
+  'propertyNames',
+  'not',
+  'if',
+  'then',
+  'else',
+];
+const holdsList = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];
+const holdsRecord = ['properties', 'patternProperties', 'dependentSchemas'];
+
+/** A copy with each direct subschema mapped. */
+export function mapSubschemas(node: SchemaNode, map: (schema: Subschema) => Subschema): SchemaNode {
+  return mapValues(node, (value, keyword) => {
+    if (holdsList.includes(keyword) || (keyword === 'items' && Array.isArray(value)))
+      return (value as Subschema[]).map((schema) => map(schema));
+    if (holdsSchema.includes(keyword)) return map(value as Subschema);
+    return holdsRecord.includes(keyword)
+      ? mapValues(value as Record<string, Subschema>, (schema) => map(schema))
+      : value;
+  });
+}
+
 /** The first of each set of equal JSON values. */
 export function distinctValues<T>(values: readonly T[]): T[] {
   return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];

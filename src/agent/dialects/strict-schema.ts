@@ -32,6 +32,9 @@ export interface StrictSchema {
   readonly size: Size;
 }
 
+/** Well past what any provider's strict mode takes. */
+const MAX_NODES = 20_000;
+
 const formats = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
 const structure = ['type', 'enum', 'properties', 'required', 'additionalProperties', 'items', 'anyOf', '$ref'];
 
@@ -85,10 +88,13 @@ export function strictSchema(root: SchemaNode, rules: StrictRules): StrictSchema
   const keeps = (keyword: string, value: unknown): boolean =>
     structure.includes(keyword) || rules.keeps(keyword, value);
   let expressible = true;
+  let nodes = 0;
 
   const rewrite = (schema: Subschema, relink: Relink, depth: number, path: readonly Subschema[]): SchemaNode => {
     // Meeting a node inside itself means recursion through an intersection, which no reference can express.
     if (path.includes(schema)) expressible = false;
+    // Where references are written out, types that share others multiply.
+    if (++nodes > MAX_NODES) expressible = false;
     if (!expressible) return {};
     const child = (inner: Subschema, levels: number): SchemaNode =>
       rewrite(inner, relink, depth + levels, [...path, schema]);

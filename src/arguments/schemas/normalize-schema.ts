@@ -1,5 +1,5 @@
 import { dereference } from '@cfworker/json-schema';
-import { freeName } from '../shapes/shape-schema.js';
+import { freeName } from '../shapes/share-repeats.js';
 import type { JsonSchema } from './json-schema.js';
 import {
   facets,
@@ -81,7 +81,7 @@ export function normalizeSchema(given: JsonSchema): SchemaObject {
       size = before;
     }
     const wanted = target === root ? 'Root' : ref.slice(ref.lastIndexOf('/') + 1);
-    if (!names.has(target)) names.set(target, freeName(wanted, [...names.values()]));
+    if (!names.has(target)) names.set(target, freeName(wanted, new Set(names.values())));
     return { $ref: `#/$defs/${names.get(target)}` };
   }
 

@@ -2,9 +2,11 @@ import { Decimal } from '../../values/decimal.js';
 import { survivesAsDouble } from '../json/exact-values.js';
 import { INTEGER_RANGES } from '../readers/number-readers.js';
 import type { JsonSchema } from '../schemas/json-schema.js';
+import type { SchemaObject } from '../schemas/subschemas.js';
 import { nodeOf, type Shape } from './shape.js';
 import { type IntegerKind, requiredItems, type ScalarKind, type ShapeNode, whenMissing } from './shape-node.js';
 import { NUMERIC_KEYWORDS } from './shape-options.js';
+import { freeName, shareRepeats } from './share-repeats.js';
 
 const CLOCK = String.raw`\d{2}:\d{2}(:\d{2}(\.\d+)?)?`;
 
@@ -33,14 +35,30 @@ const SCALAR_SCHEMAS: Readonly<Record<Exclude<ScalarKind, IntegerKind>, JsonSche
 };
 
 /**
- * The JSON Schema (2020-12) of a shape, inlined except for recursion. For `input`, `required` lists what the decoder
- * demands; for `output`, what a result always has, and objects stay open, since a value may have more than its type.
+ * The JSON Schema (2020-12) of a shape, inlined except for recursion and the repeats of a large one. For `input`,
+ * `required` lists what the decoder demands; for `output`, what a result always has, and objects stay open, since a
+ * value may have more than its type.
  */
 export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchema {
   const names = new Map<ShapeNode, string>();
+  const taken = new Set<string>();
   const definitions: [string, JsonSchema][] = [];
+  const written = new Map<ShapeNode, JsonSchema>();
+  const typeNames = new Map<JsonSchema, string>();
 
+  /** A shape that is used in many places is written once, and those places hold the same object until the end. */
   function write(node: ShapeNode): JsonSchema {
+    let schema = written.get(node);
+    if (!schema) {
+      schema = describe(node);
+      written.set(node, schema);
+      const typeName = node.typeName ?? (node.kind === 'optional' ? node.inner.typeName : undefined);
+      if (typeName !== undefined) typeNames.set(schema, typeName);
+    }
+    return schema;
+  }
+
+  function describe(node: ShapeNode): JsonSchema {
     const schema = withLimits(structure(node), node);
     if (node.description === undefined) return schema;
     // Limits that are told in words are the shape's own, and must outlast a wrapper's description.
@@ -65,8 +83,12 @@ export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchem
         return object(node);
       case 'union':
         return { anyOf: node.members.map(write) };
-      case 'nullable':
-        return orNull(write(node.inner));
+      case 'nullable': {
+        const schema = orNull(write(node.inner));
+        const [inner, ...others] = schema.anyOf as [JsonSchema];
+        if (node.inner.typeName !== undefined && others.length < 2) typeNames.set(inner, node.inner.typeName);
+        return schema;
+      }
       case 'optional':
         return { ...write(node.inner), ...(node.default !== undefined && { default: node.default }) };
       case 'lazy':
@@ -103,7 +125,8 @@ export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchem
   function define(wanted: string, target: ShapeNode): string {
     const known = names.get(target);
     if (known !== undefined) return known;
-    const name = freeName(wanted, [...names.values()]);
+    const name = freeName(wanted, taken);
+    taken.add(name);
     names.set(target, name);
     definitions.push([name, write(target)]);
     return name;
@@ -112,15 +135,8 @@ export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchem
   const root = nodeOf(shape);
   // Providers want to see the root's type, so a reference there is opened once.
   const schema = write(root.kind === 'lazy' ? root.resolve() : root);
-  return definitions.length === 0 ? schema : { ...schema, $defs: Object.fromEntries(definitions) };
-}
-
-/** A name for `$defs` that needs no escaping in a reference and is not yet taken. */
-export function freeName(wanted: string, taken: readonly string[]): string {
-  const base = wanted.replace(/[^\w.-]/g, '_') || 'Value';
-  let name = base;
-  for (let suffix = 2; taken.includes(name); suffix++) name = `${base}${suffix}`;
-  return name;
+  const whole = definitions.length === 0 ? schema : { ...schema, $defs: Object.fromEntries(definitions) };
+  return shareRepeats(whole as SchemaObject, typeNames);
 }
 
 function scalarSchema(kind: ScalarKind): JsonSchema {
