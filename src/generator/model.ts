@@ -14,10 +14,25 @@ export type TypeModel = Form & {
   readonly nominal?: boolean;
   /** What is wrong with the doc tags here. */
   readonly problems?: readonly Problem[];
+  /** What a library declares here, and the model is not offered. */
+  readonly omissions?: readonly Omission[];
 };
 
+/** An optional field, some members of a union, or an index signature, each with the type that a model can't send. */
+export type Omission =
+  | { readonly kind: 'field'; readonly name: string; readonly type: string }
+  | { readonly kind: 'members'; readonly types: readonly string[] }
+  | { readonly kind: 'keys'; readonly type: string };
+
+/** What makes a library's decimal number from its text: an export of a module, or a member of one. */
+export interface Maker {
+  readonly specifier: string;
+  readonly path: readonly string[];
+  readonly isClass: boolean;
+}
+
 type Form =
-  | { readonly kind: 'scalar'; readonly builder: string }
+  | { readonly kind: 'scalar'; readonly builder: string; readonly maker?: Maker }
   | { readonly kind: 'enum'; readonly values: readonly (string | number | boolean)[]; readonly legend?: string }
   | { readonly kind: 'array'; readonly item: TypeModel }
   | { readonly kind: 'tuple'; readonly items: readonly TypeModel[]; readonly rest?: TypeModel }
@@ -27,7 +42,16 @@ type Form =
   | { readonly kind: 'nullable'; readonly inner: TypeModel }
   | { readonly kind: 'optional'; readonly inner: TypeModel; readonly initialiser?: Initialiser }
   | { readonly kind: 'recursive'; readonly definition: Definition }
-  | { readonly kind: 'unsupported'; readonly reason: string; readonly isAny?: boolean };
+  | {
+      readonly kind: 'unsupported';
+      readonly reason: string;
+      readonly isAny?: boolean;
+      readonly typeText?: string;
+      /** A library chose this type, so the user can't change it. */
+      readonly isLibrary?: boolean;
+      /** The JSON that a model can send for it all the same. */
+      readonly instead?: TypeModel;
+    };
 
 /** A parameter's initialiser, with its value where that is a literal. */
 export interface Initialiser {
@@ -38,8 +62,10 @@ export interface Initialiser {
 export interface Field {
   readonly name: string;
   readonly type: TypeModel;
-  /** Where it is declared, unless that is in a package. */
+  /** Where it is declared, unless that is in a library. */
   readonly place?: Place;
+  /** A library declares it, and a value can do without it if it is optional. */
+  readonly isLibrary?: boolean;
 }
 
 /** A type that contains itself. Its body is there once reading is done. */
@@ -148,14 +174,28 @@ export interface Visit {
   readonly place?: Place;
 }
 
-/** Visits a type and all that it contains. A shared or recursive part is entered once. */
-export function* walk(type: TypeModel, from: Omit<Visit, 'type'> = { path: [] }, seen = new Set()): Generator<Visit> {
+/**
+ * Visits a type and all that it contains. A shared or recursive part is entered once.
+ * @param entersInstead Whether to go on into what can be sent for an unsupported part.
+ */
+export function* walk(
+  type: TypeModel,
+  from: Omit<Visit, 'type'> = { path: [] },
+  seen = new Set(),
+  entersInstead = false,
+): Generator<Visit> {
   yield { ...from, type };
   const identity = type.kind === 'object' ? type.fields : type.kind === 'recursive' ? type.definition : type;
   if (seen.has(identity)) return;
   seen.add(identity);
   for (const field of type.kind === 'object' ? type.fields : []) {
-    yield* walk(field.type, { path: [...from.path, field.name], place: field.place ?? from.place }, seen);
+    yield* walk(
+      field.type,
+      { path: [...from.path, field.name], place: field.place ?? from.place },
+      seen,
+      entersInstead,
+    );
   }
-  for (const inner of innerTypes(type)) yield* walk(inner, from, seen);
+  const instead = entersInstead && type.kind === 'unsupported' && type.instead;
+  for (const inner of instead ? [instead] : innerTypes(type)) yield* walk(inner, from, seen, entersInstead);
 }

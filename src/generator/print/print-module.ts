@@ -91,6 +91,7 @@ export function printModule({ tools, classes, outputs }: ModuleModel, specifier:
   const top = [
     header,
     `import { ${specifiers.join(', ')} } from 'onrecord/runtime';`,
+    ...shapes.imports(),
     `import ${tools.length > 0 ? '' : 'type '}* as ${source} from ${quote(specifier)};`,
   ];
   return `${[top.join('\n'), ...declarations, ...blocks].join('\n\n')}\n`;

@@ -1,5 +1,6 @@
-import { type Definition, type Field, innerTypes, required, type TypeModel } from '../model.js';
-import { entry, list, literal, Names, quote } from '../source-text.js';
+import { basename } from 'node:path';
+import { type Definition, type Field, innerTypes, type Maker, required, type TypeModel } from '../model.js';
+import { access, capitalised, entry, list, literal, Names, propertyName, quote } from '../source-text.js';
 
 /** The local names of the imports that shapes use. */
 export interface ShapeImports {
@@ -16,6 +17,7 @@ export class ShapePrinter {
   readonly #shared = new Map<readonly Field[], string>();
   readonly #sharedCode: string[] = [];
   readonly #definitions = new Map<Definition, { readonly local: string; readonly name: string }>();
+  readonly #makerImports = new Map<string, { readonly local: string; readonly code: string }>();
   /** Whether the code so far names the `Shape` type. */
   usesShapeType = false;
 
@@ -41,6 +43,24 @@ export class ShapePrinter {
       definitions.push(`const ${local}: ${this.#imports.Shape}<never> = ${code};`);
     }
     return [...this.#sharedCode, ...definitions];
+  }
+
+  /** The import statements that the printed expressions need. Call it after `declarations`. */
+  imports(): string[] {
+    return [...this.#makerImports.values()].map(({ code }) => code);
+  }
+
+  #maker({ specifier, path: [exported = 'default', ...members], isClass }: Maker): string {
+    const key = `${exported} ${specifier}`;
+    let imported = this.#makerImports.get(key);
+    if (!imported) {
+      const isDefault = exported === 'default';
+      const local = this.#names.claim(isDefault ? capitalised(basename(specifier).replace(/\..*/, '')) : exported);
+      const clause = isDefault ? local : `{ ${local === exported ? local : `${propertyName(exported)} as ${local}`} }`;
+      imported = { local, code: `import ${clause} from ${quote(specifier)};` };
+      this.#makerImports.set(key, imported);
+    }
+    return `(digits) => ${isClass ? 'new ' : ''}${access(imported.local, ...members)}(digits)`;
   }
 
   #count(type: TypeModel): void {
@@ -82,7 +102,7 @@ export class ShapePrinter {
 
     switch (type.kind) {
       case 'scalar':
-        return call(type.builder, []);
+        return type.maker ? call('decimalAs', [this.#maker(type.maker)]) : call(type.builder, []);
       case 'enum':
         return call('enum', [literal(type.values)]);
       case 'array':

@@ -26,6 +26,12 @@ const bounds: Record<string, readonly string[]> = {
 
 /** A type with the description and limits from the doc comment of a property, parameter or type declaration. */
 export function documented(type: TypeModel, declaration: Node): TypeModel {
+  const inner = core(type);
+  const instead = inner.kind === 'unsupported' && inner.instead && documented(inner.instead, declaration);
+  return withDoc(instead ? mapCore(type, () => ({ ...inner, instead })) : type, declaration);
+}
+
+function withDoc(type: TypeModel, declaration: Node): TypeModel {
   const doc = docOf(declaration);
   const limits = doc.tags.filter(({ name }) => limitTags.includes(name));
   // The comment of `Exclude` or `Brand` is about the operator, not about the value.
@@ -104,6 +110,7 @@ function strayLimits(declaration: Node): Problem[] {
 
 /** Asks the builders themselves, so that the generator accepts exactly the limits that they do. */
 function takes(type: TypeModel, keyword: string): boolean {
+  if (type.kind === 'unsupported' && type.instead) return takes(type.instead, keyword);
   if (type.kind === 'union') return type.members.some((member) => takes(core(member), keyword));
   const sample = keyword === 'uniqueItems' ? true : keyword === 'pattern' || keyword === 'format' ? 'x' : 1;
   const options = { [keyword]: sample } as ShapeOptions;

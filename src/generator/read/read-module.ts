@@ -14,7 +14,7 @@ type Named = ast.Node & { readonly name?: ast.Node };
 
 /** Reads the tools and outputs of a source file, adding all that is wrong with them to `problems`. */
 export function readModule(checker: Checker, file: ast.SourceFile, problems: Problem[]): ModuleModel {
-  const reader = new TypeReader(checker);
+  const reader = new TypeReader(checker, file);
   const candidates = markersIn(file);
   const markers = candidates.filter(({ tag }) => markerTags.includes(tag.name));
   for (const { tag } of candidates.filter((candidate) => !markers.includes(candidate))) {
@@ -106,7 +106,7 @@ function readOutput(
   if (!exported) return notExported;
   const { checker } = reader;
   const declared = checker.getDeclaredTypeOfSymbol(checker.getSymbolOfDeclaration(host));
-  const type = documented(required(reader.read(declared, annotationOf(host))), host);
+  const type = documented(required(reader.readInput(declared, annotationOf(host))), host);
   problems.push(...inputProblems(type, exported.name, placeOf(host)));
   return { ...exported, type };
 }

@@ -47,7 +47,7 @@ export function readParameters(
       continue;
     }
     const place = placeOf(node);
-    const read = [...new Set([declared, node])].reduce(documented, reader.read(type, annotationOf(declared)));
+    const read = [...new Set([declared, node])].reduce(documented, reader.readInput(type, annotationOf(declared)));
     if (ast.isIdentifier(node.name)) {
       const initialiser = readInitialiser(reader.checker, node.initializer);
       const model = isOptional || initialiser || node.dotDotDotToken ? optional(read, initialiser) : read;
@@ -123,8 +123,10 @@ function injectionOf(declared: Type): 'signal' | 'context' | undefined {
 
 /** The first level of a recursive type; any other type as it is. */
 export function opened(type: TypeModel): TypeModel {
-  if (type.kind !== 'recursive' || !type.definition.body) return type;
-  return { ...type.definition.body, description: type.description, problems: type.problems };
+  const body = type.kind === 'recursive' && type.definition.body;
+  if (!body) return type;
+  const omissions = [...(type.omissions ?? []), ...(body.omissions ?? [])];
+  return { ...body, description: type.description, problems: type.problems, omissions };
 }
 
 /** An object with the defaults of the pattern that destructures it. */

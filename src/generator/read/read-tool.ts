@@ -5,6 +5,7 @@ import { error, type Place, type Problem, placeOf, warning } from '../problem.js
 import { type Doc, descriptionOf, prose, type Tag } from './doc-comment.js';
 import { misspelledTags } from './limits.js';
 import { hasProperty } from './lookups.js';
+import { omissionNotices, subjectOf } from './omissions.js';
 import { withParameterDocs } from './parameter-docs.js';
 import { functionOf, readParameters } from './read-parameters.js';
 import type { TypeReader } from './read-type.js';
@@ -64,16 +65,13 @@ export function readTool(reader: TypeReader, marked: Marked, problems: Problem[]
   };
 }
 
-/** What keeps a model from sending a type, and what is wrong with its tags. `owner` names the tool or the output. */
+/** What a model can't send of a type, and what is wrong with its tags. `owner` names the tool or the output. */
 export function inputProblems(root: TypeModel, owner: string, ownerPlace: Place): Problem[] {
-  return [...walk(root)].flatMap(({ type, path, place = ownerPlace }) => {
-    const shown = path.length > 6 ? [...path.slice(0, 5), '…'] : path;
-    const subject = path.length > 0 ? `\`${shown.join('.')}\` of \`${owner}\`` : `\`${owner}\``;
-    return [
-      ...(type.problems ?? []),
-      ...(type.kind === 'unsupported' ? [error(place, `${subject} ${type.reason}`)] : []),
-    ];
-  });
+  const problems = [...walk(root)].flatMap(({ type, path, place = ownerPlace }) => [
+    ...(type.problems ?? []),
+    ...(type.kind === 'unsupported' ? [error(place, `${subjectOf(path, owner)} ${type.reason}`)] : []),
+  ]);
+  return [...problems, ...omissionNotices(root, owner, ownerPlace)];
 }
 
 function needsThis(reader: TypeReader, signature: Signature): boolean {

@@ -11,17 +11,30 @@ import {
   type TypeReference,
   type Symbol as TypeSymbol,
 } from 'typescript/sync';
-import { core, type Definition, type Field, optional, required, type TypeModel, unsupported } from '../model.js';
+import {
+  core,
+  type Definition,
+  type Field,
+  mapCore,
+  optional,
+  required,
+  type TypeModel,
+  unsupported,
+} from '../model.js';
 import { placeOf } from '../problem.js';
 import { isInPackage } from '../project/file-tree.js';
 import { withSchemaCalls } from '../schema-calls.js';
+import { LibraryDecimals } from './library-decimals.js';
 import { documented } from './limits.js';
 import { typesOf } from './lookups.js';
+import { isInLibrary, isLibraryChoice } from './ownership.js';
 import { readUnion } from './read-union.js';
 import { isBuiltIn, knownClassOf, primitiveOf, replacementFor, scalar, widthOf } from './scalar-types.js';
+import { Sendable } from './sendable.js';
 import { annotationOf, entryOf, type Followed, follow, partsOf, type Written } from './written-type.js';
 
 const MAX_DEPTH = 100;
+const PRIVATE = 'is private, so only the class can make such a value. Take an interface with its data.';
 const ABSENT = TypeFlags.Undefined | TypeFlags.Void;
 
 /** Turns the compiler's types into models. One reader serves one source file, so that no file depends on another's. */
@@ -29,10 +42,20 @@ export class TypeReader {
   readonly checker: Checker;
   readonly #finished = new Map<string, TypeModel>();
   readonly #open = new Map<string, { readonly name: string; definition?: Definition }>();
+  readonly #sendable = new Sendable();
+  readonly #decimals: LibraryDecimals;
   #isRunaway = false;
+  /** Whether a library chose the type that is being read. */
+  #isLibrary = false;
 
-  constructor(checker: Checker) {
+  constructor(checker: Checker, file: ast.SourceFile) {
     this.checker = checker;
+    this.#decimals = new LibraryDecimals(checker, file);
+  }
+
+  /** The model of a type that a model is to send, without the parts of libraries' types that it can't. */
+  readInput(type: Type, written?: Written): TypeModel {
+    return this.#sendable.of(this.read(type, written));
   }
 
   /** The model of a type. What can't be expressed becomes an `unsupported` part; nothing throws. */
@@ -43,6 +66,21 @@ export class TypeReader {
   /** The model of a type without some members of its union. */
   readWithout(isLeftOut: (member: Type) => boolean, type: Type, written?: Written): TypeModel {
     const followed = follow(this.checker, written);
+    return this.#chosenBy(isLibraryChoice(followed), () => this.#members(isLeftOut, type, followed));
+  }
+
+  /** Reads a type that a library chose, or the user. Where that is unknown, it is whoever chose the type around it. */
+  #chosenBy(isLibrary: boolean | undefined, read: () => TypeModel): TypeModel {
+    const outer = this.#isLibrary;
+    const inner = isLibrary ?? outer;
+    this.#isLibrary = inner;
+    const model = read();
+    this.#isLibrary = outer;
+    if (core(model).kind !== 'unsupported') return model;
+    return mapCore(model, (part) => ({ isLibrary: inner, ...part }));
+  }
+
+  #members(isLeftOut: (member: Type) => boolean, type: Type, followed: Followed): TypeModel {
     const all = (type.isUnionType() ? type.getTypes() : [type]).filter((member) => !isLeftOut(member));
     const present = all.filter(({ flags }) => !(flags & (ABSENT | TypeFlags.Null)));
     const allowsNull = all.some(({ flags }) => flags & TypeFlags.Null);
@@ -62,7 +100,8 @@ export class TypeReader {
     }
     if (only && allowsNull) model = { kind: 'nullable', inner: model };
     const inner = core(model);
-    const hasOwnBuilder = inner.kind === 'scalar' && !/^(string|number|bigint|boolean)$/.test(inner.builder);
+    const sent = inner.kind === 'unsupported' && !inner.isAny ? inner.instead : inner;
+    const hasOwnBuilder = sent?.kind === 'scalar' && !/^(string|number|bigint|boolean)$/.test(sent.builder);
     model = followed.declarations.filter((node) => !(hasOwnBuilder && isBuiltIn(node))).reduceRight(documented, model);
     return all.some(({ flags }) => flags & ABSENT) ? optional(model) : model;
   }
@@ -78,6 +117,7 @@ export class TypeReader {
         kind: 'unsupported',
         isAny: true,
         reason: 'is `any`. Declare its type, or `unknown` for any JSON value.',
+        instead: this.#isLibrary ? scalar('unknown') : undefined,
       };
     }
     if (type.flags & TypeFlags.NonPrimitive) return { kind: 'record', value: scalar('unknown') };
@@ -141,23 +181,46 @@ export class TypeReader {
 
   #object(type: Type, followed: Followed): TypeModel {
     const all = type.getProperties();
-    const properties = all.filter(({ escapedName }) => !String(escapedName).startsWith('__@'));
-    const hasBehaviour = all.some(({ flags }) => flags & (SymbolFlags.Method | SymbolFlags.Accessor));
-    if (hasBehaviour) return this.#refuse(type, `has methods and so is no JSON value. ${replacementFor(type)}`);
-    if (all.length === 0 && type.getCallSignatures().length + type.getConstructSignatures().length > 0) {
+    const behaviour = all.filter(({ flags }) => flags & (SymbolFlags.Method | SymbolFlags.Accessor));
+    if (behaviour.length > 0) {
+      const instead = behaviour.every(isOptionalInLibrary)
+        ? this.#data(type, all, followed)
+        : (this.#listSubtype(type, followed) ?? this.#decimals.read(type));
+      return this.#refuse(type, `has methods and so is no JSON value. ${replacementFor(type)}`, instead);
+    }
+    const mayBeFunction = all.length === 0 || (this.#isLibrary && all.every(isOptional));
+    if (mayBeFunction && type.getCallSignatures().length + type.getConstructSignatures().length > 0) {
       return this.#refuse(type, "is a function, which a model can't send. Take data that selects the behaviour.");
     }
+    return this.#data(type, all, followed);
+  }
+
+  /** The list that an interface such as `JsonArray extends Array<Json>` is, if it adds nothing. */
+  #listSubtype(type: Type, followed: Followed): TypeModel | undefined {
+    const symbol = type.getSymbol();
+    if (!symbol || symbol.flags & SymbolFlags.Class || !this.checker.isArrayLikeType(type)) return undefined;
+    const [declaration, ...others] = symbol.declarations.map((handle) => handle.resolve());
+    if (!declaration || others.length > 0 || !ast.isInterfaceDeclaration(declaration)) return undefined;
+    const [base, ...otherBases] = [...(declaration.heritageClauses ?? [])].flatMap((clause) => [...clause.types]);
+    const item = type.getIndexInfos()[0]?.valueType;
+    if (!base || !item || otherBases.length + declaration.members.length > 0) return undefined;
+    if (!this.#isArray(this.checker.getTypeAtLocation(base))) return undefined;
+    return { kind: 'array', item: this.read(item, partsOf({ node: base, bindings: followed.bindings })[0]) };
+  }
+
+  #data(type: Type, all: readonly TypeSymbol[], followed: Followed): TypeModel {
+    const properties = all.filter(({ escapedName }) => !String(escapedName).startsWith('__@'));
     const types = typesOf(this.checker, properties);
     const fields: Field[] = [];
     let nominal = properties.length < all.length;
     for (const [index, property] of properties.entries()) {
       const propertyType = types[index] as Type;
-      const isOptional = (property.flags & SymbolFlags.Optional) !== 0;
+      const mayBeAbsent = isOptional(property);
       // `key?: never` and `key?: undefined` keep the members of a union apart; such a key is never sent.
-      if (isOptional && propertyType.flags & (ABSENT | TypeFlags.Never)) continue;
+      if (mayBeAbsent && propertyType.flags & (ABSENT | TypeFlags.Never)) continue;
       const field = this.#field(property, propertyType, followed);
-      nominal ||= !isOptional && field.type.kind === 'optional';
-      fields.push(isOptional ? { ...field, type: optional(field.type) } : field);
+      nominal ||= !mayBeAbsent && field.type.kind === 'optional';
+      fields.push(mayBeAbsent ? { ...field, type: optional(field.type) } : field);
     }
     const [index, ...otherIndexes] = type
       .getIndexInfos()
@@ -175,15 +238,21 @@ export class TypeReader {
     const declarations = property.declarations.flatMap((handle) => handle.resolve() ?? []);
     const [declaration] = declarations;
     const isHidden = declaration && isPrivate(declaration);
-    const read = isHidden
-      ? unsupported('is private, so only the class can make such a value. Take an interface with its data.')
-      : this.read(type, declaration ? annotationOf(declaration, bindings) : entryOf(end).value);
+    const isLibrary = declaration ? isInLibrary(declaration) : this.#isLibrary;
+    const read = this.#chosenBy(isLibrary, () => {
+      if (isHidden)
+        return { ...unsupported(PRIVATE), typeText: (declaration.parent as ast.ClassDeclaration).name?.text };
+      // The annotation of a method is that of its result.
+      if (property.flags & SymbolFlags.Method) return this.read(type);
+      return this.read(type, declaration ? annotationOf(declaration, bindings) : entryOf(end).value);
+    });
     const isOwn = declaration && !isInPackage(declaration.getSourceFile().fileName);
-    const place = isOwn ? placeOf(declaration) : undefined;
+    const place = declaration && !isLibrary ? placeOf(declaration) : undefined;
     const model = declarations.reduceRight(documented, read);
     const isRetyped = declaration && property.checkFlags & CheckFlags.Mapped && this.#misfits(model, type, declaration);
-    if (isRetyped) return { name: property.name, type: this.read(type), place };
-    return { name: property.name, type: isOwn ? withSchemaCalls(model, declaration) : model, place };
+    const field = { name: property.name, place, isLibrary: isLibrary && !isHidden };
+    if (isRetyped) return { ...field, type: this.#chosenBy(isLibrary, () => this.read(type)) };
+    return { ...field, type: isOwn ? withSchemaCalls(model, declaration) : model };
   }
 
   /** Whether a mapped type kept a property's declaration but gave it a type that the limits there were not meant for. */
@@ -236,9 +305,19 @@ export class TypeReader {
     return model;
   }
 
-  #refuse(type: Type, reason: string): TypeModel {
-    return unsupported(`has the type \`${this.checker.typeToString(type)}\`, which ${reason}`);
+  #refuse(type: Type, reason: string, instead?: TypeModel): TypeModel {
+    const typeText = this.checker.typeToString(type);
+    return { kind: 'unsupported', reason: `has the type \`${typeText}\`, which ${reason}`, typeText, instead };
   }
+}
+
+function isOptional({ flags }: TypeSymbol): boolean {
+  return (flags & SymbolFlags.Optional) !== 0;
+}
+
+function isOptionalInLibrary(member: TypeSymbol): boolean {
+  const declaration = isOptional(member) ? member.declarations[0]?.resolve() : undefined;
+  return declaration !== undefined && isInLibrary(declaration);
 }
 
 /** Whether a class member can't be reached from outside. */
