@@ -38,7 +38,7 @@ type Form =
   | { readonly kind: 'tuple'; readonly items: readonly TypeModel[]; readonly rest?: TypeModel }
   | { readonly kind: 'record'; readonly value: TypeModel; readonly keys?: TypeModel }
   | { readonly kind: 'object'; readonly fields: readonly Field[]; readonly rest?: TypeModel; readonly name?: string }
-  | { readonly kind: 'union'; readonly members: readonly TypeModel[] }
+  | { readonly kind: 'union'; readonly members: readonly TypeModel[]; readonly name?: string }
   | { readonly kind: 'nullable'; readonly inner: TypeModel }
   | { readonly kind: 'optional'; readonly inner: TypeModel; readonly initialiser?: Initialiser }
   | { readonly kind: 'recursive'; readonly definition: Definition }

@@ -22,8 +22,8 @@ const anyValue: readonly SchemaNode[] = [...anyItem, { type: 'array', items: { a
 const maxNodes = 400;
 const maxUnrolling = 3;
 
-/** A schema is written out in full up to this many characters, unless it meets itself more often than this. */
-const maxSize = 500_000;
+/** A schema is written out in full up to this many characters beyond twice its own size, and this many recursions. */
+const maxGrowth = 100_000;
 const maxRecursions = 100;
 
 /** A schema that can't be written out in full gets as many levels of its references as add this many characters. */
@@ -79,7 +79,7 @@ function unroll(root: SchemaNode, bounds: Bounds): (GeminiSchema & { size: numbe
 
   const isCut = (ref: string, path: readonly string[]): boolean => {
     if (path.length < bounds.levels) return false;
-    const text = JSON.stringify(resolve(root, ref));
+    const text = JSON.stringify(without(resolve(root, ref), ['description']));
     if (text.length <= smallSize && !text.includes('"$ref"')) return false;
     for (const [level, each] of [...path, ref].entries()) {
       cut[level] ??= new Map();
@@ -172,6 +172,7 @@ function referencesIn(schema: Subschema): string[] {
  * and gateways. Every node has one type or is a bare union, and references are written out as far as the size allows.
  */
 export function geminiSchema(root: SchemaNode): GeminiSchema {
+  const maxSize = maxGrowth + 2 * JSON.stringify(root).length;
   for (let depth = maxUnrolling; depth > 1; depth--) {
     const unrolled = unroll(root, { depth, levels: Infinity, nodes: maxNodes, size: maxSize });
     if (unrolled) return unrolled;

@@ -36,7 +36,8 @@ export type ScalarKind = NumericKind | TimeKind | 'string' | 'boolean' | 'guid' 
 /** What is particular to each kind of shape. */
 export type Structure =
   | {
-      readonly kind: ScalarKind /** Builds a decimal as a library's class. */;
+      readonly kind: ScalarKind;
+      /** Builds a decimal as a library's class. */
       readonly make?: (text: string) => object;
     }
   | { readonly kind: 'enum'; readonly members: readonly Literal[] }

@@ -1,6 +1,6 @@
 import { copyJson } from '../../values/copy.js';
 import type { JsonSchema } from '../schemas/json-schema.js';
-import { mapSubschemas, resolveRef, type SchemaObject, type Subschema } from '../schemas/subschemas.js';
+import { mapSubschemas, type SchemaObject, type Subschema } from '../schemas/subschemas.js';
 
 /** Up to this many characters of JSON a schema is written out in full, since some models quote what a `$ref` leads to. */
 export const MAX_INLINED_SIZE = 32_000;
@@ -125,13 +125,6 @@ export function shareRepeats(root: SchemaObject, names?: ReadonlyMap<object, str
   // An array's iterator also visits what is added on the way.
   for (const [name, part] of added) definitions.push([name, body(part)]);
   return copyJson(definitions.length === 0 ? schema : { ...schema, $defs: Object.fromEntries(definitions) });
-}
-
-/** One level of a schema that `shareRepeats` gave, as if its reference were written out. */
-export function writtenOut(schema: SchemaObject, root: SchemaObject): SchemaObject {
-  const { $ref, ...own } = schema;
-  const target = $ref === undefined ? undefined : resolveRef($ref, root);
-  return typeof target === 'object' ? { ...writtenOut(target, root), ...own } : schema;
 }
 
 /** A name for `$defs` that needs no escaping in a reference and is not yet taken. */

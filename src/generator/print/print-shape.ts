@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { type Definition, type Field, innerTypes, type Maker, required, type TypeModel } from '../model.js';
 import { access, capitalised, entry, list, literal, Names, propertyName, quote } from '../source-text.js';
+import { isLarge } from './large-types.js';
 
 /** The local names of the imports that shapes use. */
 export interface ShapeImports {
@@ -18,6 +19,8 @@ export class ShapePrinter {
   readonly #sharedCode: string[] = [];
   readonly #definitions = new Map<Definition, { readonly local: string; readonly name: string }>();
   readonly #makerImports = new Map<string, { readonly local: string; readonly code: string }>();
+  /** Only a large schema shows the names of types, so other files are spared them. */
+  readonly #namesTypes: boolean;
   /** Whether the code so far names the `Shape` type. */
   usesShapeType = false;
 
@@ -25,6 +28,7 @@ export class ShapePrinter {
   constructor(imports: ShapeImports, names: Names, roots: readonly TypeModel[]) {
     this.#imports = imports;
     this.#names = names;
+    this.#namesTypes = roots.some(isLarge);
     for (const root of roots) this.#count(root);
   }
 
@@ -82,12 +86,14 @@ export class ShapePrinter {
 
   #call(type: TypeModel): string {
     const description = [type.description, type.kind === 'enum' && type.legend].filter(Boolean).join('\n');
+    const typeName = this.#namesTypes && 'name' in type && type.name;
     const call = (
       builder: string,
       operands: readonly string[],
       parts: Record<string, TypeModel | undefined> = {},
     ): string => {
       const options = [
+        ...(typeName ? [entry('typeName', quote(typeName))] : []),
         ...(description ? [entry('description', quote(description))] : []),
         ...Object.entries(type.limits ?? {}).map(([keyword, value]) => entry(keyword, literal(value))),
         ...Object.entries(parts).flatMap(([name, part]) => (part ? [entry(name, this.print(part))] : [])),

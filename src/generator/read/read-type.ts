@@ -92,7 +92,11 @@ export class TypeReader {
       model = allowsNull ? scalar('null') : unsupported('has no value that could be sent. Remove it.');
     } else if (present.length > 1) {
       const key = present.map(({ id }) => id).join('|');
-      model = this.#guarded(key, nameOf(type, followed), followed, readMembers);
+      const name = nameOf(type, followed);
+      model = this.#guarded(key, name, followed, readMembers);
+      // The name of an operator, such as Prisma's `XOR<A, B>`, would not tell which type is meant.
+      const isGeneric = followed.declarations.find(ast.isTypeAliasDeclaration)?.typeParameters !== undefined;
+      if (model.kind === 'union' && !isGeneric) model = { ...model, name };
     } else if (only.isLiteralType() || (followed.end && ast.isUnionTypeNode(followed.end.node))) {
       model = readMembers();
     } else {
