@@ -1,13 +1,12 @@
-import { symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { ArgumentError } from 'onrecord';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { repository, userProject } from '../../test/support/user-project.js';
+import { userProject } from '../../test/support/user-project.js';
 
 const vendorTypes = `
 export interface Decimal { add(other: Decimal): Decimal; toString(): string }
 export declare const Decimal: { from(value: string | number): Decimal };
 export interface LostDecimal { add(other: LostDecimal): LostDecimal; toString(): string }
+export declare class Big { constructor(text: string, base?: number); toString(): string }
 export declare class Client { request(): void }
 export declare class Version { constructor(text: string); toString(): string }
 export type Json = string | number | boolean | null | JsonList | { [key: string]: Json };
@@ -29,6 +28,7 @@ class Exact {
   add() { return this; }
   toString() { return this.#text; }
 }
+export class Big extends Exact {}
 export const Decimal = { from: (value) => new Exact(String(value)) };
 `;
 
@@ -43,7 +43,7 @@ const levels = `export interface Level0 { name: string }\n${[1, 2, 3, 4, 5, 6, 7
 
 const accepted = {
   price: source('vendor.Price'),
-  big: source('BigNumber', "import type { BigNumber } from 'bignumber.js';"),
+  big: source('vendor.Big'),
   loose: source('vendor.Loose'),
   params: source('vendor.Params'),
   picked: source("Omit<vendor.Params, 'key'>"),
@@ -81,7 +81,6 @@ describe("a library's types", () => {
   const notices = (name) => report.warnings.filter((line) => line.startsWith(`${name}.ts`));
 
   beforeAll(async () => {
-    symlinkSync(join(repository, 'node_modules/bignumber.js'), project.path('node_modules/bignumber.js'), 'junction');
     report = project.generate();
     expect(report.errors).toEqual([]);
     expect(project.tsc().stdout).toBe('');
@@ -94,7 +93,7 @@ describe("a library's types", () => {
     expect([amount.constructor.name, String(amount)]).toEqual(['Exact', '1234567890.123456789012']);
     expect([tiers[0].constructor.name, ...tiers.map(String)]).toEqual(['Exact', '0.1', 'inf']);
     const big = await received('big', '9007199254740993.5');
-    expect([big.constructor.name, big.toFixed()]).toEqual(['BigNumber', '9007199254740993.5']);
+    expect([big.constructor.name, String(big)]).toEqual(['Big', '9007199254740993.5']);
   });
 
   test("a number that the library's decimal would alter is refused", async () => {

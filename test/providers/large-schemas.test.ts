@@ -1,4 +1,4 @@
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import { Validator } from '@cfworker/json-schema';
 import { Agent, ArgumentError, shape, tool } from 'onrecord';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -34,7 +34,7 @@ describe.each([
 
   test('has a small schema, which says what the decoder does', async () => {
     expect(sizeOf(deep.inputSchema)).toBeLessThan(5000);
-    const fits = new Ajv2020({ strict: false }).compile(deep.inputSchema);
+    const fits = (value) => new Validator(structuredClone(deep.inputSchema), '2020-12').validate(value).valid;
     const [good, bad] = [{ id: 1, copies: 2 }, { id: 'x' }].map((value) => valueAt(depth, value));
     expect([fits(good), fits(bad), fits(valueAt(depth - 1, { id: 1 }))]).toEqual([true, false, false]);
     expect(await deep.invoke(good)).toEqual(good);
