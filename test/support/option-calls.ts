@@ -31,6 +31,7 @@ async function closing(opened, work) {
 
 /** What each builder of a shape takes before its options. */
 const SHAPE_ARGUMENTS = {
+  decimalAs: [(text) => new core.Decimal(text)],
   enum: [['a']],
   array: [shape.int()],
   tuple: [[shape.int()]],
