@@ -49,36 +49,36 @@ function givingUp(error: unknown): never {
 /** The activities of one worker. */
 export function createActivities({ agents, journal, store, maxCachedRuns }: Workshop): Activities {
   /** By the top run's id, the least recently used first. */
-  const ledgers = new Map<string, RunJournal>();
+  const runJournals = new Map<string, RunJournal>();
   const saver = new Saver(store);
 
-  async function find({ id, rootRunId, runId }: RunRef): Promise<{ ledger: RunJournal; kept: JournaledRun }> {
-    const ledger = ledgers.get(rootRunId) ?? new RunJournal(journal, id);
-    ledgers.delete(rootRunId);
-    ledgers.set(rootRunId, ledger);
-    if (ledgers.size > maxCachedRuns) ledgers.delete(ledgers.keys().next().value as string);
-    await ledger.refresh();
-    const kept = ledger.exists ? ledger.head.root.tree.get(runId) : undefined;
-    if (kept) return { ledger, kept };
-    ledgers.delete(rootRunId);
+  async function find({ id, rootRunId, runId }: RunRef): Promise<{ runJournal: RunJournal; journaled: JournaledRun }> {
+    const runJournal = runJournals.get(rootRunId) ?? new RunJournal(journal, id);
+    runJournals.delete(rootRunId);
+    runJournals.set(rootRunId, runJournal);
+    if (runJournals.size > maxCachedRuns) runJournals.delete(runJournals.keys().next().value as string);
+    await runJournal.refresh();
+    const journaled = runJournal.exists ? runJournal.head.root.tree.get(runId) : undefined;
+    if (journaled) return { runJournal, journaled };
+    runJournals.delete(rootRunId);
     throw new SetupError(`This worker's journal has no run "${id}". Give workers and clients the same journal.`);
   }
 
   function serve<Outcome>(task: Task, work: (job: Job) => Promise<Outcome>): Promise<Outcome | Halt> {
     return withHeartbeat(async () => {
       const context = Context.current();
-      const { ledger, kept } = await find(task);
+      const { runJournal, journaled } = await find(task);
       const { op } = task;
-      const done = kept.done.get(op);
-      if (done || kept.ended) return (done?.outcome as Outcome | undefined) ?? { stop: ABORTED };
-      const { start, root } = ledger.head;
+      const done = journaled.done.get(op);
+      if (done || journaled.ended) return (done?.outcome as Outcome | undefined) ?? { stop: ABORTED };
+      const { start, root } = runJournal.head;
       const cancellation = Cancellation.following([context.cancellationSignal]);
       const givenUp = (): boolean => cancellation.aborted && !context.cancellationDetails?.cancelRequested;
       const rank = context.info.currentAttemptScheduledTimestampMs;
       saver.soon(root);
       try {
-        const code = await cancellation.race(RunCode.of(kept, start, agents));
-        return await work({ ledger, kept, code, op, rank, cancellation, givenUp });
+        const code = await cancellation.race(RunCode.of(journaled, start, agents));
+        return await work({ runJournal, journaled, code, op, rank, cancellation, givenUp });
       } finally {
         // This also stops the timer of a call that was handed to a sub-agent.
         cancellation.abort(undefined);
@@ -88,20 +88,27 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
   }
 
   async function close(task: Parameters<Activities['onrecordClose']>[0]): Promise<void> {
-    const { ledger, kept } = await find(task);
-    const { start, root } = ledger.head;
-    const wasOpen = !kept.ended;
+    const { runJournal, journaled } = await find(task);
+    const { start, root } = runJournal.head;
+    const wasOpen = !journaled.ended;
     // Closing needs no agent. It is looked for only to tell its observers.
-    const code = wasOpen ? await RunCode.of(kept, start, agents).catch(() => undefined) : undefined;
-    await closeRun(ledger, kept, task.stop ?? undefined);
-    const { diagnostics } = kept;
+    const code = wasOpen ? await RunCode.of(journaled, start, agents).catch(() => undefined) : undefined;
+    await closeRun(runJournal, journaled, task.stop ?? undefined);
+    const { diagnostics } = journaled;
     const { runId, parentRunId, agentName } = diagnostics;
-    const event = { type: 'run-end', diagnostics, runId, parentRunId, agentName, depth: kept.line.length - 1 } as const;
+    const event = {
+      type: 'run-end',
+      diagnostics,
+      runId,
+      parentRunId,
+      agentName,
+      depth: journaled.line.length - 1,
+    } as const;
     new Audience({ observers: [] }, code?.observers ?? []).tell(Object.freeze(event));
-    if (kept !== root) return saver.soon(root);
+    if (journaled !== root) return saver.soon(root);
     saver.now(root);
     retell(diagnostics);
-    ledgers.delete(task.rootRunId);
+    runJournals.delete(task.rootRunId);
   }
 
   return {

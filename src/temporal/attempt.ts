@@ -27,8 +27,8 @@ const MAX_MESSAGE_LENGTH = 2000;
 
 /** What an activity has to work with. */
 export interface Job {
-  readonly ledger: RunJournal;
-  readonly kept: JournaledRun;
+  readonly runJournal: RunJournal;
+  readonly journaled: JournaledRun;
   readonly code: RunCode;
   readonly op: string;
   readonly rank: number;
@@ -101,7 +101,7 @@ export class Attempt implements StepContext {
 
   constructor(job: Job, task: OpenTask, taken: { run: DraftRun; frame: Frame }) {
     this.job = job;
-    this.state = job.kept;
+    this.state = job.journaled;
     this.blueprint = job.code.blueprint;
     this.limits = job.code.limits;
     this.cancellation = job.cancellation;
@@ -113,10 +113,10 @@ export class Attempt implements StepContext {
 
   /** Writes an intent. What it announces may only happen once this has resolved. */
   async intend(intent: Intent, changes: readonly RunChange[] = []): Promise<void> {
-    const { kept, op } = this.job;
+    const { journaled, op } = this.job;
     const { sequence } = 'call' in intent ? intent.call : intent.completion;
     await this.#write(
-      () => kept.open.get(op)?.tries !== this.task.tries,
+      () => journaled.open.get(op)?.tries !== this.task.tries,
       () => [...changes, { type: 'sequence', next: sequence + 1 }, { type: 'intent', op, intent }],
     );
   }
@@ -144,11 +144,11 @@ export class Attempt implements StepContext {
 
   /** Writes the task's outcome, and gives it back. */
   async finish<Outcome extends object>(outcome: Outcome, changes: readonly RunChange[]): Promise<Outcome> {
-    const { kept, op } = this.job;
-    const { tree } = kept.log;
+    const { journaled, op } = this.job;
+    const { tree } = journaled.log;
     const overlapped = (): boolean => tree.sequence > Math.max(this.task.next, this.run.log.tree.sequence);
     await this.#write(
-      () => kept.done.has(op),
+      () => journaled.done.has(op),
       () => [
         ...(overlapped() ? changes.map((change) => endingAt(tree.sequence, change)) : changes),
         { type: 'done', op, outcome },
@@ -164,7 +164,7 @@ export class Attempt implements StepContext {
     const what = error instanceof TooLargeError ? 'A step is too large. ' : '';
     const stop = brief(stopFor(error, this.cancellation, what));
     const cause: RunChange = { type: 'cause', value: saveValue(error) };
-    const intended = this.job.kept.open.get(this.job.op)?.intent;
+    const intended = this.job.journaled.open.get(this.job.op)?.intent;
     if (!intended && !(error instanceof TooLargeError)) return this.finish({ stop }, [...this.run.changes(), cause]);
     // The task stays open, so that closing the run puts its intent on record.
     await this.#write(
@@ -176,14 +176,14 @@ export class Attempt implements StepContext {
 
   /** What has happened exists only in this process, so it outwaits a journal that is down. */
   async #write(written: () => boolean, changes: () => RunChange[]): Promise<void> {
-    const { ledger, kept, op, givenUp } = this.job;
+    const { runJournal, journaled, op, givenUp } = this.job;
     for (let delay = 50; !this.#broken; delay = Math.min(delay * 2, 2000)) {
       try {
-        return await ledger.write(() => {
+        return await runJournal.write(() => {
           // An append can take effect and still fail, so the outcome on file may be this attempt's own.
-          const owner = kept.open.get(op)?.by ?? kept.done.get(op)?.by;
+          const owner = journaled.open.get(op)?.by ?? journaled.done.get(op)?.by;
           if (owner !== this.task.by || givenUp()) throw superseded();
-          return written() ? undefined : { runId: kept.runId, changes: changes() };
+          return written() ? undefined : { runId: journaled.runId, changes: changes() };
         });
       } catch (error) {
         if (error instanceof TooLargeError) throw error;
@@ -197,13 +197,13 @@ export class Attempt implements StepContext {
 
 /** Claims a task, or gives what stands in the way: its outcome, the run's end, or a budget. */
 async function claim(job: Job, { next, index }: Nature): Promise<Attempt | object> {
-  const { ledger, kept, code, op, rank } = job;
+  const { runJournal, journaled, code, op, rank } = job;
   const by = crypto.randomUUID();
   let result: object | undefined;
-  await ledger.write(() => {
-    result = kept.done.get(op)?.outcome ?? (kept.ended ? { stop: ABORTED } : undefined);
+  await runJournal.write(() => {
+    result = journaled.done.get(op)?.outcome ?? (journaled.ended ? { stop: ABORTED } : undefined);
     if (result) return undefined;
-    const earlier = kept.open.get(op);
+    const earlier = journaled.open.get(op);
     if (earlier && earlier.rank > rank) throw superseded();
     const taken = code.takeUp(op);
     const stop = next && !earlier ? taken.frame.forbids(next) : undefined;
@@ -211,11 +211,11 @@ async function claim(job: Job, { next, index }: Nature): Promise<Attempt | objec
     if (result) return undefined;
     // A call keeps its sequence, and so its key. A request that may have been sent is on record under its own.
     const same = earlier && !(next === 'completion' && earlier.tries > 0) ? earlier : undefined;
-    const sequence = same?.sequence ?? kept.log.tree.sequence;
+    const sequence = same?.sequence ?? journaled.log.tree.sequence;
     const own = { by, rank, index, sequence, next: same?.next ?? sequence + (code.crowded ? SEQUENCE_BLOCK : 0) };
     result = new Attempt(job, { tries: 0, ...earlier, ...own }, taken);
     return {
-      runId: kept.runId,
+      runId: journaled.runId,
       changes: [
         { type: 'claim', op, claim: own },
         { type: 'sequence', next: own.next },
@@ -226,7 +226,7 @@ async function claim(job: Job, { next, index }: Nature): Promise<Attempt | objec
 }
 
 function superseded(): Error {
-  return new Error('This attempt has been given up, and what it did is not kept.');
+  return new Error('This attempt has been given up, and what it did is not journaled.');
 }
 
 /** Does a task unless the journal has its outcome. `work` runs inside the run, and ends with `attempt.commit`. */

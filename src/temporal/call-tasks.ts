@@ -111,10 +111,11 @@ export async function hold(job: Job, index: number): Promise<CallProgress | Halt
 
 /** Ends the call of a sub-agent whose workflow has ended. */
 export async function endSubAgent(job: Job, index: number, timedOut: boolean): Promise<CallProgress | Halt> {
-  const { ledger, kept, op } = job;
-  const intent = kept.open.get(op)?.intent as CallIntent;
-  const subRun = kept.tree.get(intent?.subRunId ?? '') as JournaledRun;
-  if (subRun) await closeRun(ledger, subRun, { reason: 'aborted', message: 'Its workflow ended before the run did.' });
+  const { runJournal, journaled, op } = job;
+  const intent = journaled.open.get(op)?.intent as CallIntent;
+  const subRun = journaled.tree.get(intent?.subRunId ?? '') as JournaledRun;
+  if (subRun)
+    await closeRun(runJournal, subRun, { reason: 'aborted', message: 'Its workflow ended before the run did.' });
   return perform(job, { index }, (attempt) => {
     const { agentName } = subRun.log.head;
     const result = durableResultOf(subRun);

@@ -70,14 +70,14 @@ export class DurableClient {
     const { id = crypto.randomUUID(), ...rest } = options;
     requireId(id);
     const start = startOf(typeof agent === 'string' ? agent : agent?.name, input, rest);
-    const ledger = new RunJournal(this.#journal, id);
-    await ledger
-      .write(() => (ledger.exists ? undefined : { runId: start.run.runId, changes: [start] }))
+    const runJournal = new RunJournal(this.#journal, id);
+    await runJournal
+      .write(() => (runJournal.exists ? undefined : { runId: start.run.runId, changes: [start] }))
       .catch((error: unknown) => {
         if (!(error instanceof TooLargeError)) throw error;
         throw new RangeError(`The run's input, history and context are too large. ${error.message}`);
       });
-    const { root, start: first } = ledger.head;
+    const { root, start: first } = runJournal.head;
     if (!isSameStart(first, start))
       throw new Error(`The id "${id}" is that of a run with another agent, input or context. Choose another id.`);
     if (!root.ended) {
@@ -89,7 +89,7 @@ export class DurableClient {
         workflowIdConflictPolicy: 'USE_EXISTING',
       });
     }
-    return new DurableRun(this.#client, ledger);
+    return new DurableRun(this.#client, runJournal);
   }
 
   /**
@@ -98,9 +98,9 @@ export class DurableClient {
    */
   async attach<Output = string>(id: string): Promise<DurableRun<Output>> {
     requireId(id);
-    const ledger = new RunJournal(this.#journal, id);
-    await ledger.refresh();
-    return new DurableRun(this.#client, ledger);
+    const runJournal = new RunJournal(this.#journal, id);
+    await runJournal.refresh();
+    return new DurableRun(this.#client, runJournal);
   }
 
   /**
@@ -109,10 +109,10 @@ export class DurableClient {
    */
   async delete(id: string): Promise<void> {
     requireId(id);
-    const ledger = new RunJournal(this.#journal, id);
-    await ledger.refresh();
-    if (!ledger.exists) return;
-    if (!ledger.head.root.ended)
+    const runJournal = new RunJournal(this.#journal, id);
+    await runJournal.refresh();
+    if (!runJournal.exists) return;
+    if (!runJournal.head.root.ended)
       throw new Error(`The run "${id}" is still going. Cancel it, and await its result first.`);
     // Its workflow ends a moment after it, and a new run under this id must not be taken for that one.
     await this.#client.workflow

@@ -40,12 +40,12 @@ export function endIntended(run: DraftRun, intent: CallIntent, end: CallEnd): Ca
   return noted;
 }
 
-function closingChanges(kept: JournaledRun, stop: Stop | undefined): RunChange[] {
-  const run = DraftRun.of(kept);
+function closingChanges(journaled: JournaledRun, stop: Stop | undefined): RunChange[] {
+  const run = DraftRun.of(journaled);
   const lost: RunChange[] = [];
-  const unrun = new Map(kept.turn?.calls.entries());
+  const unrun = new Map(journaled.turn?.calls.entries());
   const results: Change[] = [];
-  for (const { intent, index } of kept.open.values()) {
+  for (const { intent, index } of journaled.open.values()) {
     if (intent && 'completion' in intent) lost.push({ type: 'completion', completion: intent.completion });
     else if (intent) {
       results.push(
@@ -64,25 +64,25 @@ function closingChanges(kept: JournaledRun, stop: Stop | undefined): RunChange[]
  * Ends a run in the journal, after its sub-agents, unless it has ended. From then on no attempt can write for it.
  * @param stop Nothing, for a run that has its answer.
  */
-export async function closeRun(ledger: RunJournal, kept: JournaledRun, stop: Stop | undefined): Promise<void> {
-  while (!kept.ended) {
-    await ledger.write(() => {
-      let next = kept;
+export async function closeRun(runJournal: RunJournal, journaled: JournaledRun, stop: Stop | undefined): Promise<void> {
+  while (!journaled.ended) {
+    await runJournal.write(() => {
+      let next = journaled;
       while (next.runningSubRuns[0]) [next] = next.runningSubRuns as [JournaledRun];
       return next.ended
         ? undefined
-        : { runId: next.runId, changes: closingChanges(next, next === kept ? stop : ABORTED) };
+        : { runId: next.runId, changes: closingChanges(next, next === journaled ? stop : ABORTED) };
     });
   }
 }
 
 /** What `agent.run` would have resolved to or rejected with, for a run that has ended. */
-export function durableResultOf(kept: JournaledRun): Answered<unknown> | RunError {
-  const { log, conversation, diagnostics } = kept;
-  const caused = kept.cause !== undefined && diagnostics.errorType !== 'aborted';
-  const cause = caused ? reviveValue(kept.cause ?? null) : undefined;
-  const revived = reviveValue(kept.output ?? null);
-  const hideInherited = kept.outputSchema && inheritedNamesHider(kept.outputSchema as SchemaObject);
+export function durableResultOf(journaled: JournaledRun): Answered<unknown> | RunError {
+  const { log, conversation, diagnostics } = journaled;
+  const caused = journaled.cause !== undefined && diagnostics.errorType !== 'aborted';
+  const cause = caused ? reviveValue(journaled.cause ?? null) : undefined;
+  const revived = reviveValue(journaled.output ?? null);
+  const hideInherited = journaled.outputSchema && inheritedNamesHider(journaled.outputSchema as SchemaObject);
   const output = hideInherited ? hideInherited(revived) : revived;
   return resultOf({ log, conversation, cause, output }, diagnostics) as Answered<unknown> | RunError;
 }

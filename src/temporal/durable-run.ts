@@ -27,21 +27,21 @@ export class DurableRun<Output = string> {
   /** The id of its record, in the store and the viewer. */
   readonly runId: string;
   readonly #client: Client;
-  readonly #ledger: RunJournal;
+  readonly #runJournal: RunJournal;
   readonly #root: JournaledRun;
 
   /** @internal */
-  constructor(client: Client, ledger: RunJournal) {
+  constructor(client: Client, runJournal: RunJournal) {
     this.#client = client;
-    this.#ledger = ledger;
-    this.#root = ledger.head.root;
-    this.id = ledger.id;
+    this.#runJournal = runJournal;
+    this.#root = runJournal.head.root;
+    this.id = runJournal.id;
     this.runId = this.#root.runId;
   }
 
   /** The record as it stands now. It comes from the journal, and needs no worker. */
   async diagnostics(): Promise<RunDiagnostics> {
-    await this.#ledger.refresh();
+    await this.#runJournal.refresh();
     return this.#root.diagnostics;
   }
 
@@ -50,7 +50,7 @@ export class DurableRun<Output = string> {
     checkKeys('run.result', options, { signal: 1 });
     const { signal } = options;
     signal?.throwIfAborted();
-    await this.#ledger.refresh();
+    await this.#runJournal.refresh();
     if (!this.#root.ended) {
       const ending = signal ? this.#client.withAbortSignal(signal, () => this.#awaitEnd()) : this.#awaitEnd();
       await ending.catch((error: unknown) => Promise.reject(signal?.aborted ? signal.reason : error));
@@ -62,7 +62,7 @@ export class DurableRun<Output = string> {
 
   /** The calls that wait for a decision now, sub-agents' too. Those of one turn appear together. */
   async pendingApprovals(): Promise<PendingApproval[]> {
-    await this.#ledger.refresh();
+    await this.#runJournal.refresh();
     return [...this.#root.tree.values()].flatMap(({ log, paused, decisions }) =>
       log.state.pendingApprovals.filter(({ approvalId }) => paused && !decisions.has(approvalId)),
     );
@@ -91,15 +91,17 @@ export class DurableRun<Output = string> {
     if (typeof decisions !== 'object' || decisions === null)
       throw new TypeError('decide takes decisions by approval id: run.decide({ [approvalId]: true }).');
     for (const decision of Object.values(decisions)) requireDecision(decision);
-    await this.#ledger.refresh();
+    await this.#runJournal.refresh();
     const given = Object.entries(decisions).map(([approvalId, decision]) => decided(approvalId, decision, 'approvals'));
-    for (const kept of new Set(given.map((decision) => this.#askerOf(decision)))) {
-      await this.#ledger.write(() => {
-        const fresh = given.filter((one) => this.#askerOf(one) === kept && !kept.decisions.has(one.approvalId));
+    for (const journaled of new Set(given.map((decision) => this.#askerOf(decision)))) {
+      await this.#runJournal.write(() => {
+        const fresh = given.filter(
+          (one) => this.#askerOf(one) === journaled && !journaled.decisions.has(one.approvalId),
+        );
         const changes = fresh.map((decision) => ({ type: 'decision', decision }) as const);
-        return changes.length > 0 ? { runId: kept.runId, changes } : undefined;
+        return changes.length > 0 ? { runId: journaled.runId, changes } : undefined;
       });
-      const workflowId = workflowIdOf({ id: this.id, rootRunId: this.runId, runId: kept.runId });
+      const workflowId = workflowIdOf({ id: this.id, rootRunId: this.runId, runId: journaled.runId });
       await this.#client.workflow
         .getHandle(workflowId)
         .signal(DECIDED)
@@ -109,9 +111,9 @@ export class DurableRun<Output = string> {
 
   /** Asks the run to stop, as an abort does. `result` tells when it has. A run that has ended stays as it is. */
   async cancel(): Promise<void> {
-    await this.#ledger.refresh();
+    await this.#runJournal.refresh();
     if (this.#root.ended) return;
-    if (!(await this.#isRunning())) return closeRun(this.#ledger, this.#root, ABORTED);
+    if (!(await this.#isRunning())) return closeRun(this.#runJournal, this.#root, ABORTED);
     await this.#client.workflow
       .getHandle(this.id)
       .cancel()
@@ -120,9 +122,9 @@ export class DurableRun<Output = string> {
 
   #askerOf({ approvalId, approved }: ApprovalRecord): JournaledRun {
     const runs = [...this.#root.tree.values()];
-    const kept = runs.find(({ waiting, decisions }) => waiting.has(approvalId) || decisions.has(approvalId));
-    if (!kept) throw new TypeError(`No call of the run "${this.id}" waits for the approval "${approvalId}".`);
-    if ((kept.decisions.get(approvalId)?.approved ?? approved) === approved) return kept;
+    const journaled = runs.find(({ waiting, decisions }) => waiting.has(approvalId) || decisions.has(approvalId));
+    if (!journaled) throw new TypeError(`No call of the run "${this.id}" waits for the approval "${approvalId}".`);
+    if ((journaled.decisions.get(approvalId)?.approved ?? approved) === approved) return journaled;
     throw new Error(`The call "${approvalId}" has been ${approved ? 'denied' : 'approved'} already.`);
   }
 
@@ -143,7 +145,7 @@ export class DurableRun<Output = string> {
           () => undefined,
           (error: unknown) => error,
         );
-      await this.#ledger.refresh();
+      await this.#runJournal.refresh();
       if (this.#root.ended) return;
       if (isNotFound(failure)) {
         const fix = 'If `start` failed, call it again with the same id. Otherwise check the namespace.';
@@ -154,7 +156,7 @@ export class DurableRun<Output = string> {
       if (await this.#isRunning()) continue;
       const terminated = isNamed((failure as Error | undefined)?.cause, 'TerminatedFailure');
       const message = `Its workflow ended before the run did. ${failure ? rootMessageOf(failure) : ''}`.trim();
-      await closeRun(this.#ledger, this.#root, { reason: terminated ? 'aborted' : 'internal', message });
+      await closeRun(this.#runJournal, this.#root, { reason: terminated ? 'aborted' : 'internal', message });
     }
   }
 }

@@ -22,7 +22,7 @@ export class RunCode {
   readonly blueprint: Blueprint;
   readonly limits: RunLimits;
   readonly settings: RunSettings;
-  readonly #kept: JournaledRun;
+  readonly #journaled: JournaledRun;
   readonly #context: unknown;
   readonly #line: readonly RunCode[];
 
@@ -30,25 +30,25 @@ export class RunCode {
    * Finds the top agent by its name, and each sub-agent as a tool of the one above.
    * @throws SetupError if one is missing.
    */
-  static async of(kept: JournaledRun, start: Start, agents: ReadonlyMap<string, Blueprint>): Promise<RunCode> {
-    const { agentName } = kept.log.head;
-    if (!kept.parent) {
+  static async of(journaled: JournaledRun, start: Start, agents: ReadonlyMap<string, Blueprint>): Promise<RunCode> {
+    const { agentName } = journaled.log.head;
+    if (!journaled.parent) {
       const blueprint = agents.get(agentName);
-      if (blueprint) return new RunCode(kept, blueprint, start);
+      if (blueprint) return new RunCode(journaled, blueprint, start);
       const close = nearest(agentName, agents.keys());
       const advice = close === undefined ? `It has: ${[...agents.keys()].join(', ')}.` : `Did you mean "${close}"?`;
       throw new SetupError(`This worker has no agent named "${agentName}". ${advice} See \`agents\` in createWorker.`);
     }
-    const above = await RunCode.of(kept.parent, start, agents);
-    const { toolName } = kept.parent.callAt(kept.index as number);
+    const above = await RunCode.of(journaled.parent, start, agents);
+    const { toolName } = journaled.parent.callAt(journaled.index as number);
     const agent = (await above.toolbox()).find(toolName)?.agent;
-    if (agent) return new RunCode(kept, blueprintOf(agent), above);
-    throw new SetupError(`On this worker, "${kept.parent.log.head.agentName}" has no sub-agent "${toolName}".`);
+    if (agent) return new RunCode(journaled, blueprintOf(agent), above);
+    throw new SetupError(`On this worker, "${journaled.parent.log.head.agentName}" has no sub-agent "${toolName}".`);
   }
 
-  private constructor(kept: JournaledRun, blueprint: Blueprint, above: RunCode | Start) {
+  private constructor(journaled: JournaledRun, blueprint: Blueprint, above: RunCode | Start) {
     const below = above instanceof RunCode;
-    this.#kept = kept;
+    this.#journaled = journaled;
     this.#context = below ? above.#context : reviveValue(above.context);
     this.#line = below ? [...above.#line, this] : [this];
     this.blueprint = blueprint;
@@ -58,7 +58,7 @@ export class RunCode {
 
   /** Whether other work of the tree can be under way at the same time. */
   get crowded(): boolean {
-    return this.#line.some((code) => code.limits.toolConcurrency > 1 && (code.#kept.turn?.calls.length ?? 0) > 1);
+    return this.#line.some((code) => code.limits.toolConcurrency > 1 && (code.#journaled.turn?.calls.length ?? 0) > 1);
   }
 
   /** The `onEvent` of its agent, and of those above. */
@@ -68,11 +68,11 @@ export class RunCode {
 
   /** Opens the run as the journal has it now, under the budgets and approvers of all the runs above it. */
   takeUp(op: string): { run: DraftRun; frame: Frame } {
-    const run = DraftRun.of(this.#kept, { context: this.#context, observers: this.observers, op });
+    const run = DraftRun.of(this.#journaled, { context: this.#context, observers: this.observers, op });
     const frames = run.line.map((level, depth) => {
       const code = this.#line[depth] as RunCode;
       const frame = new Frame(level, { limits: code.limits, approve: code.blueprint.options.approve, canPause: true });
-      if (code.#kept.unmetered) frame.markUnmetered();
+      if (code.#journaled.unmetered) frame.markUnmetered();
       return frame;
     });
     return { run, frame: frames.at(-1) as Frame };
@@ -81,11 +81,11 @@ export class RunCode {
   /** The tools that the latest step offered. Code can't be stored, so where `prepareStep` chose them, it is asked again. */
   async toolbox(): Promise<Toolbox> {
     const { toolbox, options } = this.blueprint;
-    const { log, step: latest } = this.#kept;
+    const { log, step: latest } = this.#journaled;
     if (!latest?.tools) return toolbox;
     const { step, tools: offered, tick, messages = [] } = latest;
     const info = { step, messages, diagnostics: snapshot(log, Date.now(), tick), context: this.#context };
-    const run = DraftRun.of(this.#kept, { context: this.#context });
+    const run = DraftRun.of(this.#journaled, { context: this.#context });
     try {
       const changes = await run.within(() => options.prepareStep?.(info));
       const tools = toolsByName(changes?.tools ?? options.tools ?? []);

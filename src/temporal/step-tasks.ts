@@ -28,7 +28,7 @@ async function prepare(attempt: Attempt, index: number): Promise<{ step: Step; c
 export function open(job: Job): ReturnType<Activities['onrecordOpen']> {
   return perform(job, {}, async (attempt) => {
     const { run } = attempt;
-    const { turn } = job.kept;
+    const { turn } = job.journaled;
     const { maxSteps, maxRetries, retryDelayMs, maxAnswerRetries, toolConcurrency } = job.code.limits;
     const limits = {
       maxSteps: finite(maxSteps),
@@ -46,7 +46,7 @@ export function open(job: Job): ReturnType<Activities['onrecordOpen']> {
 
 /** The record of a request whose reply never reaches the journal. It may have been billed: its tokens are incomplete. */
 function asLost({ job, run }: Attempt, { model, request }: Step): CompletionJson {
-  const scratch = DraftRun.of(job.kept);
+  const scratch = DraftRun.of(job.journaled);
   scratch.log.tree.sequence = run.log.tree.sequence;
   scratch
     .startSealedCompletion({ model: model.modelId, provider: model.provider }, request)
@@ -55,16 +55,16 @@ function asLost({ job, run }: Attempt, { model, request }: Step): CompletionJson
 }
 
 /** Puts an earlier attempt's request on record as lost. That is no fault of the model's, so it uses up no retry. */
-function recordLostRequest({ ledger, kept, op, rank }: Job): Promise<void> {
-  return ledger.write(() => {
-    const task = kept.open.get(op);
+function recordLostRequest({ runJournal, journaled, op, rank }: Job): Promise<void> {
+  return runJournal.write(() => {
+    const task = journaled.open.get(op);
     if (!task?.intent || !('completion' in task.intent) || task.rank > rank) return undefined;
     const { sequence, next } = task;
     const changes: RunChange[] = [
       { type: 'claim', op, claim: { by: '', rank, sequence, next } },
       { type: 'completion', completion: task.intent.completion },
     ];
-    return { runId: kept.runId, changes };
+    return { runId: journaled.runId, changes };
   });
 }
 
@@ -74,18 +74,20 @@ export async function complete(job: Job, index: number): Promise<Reply | Halt> {
   return perform(job, { next: 'completion' }, async (attempt) => {
     const { step, change } = await prepare(attempt, index);
     await attempt.intend({ completion: asLost(attempt, step) }, [change]);
-    return steps.complete(attempt, new ModelCaller(attempt.run, false, job.kept.messages), step);
+    return steps.complete(attempt, new ModelCaller(attempt.run, false, job.journaled.messages), step);
   });
 }
 
 /** Takes up the calls that wait, once all have their decisions. */
 export async function resume(job: Job): Promise<{ calls?: readonly PlannedCall[] } | Halt> {
-  const { ledger, kept, code, op } = job;
-  if ([...kept.waiting.keys()].some((approvalId) => !kept.decisions.has(approvalId))) {
-    const pause = { runId: kept.runId, changes: [{ type: 'pause' }] } as const;
-    await ledger.write(() => (kept.paused || kept.ended || kept.done.has(op) ? undefined : pause));
+  const { runJournal, journaled, code, op } = job;
+  if ([...journaled.waiting.keys()].some((approvalId) => !journaled.decisions.has(approvalId))) {
+    const pause = { runId: journaled.runId, changes: [{ type: 'pause' }] } as const;
+    await runJournal.write(() => (journaled.paused || journaled.ended || journaled.done.has(op) ? undefined : pause));
     return {};
   }
-  const calls = kept.turn ? steps.planCalls(kept.turn.calls, await job.cancellation.race(code.toolbox())) : [];
+  const calls = journaled.turn
+    ? steps.planCalls(journaled.turn.calls, await job.cancellation.race(code.toolbox()))
+    : [];
   return perform(job, {}, (attempt) => attempt.finish({ calls }, [{ type: 'resume' }]));
 }
