@@ -29,6 +29,8 @@ export interface Report {
 /** What a source file gives. Without `text` it has nothing marked. */
 interface Generated {
   readonly text?: string;
+  /** The text without the names of large types. Earlier releases wrote that, and it still passes a check. */
+  readonly plainText?: () => string;
   readonly tools: number;
   readonly problems: readonly Problem[];
 }
@@ -89,14 +91,14 @@ export class Generator {
     const generated = this.#generate(usable);
     const changes: Change[] = [];
 
-    const settle = (file: string, text: string | undefined): void => {
+    const settle = (file: string, text: string | undefined, plainText?: () => string): void => {
       const state = compareOutput(file, text);
       if (state === 'foreign' && text !== undefined) {
         problems.push(
           error({ file }, 'onrecord did not write this file, so it was left as it is. Rename or delete it.'),
         );
       }
-      if (state !== 'outdated') return;
+      if (state !== 'outdated' || (check && plainText && compareOutput(file, plainText()) !== 'outdated')) return;
       try {
         if (!check) replaceOutput(file, text);
         changes.push({ file, action: text === undefined ? 'remove' : 'write' });
@@ -106,7 +108,7 @@ export class Generator {
     };
 
     const wanted = new Map<string, string>();
-    for (const [source, { text, problems: own }] of generated) {
+    for (const [source, { text, plainText, problems: own }] of generated) {
       const output = outputOf(source);
       const hasErrors = errorsIn(own).length > 0;
       problems.push(...own);
@@ -115,7 +117,7 @@ export class Generator {
       wanted.set(output, source);
       if (rival)
         problems.push(error({ file: source }, `${basename(rival)} has the same output file. Rename one of them.`));
-      else if (!hasErrors) settle(output, text);
+      else if (!hasErrors) settle(output, text, plainText);
     }
     for (const output of leftOver(usable)) if (!wanted.has(output)) settle(output, undefined);
     for (const file of usable.flatMap((project) => [...project.files])) {
@@ -184,7 +186,13 @@ function generateFile(program: Program, project: Project, source: string): Gener
   if (tools + model.outputs.length === 0 || errorsIn(problems).length > 0) {
     return { tools: 0, problems };
   }
-  return { text: printModule(model, specifierOf(source, importsTypeScript(project.options))), tools, problems };
+  const specifier = specifierOf(source, importsTypeScript(project.options));
+  return {
+    text: printModule(model, specifier),
+    plainText: () => printModule(model, specifier, false),
+    tools,
+    problems,
+  };
 }
 
 /** The files named like outputs whose source is gone, or is in scope and so would have claimed them. */

@@ -46,7 +46,7 @@ function forGemini(root: SchemaNode, toolName: string): SchemaNode {
   return schema;
 }
 
-const sendable = remembered(wellFormed);
+const sendable = remembered((schema) => wellFormed(schema));
 const neutral = remembered(neutralSchema);
 const lenientSchemas: Readonly<Record<ModelFamily, (tool: OfferedTool) => SchemaNode>> = {
   openai: neutral,
@@ -121,9 +121,10 @@ export function offerTools(model: ModelIdentity, tools: readonly OfferedTool[]):
         name: names.providerName(tool.name),
         // Bedrock refuses an empty description.
         ...(tool.description !== '' && { description: wellFormed(tool.description) }),
-        inputSchema: sendable(
-          granted[index] ?? lenientSchemas[family](tool),
-        ) as LanguageModelV4FunctionTool['inputSchema'],
+        inputSchema: sendable({
+          ...tool,
+          inputSchema: granted[index] ?? lenientSchemas[family](tool),
+        }) as LanguageModelV4FunctionTool['inputSchema'],
         ...(strict !== undefined && { strict }),
       };
     }),

@@ -11,7 +11,7 @@ interface Binding {
 }
 
 /** The text of the generated file for a module, which it imports as `specifier`. */
-export function printModule({ tools, classes, outputs }: ModuleModel, specifier: string): string {
+export function printModule({ tools, classes, outputs }: ModuleModel, specifier: string, mayNameTypes = true): string {
   const names = new Names();
   const exportedNames = new Set<string>();
   /** The first to want a name has it. A tool that comes second, such as one called `tools`, is still in the record. */
@@ -37,7 +37,7 @@ export function printModule({ tools, classes, outputs }: ModuleModel, specifier:
   const source = claim('source');
   const allTools = [...tools, ...classes.flatMap((owner) => owner.tools)];
   const roots = allTools.flatMap(({ parameters, returns }) => (returns ? [parameters, returns] : [parameters]));
-  const shapes = new ShapePrinter(imports, names, [...roots, ...outputs.map(({ type }) => type)]);
+  const shapes = new ShapePrinter(imports, names, [...roots, ...outputs.map(({ type }) => type)], mayNameTypes);
   const print = (tool: ToolModel, callee: string, calleeType: string, prefix: string): PrintedTool =>
     printTool(tool, { names, shapes, imports, callee, calleeType, prefix });
 

@@ -25,10 +25,10 @@ export class ShapePrinter {
   usesShapeType = false;
 
   /** `roots` are all the types that will be printed. */
-  constructor(imports: ShapeImports, names: Names, roots: readonly TypeModel[]) {
+  constructor(imports: ShapeImports, names: Names, roots: readonly TypeModel[], mayNameTypes: boolean) {
     this.#imports = imports;
     this.#names = names;
-    this.#namesTypes = roots.some(isLarge);
+    this.#namesTypes = mayNameTypes && roots.some(isLarge);
     for (const root of roots) this.#count(root);
   }
 
