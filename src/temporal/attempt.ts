@@ -226,7 +226,7 @@ async function claim(job: Job, { next, index }: Nature): Promise<Attempt | objec
 }
 
 function superseded(): Error {
-  return new Error('This attempt has been given up, and what it did is not journaled.');
+  return new Error('This attempt has been given up, and what it did is not kept.');
 }
 
 /** Does a task unless the journal has its outcome. `work` runs inside the run, and ends with `attempt.commit`. */
