@@ -73,7 +73,7 @@ export class ModelCaller {
       const end = completionEndOf(reply, ending, warnings);
       completion.succeedWith(end, read.message);
       const unmetered = end.tokens?.inputTokens === undefined && end.tokens?.outputTokens === undefined;
-      return { ...read, sequence: completion.sequence, unmetered };
+      return { sequence: completion.sequence, unmetered, ...read };
     };
 
     try {

@@ -121,6 +121,8 @@ export class Prompter {
   #messages: readonly Message[] = [];
   #length = 0;
   readonly #converted: LanguageModelV4Message[] = [];
+  /** At each place, the message that was found fit to send as it is. */
+  readonly #fit: Message[] = [];
 
   constructor(model: LanguageModel, offer: Offer) {
     this.model = model;
@@ -156,6 +158,11 @@ export class Prompter {
   }
 
   #convert(messages: readonly Message[], index: number): LanguageModelV4Message {
-    return sendable(convertMessage(messages[index] as Message, this.#target), this.model);
+    const message = messages[index] as Message;
+    const converted = convertMessage(message, this.#target);
+    if (this.#fit[index] === message) return converted;
+    const sent = sendable(converted, this.model);
+    if (sent === converted) this.#fit[index] = message;
+    return sent;
   }
 }

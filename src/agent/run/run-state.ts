@@ -86,7 +86,7 @@ export class RunState {
   }
 
   protected changeCall(index: number, changed: Partial<TurnCall>): void {
-    (this.turn as Turn).calls[index] = { ...this.callAt(index), ...changed };
+    (this.turn as Turn).calls[index] = Object.assign({}, this.callAt(index), changed);
   }
 
   #reply(): { message: Message; sequence: number } {

@@ -76,16 +76,15 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
   const state = log.states.findLast((entry) => entry.tick <= tick)?.value ?? log.state;
   const latest = log.completions.findLast((entry) => entry.tick <= tick);
   const completedAt = state.completedAt ?? time;
-  const fields: Omit<RunDiagnostics, LazyKey> = {
-    ...head,
-    ...state,
+  // V8 is many times slower at adding keys to a spread copy.
+  const fields: Omit<RunDiagnostics, LazyKey> = Object.assign({}, head, state, {
     completedAt,
     totalDurationMs: completedAt - head.startedAt,
     succeeded: state.errorMessage === null,
     pendingCompletion: latest && latest.settledTick > tick ? latest.value : null,
     aggregateTokenUsage: present ? log.aggregateTokens : tokensOf(settledAt(log, tick)),
     totalTokenUsage: present ? log.totalTokens : totalTokensAt(log, tick),
-  };
+  });
   const moment: Moment = { log, tick, time, built: {} };
   Object.defineProperty(fields, MOMENT, { value: moment });
   for (const [key, descriptor] of LAZY_ENTRIES) Object.defineProperty(fields, key, descriptor);
