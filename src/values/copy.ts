@@ -151,9 +151,9 @@ export function mutableCopy<T>(value: T): T {
 export function copyJson<T>(value: T): T {
   if (!isObject(value)) return value;
   if (Array.isArray(value)) return value.map(copyJson) as T;
-  const fields = { ...value };
-  for (const key in fields) if (isObject(fields[key])) fields[key] = copyJson(fields[key]);
-  return fields;
+  const fields: Record<string, unknown> = {};
+  for (const key in value) if (Object.hasOwn(value, key)) put(fields, key, copyJson(value[key]));
+  return fields as T;
 }
 
 /** Freezes plain JSON in place, all the way down. */

@@ -102,8 +102,9 @@ export function arrivalsOf(
   model: ModelIdentity,
 ): Arrival[] {
   const { wire, spelled, unfinished, rejection } = received;
-  const answeredBy = { provider: '', modelId: received.response?.modelId ?? '' };
-  const credible = canBeOwnText(model, wire?.format) && canBeOwnText(answeredBy, wire?.format);
+  const credible = (): boolean =>
+    canBeOwnText(model, wire?.format) &&
+    canBeOwnText({ provider: '', modelId: received.response?.modelId ?? '' }, wire?.format);
   const pairs = wire?.calls.length ? pairWithWire(calls, wire.calls) : undefined;
   const last = ending.last === 'whole' ? undefined : received.content.findLast(({ type }) => type === 'tool-call');
   const wrappers = new Wrappers();
@@ -119,7 +120,7 @@ export function arrivalsOf(
       beforeSubstitution(input, written?.text) ??
       beforeSubstitution(input, spelled?.get(call)) ??
       input;
-    const exact = model.provider === SCRIPTED_PROVIDER || (credible && raw === (wrapped.text ?? written?.text));
+    const exact = model.provider === SCRIPTED_PROVIDER || (raw === (wrapped.text ?? written?.text) && credible());
     const state = call === last ? ending.last : unfinished?.has(call) || written?.incomplete ? 'cut' : 'whole';
     return arrival(raw, !exact, received.withheld?.has(call) ? 'doubtful' : state);
   });

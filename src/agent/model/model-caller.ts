@@ -69,11 +69,11 @@ export class ModelCaller {
       const ending = endingIn(reply, model);
       const fault = faultIn(reply, ending);
       if (fault) throw new Error(fault);
-      const read = readReply(reply, ending, context);
+      const { message, calls, cutOff, paused } = readReply(reply, ending, context);
       const end = completionEndOf(reply, ending, warnings);
-      completion.succeedWith(end, read.message);
+      completion.succeedWith(end, message);
       const unmetered = end.tokens?.inputTokens === undefined && end.tokens?.outputTokens === undefined;
-      return { sequence: completion.sequence, unmetered, ...read };
+      return { message, calls, cutOff, paused, sequence: completion.sequence, unmetered };
     };
 
     try {

@@ -90,22 +90,25 @@ export class LocalRun implements LoopEffects, StepContext {
     return this.cancellation.aborted ? ABORTED : this.frame.forbids(next);
   }
 
-  async complete(step: number, retries: number): Promise<Reply> {
-    if (retries === 0 || !this.#step) {
-      this.#step = this.blueprint.options.prepareStep
-        ? await prepareStep(this, this.#requests, step)
-        : this.#requests.next(this.state.messages);
-    }
-    return await complete(this, this.#model, this.#step);
+  complete(step: number, retries: number): Promise<Reply> {
+    if (retries > 0 && this.#step) return this.#attempt(this.#step);
+    return this.blueprint.options.prepareStep
+      ? prepareStep(this, this.#requests, step).then((prepared) => this.#attempt(prepared))
+      : this.#attempt(this.#requests.next(this.state.messages));
   }
 
-  async callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
+  #attempt(step: Step): Promise<Reply> {
+    this.#step = step;
+    return complete(this, this.#model, step);
+  }
+
+  callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
     const { toolbox } = this.#requests;
     const call = this.state.callAt(index);
     const spec = toolbox.find(call.toolName);
     const canPause = spec?.canPause === true && this.frame.canPause;
     const how = spec && (canPause || call.subRun) ? { execute: this.#subAgentFor(spec, call, canPause) } : undefined;
-    return (await makeCall(this, toolbox, index, how)).call;
+    return makeCall(this, toolbox, index, how).then((outcome) => outcome.call);
   }
 
   holdBack(call: PlannedCall): Promise<unknown> {
