@@ -157,12 +157,15 @@ it('withholds the text, and warns, if a rule throws', async () => {
   expect(warn.mock.calls).toEqual([[expect.not.stringContaining('hunter'), 'OnrecordRedactionWarning']]);
 });
 
-it('redacts a key without quotes in the arguments, and in their refusal', async () => {
+it.each([
+  ['succeeded', '}'],
+  ['refused', ', '],
+])('redacts a key without quotes in the arguments of a call that ends as %s', async (outcome, end) => {
   const store = recording({ redact: { field: 'password' } });
   const login = tool({ name: 'login', parameters: shape.object({ password: shape.string() }), execute: () => 'in' });
-  await recordRun({ agentName: 'porter' }, () => login.invoke('{password: "hunter2hunter2"}').catch(() => {}));
+  await recordRun({ agentName: 'porter' }, () => login.invoke(`{password: "hunter2hunter2"${end}`).catch(() => {}));
   expect(store.get(store.list()[0]?.runId as string)?.toolCalls).toMatchObject([
-    { outcome: 'refused', rawArguments: '{password: "[redacted]"}' },
+    { outcome, rawArguments: `{password: "[redacted]"${end}` },
   ]);
   expect(bytesOf(store).match(/.{0,80}hunter.{0,40}/s)?.[0]).toBeUndefined();
 });
