@@ -13,7 +13,7 @@ function isWellFormed(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return true;
   if (Array.isArray(value)) {
     for (const item of value) if (!isWellFormed(item, depth + 1)) return false;
-  } else if (Object.getPrototypeOf(value) === Object.prototype || kindOf(value) === 'plain') {
+  } else if (kindOf(value) === 'plain') {
     const fields = value as Record<string, unknown>;
     for (const key in fields) if (!key.isWellFormed() || !isWellFormed(fields[key], depth + 1)) return false;
   }
