@@ -61,6 +61,7 @@ export class Agent<Context = unknown, const OutputSchema extends Schema | undefi
     const parameters = shape.object({
       input: shape.string({ description: 'The task, with everything needed to do it.' }),
     });
-    return toolFrom(specFrom({ ...options, name: options.name ?? this.name, parameters, execute, agent: this }));
+    const own = { parameters, execute, agent: this, agentTools: blueprintOf(this).toolbox.offered };
+    return toolFrom(specFrom({ ...options, name: options.name ?? this.name, ...own }));
   }
 }

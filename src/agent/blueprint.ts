@@ -1,5 +1,7 @@
 import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
 import { refusesJsonForString } from '../arguments/read-input.js';
+import type { RunLog } from '../diagnostics/record/run-log.js';
+import { requireChecks, requireToolNames } from '../tools/named-checks.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions, AnswerCheck } from './options.js';
@@ -21,6 +23,7 @@ const AGENT_KEYS: Keys<AgentOptions> = {
   model: 1,
   instructions: 1,
   tools: 1,
+  checks: 1,
   strictTools: 1,
   jsonForString: 1,
   output: 1,
@@ -30,6 +33,12 @@ const AGENT_KEYS: Keys<AgentOptions> = {
 
 /** The key under which an agent holds its blueprint. */
 export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
+
+/** Tells a run's checks what its agent has that is not on record. */
+export function describeAgent(log: RunLog, { options, toolbox }: Blueprint): void {
+  log.setting.instructions = options.instructions;
+  log.offer(toolbox.offered);
+}
 
 /** What is behind an agent. */
 export function blueprintOf(agent: object): Blueprint {
@@ -44,10 +53,15 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   checkKeys('An agent', options, AGENT_KEYS, 'strict');
   requireModel(options.model);
   refusesJsonForString(options.jsonForString);
+  const toolbox = new Toolbox(options.tools ?? [], options);
+  if (options.checks) {
+    requireChecks(options.checks);
+    requireToolNames('checks', options.checks, toolbox.names, options.prepareStep !== undefined);
+  }
   return {
     options: { ...options },
     limits: withSettings(DEFAULT_LIMITS, options),
-    toolbox: new Toolbox(options.tools ?? [], options),
+    toolbox,
     output: options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString }),
     answerChecks: [options.checkAnswer ?? []].flat(),
   };

@@ -4,7 +4,8 @@ import type { RunEvent, RunObserver } from '../diagnostics/live/events.js';
 import type { InputMessage, Message } from '../diagnostics/record/messages.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
 import type { ApprovalDecision, Approver } from '../tools/call/approval.js';
-import type { Refusal, ToolSet } from '../tools/tool.js';
+import type { ChecksByName } from '../tools/named-checks.js';
+import type { Objection, ToolSet } from '../tools/tool.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
 import type { Budget } from './run/budget.js';
 
@@ -14,12 +15,15 @@ type MaybeLater<T> = T | void | undefined | PromiseLike<T | void | undefined>;
 /** What a run starts from: a user's text, or a conversation. */
 export type RunInput = string | readonly InputMessage[];
 
-/** Holds a final answer against the record. It returns nothing to accept it. If it throws, it refuses. */
+/**
+ * Holds a final answer against the record. It returns nothing to accept it. If it throws, it refuses. So does an ask,
+ * since nobody approves an answer.
+ */
 export type AnswerCheck<Output = string, Context = unknown> = (
   answer: Output,
   diagnostics: RunDiagnostics,
   run: { readonly context: Context },
-) => MaybeLater<Refusal>;
+) => MaybeLater<Objection>;
 
 /** What `prepareStep` is told. */
 export interface StepInfo<Context = unknown> {
@@ -75,6 +79,11 @@ export interface AgentOptions<Output = string, Context = unknown, OutputSchema e
   readonly model: LanguageModel;
   readonly instructions?: string | undefined;
   readonly tools?: ToolSet<Context> | undefined;
+  /**
+   * Checks for its tools by name, and under `'*'` for every tool, those that `prepareStep` adds too. They run after any
+   * that a tool has already. The tools inside a sub-agent are that agent's to check.
+   */
+  readonly checks?: ChecksByName<NoInfer<Context>> | undefined;
   /** Asks for the provider's strict mode, for each tool where that loses nothing. */
   readonly strictTools?: boolean | undefined;
   /** `refuse` refuses an array or object for a string: in the answer, and for each tool with no setting of its own. */
@@ -105,7 +114,7 @@ export interface StreamOptions<Context = unknown> extends RunOptions<Context> {
 
 /** What a run resolves to: an answer, or a pause for approval. */
 export type RunResult<Output = string> = {
-  /** The text of the model's last reply. */
+  /** The text of the model's last reply. It is empty if a check withdrew it before a pause. */
   readonly text: string;
   /** Why that reply ended. `length` means that the text was cut off by the token limit. */
   readonly finishReason: string | null;

@@ -57,7 +57,9 @@ function fork(log: RunLog, parent: RunLog | undefined, copies: Map<RunLog, RunLo
       tick,
     })),
   });
-  Object.assign(copy.tree, log.tree);
+  if (!parent) Object.assign(copy.tree, log.tree, { entries: [...log.tree.entries] });
+  // Making the logs below has moved the tick on.
+  copy.tree.tick = log.tree.tick;
   return copy;
 }
 

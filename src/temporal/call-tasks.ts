@@ -17,8 +17,8 @@ import { newRun } from '../journal/entry-format.js';
 import type { JournaledRun } from '../journal/journaled-run.js';
 import { Suspension } from '../tools/call/call-request.js';
 import { retryCall } from '../tools/call/call-tool.js';
-import { cutOff, returned } from '../tools/call/endings.js';
-import type { ToolSpec } from '../tools/spec.js';
+import { cutOff, judged, returned } from '../tools/call/endings.js';
+import { isRead, type ToolSpec } from '../tools/spec.js';
 import { type Attempt, type Job, perform } from './attempt.js';
 import { type CallIntent, closeRun, durableResultOf, endIntended } from './close-run.js';
 import type { CallProgress, Delegation, Halt } from './protocol.js';
@@ -30,9 +30,10 @@ const LOST = 'was cut off when its worker stopped';
 
 function intentFor({ job }: Attempt, spec: ToolSpec, call: OpenCall): CallIntent {
   const timeoutMs = spec.timeoutMs ?? job.code.limits.toolTimeoutMs;
+  const idempotent = spec.idempotent === true || call.readOnly === true;
   return {
-    call: toolCallToJson(call.entryFor(cutOff(LOST, undefined, spec.idempotent))),
-    idempotent: spec.idempotent === true,
+    call: toolCallToJson(call.entryFor(cutOff(LOST, undefined, idempotent))),
+    idempotent,
     timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs : undefined,
   };
 }
@@ -92,11 +93,12 @@ export async function call(job: Job, index: number): Promise<CallProgress | Halt
     if (!intent) return firstTry(attempt, toolbox, index);
     if (intent.subRunId) return { subRunId: intent.subRunId, timeoutMs: intent.timeoutMs };
     const spec = toolbox.find(intent.call.toolName);
-    const idempotent = intent.idempotent && spec?.idempotent === true;
+    const before = reviveToolCall(intent.call);
+    const idempotent = intent.idempotent && spec && (spec.idempotent === true || isRead(spec, before.arguments));
     const lost = cutOff(job.cancellation.aborted ? 'was aborted' : LOST, undefined, idempotent);
     if (!idempotent || task.tries >= MAX_TRIES) return ended(attempt, index, endIntended(run, intent, lost));
     const request = { ...requestFor(attempt, index), execute: announced(attempt, spec) };
-    return ended(attempt, index, await retryCall(run, spec, request, reviveToolCall(intent.call), lost));
+    return ended(attempt, index, await retryCall(run, spec, request, before, lost));
   });
 }
 
@@ -116,6 +118,8 @@ export async function endSubAgent(job: Job, index: number, timedOut: boolean): P
   const subRun = journaled.tree.get(intent?.subRunId ?? '') as JournaledRun;
   if (subRun)
     await closeRun(runJournal, subRun, { reason: 'aborted', message: 'Its workflow ended before the run did.' });
+  // The sub-agent has run, so its call ends even on a worker that can't say which tools the step had.
+  const toolbox = await job.code.toolbox().catch(() => undefined);
   return perform(job, { index }, (attempt) => {
     const { agentName } = subRun.log.head;
     const result = durableResultOf(subRun);
@@ -124,6 +128,7 @@ export async function endSubAgent(job: Job, index: number, timedOut: boolean): P
       failed && timedOut
         ? cutOff(`timed out after ${intent.timeoutMs} ms`, undefined, intent.idempotent)
         : returned(failed ? subAgentFailure(agentName, result) : subAgentAnswer(agentName, result));
-    return ended(attempt, index, endIntended(attempt.run, intent, end));
+    const { failsWhen } = toolbox?.find(intent.call.toolName) ?? {};
+    return ended(attempt, index, endIntended(attempt.run, intent, judged(end, failsWhen)));
   });
 }

@@ -1,4 +1,4 @@
-import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
+import { type Blueprint, blueprintOf, describeAgent } from '../agent/blueprint.js';
 import type { RunSettings } from '../agent/options.js';
 import { Frame } from '../agent/run/frame.js';
 import { type RunLimits, withSettings } from '../agent/run/limits.js';
@@ -71,6 +71,7 @@ export class RunCode {
     const run = DraftRun.of(this.#journaled, { context: this.#context, observers: this.observers, op });
     const frames = run.line.map((level, depth) => {
       const code = this.#line[depth] as RunCode;
+      describeAgent(level.log, code.blueprint);
       const frame = new Frame(level, { limits: code.limits, approve: code.blueprint.options.approve, canPause: true });
       if (code.#journaled.unmetered) frame.markUnmetered();
       return frame;

@@ -14,7 +14,8 @@ import type { Check, InvokeOptions, Tool, ToolContext, ToolOptions } from './too
 import { registerName } from './tool-reference.js';
 
 /** What a tool is made from. */
-export interface ToolDefinition<Parameters, Args, Result, Context> extends ToolOptions<NoInfer<Args>, Context> {
+export interface ToolDefinition<Parameters, Args, Result, Context>
+  extends ToolOptions<NoInfer<Args>, Context, NoInfer<Awaited<Result>>> {
   readonly name: string;
   /** The parameters. Leave it out for a tool that has none. */
   readonly parameters?: Parameters;
@@ -30,6 +31,8 @@ export const TOOL_KEYS: Keys<ToolOptions> = {
   groups: 1,
   timeoutMs: 1,
   idempotent: 1,
+  readOnly: 1,
+  failsWhen: 1,
   needsApproval: 1,
   strict: 1,
   unknownKeys: 1,
@@ -44,7 +47,8 @@ async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {})
   const ask = options.approved ? asking(() => true, 'caller') : undefined;
   const end = await callTool(currentRun(), spec, { raw, cancellation, context: options.context, ask });
   cancellation.dispose();
-  if (end.outcome === 'succeeded' || end.result !== undefined) return end.result;
+  const hasReturned = end.result !== undefined || (end.outcome === 'failed' && spec.failsWhen && !('error' in end));
+  if (end.outcome === 'succeeded' || hasReturned) return end.result;
   if (end.outcome !== 'refused' || end.refusal === 'arguments' || end.refusal === 'stopped') throw end.error;
   throw new ToolRefusedError(spec.name, end);
 }
@@ -86,6 +90,10 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
   if (typeof spec.name !== 'string' || spec.name === '') throw new TypeError('A tool needs a name.');
   if (typeof spec.execute !== 'function') throw new TypeError(`The tool "${spec.name}" needs an execute function.`);
   requirePositive('timeoutMs', spec.timeoutMs);
+  if (!['undefined', 'boolean', 'function'].includes(typeof spec.readOnly))
+    throw new TypeError('readOnly is true, false or a function: (args) => boolean.');
+  if (spec.failsWhen !== undefined && typeof spec.failsWhen !== 'function')
+    throw new TypeError('failsWhen is a function: (result) => boolean.');
   registerName(spec);
   const tool: Tool<Args, Result, Context> = {
     name: spec.name,
@@ -116,7 +124,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
 /** The spec for a definition. */
 export function specFrom<Args, Context>(
   definition: ToolDefinition<Schema, Args, unknown, Context> &
-    Partial<Pick<ToolSpec, 'source' | 'agent' | 'makeDecoder'>>,
+    Partial<Pick<ToolSpec, 'source' | 'agent' | 'agentTools' | 'makeDecoder'>>,
 ): ToolSpec {
   const {
     returns,

@@ -1,5 +1,6 @@
 import type { Decoder, DecoderOptions, Schema } from '../arguments/decoder.js';
 import type { JsonSchema } from '../arguments/schemas/json-schema.js';
+import type { OfferedTool } from '../diagnostics/record/run-log.js';
 import type { Arguments } from '../diagnostics/record/types.js';
 import type { Check, Tool, ToolContext, ToolOptions, ToolSet } from './tool.js';
 
@@ -25,6 +26,8 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly lineage?: readonly Set<string>[] | undefined;
   /** The agent, for a tool made by `asTool`. */
   readonly agent?: unknown;
+  /** That agent's tools. */
+  readonly agentTools?: ReadonlyMap<string, OfferedTool> | undefined;
   /** That agent may pause for approval. */
   readonly canPause?: boolean | undefined;
 }
@@ -32,6 +35,24 @@ export interface ToolSpec extends ToolOptions<Arguments> {
 /** The name that a tool was made with, before any renaming. */
 export function declaredNameOf({ name, lineage }: Pick<ToolSpec, 'name' | 'lineage'>): string {
   return lineage?.[0]?.values().next().value ?? name;
+}
+
+/** A tool, as checks know it apart from its calls. */
+export function offeredAs(spec: ToolSpec): OfferedTool {
+  return { declaredName: declaredNameOf(spec), readOnly: spec.readOnly, below: spec.agentTools };
+}
+
+/** Whether a call changes nothing. Only a plain yes counts, since a write that passed for a read could be repeated. */
+export function isRead(
+  { readOnly }: { readonly readOnly?: ToolSpec['readOnly'] },
+  args: Arguments | undefined,
+): boolean {
+  if (typeof readOnly !== 'function') return readOnly === true;
+  try {
+    return args !== undefined && readOnly(args) === true;
+  } catch {
+    return false;
+  }
 }
 
 /** The key under which a tool holds its spec. */

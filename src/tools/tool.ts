@@ -1,5 +1,6 @@
 import type { DecoderOptions } from '../arguments/decoder.js';
 import type { JsonSchema } from '../arguments/schemas/json-schema.js';
+import type { Failure } from '../diagnostics/failure.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 
 /** What a tool is told about the call it serves. None of it comes from the model. */
@@ -20,9 +21,12 @@ export interface Refusal {
   readonly refuse: string;
 }
 
-/** What a check returns: nothing to accept the call, a refusal, or the arguments to run with instead. */
+/** What a check can hold against a call: it refuses, asks for someone's approval, or only puts a note on record. */
+export type Objection = Refusal | { readonly ask: string } | { readonly note: string };
+
+/** What a check returns: nothing to accept the call, an objection, or the arguments to run with instead. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a check that accepts returns nothing, with or without `return`.
-export type Verdict<Args> = void | undefined | Refusal | { readonly correct: Args; readonly reason: string };
+export type Verdict<Args> = void | undefined | Objection | { readonly correct: Args; readonly reason: string };
 
 /** Holds a call's arguments against the record, before the tool runs. The arguments are frozen. If it throws, it refuses. */
 export type Check<Args, Context = unknown> = (
@@ -32,7 +36,7 @@ export type Check<Args, Context = unknown> = (
 ) => Verdict<Args> | PromiseLike<Verdict<Args>>;
 
 /** How a tool behaves. */
-export interface ToolOptions<Args = unknown, Context = unknown>
+export interface ToolOptions<Args = unknown, Context = unknown, Result = unknown>
   extends Pick<DecoderOptions, 'unknownKeys' | 'jsonForString' | 'limits'> {
   readonly name?: string;
   readonly description?: string;
@@ -41,6 +45,16 @@ export interface ToolOptions<Args = unknown, Context = unknown>
   readonly timeoutMs?: number;
   /** Running it twice does no harm, so a call whose outcome is unknown may be repeated. */
   readonly idempotent?: boolean;
+  /**
+   * The tool changes nothing, or with a function, these calls of it. Any other call is a write, also where the function
+   * throws. A read is no evidence that something was done, and one whose outcome is unknown may be repeated.
+   */
+  readonly readOnly?: boolean | ((args: Args) => boolean);
+  /**
+   * Which of its results are failures, such as `{ ok: false }`. The model is told the result as it is, and the call is
+   * on record as failed. If this throws, the outcome is `unknown`.
+   */
+  failsWhen?(result: Exclude<Result, Failure>): boolean;
   /** Whether a call waits for someone's decision, after its checks. */
   readonly needsApproval?: boolean | ((args: Args, call: ToolContext<Context>) => boolean | PromiseLike<boolean>);
   /** Asks for the provider's strict mode, in place of the agent's `strictTools`. */
@@ -80,7 +94,7 @@ export interface Tool<Args = unknown, Result = unknown, Context = unknown> {
   /** A copy that runs `check` before each call, after any checks that it has already. */
   withCheck<Needed extends Context = Context>(check: Check<Args, Needed>): Tool<Args, Result, Needed>;
   /** A copy with some options changed. */
-  withOptions<Needed extends Context = Context>(options: ToolOptions<Args, Needed>): Tool<Args, Result, Needed>;
+  withOptions<Needed extends Context = Context>(options: ToolOptions<Args, Needed, Result>): Tool<Args, Result, Needed>;
 }
 
 /** Tools as a list, or as a record. Either way each goes by its own `name`. */

@@ -73,6 +73,8 @@ export class UIChunks {
   #runId: string | undefined;
   #inStep = false;
   #streamed: StreamedText[] = [];
+  /** Those of the latest reply. */
+  #parts: readonly MessagePart[] = [];
   #ids = 0;
 
   constructor(sendReasoning: boolean) {
@@ -98,8 +100,10 @@ export class UIChunks {
         return event.completion.succeeded && event.completion.response
           ? this.#reply(event.completion.response)
           : this.#reset();
-      case 'answer-withdrawn':
-        return this.#reset();
+      case 'answer-withdrawn': {
+        const standing = event.besideCalls ? this.#parts.filter((part) => part.type !== 'text') : [];
+        return [...this.#reset(), ...standing.flatMap((part) => this.#whole(part))];
+      }
       case 'tool-call-end': {
         const { id } = event.call;
         if (!this.#calls.delete(id)) return [];
@@ -167,6 +171,7 @@ export class UIChunks {
   #reply(reply: Message): UIMessageChunk[] {
     const parts = partsOf(reply).filter((part) => this.#sendReasoning || !part.type.startsWith('reasoning'));
     const streamed = this.#streamed;
+    this.#parts = parts;
     this.#streamed = [];
     const fits = streamed.every(({ type, text }, index) => {
       const part = parts[index];

@@ -2,6 +2,7 @@ import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { type Message, partsOf, type ToolOutput } from '../../diagnostics/record/messages.js';
 import { denied, refused, unknownTool } from '../../tools/call/endings.js';
+import { readsTheTurn } from '../../tools/named-checks.js';
 import { declaredNameOf, type ToolSpec } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { CallOrder } from './call-order.js';
@@ -9,7 +10,7 @@ import type { Admitted } from './decode-calls.js';
 
 /** Whether a tool has code that may read the record, and so must see the turn's earlier calls on it. */
 export function runsAlone(spec: ToolSpec | undefined): boolean {
-  return spec !== undefined && (spec.checks.length > 0 || typeof spec.needsApproval === 'function');
+  return spec !== undefined && (readsTheTurn(spec) || typeof spec.needsApproval === 'function');
 }
 
 /** The calls of one reply, until each is on record, whether it came back to us or the host dealt with it. */

@@ -1,26 +1,25 @@
 import { refusesJsonForString } from '../../arguments/read-input.js';
 import { reviveDiagnostics } from '../../diagnostics/json/revive-record.js';
 import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
-import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
+import type { RunDiagnostics } from '../../diagnostics/record/types.js';
+import {
+  type ChecksByName,
+  checksFor,
+  readsTheTurn,
+  requireChecks,
+  requireToolNames,
+  withChecks as withNamedChecks,
+} from '../../tools/named-checks.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import type { Check, ToolOptions } from '../../tools/tool.js';
 import { checkKeys, type Keys } from '../../values/check-options.js';
 import { messageOf } from '../../values/errors.js';
-import { nearest } from '../../values/nearest.js';
 import { runsAlone } from './host-turn.js';
+
+export type { ChecksByName };
 
 /** A check, or several that run in order. */
 export type Checks<Args, Context = unknown> = Check<Args, Context> | readonly Check<Args, Context>[];
-
-// Read from a method, a function type also takes a check whose parameter is annotated more narrowly.
-type UntypedCheck<Context> = {
-  check(...given: Parameters<Check<Arguments, Context>>): ReturnType<Check<Arguments, Context>>;
-}['check'];
-
-/** Checks by tool name, for hosts whose types do not know a tool by its name. Annotate `args` to type them. */
-export type ChecksByName<Context = unknown> = Readonly<
-  Record<string, UntypedCheck<Context> | readonly UntypedCheck<Context>[] | undefined>
->;
 
 /** What `withRecord` can be given, in every host. */
 export interface HostOptions<ChecksOfTools = ChecksByName, Context = unknown>
@@ -57,11 +56,7 @@ const HOST_KEYS: Keys<HostOptions> = {
 export function readOptions(given: HostOptions<object, unknown>): HostOptions {
   checkKeys('withRecord', given, HOST_KEYS);
   const options = given as HostOptions;
-  for (const [name, checks] of Object.entries(options.checks ?? {})) {
-    if ([checks ?? []].flat().some((check) => typeof check !== 'function')) {
-      throw new TypeError(`checks.${name} must be a function, (args, diagnostics) => verdict, or a list of them.`);
-    }
-  }
+  requireChecks(options.checks ?? {});
   const { unknownKeys = 'refuse' } = options;
   if (unknownKeys !== 'refuse' && unknownKeys !== 'ignore') {
     throw new TypeError(`unknownKeys must be "refuse" or "ignore", not "${unknownKeys}".`);
@@ -75,24 +70,17 @@ export function readOptions(given: HostOptions<object, unknown>): HostOptions {
  * @throws TypeError for a check that guards nothing, since its author believes that it does.
  */
 export function requireCheckedTools({ checks = {} }: HostOptions, names: readonly string[], more = false): void {
-  for (const name of Object.keys(checks)) {
-    if (names.includes(name)) continue;
-    const close = nearest(name, names);
-    if (more && close === undefined) continue;
-    const advice = close === undefined ? `Those are: ${names.join(', ') || 'none'}.` : `Did you mean "${close}"?`;
-    throw new TypeError(`checks.${name} names none of the tools that run in this process. ${advice}`);
-  }
+  requireToolNames('checks', checks, names, more);
 }
 
 /** Whether a tool runs alone, for what it has itself or for a check from the options. */
 export function isChecked(own: ToolSpec | undefined, name: string, { checks = {} }: HostOptions): boolean {
-  return Object.hasOwn(checks, name) || runsAlone(own);
+  return readsTheTurn({ checks: checksFor(name, checks) }) || runsAlone(own);
 }
 
 /** A tool under the host's name for it, with the checks that the options add. */
 export function withChecks(spec: ToolSpec, name: string, { checks = {} }: HostOptions): ToolSpec {
-  const added = Object.hasOwn(checks, name) ? [checks[name] ?? []].flat() : [];
-  return { ...spec, name, checks: [...spec.checks, ...added] };
+  return withNamedChecks(spec, name, checks);
 }
 
 /** Hands over a final record. It never rejects, so that a failed save can't pass for a failed run. */

@@ -1,11 +1,16 @@
-import { ArgumentError } from '../../arguments/argument-error.js';
 import type { Decoder } from '../../arguments/decoder.js';
+import {
+  checksBesideCalls,
+  checkText,
+  refusalFor,
+  type TextCheck,
+  type TextRefusal,
+} from '../../checks/answer-checks.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import type { Message } from '../../diagnostics/record/messages.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
-import { disclose } from '../../tools/call/endings.js';
-import { readVerdict } from '../../tools/call/run-checks.js';
-import { messageOf } from '../../values/errors.js';
 import type { Blueprint } from '../blueprint.js';
+import { answerIn } from '../model/answer-text.js';
 import { markupProblem } from '../model/call-markup.js';
 
 /** A reply that asks for no calls. */
@@ -17,10 +22,8 @@ export interface Answer {
   readonly called?: string | undefined;
 }
 
-/** An answer that stands, or why it does not: in words for the model, and for the record. */
-export type Judgement =
-  | { readonly output: unknown; readonly reason?: undefined }
-  | { readonly reason: string; readonly told: string; readonly error?: unknown };
+/** An answer that stands, or why it does not. */
+export type Judgement = { readonly output: unknown; readonly reason?: undefined } | TextRefusal;
 
 /**
  * Tells the model the form of its answer. It is asked for as text, and not through a provider's JSON mode,
@@ -30,33 +33,52 @@ export function outputInstructions(output: Decoder<unknown>): string {
   return `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output.schema)}`;
 }
 
-/** Decodes an answer, if the agent has an output schema, and then runs its checks in order. Rejects only on abort. */
+/**
+ * Decodes an answer, if the agent has an output schema, and then runs its checks in order. A refusal goes on record.
+ * Rejects only on abort.
+ */
 export async function judge(
   answer: Answer,
   blueprint: Blueprint,
   run: OpenRun,
   cancellation: Cancellation,
+  maxRetries: number,
 ): Promise<Judgement> {
-  if (answer.called !== undefined)
-    return { reason: `It is a call of ${answer.called}, written as text.`, told: markupProblem(answer.called) };
+  const { sequence, text, called, cutOff } = answer;
+  const unreadable = (refusal: TextRefusal): Judgement => {
+    run.refuseAnswer({ sequence, text, reason: refusal.reason });
+    return refusal;
+  };
+  if (called !== undefined)
+    return unreadable({ reason: `It is a call of ${called}, written as text.`, told: markupProblem(called) });
+  let output: unknown = text;
   try {
-    const decoded =
-      blueprint.output &&
-      (await cancellation.race(blueprint.output.decodeAsync(answer.text, { cutOff: answer.cutOff })));
-    const output = decoded ? decoded.value : answer.text;
-    for (const check of blueprint.answerChecks) {
-      const verdict = readVerdict(await cancellation.race(check(output, run.diagnostics, { context: run.context })));
-      if (verdict && !('refuse' in verdict))
-        throw new TypeError('checkAnswer must return nothing or { refuse: reason }.');
-      if (verdict) return { reason: verdict.refuse, told: verdict.refuse };
-    }
-    return { output };
+    if (blueprint.output) output = (await cancellation.race(blueprint.output.decodeAsync(text, { cutOff }))).value;
   } catch (error) {
     if (cancellation.aborted) throw error;
-    const told =
-      error instanceof ArgumentError
-        ? `It does not fit the schema.\n${error.message}`
-        : `Its check failed with ${disclose(error)}`;
-    return { reason: messageOf(error), told, error };
+    return unreadable(refusalFor(error));
   }
+  if (blueprint.answerChecks.length === 0) return { output };
+  const lastTry = run.log.state.refusedAnswers.filter(({ besideCalls }) => !besideCalls).length >= maxRetries;
+  const refusal = await checkText({ sequence, text, output, lastTry }, blueprint.answerChecks, run, cancellation);
+  return refusal ?? { output };
+}
+
+/**
+ * Checks the text of a reply that asks for calls, before any of them starts. It gives nothing where there is nothing to
+ * check, and otherwise a promise of what the model must be told. That never rejects: an abort stops the calls anyway.
+ */
+export function judgeBesideCalls(
+  { sequence, message }: { readonly sequence: number; readonly message: Message },
+  answerChecks: readonly TextCheck[],
+  run: OpenRun,
+  cancellation: Cancellation,
+): Promise<string | undefined> | undefined {
+  const checks = checksBesideCalls(answerChecks);
+  const text = checks.length > 0 ? answerIn(message) : '';
+  if (text.trim() === '') return undefined;
+  return checkText({ sequence, text, output: text, besideCalls: true }, checks, run, cancellation).then(
+    (refusal) => refusal?.told,
+    () => undefined,
+  );
 }

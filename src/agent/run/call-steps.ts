@@ -29,6 +29,7 @@ function recordUnmade(run: OpenRun, call: TurnCall, spec: ToolSpec | undefined, 
   const end = call.subRun ? stoppedPartWay(refusal) : refusal;
   const entry = run.startToolCall({ toolName: call.toolName, id: call.id, rawArguments: call.raw });
   if (spec) entry.declaredName = declaredNameOf(spec);
+  if (spec?.readOnly === true) entry.readOnly = true;
   entry.end(end);
   return end;
 }

@@ -45,7 +45,9 @@ export class Requests {
     const { model = options.model, instructions = options.instructions } = changes;
     if (changes.model) requireModel(model);
     if (instructions !== this.#instructions) this.#system = this.#systemFor(instructions);
-    this.toolbox = changes.tools ? this.toolbox.with(changes.tools) : toolbox;
+    const before = this.toolbox;
+    this.toolbox = changes.tools ? before.with(changes.tools) : toolbox;
+    if (this.toolbox !== before) this.#run.log.offer(this.toolbox.offered);
     const request = changes.messages
       ? this.#run.requests.seal([...this.#system, ...changes.messages])
       : this.#requestFor(messages);

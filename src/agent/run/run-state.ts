@@ -9,8 +9,8 @@ import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js'
 
 /** What a step does to a run, besides what it puts on record. */
 export type Change =
-  /** The latest completion asks for these calls. */
-  | { readonly type: 'turn'; readonly calls: readonly TurnCall[] }
+  /** The latest completion asks for these calls. `objection`: why its text was withdrawn. */
+  | { readonly type: 'turn'; readonly calls: readonly TurnCall[]; readonly objection?: string | undefined }
   /** The latest completion asks for no calls. `typed`: the agent has an output schema. */
   | ({ readonly type: 'answer'; readonly typed?: boolean } & Pick<Answer, 'cutOff' | 'called'>)
   | { readonly type: 'message'; readonly message: Message }
@@ -54,7 +54,7 @@ export class RunState {
   apply(change: Change): void {
     switch (change.type) {
       case 'turn':
-        this.turn = { reply: this.#reply().message, calls: [...change.calls] };
+        this.turn = { reply: this.#reply().message, calls: [...change.calls], objection: change.objection };
         break;
       case 'answer': {
         const { message, sequence } = this.#reply();

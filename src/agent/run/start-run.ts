@@ -6,7 +6,7 @@ import { Cancellation } from '../../tools/call/cancellation.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
-import { blueprintOf } from '../blueprint.js';
+import { blueprintOf, describeAgent } from '../blueprint.js';
 import type { RunInput, RunOptions, RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import { Frame } from './frame.js';
@@ -71,6 +71,7 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
     { agentName: blueprint.options.name, history, context, onEvent },
     { sealedInput: inputMessages, observers: [mode.stream, blueprint.options.onEvent], continues },
   );
+  describeAgent(run.log, blueprint);
   const { parentCall } = run;
   const streamed = mode.stream !== undefined;
   const cancellation = Cancellation.following([options.signal, parentCall?.cancellation?.signal], streamed);

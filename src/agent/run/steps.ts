@@ -1,7 +1,9 @@
 // A run's steps other than its calls. A local run and a Temporal activity take the same ones, and differ in `commit`.
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { feedbackOn } from '../../diagnostics/record/feedback.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
+import { readsTheTurn } from '../../tools/named-checks.js';
 import { copyJson } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import type { Blueprint } from '../blueprint.js';
@@ -13,7 +15,7 @@ import { tryJson } from '../model/wire.js';
 import type { RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import type { Toolbox } from '../toolbox.js';
-import { type Answer, judge } from './answer.js';
+import { type Answer, judge, judgeBesideCalls } from './answer.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
 import type { Requests, Step } from './requests.js';
@@ -46,7 +48,7 @@ export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox): Planned
   const planned: PlannedCall[] = [];
   for (const [index, { toolName, result, approvalId }] of calls.entries()) {
     const spec = toolbox.find(toolName);
-    if (!result) planned.push({ index, alone: Boolean(spec?.checks.length || spec?.needsApproval || approvalId) });
+    if (!result) planned.push({ index, alone: Boolean(readsTheTurn(spec) || spec?.needsApproval || approvalId) });
   }
   return planned;
 }
@@ -68,8 +70,11 @@ export async function complete(context: StepContext, model: StepAnswerer, step: 
   }
   const { calls, cutOff, unmetered } = reply;
   if (unmetered) frame.markUnmetered();
-  if (calls.length > 0)
-    return context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox) }, [{ type: 'turn', calls }]);
+  if (calls.length > 0) {
+    const judging = judgeBesideCalls(reply, context.blueprint.answerChecks, context.run, cancellation);
+    const turn = { type: 'turn', calls, objection: judging && (await judging) } as const;
+    return context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox) }, [turn]);
+  }
   // The reply joins the conversation unjudged, and the provider goes on from it in the next step.
   if (reply.paused) return context.commit<Reply>({ type: 'calls', calls: [] }, [{ type: 'answer', cutOff }]);
   const typed = context.blueprint.output !== undefined;
@@ -81,16 +86,15 @@ export async function complete(context: StepContext, model: StepAnswerer, step: 
 export async function judgeAnswer(context: StepContext): Promise<{ objection?: string }> {
   const { state, blueprint, run, cancellation } = context;
   const answer = state.answer as Answer;
-  const judgement = await judge(answer, blueprint, run, cancellation);
+  const judgement = await judge(answer, blueprint, run, cancellation, context.limits.maxAnswerRetries);
   if (judgement.reason === undefined) {
     run.recordOutput(answer.text);
     const schema = blueprint.output?.hideInherited && blueprint.output.schema;
     return context.commit({}, [{ type: 'output', value: judgement.output, schema }]);
   }
   const { reason, told, error } = judgement;
-  run.refuseAnswer({ sequence: answer.sequence, text: answer.text, reason });
   return context.commit({ objection: reason }, [
-    { type: 'message', message: { role: 'user', content: `Your answer was not accepted. ${told}` } },
+    { type: 'message', message: feedbackOn('answer', told) },
     { type: 'cause', value: error },
   ]);
 }
@@ -113,8 +117,9 @@ export function resultOf(
     return new RunError({ reason, message: errorMessage }, { diagnostics, messages, cause });
   }
   const last = state.log.completions.at(-1)?.value;
+  const withdrawn = diagnostics.refusedAnswers.at(-1)?.sequence === last?.sequence;
   return {
-    text: last?.response ? answerIn(last.response) : '',
+    text: last?.response && !withdrawn ? answerIn(last.response) : '',
     finishReason: last?.finishReason ?? null,
     messages,
     diagnostics,

@@ -1,4 +1,5 @@
 import type { Delivery } from '../../arguments/decoder.js';
+import { feedbackOn } from '../../diagnostics/record/feedback.js';
 import type {
   ApprovalResponsePart,
   AssistantPart,
@@ -53,6 +54,8 @@ export interface Turn {
   readonly decisions?: readonly ApprovalResponsePart[];
   /** What the user wrote after a paused run. It must come after the results. */
   readonly followedBy?: readonly Message[];
+  /** Why the reply's text was withdrawn. The model hears it once every call has its result. */
+  readonly objection?: string | undefined;
 }
 
 /** The part that answers a call. */
@@ -103,6 +106,7 @@ export function messagesOfTurn(turn: Turn): Message[] {
   }
   const messages = [waiting ? withWaitingCalls(turn) : withoutSubRuns(turn)];
   if (content.length > 0) messages.push(deepFreeze({ role: 'tool', content }));
+  if (turn.objection !== undefined && !waiting) messages.push(deepFreeze(feedbackOn('text', turn.objection)));
   if (turn.followedBy) messages.push(...turn.followedBy);
   return messages;
 }

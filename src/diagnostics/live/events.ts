@@ -1,6 +1,7 @@
 import type {
   ChatCompletionDiagnostics,
   PendingApproval,
+  RefusedAnswer,
   RunDiagnostics,
   ToolCallDiagnostics,
 } from '../record/types.js';
@@ -30,8 +31,11 @@ export type RunEventBody =
   | { readonly type: 'tool-call-end'; readonly call: ToolCallDiagnostics }
   /** Comes in place of `tool-call-end` for a call that waits for a decision. */
   | { readonly type: 'approval-request'; readonly sequence: number; readonly approval: PendingApproval }
-  /** The text of the completion with this sequence does not stand: it was refused, or its stream broke. */
-  | { readonly type: 'answer-withdrawn'; readonly sequence: number; readonly text: string; readonly reason: string }
+  /**
+   * The text of the completion with this sequence does not stand: it was refused, or its stream broke. With
+   * `besideCalls`, this comes before the first of the completion's calls starts, and the calls do stand.
+   */
+  | ({ readonly type: 'answer-withdrawn' } & RefusedAnswer)
   | { readonly type: 'run-end'; readonly diagnostics: RunDiagnostics };
 
 /** Something that happened in a run, or in a sub-agent's run below it. */

@@ -110,6 +110,7 @@ export class OpenRun implements RunBuilder {
         parent?.log,
         continues ?? history,
       );
+    this.log.setting.context = this.context;
     this.requests = restored?.requests ?? new RequestChain(inputLink(this.log));
     this.scope = { kind: 'run', owner: this, outer: openScope() };
     const own = [...observers, options.onEvent].filter((observer) => observer !== undefined);
@@ -171,6 +172,12 @@ export class OpenRun implements RunBuilder {
   refuseAnswer(answer: RefusedAnswer): void {
     this.log.change({ refusedAnswers: Object.freeze([...this.log.state.refusedAnswers, Object.freeze(answer)]) });
     this.emit({ type: 'answer-withdrawn', ...answer });
+  }
+
+  /** Puts on record what a check noted about text that stands. */
+  noteAnswer(answer: RefusedAnswer): void {
+    const { notedAnswers = [] } = this.log.state;
+    this.log.change({ notedAnswers: Object.freeze([...notedAnswers, Object.freeze(answer)]) });
   }
 
   /** Ends the run and gives its final record. Later calls give the same record. */

@@ -4,6 +4,7 @@
 import type { Coercion } from '../../arguments/decoder.js';
 import type {
   ApprovalRecord,
+  ArgumentSource,
   ChatCompletionDiagnostics,
   CheckRecord,
   CompletionWarning,
@@ -41,10 +42,30 @@ const SPAN = {
 
 const CALL_ARGUMENTS = { arguments: 'value', originalArguments: 'value' } satisfies FieldTable;
 
+const SOURCE = {
+  argument: 'text',
+  kind: 'safe',
+  whole: 'safe',
+  path: 'text',
+  runId: 'safe',
+  toolName: 'safe',
+  toolCallId: 'safe',
+  sequence: 'safe',
+} satisfies TableOf<ArgumentSource>;
+
+const ANSWER = { sequence: 'safe', text: 'text', reason: 'text', besideCalls: 'safe' } satisfies TableOf<RefusedAnswer>;
+
 const CALL_NOTES = {
   coercions: { kind: 'safe', path: 'text' } satisfies TableOf<Coercion>,
   notice: 'text',
-  check: { verdict: 'safe', reason: 'text' } satisfies TableOf<CheckRecord>,
+  readOnly: 'safe',
+  check: {
+    verdict: 'safe',
+    reason: 'text',
+    asks: 'text',
+    notes: 'text',
+    sources: SOURCE,
+  } satisfies TableOf<CheckRecord>,
   approval: { approvalId: 'safe', approved: 'safe', reason: 'text', via: 'safe' } satisfies TableOf<ApprovalRecord>,
   idempotencyKey: 'safe',
   argumentsDigest: 'safe',
@@ -110,8 +131,10 @@ export const RUN_PROGRESS = {
     toolCallId: 'safe',
     toolName: 'safe',
     arguments: 'value',
+    reason: 'text',
   } satisfies TableOf<PendingApproval>,
-  refusedAnswers: { sequence: 'safe', text: 'text', reason: 'text' } satisfies TableOf<RefusedAnswer>,
+  refusedAnswers: ANSWER,
+  notedAnswers: ANSWER,
   outputResponse: 'text',
   errorMessage: 'text',
   errorType: 'safe',

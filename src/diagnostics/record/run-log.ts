@@ -1,6 +1,6 @@
 import type { RUN_PROGRESS, RUN_START } from './fields.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
-import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './types.js';
+import type { Arguments, ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './types.js';
 import { runsIn } from './walk-runs.js';
 
 /** What is fixed when a run starts. */
@@ -18,6 +18,27 @@ export interface RunTree {
   sequence: number;
   /** Counts the changes to all the tree's logs, so that one number says what a snapshot holds. */
   tick: number;
+  /** The completions and calls of all the tree's logs, as they were logged, so that an index can read on from where it was. */
+  entries: LoggedEntry[];
+  /** Where checks keep their indexes. Copies of a tree share it. */
+  readonly indexes: { byRun?: Map<RunHead, unknown> };
+}
+
+/** A tool, as checks know it apart from its calls. */
+export interface OfferedTool {
+  readonly declaredName: string | null;
+  readonly readOnly: boolean | ((args: Arguments) => boolean) | undefined;
+  /** For a sub-agent: its tools. */
+  readonly below?: ReadonlyMap<string, OfferedTool> | undefined;
+}
+
+/** What a live run was given that is not on record. It is never saved. */
+export interface RunSetting {
+  context?: unknown;
+  /** A resumed call is checked before any request holds them. */
+  instructions?: string | undefined;
+  /** Every tool that has been on offer, by name. Absent where the loop does not say. */
+  tools?: ReadonlyMap<string, OfferedTool>;
 }
 
 interface Logged<T> {
@@ -25,7 +46,12 @@ interface Logged<T> {
   readonly tick: number;
 }
 
-interface LoggedCompletion extends Logged<ChatCompletionDiagnostics> {
+/** A completion or a call, with the log that holds it. */
+export interface LoggedEntry<T = ChatCompletionDiagnostics | ToolCallDiagnostics> extends Logged<T> {
+  readonly log: RunLog;
+}
+
+interface LoggedCompletion extends LoggedEntry<ChatCompletionDiagnostics> {
   /** When it stopped being pending. */
   settledTick: number;
 }
@@ -51,6 +77,7 @@ export class RunLog {
   readonly calls: Logged<ToolCallDiagnostics>[] = [];
   readonly subRuns: Logged<RunLog>[] = [];
   readonly states: Logged<RunProgress>[] = [{ value: RUNNING, tick: 0 }];
+  readonly setting: RunSetting = {};
   /** The tokens of the settled completions, now. */
   aggregateTokens: TokenUsage = NO_TOKENS;
   /** The tokens of all completions, sub-agents' too, now. */
@@ -62,7 +89,7 @@ export class RunLog {
     this.head = head;
     this.history = history;
     this.parent = parent;
-    this.tree = parent?.tree ?? { sequence: 0, tick: 0 };
+    this.tree = parent?.tree ?? { sequence: 0, tick: 0, entries: [], indexes: {} };
     parent?.subRuns.push({ value: this, tick: ++this.tree.tick });
   }
 
@@ -83,7 +110,9 @@ export class RunLog {
   /** Logs a completion as pending, after settling the one before. */
   addCompletion(completion: ChatCompletionDiagnostics): void {
     this.settleCompletion();
-    this.completions.push({ value: completion, tick: ++this.tree.tick, settledTick: Number.POSITIVE_INFINITY });
+    const logged = { value: completion, tick: ++this.tree.tick, log: this, settledTick: Number.POSITIVE_INFINITY };
+    this.completions.push(logged);
+    this.tree.entries.push(logged);
     for (let log: RunLog | undefined = this; log; log = log.parent) {
       log.totalTokens = addTokens(log.totalTokens, completion.tokens);
     }
@@ -100,6 +129,14 @@ export class RunLog {
 
   /** Logs a call that has ended. */
   addCall(call: ToolCallDiagnostics): void {
-    this.calls.push({ value: call, tick: ++this.tree.tick });
+    const logged = { value: call, tick: ++this.tree.tick, log: this };
+    this.calls.push(logged);
+    this.tree.entries.push(logged);
+  }
+
+  /** Notes tools that are on offer. */
+  offer(tools: ReadonlyMap<string, OfferedTool>): void {
+    const before = this.setting.tools;
+    if (before !== tools) this.setting.tools = before ? new Map([...before, ...tools]) : tools;
   }
 }

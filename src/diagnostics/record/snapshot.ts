@@ -96,6 +96,13 @@ export function latestSnapshot(earlier: RunDiagnostics, time: number): RunDiagno
   return snapshot((Reflect.get(earlier, MOMENT) as Moment).log, time);
 }
 
+/** The log behind a snapshot, and the tick that it shows. Undefined for a record that was put together some other way. */
+export function momentOf(run: RunDiagnostics): Pick<Moment, 'log' | 'tick'> | undefined {
+  const moment: Moment | undefined = Reflect.get(run, MOMENT);
+  // An older copy of this package keeps no list of entries.
+  return moment?.log.tree.entries && moment;
+}
+
 /** Whether a value is a snapshot, as opposed to its JSON form. */
 export function isSnapshot(value: unknown): value is RunDiagnostics {
   return typeof value === 'object' && value !== null && MOMENT in value;

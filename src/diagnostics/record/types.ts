@@ -20,10 +20,42 @@ export type ToolOutcome = 'succeeded' | 'refused' | 'failed' | 'unknown';
  */
 export type RefusalKind = 'arguments' | 'check' | 'approval' | 'unknown_tool' | 'repeat' | 'stopped';
 
-/** What a tool's checks made of a call. */
+/** Where a value came from. */
+export interface ValueSource {
+  /**
+   * `user`: the user's words. `instructions`: a system message, or what code wrote for a sub-agent. `context`: the run's
+   * `context`. `result`: a call on record. `messages`: a tool result in the run's input whose call is not on record,
+   * which is only as trustworthy as whoever sent the messages.
+   */
+  readonly kind: 'user' | 'instructions' | 'context' | 'result' | 'messages';
+  /** True if the value was all of a field or of a message, and false if it was part of free text. */
+  readonly whole: boolean;
+  /** Its place in a result or in the context, such as `orders[0].id`. It is empty for the thing itself, and for a message. */
+  readonly path: string;
+  readonly runId: string;
+  /** For `result` and `messages`. */
+  readonly toolName?: string;
+  readonly toolCallId?: string;
+  /** For `result`: the call's sequence. */
+  readonly sequence?: number;
+}
+
+/** Where one of a call's identifiers came from. */
+export interface ArgumentSource extends ValueSource {
+  /** Its place in the arguments, such as `flights[0].number`. */
+  readonly argument: string;
+}
+
+/** What a tool's checks made of a call. The lists are present when they have anything in them. */
 export interface CheckRecord {
   readonly verdict: 'accepted' | 'corrected' | 'refused';
   readonly reason: string | null;
+  /** Why checks sent the call to approval. The decision is the call's `approval`. */
+  readonly asks?: readonly string[];
+  /** What checks noted without stopping the call. */
+  readonly notes?: readonly string[];
+  /** What `requireSource` found. */
+  readonly sources?: readonly ArgumentSource[];
 }
 
 /** The decision on a call that needed approval. */
@@ -69,6 +101,8 @@ export interface ToolCallDiagnostics extends Span {
   readonly coercions: readonly Coercion[];
   /** Present when an array or object was read as a string: what the model is told of that, before the result. */
   readonly notice?: string;
+  /** Present if the call changes nothing, by its tool's `readOnly`. Any other call is a write. */
+  readonly readOnly?: true;
   /** Null if no check ran. */
   readonly check: CheckRecord | null;
   /** Null if no approval was needed. */
@@ -135,14 +169,18 @@ export interface PendingApproval {
   readonly toolCallId: string;
   readonly toolName: string;
   readonly arguments: Arguments;
+  /** Present when checks asked for the approval: their reasons, one to a line. */
+  readonly reason?: string;
 }
 
-/** A final answer that was sent back to the model. */
+/** Text from the model that an answer check objected to. */
 export interface RefusedAnswer {
   /** The sequence of the completion that gave it. */
   readonly sequence: number;
   readonly text: string;
   readonly reason: string;
+  /** Present if the text stood beside tool calls, and was no final answer. The calls were made all the same. */
+  readonly besideCalls?: true;
 }
 
 /** Where a run stands. Only a stored run can be `interrupted`: its process ended before it did. */
@@ -179,7 +217,10 @@ export interface RunDiagnostics {
   /** The runs of sub-agents, running or finished, in the order they started. */
   readonly subRuns: readonly RunDiagnostics[];
   readonly pendingApprovals: readonly PendingApproval[];
+  /** The text that was withdrawn, with what the model was told. */
   readonly refusedAnswers: readonly RefusedAnswer[];
+  /** Present when there is any: text that stands, although a check noted something about it. */
+  readonly notedAnswers?: readonly RefusedAnswer[];
   /** The tokens of `chatCompletions`. */
   readonly aggregateTokenUsage: TokenUsage;
   /** Everything spent so far: with `pendingCompletion`, and with sub-agents. */

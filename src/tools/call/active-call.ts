@@ -4,8 +4,7 @@ import { currentStandIn } from '../../diagnostics/live/stand-in.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import type { JsonValue } from '../../values/json-value.js';
 import { toPlainText } from '../../values/plain-json.js';
-import { declaredNameOf, type ToolSpec } from '../spec.js';
-import type { ToolContext } from '../tool.js';
+import { declaredNameOf, isRead, type ToolSpec } from '../spec.js';
 import { CallContext } from './call-context.js';
 import type { CallRequest, CallStandIn, ReplayedCall } from './call-request.js';
 import type { Cancellation } from './cancellation.js';
@@ -19,7 +18,8 @@ export class ActiveCall {
   readonly entry: OpenCall | undefined;
   readonly replayed: ReplayedCall | undefined;
   /** The tool's own copy of its arguments. */
-  args: Arguments = {};
+  #args: Arguments = {};
+  #readOnly = false;
   #keyOutsideRun: string | undefined;
 
   constructor(run: OpenRun | undefined, spec: ToolSpec, request: CallRequest) {
@@ -29,7 +29,33 @@ export class ActiveCall {
     this.request = request;
     this.entry = run?.startToolCall({ toolName: spec.name, id, rawArguments }, askOnly);
     if (this.entry) this.entry.declaredName = declaredNameOf(spec);
+    this.#noteReadOnly(undefined);
     this.replayed = currentStandIn<CallStandIn>()?.forCall(this.entry, spec);
+  }
+
+  get args(): Arguments {
+    return this.#args;
+  }
+
+  set args(args: Arguments) {
+    this.#args = args;
+    this.#noteReadOnly(args);
+  }
+
+  /** Whether it changes nothing, with the arguments that it has now. */
+  get readOnly(): boolean {
+    return this.#readOnly;
+  }
+
+  /** Whether another attempt at it would do no harm. */
+  get repeatable(): boolean {
+    return this.#readOnly || Boolean(this.spec.idempotent);
+  }
+
+  #noteReadOnly(args: Arguments | undefined): void {
+    if (!this.spec.readOnly) return;
+    this.#readOnly = isRead(this.spec, args && this.exposed(this.entry?.arguments ?? args));
+    if (this.entry) this.entry.readOnly = this.#readOnly || undefined;
   }
 
   get idempotencyKey(): string {
@@ -66,7 +92,7 @@ export class ActiveCall {
   }
 
   /** What the tool, its checks and its approver are told. */
-  contextFor(cancellation: Cancellation): ToolContext {
+  contextFor(cancellation: Cancellation): CallContext {
     const { context = this.entry?.run.context, id = this.entry?.id ?? '' } = this.request;
     return new CallContext(context, this.idempotencyKey, this.spec, id, cancellation);
   }

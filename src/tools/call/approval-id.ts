@@ -1,10 +1,11 @@
 // An approval id is the call's idempotency key, a dot, and three digests: of the attempt, of what was sent, and of what
-// will run. Saved messages hold these ids. Those of the first release have the last digest alone, and still resume.
+// will run. After the first, there is one more for each check's ask that the approver is shown.
+// Saved messages hold these ids. Those of the first release have the last digest alone, and still resume.
 import type { OpenCall } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import { digestOf } from '../../values/identity.js';
 
-const [ATTEMPT, SENT, ARGUMENTS] = [8, 24, 32];
+const [ATTEMPT, ASK, SENT, ARGUMENTS] = [8, 16, 24, 32];
 
 /** What an approval is given for. */
 export interface Subject {
@@ -12,12 +13,13 @@ export interface Subject {
   /** The arguments as JSON. They bind what the decoded values don't show, such as an instance's private fields. */
   readonly sent: unknown;
   readonly args: Arguments;
+  readonly asks?: readonly string[] | undefined;
 }
 
 /** The id of a new request for approval. */
 export function approvalIdFor(call: Pick<OpenCall, 'idempotencyKey' | 'runId' | 'sequence'>, subject: Subject): string {
-  const { toolName, sent, args } = subject;
-  const attempt = digestOf([call.runId, call.sequence], ATTEMPT);
+  const { toolName, sent, args, asks = [] } = subject;
+  const attempt = digestOf([call.runId, call.sequence], ATTEMPT) + asks.map((ask) => digestOf(ask, ASK)).join('');
   return `${call.idempotencyKey}.${attempt}${digestOf(sent, SENT)}${digestOf([toolName, args], ARGUMENTS)}`;
 }
 
@@ -33,12 +35,18 @@ export function attemptOf(approvalId: string): string {
 
 /** Whether an id has a digest of what was sent. */
 export function bindsSent(approvalId: string): boolean {
-  return approvalId.length - approvalId.lastIndexOf('.') - 1 === ATTEMPT + SENT + ARGUMENTS;
+  return approvalId.length - approvalId.lastIndexOf('.') - 1 >= ATTEMPT + SENT + ARGUMENTS;
 }
 
 /** Whether an approval was asked for with this JSON. */
 export function coversSent(approvalId: string, sent: unknown): boolean {
   return approvalId.slice(-SENT - ARGUMENTS, -ARGUMENTS) === digestOf(sent, SENT);
+}
+
+/** Whether the approver was shown each of these asks. */
+export function coversAsks(approvalId: string, asks: readonly string[] = []): boolean {
+  const shown = approvalId.slice(approvalId.lastIndexOf('.') + 1 + ATTEMPT, -SENT - ARGUMENTS);
+  return asks.every((ask) => shown.includes(digestOf(ask, ASK)));
 }
 
 /** Whether an approval was asked for with these values, as far as they can be seen. */

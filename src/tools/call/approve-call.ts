@@ -6,7 +6,7 @@ import type { Arguments } from '../../diagnostics/record/types.js';
 import { identityOf, isOpaque, typedIdentityOf } from '../../values/identity.js';
 import type { ActiveCall } from './active-call.js';
 import { claimApproval, isSpent } from './approval.js';
-import { approvalIdFor, bindsSent, coversArguments, coversSent } from './approval-id.js';
+import { approvalIdFor, bindsSent, coversArguments, coversAsks, coversSent } from './approval-id.js';
 import type { CallResult } from './call-request.js';
 import { denied, refused, refusedOnError, unapproved } from './endings.js';
 import type { Verdict } from './prepare-call.js';
@@ -36,6 +36,7 @@ function newApprovalId(call: ActiveCall): string {
     toolName: spec.name,
     sent: sentOf(call),
     args,
+    asks: entry?.check?.asks,
   });
 }
 
@@ -92,14 +93,29 @@ export function resume(call: ActiveCall): Verdict {
 
 /** Holds a call to the decision that it came with, or asks for one if it needs it. */
 export function approve(call: ActiveCall): Verdict {
-  const given = call.entry?.approval;
-  if (given) return holds(call, given.approvalId) ? undefined : refused('approval', OTHER_ARGUMENTS);
+  const { entry } = call;
+  const asks = entry?.check?.asks;
   const { approvalId, byHost } = call.request.resumed ?? {};
-  const waits = approvalId !== undefined && !byHost;
+  if (entry?.approval) {
+    if (!holds(call, entry.approval.approvalId)) return refused('approval', OTHER_ARGUMENTS);
+    // A host's decision that comes without our id does not say what was asked, and is taken to be about the whole call.
+    if (approvalId === undefined || coversAsks(approvalId, asks)) return undefined;
+    entry.approval = null;
+  }
+  const waits = asks !== undefined || (approvalId !== undefined && !byHost);
   if (!waits && !call.spec.needsApproval) return undefined;
   return ask(call, waits).catch(
     (error): CallEnd => call.stopped() ?? refusedOnError('approval', 'Its approval', error),
   );
+}
+
+/** The end of a call whose checks ask, where nobody can be asked: they refuse. */
+function unasked({ entry }: ActiveCall): CallEnd | undefined {
+  if (!entry?.check?.asks) return undefined;
+  const reason = entry.check.asks.join(' ');
+  entry.check = { ...entry.check, verdict: 'refused', reason };
+  entry.approval = null;
+  return refused('check', reason);
 }
 
 async function ask(call: ActiveCall, waits: boolean): Promise<CallResult | undefined> {
@@ -114,16 +130,19 @@ async function ask(call: ActiveCall, waits: boolean): Promise<CallResult | undef
     (await cancellation.race(needsApproval(args, context))) === false
   )
     return undefined;
-  if (!request.ask) return unapproved();
+  const asks = entry?.check?.asks;
+  if (!request.ask) return unasked(call) ?? unapproved();
 
   const earlierId = request.resumed?.approvalId;
-  const approvalId = earlierId !== undefined && holds(call, earlierId) ? earlierId : newApprovalId(call);
-  const pending = pendingEntry({ approvalId, toolCallId: context.toolCallId, toolName, arguments: args });
+  const same = earlierId !== undefined && holds(call, earlierId) && coversAsks(earlierId, asks);
+  const approvalId = same ? earlierId : newApprovalId(call);
+  const why = asks && { reason: asks.join('\n') };
+  const pending = pendingEntry({ approvalId, toolCallId: context.toolCallId, toolName, arguments: args, ...why });
   const answer = await cancellation.race((call.replayed?.ask ?? request.ask)(pending, context));
   if (answer === undefined)
-    return refused('approval', 'It needs approval, and nobody was asked. Call it again, by itself.');
+    return unasked(call) ?? refused('approval', 'It needs approval, and nobody was asked. Call it again, by itself.');
   if (answer === 'pause') return { ...unapproved(), paused: [pending], input: call.input() };
   if (entry) entry.approval = answer;
-  if (!answer.approved) return denied(answer.reason);
+  if (!answer.approved) return (answer.via ? undefined : unasked(call)) ?? denied(answer.reason);
   return answer.approvalId === approvalId ? undefined : refused('approval', OTHER_ARGUMENTS);
 }

@@ -1,3 +1,5 @@
+import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
+import type { ArgumentSource } from '../../diagnostics/record/types.js';
 import type { ToolSpec } from '../spec.js';
 import type { ToolContext } from '../tool.js';
 import type { Cancellation } from './cancellation.js';
@@ -9,6 +11,7 @@ export class CallContext implements ToolContext {
   readonly toolName: string;
   readonly toolCallId: string;
   readonly #spec: ToolSpec;
+  #sources: Map<string, ArgumentSource> | undefined;
   readonly #cancellation: Cancellation;
 
   constructor(
@@ -28,6 +31,22 @@ export class CallContext implements ToolContext {
 
   get signal(): AbortSignal {
     return this.#cancellation.signal;
+  }
+
+  /** What its checks have found, for the record. */
+  get sources(): readonly ArgumentSource[] | undefined {
+    return this.#sources && [...this.#sources.values()];
+  }
+
+  /** Notes where an argument came from, in place of what an earlier check found for it. */
+  noteSource(source: ArgumentSource): void {
+    this.#sources ??= new Map();
+    this.#sources.set(source.argument, Object.freeze(source));
+  }
+
+  /** The JSON Schema of the tool's parameters. */
+  get schema(): JsonSchema {
+    return this.#spec.decoder.schema;
   }
 
   /** False if the tool lists its parameters, and this is not among them. */

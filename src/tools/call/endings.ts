@@ -11,6 +11,7 @@ import { shorten } from '../../values/shorten.js';
 import { tagOf } from '../../values/value-kind.js';
 import { describeParts, isToolContent } from '../content.js';
 import { ToldError } from '../told-error.js';
+import type { ToolOptions } from '../tool.js';
 
 // Every way that a call can end, with the words that the model is told.
 
@@ -85,6 +86,20 @@ export function returned(result: unknown): CallEnd {
   };
 }
 
+/** A success that is none by its tool's `failsWhen`, as a failure. */
+export function judged<End extends CallEnd>(end: End, failsWhen: ToolOptions['failsWhen']): End {
+  if (!failsWhen || end.outcome !== 'succeeded') return end;
+  const { result, resultText } = end;
+  try {
+    const fails: unknown = failsWhen(result);
+    if (fails instanceof Promise) throw new TypeError('failsWhen must not be async.');
+    return fails ? { ...end, result, outcome: 'failed', errorMessage: shorten(resultText, 1000) } : end;
+  } catch (error) {
+    const errorMessage = `Whether the call succeeded is not known, because failsWhen threw: ${messageOf(error)}`;
+    return { ...end, result, outcome: 'unknown', error, errorMessage };
+  }
+}
+
 /** The function threw. */
 export function threw(error: unknown): CallEnd {
   const resultText = error instanceof ArgumentError ? error.message : `The tool failed with ${disclose(error)}`;
@@ -92,9 +107,9 @@ export function threw(error: unknown): CallEnd {
 }
 
 /** The function was given up on while it ran. */
-export function cutOff(what: string, error: unknown, idempotent: boolean | undefined): CallEnd {
+export function cutOff(what: string, error: unknown, repeatable: boolean | undefined): CallEnd {
   const errorMessage = `The call ${what}, and may or may not have taken effect.`;
-  const advice = idempotent ? 'It is safe to repeat.' : 'Do not repeat it: find out what happened first.';
+  const advice = repeatable ? 'It is safe to repeat.' : 'Do not repeat it: find out what happened first.';
   return { outcome: 'unknown', error, errorMessage, resultText: `${errorMessage} ${advice}` };
 }
 

@@ -4,7 +4,7 @@ import { ToldError } from '../told-error.js';
 import type { ActiveCall } from './active-call.js';
 import { type CallResult, Suspension } from './call-request.js';
 import { type Cancellation, isPromiseLike } from './cancellation.js';
-import { cutOff, returned, threw, unapproved, withNote } from './endings.js';
+import { cutOff, judged, returned, threw, unapproved, withNote } from './endings.js';
 import { effectDigestOf } from './repeats.js';
 
 /** What `fetch` and most clients throw when they give up waiting, by which time the other side may have acted. */
@@ -14,12 +14,13 @@ function isTimeout(error: unknown): boolean {
 
 /** The end of a call whose function threw, or was given up on. */
 async function endAfter(call: ActiveCall, error: unknown, cancellation: Cancellation): Promise<CallEnd> {
-  const { idempotent, timeoutMs = call.request.timeoutMs } = call.spec;
-  if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, idempotent);
-  if (!cancellation.aborted) return isTimeout(error) ? cutOff('timed out', error, idempotent) : threw(error);
+  const { repeatable } = call;
+  const { timeoutMs = call.request.timeoutMs } = call.spec;
+  if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, repeatable);
+  if (!cancellation.aborted) return isTimeout(error) ? cutOff('timed out', error, repeatable) : threw(error);
   await Promise.all(call.entry?.subRunEnds ?? []);
   const what = cancellation.timedOut ? `timed out after ${timeoutMs} ms` : 'was aborted';
-  return cutOff(what, cancellation.reason, idempotent);
+  return cutOff(what, cancellation.reason, repeatable);
 }
 
 /** Runs the function of a prepared call, until it ends or is suspended. It never rejects for what the function does. */
@@ -42,5 +43,5 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
   } finally {
     timed.dispose();
   }
-  return withNote(request.amend ? request.amend(end) : end, entry);
+  return withNote(judged(request.amend ? request.amend(end) : end, spec.failsWhen), entry);
 }

@@ -17,8 +17,8 @@ const STAGES: readonly ((call: ActiveCall) => Verdict)[] = [decode, resume, chec
 function decode(call: ActiveCall): Verdict {
   const { raw, delivery, decoded, cancellation } = call.request;
   const take = ({ value, coercions, notice }: Decoded<Arguments>): undefined => {
-    call.args = value;
     call.entry?.decoded(value, coercions);
+    call.args = value;
     if (call.entry && notice) call.entry.notice = notice;
   };
   const refuse = (error: unknown): CallResult => call.stopped() ?? badArguments(error);

@@ -65,13 +65,14 @@ function isRetryOf(earlier: ToolCallDiagnostics, call: ActiveCall): boolean | un
 /** The stage that refuses the repeat of a call with an unknown outcome, or for an idempotent tool gives it that call's key. */
 export function guardRepeat(call: ActiveCall): CallEnd | undefined {
   const { entry, spec, args } = call;
-  if (!entry?.run.shared.unknownCalls.length) return undefined;
+  if (!entry?.run.shared.unknownCalls.length || (call.readOnly && !spec.idempotent)) return undefined;
   const { unknownCalls } = entry.run.shared;
   // An instance on record may be no more than the name of its class.
   const forms = isOpaque(args) ? [args, reviveValue(saveValue(args))] : [args];
   const alike = forms.flatMap((form) => sameCalls(unknownCalls, spec.name, form, spec.decoder.schema));
   const retried = spec.idempotent ? alike.find((earlier) => isRetryOf(earlier, call)) : undefined;
   if (retried) entry.idempotencyKey = retried.idempotencyKey;
-  if (retried || alike.every((earlier) => spec.idempotent && isRetryOf(earlier, call) === false)) return undefined;
+  if (retried || call.readOnly || alike.every((earlier) => spec.idempotent && isRetryOf(earlier, call) === false))
+    return undefined;
   return refused('repeat', 'The same call was cut off earlier and may have taken effect. Find out whether it did.');
 }
