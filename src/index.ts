@@ -58,9 +58,12 @@ export type {
 } from './arguments/shapes/marker-types.js';
 export { type OptionalShape, type Shape, shape } from './arguments/shapes/shape.js';
 export type { ShapeOptions } from './arguments/shapes/shape-options.js';
+export { requireEvidence } from './checks/claims/require-evidence.js';
 export { limitRepeats } from './checks/limit-repeats.js';
 export { requireKnownValue } from './checks/require-known-value.js';
 export { requireSuccess } from './checks/require-success.js';
+export { requireSource } from './checks/sources/require-source.js';
+export { sourceOf } from './checks/sources/source-of.js';
 export { reviveDiagnostics, type SavedRun } from './diagnostics/json/revive-record.js';
 export {
   attachMetric,
@@ -83,6 +86,7 @@ export type {
   RunStatus,
   ToolCallDiagnostics,
   ToolOutcome,
+  ValueSource,
 } from './diagnostics/record/types.js';
 export { toMarkdown } from './diagnostics/transcript.js';
 export type { ApprovalDecision, Approver } from './tools/call/approval.js';

@@ -16,6 +16,8 @@ const EXEMPT_PLACES = [
   /^toolContent\(parts\)$/,
   /\.settings$/,
   /^ai-sdk\/withRecord\(options\)$/,
+  // Transcripts, and what a reader finds in one.
+  /^audit\/audit\(input\)$|\.readClaims\(\)$/,
   // Called by us, by the AI SDK or by Temporal, and not by a user.
   /^(RunError|ArgumentError|ToolRefusedError|temporal\/DurableRun|temporal\/workflow\/\w+|ScriptedModel\.\w+)\(/,
   // Agents and a store, of which the types name only the part that is used.
@@ -27,7 +29,7 @@ const EXEMPT_PLACES = [
 
 /** The places where any unknown key throws. */
 const STRICT =
-  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\(query\))$|\.(budget|limits)$|\(limits\)$/;
+  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\(query\))$|^(audit\/|limitRepeats)|\.(budget|limits|from)$|\(limits\)$/;
 /** The places that report a failure, which a throw would lose. */
 const NEVER_THROWS = /^(CompletionBuilder\.)?fail\(/;
 /** The places whose other keys are a host's. */

@@ -1,24 +1,103 @@
-import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { REDACTION_MARK, type RunDiagnostics } from '../diagnostics/record/types.js';
+import { CallContext } from '../tools/call/call-context.js';
 import { sameCalls } from '../tools/call/repeats.js';
-import { callsByRun } from '../tools/calls-to.js';
-import type { Refusal, ToolContext } from '../tools/tool.js';
-import { requireCount } from '../values/check-options.js';
-import { EVERYWHERE } from './requirement.js';
+import type { Objection, Refusal, ToolContext } from '../tools/tool.js';
+import { checkKeys, requireCount } from '../values/check-options.js';
+import { identityOf } from '../values/identity.js';
+import { type ActionOption, objecting } from './requirement.js';
+import { CallIndex, isWrite, type PlacedCall } from './trail/call-index.js';
+import { Trail, type TrailIndex } from './trail/trail.js';
 
-/** Refuses a call once the same tool has been asked `max` times for the same arguments, in this run and its sub-agents. */
+/** From when `limitRepeats` counts. */
+export interface LimitRepeatsOptions {
+  /**
+   * The count starts again after any other write that may have taken effect, since the answer may differ then.
+   * By default this holds for a `readOnly` call, and not for a write.
+   */
+  readonly sinceLastWrite?: boolean | undefined;
+}
+
+type RepeatCheck<Verdict> = (args: unknown, diagnostics: RunDiagnostics, call: ToolContext) => Verdict | undefined;
+
+const keyOf = (toolName: string, args: unknown): string => `${toolName} ${identityOf(args)}`;
+
+/** How many of some ascending numbers are above `limit`. */
+function countAbove(numbers: readonly number[], limit: number): number {
+  let [low, high] = [0, numbers.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((numbers[middle] as number) > limit) high = middle;
+    else low = middle + 1;
+  }
+  return numbers.length - low;
+}
+
+/** The calls of the present turn, by their tool and arguments. */
+class RepeatIndex implements TrailIndex {
+  readonly #trail: Trail;
+  readonly #asRun = new Map<string, number[]>();
+  readonly #asSent = new Map<string, number[]>();
+  /** What a store has blanked out could have been anything, so these are compared one by one. */
+  readonly #redacted: PlacedCall[] = [];
+  /** The latest write, and before it the latest that was a different call. */
+  #writes: { readonly keys: readonly string[]; readonly order: number }[] = [];
+  #read = 0;
+
+  constructor(trail: Trail) {
+    this.#trail = trail;
+  }
+
+  catchUp(): void {
+    for (const placed of this.#trail.index(CallIndex).all.slice(this.#read)) {
+      if (placed.run.place >= this.#trail.turnStart) this.#add(placed);
+      this.#read++;
+    }
+  }
+
+  count(toolName: string, args: unknown, sinceLastWrite: boolean): number {
+    const key = keyOf(toolName, args);
+    const since = (sinceLastWrite ? this.#writes.find(({ keys }) => !keys.includes(key))?.order : undefined) ?? -1;
+    const redacted = this.#redacted.flatMap(({ call, order }) => (order > since ? call : []));
+    const counts = [this.#asRun, this.#asSent].map((calls) => countAbove(calls.get(key) ?? [], since));
+    return Math.max(...counts) + sameCalls(redacted, toolName, args).length;
+  }
+
+  #add(placed: PlacedCall): void {
+    const { call, order } = placed;
+    const asRun = keyOf(call.toolName, call.arguments);
+    const asSent = call.originalArguments ? keyOf(call.toolName, call.originalArguments) : asRun;
+    if (isWrite(placed) && call.outcome !== 'failed') {
+      const other = this.#writes.find(({ keys }) => keys[0] !== asRun);
+      this.#writes = [{ keys: [asRun, asSent], order }, ...(other ? [other] : [])];
+    }
+    if (call.arguments === undefined) return;
+    if (REDACTION_MARK.test(asRun)) this.#redacted.push(placed);
+    else {
+      this.#asRun.get(asRun)?.push(order) ?? this.#asRun.set(asRun, [order]);
+      this.#asSent.get(asSent)?.push(order) ?? this.#asSent.set(asSent, [order]);
+    }
+  }
+}
+
+/** Refuses a call once the same tool has been asked `max` times for the same arguments, in this turn and its sub-agents. */
 export function limitRepeats(
   max: number,
-): (args: unknown, diagnostics: RunDiagnostics, call: ToolContext) => Refusal | undefined {
+  options?: LimitRepeatsOptions & { readonly action?: 'refuse' },
+): RepeatCheck<Refusal>;
+/** The same, but it can ask or only note. */
+export function limitRepeats(max: number, options: LimitRepeatsOptions & ActionOption): RepeatCheck<Objection>;
+export function limitRepeats(max: number, options: LimitRepeatsOptions & ActionOption = {}): RepeatCheck<Objection> {
   requireCount('max', max, 1);
-  return (args, diagnostics, { toolName }) => {
-    const calls = callsByRun(diagnostics, { ...EVERYWHERE, history: false }).flat();
-    const asSent = calls.map((call) =>
-      call.originalArguments ? { ...call, arguments: call.originalArguments } : call,
-    );
-    const count = Math.max(sameCalls(calls, toolName, args).length, sameCalls(asSent, toolName, args).length);
+  checkKeys('limitRepeats', options, { sinceLastWrite: 1, action: 1 }, 'strict');
+  const object = objecting(options);
+  return (args, diagnostics, call) => {
+    const { toolName } = call;
+    const { sinceLastWrite = call instanceof CallContext && call.isRead(args) } = options;
+    const count = Trail.of(diagnostics).index(RepeatIndex).count(toolName, args, sinceLastWrite);
     if (count < max) return undefined;
-    return {
-      refuse: `${toolName} has had these arguments ${count} time(s) already. Use that result, or try something else.`,
-    };
+    return object({
+      problem: `${toolName} has had these arguments ${count} time(s) already.`,
+      advice: 'Use that result, or try something else.',
+    });
   };
 }

@@ -1,11 +1,19 @@
 import { CallContext } from '../tools/call/call-context.js';
-import { callsByRun } from '../tools/calls-to.js';
+import type { Objection } from '../tools/tool.js';
 import type { ToolReference } from '../tools/tool-reference.js';
 import { checkKeys } from '../values/check-options.js';
 import { toPlainText } from '../values/plain-json.js';
 import { shorten } from '../values/shorten.js';
-import { mentions } from './mentions.js';
-import { anyOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
+import { KnownValues } from './known-values.js';
+import {
+  type ActionOption,
+  anyOf,
+  type OneOrMore,
+  objecting,
+  type Requirement,
+  warnIfUndefined,
+} from './requirement.js';
+import { Trail } from './trail/trail.js';
 
 /** Where `requireKnownValue` looks. */
 export interface RequireKnownValueOptions {
@@ -21,9 +29,20 @@ export interface RequireKnownValueOptions {
  */
 export function requireKnownValue<Claim>(
   pick: (keyof NoInfer<Claim> & string) | ((claim: Claim) => unknown),
-  options: RequireKnownValueOptions = {},
-): Requirement<Claim> {
-  checkKeys('requireKnownValue', options, { from: 1, field: 1 }, 'strict');
+  options?: RequireKnownValueOptions & { readonly action?: 'refuse' },
+): Requirement<Claim>;
+/** The same, but it can ask or only note. */
+export function requireKnownValue<Claim>(
+  pick: (keyof NoInfer<Claim> & string) | ((claim: Claim) => unknown),
+  options: RequireKnownValueOptions & ActionOption,
+): Requirement<Claim, Objection>;
+export function requireKnownValue<Claim>(
+  pick: (keyof Claim & string) | ((claim: Claim) => unknown),
+  options: RequireKnownValueOptions & ActionOption = {},
+): Requirement<Claim, Objection> {
+  checkKeys('requireKnownValue', options, { from: 1, field: 1, action: 1 }, 'strict');
+  warnIfUndefined('requireKnownValue', options, 'from');
+  const object = objecting(options);
   return (claim, diagnostics, call) => {
     if (
       typeof pick === 'string' &&
@@ -33,18 +52,16 @@ export function requireKnownValue<Claim>(
     ) {
       throw new TypeError(`requireKnownValue('${pick}') guards ${call.toolName}, which has no such parameter.`);
     }
-    const all = callsByRun(diagnostics, EVERYWHERE).flat();
-    const from = options.from === undefined ? undefined : anyOf(options.from, all);
-    const results = all
-      .filter((call) => call.succeeded && (from?.matches(call) ?? true))
-      // A note before the result can quote the very value that was invented.
-      .map((call) => (call.notice || call.check?.verdict === 'corrected' ? toPlainText(call.result) : call.resultText));
+    const trail = Trail.of(diagnostics);
+    const known = trail.index(KnownValues);
+    const from = options.from === undefined ? undefined : anyOf(options.from, trail);
     const values = [typeof pick === 'function' ? pick(claim) : claim[pick]].flat().filter((value) => value != null);
-    const invented = values.find((value) => !results.some((result) => mentions(result, value, options.field)));
+    const invented = values.find((value) => !known.has(value, from?.matches ?? (() => true), options.field));
     if (invented === undefined) return undefined;
     const source = from ? `result of ${from.name}` : 'tool result';
-    return {
-      refuse: `${shorten(toPlainText(invented), 120)} is in no earlier ${source}. Look it up, and do not guess.`,
-    };
+    return object({
+      problem: `${shorten(toPlainText(invented), 120)} is in no earlier ${source}.`,
+      advice: 'Look it up, and do not guess.',
+    });
   };
 }

@@ -1,9 +1,19 @@
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import { type CallTo, callsByRun } from '../tools/calls-to.js';
-import { matcherOf, type ToolReference } from '../tools/tool-reference.js';
+import type { CallTo } from '../tools/calls-to.js';
+import type { Objection } from '../tools/tool.js';
+import type { ToolReference } from '../tools/tool-reference.js';
 import { checkKeys } from '../values/check-options.js';
 import { shorten } from '../values/shorten.js';
-import { anyOf, EVERYWHERE, type OneOrMore, type Requirement } from './requirement.js';
+import {
+  type ActionOption,
+  anyOf,
+  type OneOrMore,
+  objecting,
+  type Requirement,
+  warnIfUndefined,
+} from './requirement.js';
+import { CallIndex } from './trail/call-index.js';
+import { Trail } from './trail/trail.js';
 
 /** A promise is truthy whatever it resolves to, so an async predicate would pass everything. */
 function settled<T>(option: string, answer: T): T {
@@ -20,35 +30,58 @@ export interface RequireSuccessOptions<Claim, Call> {
   readonly where?: (call: Call & { readonly arguments: object }, claim: Claim) => boolean;
   /** Tools that make the proof stale: the call must have started after every call of these that ran had ended. */
   readonly after?: OneOrMore<ToolReference>;
-  /** False asks for proof from this run, and not from an earlier turn of the conversation. Default true. */
+  /** Any write makes the proof stale: that is, any call that ran and is not `readOnly`. */
+  readonly afterWrites?: boolean;
+  /** False asks for proof from this turn of the conversation, which a pause for approval does not end. Default true. */
   readonly history?: boolean;
 }
 
 /** Refuses unless the latest matching call of `tool` succeeded. */
 export function requireSuccess<Claim = string, Reference extends ToolReference = ToolReference>(
   tool: Reference,
-  options: RequireSuccessOptions<Claim, CallTo<Reference>> = {},
-): Requirement<Claim> {
-  checkKeys('requireSuccess', options, { when: 1, where: 1, after: 1, history: 1 }, 'strict');
-  const { when, where, after = [], history } = options;
+  options?: RequireSuccessOptions<Claim, CallTo<Reference>> & { readonly action?: 'refuse' },
+): Requirement<Claim>;
+/** The same, but it can ask or only note. */
+export function requireSuccess<Claim = string, Reference extends ToolReference = ToolReference>(
+  tool: Reference,
+  options: RequireSuccessOptions<Claim, CallTo<Reference>> & ActionOption,
+): Requirement<Claim, Objection>;
+export function requireSuccess<Claim>(
+  tool: ToolReference,
+  options: RequireSuccessOptions<Claim, never> & ActionOption = {},
+): Requirement<Claim, Objection> {
+  checkKeys(
+    'requireSuccess',
+    options,
+    { when: 1, where: 1, after: 1, afterWrites: 1, history: 1, action: 1 },
+    'strict',
+  );
+  warnIfUndefined('requireSuccess', options, 'after');
+  const { when, where, after = [], afterWrites, history } = options;
+  const object = objecting(options);
   return (claim, diagnostics) => {
     if (when && !settled('when', when(claim))) return undefined;
-    const runs = callsByRun(diagnostics, { ...EVERYWHERE, history });
-    const all = runs.flat();
-    const { name, matches: isOfTool } = matcherOf(tool, all);
-    const matches = (call: ToolCallDiagnostics): boolean =>
-      isOfTool(call) && (!where || (call.arguments !== undefined && settled('where', where(call as never, claim))));
-    const runIndex = runs.findLastIndex((calls) => calls.some(matches));
-    const proof = runs[runIndex]?.findLast(matches);
-    if (!proof) return { refuse: `No ${where ? 'matching ' : ''}call of ${name} is on record. Call it first.` };
-    if (!proof.succeeded) {
-      return { refuse: `The latest call of ${name} did not succeed. It said: ${shorten(proof.resultText, 300)}` };
+    const trail = Trail.of(diagnostics);
+    const calls = trail.index(CallIndex);
+    const [proving, staling] = [anyOf([tool], trail), anyOf(after, trail)];
+    const { name } = proving;
+    const fits = (call: ToolCallDiagnostics): boolean =>
+      !where || (call.arguments !== undefined && settled('where', where(call as never, claim)));
+    const proof = calls.latest(proving, history === false ? trail.turnStart : 0, fits);
+    if (!proof)
+      return object({
+        problem: `No ${where ? 'matching ' : ''}call of ${name} is on record.`,
+        advice: 'Call it first.',
+      });
+    if (!proof.call.succeeded) {
+      const said = shorten(proof.call.resultText, 300);
+      return object({ problem: `The latest call of ${name} did not succeed. It said: ${said}`, advice: '' });
     }
-    const staling = anyOf(after, all);
-    const later = runs
-      .slice(runIndex)
-      .flatMap((calls, index) => calls.filter((call) => index > 0 || call.endSequence > proof.sequence))
-      .find((call) => call !== proof && staling.matches(call) && call.outcome !== 'refused');
-    return later && { refuse: `${later.toolName} has run since the latest call of ${name}. Call ${name} again.` };
+    const later = calls.ranSince(proof, staling) ?? (afterWrites ? calls.writeSince(proof) : undefined);
+    if (!later) return undefined;
+    return object({
+      problem: `${later.call.toolName} has run since the latest call of ${name}.`,
+      advice: `Call ${name} again.`,
+    });
   };
 }

@@ -1,21 +1,68 @@
-import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import type { Refusal } from '../tools/tool.js';
-import { matcherOf, type ToolMatcher, type ToolReference } from '../tools/tool-reference.js';
-
-// Ready-made checks. Each looks at the whole conversation: earlier runs, the runs above, and all their sub-agents.
-export const EVERYWHERE = { subRuns: true, parentRuns: true } as const;
+// What the ready-made checks share. Each looks at the whole conversation: earlier runs, the runs above, and all their
+// sub-agents.
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import type { Objection, Refusal } from '../tools/tool.js';
+import { matcherOf, type ToolMatcher, type ToolReference, warnOfToolName } from '../tools/tool-reference.js';
+import { CallIndex } from './trail/call-index.js';
+import type { Trail } from './trail/trail.js';
 
 export type OneOrMore<T> = T | readonly T[];
 
-/** A check that only ever refuses, and so serves for a tool and for `checkAnswer` alike. */
-export type Requirement<Claim> = (claim: Claim, diagnostics: RunDiagnostics, call?: object) => Refusal | undefined;
+/** A check that corrects nothing, and so serves for a tool and for `checkAnswer` alike. */
+export type Requirement<Claim, Verdict = Refusal> = (
+  claim: Claim,
+  diagnostics: RunDiagnostics,
+  call?: object,
+) => Verdict | undefined;
 
-/** Finds the calls of any of several tools. */
-export function anyOf(
-  references: OneOrMore<ToolReference>,
-  calls: readonly ToolCallDiagnostics[],
-): Pick<ToolMatcher, 'name' | 'matches'> {
-  const tools = [references].flat().map((reference) => matcherOf(reference, calls));
+/** What every ready-made check takes. */
+export interface ActionOption {
+  /**
+   * What it does with what it finds: `refuse`, `ask` for someone's approval, or only put a `note` on record, so that
+   * you can watch a check before you enforce it. Default `refuse`.
+   */
+  readonly action?: 'refuse' | 'ask' | 'note' | undefined;
+}
+
+/** What a check has found, and what the model should do about it. */
+export interface Finding {
+  readonly problem: string;
+  readonly advice: string;
+}
+
+/**
+ * Makes a check's verdicts. Only a refusal is read by the model, so only it has the advice.
+ * @throws TypeError for an action that there is not.
+ */
+export function objecting({ action = 'refuse' }: ActionOption): (finding: Finding) => Objection {
+  if (action === 'refuse') return ({ problem, advice }) => ({ refuse: `${problem} ${advice}`.trimEnd() });
+  if (action === 'ask') return ({ problem }) => ({ ask: problem });
+  if (action === 'note') return ({ problem }) => ({ note: problem });
+  throw new TypeError(`action is 'refuse', 'ask' or 'note', and not ${JSON.stringify(action)}.`);
+}
+
+/** Warns of an option that is there and undefined, as `tools.editFile` is where the key is `edit_file`. */
+export function warnIfUndefined(check: string, options: object, key: string): void {
+  if (!Object.hasOwn(options, key) || Reflect.get(options, key) !== undefined) return;
+  const advice = 'Check the key that you read the tool by, or leave the option out.';
+  process.emitWarning(`${check}: "${key}" is undefined, so it has no effect. ${advice}`, 'OnrecordToolNameWarning');
+}
+
+/** Finds the calls of any of several tools. It warns of one that is neither on record nor among the run's tools. */
+export function anyOf(references: OneOrMore<ToolReference>, trail: Trail): Pick<ToolMatcher, 'name' | 'matches'> {
+  const { samples } = trail.index(CallIndex);
+  const tools = [references].flat().map((reference) => {
+    const tool = matcherOf(reference, samples);
+    if (samples.some((call) => call.refusal !== 'unknown_tool' && tool.matches(call))) return tool;
+    const offered = trail.tools;
+    if (offered && !offered.some(([toolName, { declaredName }]) => tool.matches({ toolName, declaredName })))
+      warnOfToolName(
+        tool.name,
+        "none of this run's tools has that name",
+        offered.map(([name]) => name),
+      );
+    return tool;
+  });
   return {
     name: tools.map(({ name }) => name).join(' or '),
     matches: (call) => tools.some((tool) => tool.matches(call)),

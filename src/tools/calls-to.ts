@@ -34,18 +34,26 @@ export interface CallsToOptions {
   readonly history?: boolean | undefined;
 }
 
-/** The calls of each run in reach, with the earliest run first and the present one last, each by sequence. */
-export function callsByRun(diagnostics: RunDiagnostics, options: CallsToOptions): ToolCallDiagnostics[][] {
-  const line = [diagnostics];
-  while (options.parentRuns && line[0]?.parent) line.unshift(line[0].parent);
-  const earlier = options.history === false ? [] : line.flatMap((run) => run.history ?? []);
+/** The runs from the top one down to this. */
+export function lineOf(run: RunDiagnostics): RunDiagnostics[] {
+  return run.parent ? [...lineOf(run.parent), run] : [run];
+}
+
+/** The history of each run of a line, every run once. With `subRuns`, a run that is inside another is left to that one. */
+export function earlierRunsAbove(line: readonly RunDiagnostics[], subRuns: boolean | undefined): RunDiagnostics[] {
+  const earlier = line.flatMap((run) => run.history ?? []);
   // A run that was saved twice, as it went on and at its end, counts once.
   const byId = new Map(earlier.map((run) => [run.runId, run]));
   // So does a resumed sub-agent's earlier run, which is also inside the history of the run above.
-  if (options.subRuns)
-    for (const run of earlier) for (const below of run.subRuns.flatMap(runsIn)) byId.delete(below.runId);
-  const histories = [...byId.values()];
-  return [...histories.map((run) => [run]), line].map((runs) => {
+  if (subRuns) for (const run of earlier) for (const below of run.subRuns.flatMap(runsIn)) byId.delete(below.runId);
+  return [...byId.values()];
+}
+
+/** The calls in reach, with the earliest run's first and the present one's last, each by sequence. */
+function callsInReach(diagnostics: RunDiagnostics, options: CallsToOptions): ToolCallDiagnostics[] {
+  const line = options.parentRuns ? lineOf(diagnostics) : [diagnostics];
+  const earlier = options.history === false ? [] : earlierRunsAbove(line, options.subRuns);
+  return [...earlier.map((run) => [run]), line].flatMap((runs) => {
     const calls = options.subRuns ? allCallsOf(runs[0] as RunDiagnostics) : runs.flatMap((run) => run.toolCalls);
     return calls.sort((a, b) => a.sequence - b.sequence);
   });
@@ -58,6 +66,6 @@ export function callsTo<Reference extends ToolReference>(
   options: CallsToOptions = {},
 ): CallTo<Reference>[] {
   checkKeys('callsTo', options, { subRuns: 1, parentRuns: 1, history: 1 });
-  const calls = diagnostics ? callsByRun(diagnostics, options).flat() : [];
+  const calls = diagnostics ? callsInReach(diagnostics, options) : [];
   return calls.filter(matcherOf(tool, calls).matches) as CallTo<Reference>[];
 }

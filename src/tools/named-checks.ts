@@ -52,7 +52,8 @@ export function checksFor(name: string, checks: ChecksByName): Check<Arguments>[
 
 /** A tool under this name, with the checks for that name after its own. */
 export function withChecks(spec: ToolSpec, name: string, checks: ChecksByName): ToolSpec {
-  return { ...spec, name, checks: [...spec.checks, ...checksFor(name, checks)] };
+  const sharedChecks = checksFor(EVERY_TOOL, checks).length;
+  return { ...spec, name, checks: [...spec.checks, ...checksFor(name, checks)], sharedChecks };
 }
 
 /** Whether a tool has a check that must find the earlier calls of its turn on record. */

@@ -19,6 +19,8 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly makeDecoder?: ((options: DecoderOptions) => Decoder<Arguments>) | undefined;
   readonly outputSchema: JsonSchema | undefined;
   readonly checks: readonly Check<Arguments>[];
+  /** How many of the last checks are for every tool. */
+  readonly sharedChecks?: number | undefined;
   readonly execute: (args: Arguments, call: ToolContext) => unknown;
   /** The user's function, by which `callsTo` finds the tool. */
   readonly source: SourceFunction;
@@ -39,7 +41,12 @@ export function declaredNameOf({ name, lineage }: Pick<ToolSpec, 'name' | 'linea
 
 /** A tool, as checks know it apart from its calls. */
 export function offeredAs(spec: ToolSpec): OfferedTool {
-  return { declaredName: declaredNameOf(spec), readOnly: spec.readOnly, below: spec.agentTools };
+  return {
+    declaredName: declaredNameOf(spec),
+    readOnly: spec.readOnly,
+    schema: spec.decoder.schema,
+    below: spec.agentTools,
+  };
 }
 
 /** Whether a call changes nothing. Only a plain yes counts, since a write that passed for a read could be repeated. */

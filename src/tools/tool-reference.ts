@@ -28,22 +28,21 @@ export function registerHostName(name: string): void {
   known.add(name);
 }
 
-// A misspelled name finds no calls, which can switch a check off. It is only a warning, since a loop of the user's own
-// can have tools that we have never seen.
-function warnIfUnknown(name: string, calls: readonly ToolCallDiagnostics[]): void {
-  if (
-    known.has(name) ||
-    reported.has(name) ||
-    calls.some((call) => call.toolName === name && call.refusal !== 'unknown_tool')
-  )
-    return;
+/**
+ * Warns, once for each name, that it finds no calls, which can switch a check off. It is only a warning, since a loop of
+ * the user's own can have tools that we have never seen.
+ */
+export function warnOfToolName(name: string, problem: string, names: Iterable<string>): void {
+  if (reported.has(name)) return;
   reported.add(name);
-  const close = nearest(name, known);
+  const close = nearest(name, names);
   const advice = close ? `Did you mean "${close}"?` : 'Pass the tool itself, and the compiler will check it.';
-  process.emitWarning(
-    `Calls of "${name}" are looked for, and no tool has that name. ${advice}`,
-    'OnrecordToolNameWarning',
-  );
+  process.emitWarning(`Calls of "${name}" are looked for, and ${problem}. ${advice}`, 'OnrecordToolNameWarning');
+}
+
+function warnIfUnknown(name: string, calls: readonly ToolCallDiagnostics[]): void {
+  if (!known.has(name) && !calls.some((call) => call.toolName === name && call.refusal !== 'unknown_tool'))
+    warnOfToolName(name, 'no tool has that name', known);
 }
 
 /** A tool, as its calls are found on record. */

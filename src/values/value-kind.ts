@@ -57,6 +57,12 @@ export function kindOf(value: object): ObjectKind {
   return KIND_BY_TAG[tag] ?? 'instance';
 }
 
+/** Whether a value is a number, a bigint or a decimal. */
+export function isNumeric(value: unknown): boolean {
+  if (typeof value === 'object') return value !== null && kindOf(value) === 'decimal';
+  return typeof value === 'number' || typeof value === 'bigint';
+}
+
 /** The bytes of a buffer or a view of one, as base64. */
 export function base64Of(bytes: ArrayBuffer | ArrayBufferView): string {
   const buffer = ArrayBuffer.isView(bytes)

@@ -1,6 +1,7 @@
 import { createAgent } from 'langchain';
 import * as core from 'onrecord';
 import * as aiSdk from 'onrecord/ai-sdk';
+import { audit } from 'onrecord/audit';
 import * as langChain from 'onrecord/langchain';
 import * as mcp from 'onrecord/mcp';
 import * as openAiAgents from 'onrecord/openai-agents';
@@ -80,6 +81,14 @@ export function optionCalls(file) {
     'Tool.invoke(options)': (options) => find.invoke({}, options),
     'parseJson(limits)': (limits) => core.parseJson('1', limits),
     'requireKnownValue(options)': (options) => core.requireKnownValue((args) => args.id, options),
+    'requireSource(options)': (options) => core.requireSource(options),
+    'requireSource(options).from': (from) => core.requireSource({ from: { tool: find, ...from } }),
+    'requireEvidence(options)': (options) => core.requireEvidence(options),
+    'limitRepeats(options)': (options) => core.limitRepeats(1, options),
+    'audit/audit(options)': (options) => audit([], options),
+    'audit/audit(options).sources': (sources) => audit([], { sources }),
+    'audit/audit(options).sources.from': (from) => audit([], { sources: { from: { tool: find, ...from } } }),
+    'audit/audit(options).evidence': (evidence) => audit([], { evidence }),
     'requireSuccess(options)': (options) => core.requireSuccess(find, options),
     'callsTo(options)': (options) => core.callsTo(madeUpRecord([]), find, options),
     'fail(options)': (options) => core.fail('No.', options),

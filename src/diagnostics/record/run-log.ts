@@ -21,13 +21,15 @@ export interface RunTree {
   /** The completions and calls of all the tree's logs, as they were logged, so that an index can read on from where it was. */
   entries: LoggedEntry[];
   /** Where checks keep their indexes. Copies of a tree share it. */
-  readonly indexes: { byRun?: Map<RunHead, unknown> };
+  readonly indexes: { byRun?: Map<string, unknown> };
 }
 
 /** A tool, as checks know it apart from its calls. */
 export interface OfferedTool {
   readonly declaredName: string | null;
   readonly readOnly: boolean | ((args: Arguments) => boolean) | undefined;
+  /** The JSON Schema of its parameters. */
+  readonly schema?: object | undefined;
   /** For a sub-agent: its tools. */
   readonly below?: ReadonlyMap<string, OfferedTool> | undefined;
 }

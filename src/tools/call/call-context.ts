@@ -1,6 +1,6 @@
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
-import type { ArgumentSource } from '../../diagnostics/record/types.js';
-import type { ToolSpec } from '../spec.js';
+import type { ArgumentSource, Arguments } from '../../diagnostics/record/types.js';
+import { isRead, type ToolSpec } from '../spec.js';
 import type { ToolContext } from '../tool.js';
 import type { Cancellation } from './cancellation.js';
 
@@ -10,6 +10,8 @@ export class CallContext implements ToolContext {
   readonly idempotencyKey: string;
   readonly toolName: string;
   readonly toolCallId: string;
+  /** The check that is running is one for every tool, so what it looks for need not be in this one. */
+  #shared = false;
   readonly #spec: ToolSpec;
   #sources: Map<string, ArgumentSource> | undefined;
   readonly #cancellation: Cancellation;
@@ -42,6 +44,21 @@ export class CallContext implements ToolContext {
   noteSource(source: ArgumentSource): void {
     this.#sources ??= new Map();
     this.#sources.set(source.argument, Object.freeze(source));
+  }
+
+  /** Says which of the tool's checks is about to run. */
+  turnTo(index: number): void {
+    const { checks, sharedChecks = 0 } = this.#spec;
+    this.#shared = index >= checks.length - sharedChecks;
+  }
+
+  get checkIsShared(): boolean {
+    return this.#shared;
+  }
+
+  /** Whether the call changes nothing, with these arguments. */
+  isRead(args: unknown): boolean {
+    return isRead(this.#spec, args as Arguments);
   }
 
   /** The JSON Schema of the tool's parameters. */

@@ -80,7 +80,8 @@ async function runChecks(
   cancellation: Cancellation,
   remarks: Remarks,
 ): Promise<Refusal | undefined> {
-  for (const check of active.spec.checks) {
+  for (const [index, check] of active.spec.checks.entries()) {
+    context.turnTo(index);
     const args = call.arguments as Arguments;
     const verdict = readVerdict(await cancellation.race(check(active.exposed(args), call.run.diagnostics, context)));
     if (!verdict) continue;

@@ -1,0 +1,106 @@
+import type { RunDiagnostics } from '../../diagnostics/record/types.js';
+import type { Objection } from '../../tools/tool.js';
+import type { ToolReference } from '../../tools/tool-reference.js';
+import { checkKeys } from '../../values/check-options.js';
+import { toPlainText } from '../../values/plain-json.js';
+import { shorten } from '../../values/shorten.js';
+import { NEVER_FAILS_A_RUN, READS_ALL_TEXT } from '../answer-checks.js';
+import { type ActionOption, anyOf, type Finding, type OneOrMore, objecting } from '../requirement.js';
+import { Trail } from '../trail/trail.js';
+import { readEnglish } from './english.js';
+import { type Claim, Scales, type Unsupported } from './weigh-claims.js';
+
+/** A statement that something was done: its words, and if the reader can tell, the tools that would do it. */
+export type StatedClaim = string | { readonly quote: string; readonly tool?: OneOrMore<ToolReference> | undefined };
+
+/**
+ * Finds the statements in a model's text that something was done. It leaves out offers, questions, plans and reports of
+ * failure. `tools` has the names of the tools that can write, as far as they are known.
+ */
+export type ClaimReader = (
+  text: string,
+  run: { readonly tools: readonly string[] },
+) => readonly StatedClaim[] | PromiseLike<readonly StatedClaim[]>;
+
+/** How `requireEvidence` reads, and how far it goes. */
+export interface RequireEvidenceOptions extends ActionOption {
+  /** In place of the reader for English. */
+  readonly readClaims?: ClaimReader | undefined;
+  /** Fails the run when the model has no try left. By default its last answer stands then, with a note on record. */
+  readonly failRun?: boolean | undefined;
+}
+
+const MAX_LISTED = 3;
+
+function claimFrom(stated: StatedClaim, trail: Trail): Claim {
+  const { quote, tool } = typeof stated === 'string' ? { quote: stated, tool: undefined } : (stated ?? {});
+  if (typeof quote !== 'string') throw new TypeError('readClaims must give a list of strings, or of { quote, tool }.');
+  const tools = tool === undefined ? undefined : anyOf(tool, trail);
+  return { quote, form: 'own', isOfTool: tools && (({ call }) => tools.matches(call.placed?.call ?? call)) };
+}
+
+function weighAll(claims: readonly Claim[], admitsFailure: boolean, diagnostics: RunDiagnostics): Unsupported[] {
+  if (claims.length === 0) return [];
+  const scales = new Scales(Trail.of(diagnostics), admitsFailure);
+  const byQuote = new Map<string, Unsupported>();
+  for (const claim of claims) {
+    const unsupported = byQuote.has(claim.quote) ? undefined : scales.weigh(claim);
+    if (unsupported) byQuote.set(claim.quote, unsupported);
+  }
+  return [...byQuote.values()];
+}
+
+/** The claims in an English text that the record does not bear out. */
+export function unsupportedIn(text: string, diagnostics: RunDiagnostics): Unsupported[] {
+  const { claims, admitsFailure } = readEnglish(text);
+  return weighAll(claims, admitsFailure, diagnostics);
+}
+
+/** The same, by the user's own reader. */
+export async function unsupportedBy(
+  read: ClaimReader,
+  text: string,
+  diagnostics: RunDiagnostics,
+): Promise<Unsupported[]> {
+  const tools = (Trail.of(diagnostics).tools ?? []).flatMap(([name, tool]) =>
+    tool.readOnly === true || tool.below ? [] : name,
+  );
+  const stated = await read(text, { tools });
+  if (!Array.isArray(stated))
+    throw new TypeError('readClaims must give a list, which is empty where there is no claim.');
+  const trail = Trail.of(diagnostics);
+  return weighAll(
+    stated.map((claim) => claimFrom(claim, trail)),
+    false,
+    diagnostics,
+  );
+}
+
+/** What is wrong, in words. */
+export function findingFor(unsupported: readonly Unsupported[]): Finding {
+  const lines = unsupported
+    .slice(0, MAX_LISTED)
+    .map(({ quote, because }) => `It says ${JSON.stringify(shorten(quote, 200))}, but ${because}`);
+  return { problem: lines.join('\n'), advice: 'Do it now with a tool, or say plainly what has and has not been done.' };
+}
+
+/**
+ * An answer check: text that says that something was done needs a successful write behind it, and must not present a
+ * failed write as done. It judges the text beside tool calls too. It reads English, unless it is given a reader.
+ */
+export function requireEvidence(
+  options: RequireEvidenceOptions = {},
+): (answer: unknown, diagnostics: RunDiagnostics) => Objection | undefined | Promise<Objection | undefined> {
+  checkKeys('requireEvidence', options, { readClaims: 1, failRun: 1, action: 1 }, 'strict');
+  const { readClaims, failRun } = options;
+  if (readClaims !== undefined && typeof readClaims !== 'function')
+    throw new TypeError('readClaims is a function: (text) => claims.');
+  const object = objecting(options);
+  const verdictOn = (unsupported: readonly Unsupported[]): Objection | undefined =>
+    unsupported.length > 0 ? object(findingFor(unsupported)) : undefined;
+  const check: ReturnType<typeof requireEvidence> = (answer, diagnostics) =>
+    readClaims
+      ? unsupportedBy(readClaims, toPlainText(answer), diagnostics).then(verdictOn)
+      : verdictOn(unsupportedIn(toPlainText(answer), diagnostics));
+  return Object.assign(check, { [READS_ALL_TEXT]: true }, !failRun && { [NEVER_FAILS_A_RUN]: true });
+}

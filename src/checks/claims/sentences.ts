@@ -1,0 +1,64 @@
+import { leavesIn } from '../trail/leaves.js';
+
+/** A sentence as it was written, and as it is read. */
+export interface Sentence {
+  readonly quote: string;
+  /** In lower case, without Markdown, and with what it quotes left out. */
+  readonly plain: string;
+  /** It is an item of a list, or a row of a table. */
+  readonly listed: boolean;
+  /** The sentence that introduces its list, or the empty text. */
+  readonly lead: string;
+}
+
+const FENCE = /```[^\n]*\n([\s\S]*?)(?:```|$)/g;
+const QUOTED =
+  /"[^"\n]{1,400}"|“[^”\n]{1,400}”|(?<![\p{L}\d])['‘](?:[^'’\n]|['’](?=\p{L})){1,400}['’](?![\p{L}\d])|`[^`\n]{1,400}`/gu;
+const LIST_MARK = /^\s*(?:[-*•–|]|\d+[.)])\s/;
+const SENTENCE_END = /(?<=[.!?…])(?<!\b(?:mr|mrs|ms|dr|no|vs|inc|ltd|corp|e\.g|i\.e|[ap]\.m)\.)[*_)]*\s+/gi;
+
+/** The prose in a text. Of JSON that is its strings, and of a code block nothing else. */
+function proseOf(text: string): string[] {
+  const leaves = leavesIn(text.trim());
+  if (leaves[0]?.type !== 'text')
+    return leaves.flatMap((leaf) => (leaf.type === 'string' && /\s|!|\.$/.test(leaf.text) ? leaf.text : []));
+  const fenced = [...text.matchAll(FENCE)]
+    .map(([, code = '']) => code)
+    .filter((code) => code.trim() === text.replace(/^\s*```.*|```\s*$/g, '').trim());
+  return [
+    text.replace(FENCE, '\n'),
+    ...fenced.flatMap((code) => (leavesIn(code)[0]?.type === 'text' ? [] : proseOf(code))),
+  ];
+}
+
+function plainOf(masked: string): string {
+  return masked
+    .toLowerCase()
+    .replace(/[’‘]/g, "'")
+    .replace(/\0+/g, 'it')
+    .replace(/[*#|]|(?<!\w)_+|_+(?!\w)|\p{Extended_Pictographic}|\ufe0f|✓/gu, ' ')
+    .replace(/^\s*(?:[-•–]|\d+[.)])\s/, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+/** The sentences of a model's text. A line is at least one. What it quotes from others is not its own claim. */
+export function sentencesOf(text: string): Sentence[] {
+  const sentences: Sentence[] = [];
+  let lead = '';
+  for (const line of proseOf(text).flatMap((prose) => prose.split(/\r?\n/))) {
+    if (/^\s*(?:>|$)/.test(line)) continue;
+    const listed = LIST_MARK.test(line);
+    const masked = line.replace(QUOTED, (quoted) => '\0'.repeat(quoted.length));
+    const ends = [...masked.matchAll(SENTENCE_END)].map(({ 0: gap, index }) => index + gap.length);
+    let start = 0;
+    for (const end of [...ends, line.length]) {
+      const plain = plainOf(masked.slice(start, end));
+      if (/\p{L}/u.test(plain))
+        sentences.push({ quote: line.slice(start, end).trim(), plain, listed, lead: listed ? lead : '' });
+      start = end;
+    }
+    if (!listed) lead = sentences.at(-1)?.plain ?? '';
+  }
+  return sentences;
+}

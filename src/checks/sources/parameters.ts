@@ -1,0 +1,72 @@
+// What a tool's schema says about the parameters that `requireSource` is given.
+import type { CallContext } from '../../tools/call/call-context.js';
+import { nearest } from '../../values/nearest.js';
+import { leavesIn, type Path, stepsOf } from '../trail/leaves.js';
+import type { Trail } from '../trail/trail.js';
+
+interface SchemaFacts {
+  /** The names of its properties, at any depth. */
+  readonly names: ReadonlySet<string>;
+  /** It may have others too. */
+  readonly open: boolean;
+  /** Those of its `enum`, `const` and `default`. Its examples are left out, since models pass them off as real. */
+  readonly values: ReadonlySet<string>;
+}
+
+const facts = new WeakMap<object, SchemaFacts>();
+const reported = new WeakSet<readonly string[]>();
+
+function factsOf(schema: object): SchemaFacts {
+  const known = facts.get(schema);
+  if (known) return known;
+  const [names, values] = [new Set<string>(), new Set<string>()];
+  let open = !Object.hasOwn(schema, 'properties');
+  for (const { text, path, type } of leavesIn(JSON.stringify(schema))) {
+    if (type === 'key' && path?.step === 'properties') names.add(text);
+    else if (type !== 'key' && ['enum', 'const', 'default'].includes(path?.field ?? '')) values.add(text);
+    else if (path?.step === 'additionalProperties' && !path.outer && text !== 'false') open = true;
+  }
+  facts.set(schema, { names, open, values });
+  return factsOf(schema);
+}
+
+/** Whether the tool's own schema offers a value. */
+export function isDeclaredValue(value: string, schema: object): boolean {
+  return factsOf(schema).values.has(value);
+}
+
+/** Whether a value is in one of these parameters. Each is a name, or names joined by dots. */
+export function isUnder(path: Path | undefined, parameters: readonly string[]): boolean {
+  if (parameters.length === 0) return false;
+  const names = `.${stepsOf(path)
+    .filter((step) => typeof step === 'string')
+    .join('.')}.`;
+  return parameters.some((parameter) => names.includes(`.${parameter}.`));
+}
+
+function has(schema: object | undefined, parameter: string): boolean {
+  if (!schema) return true;
+  const { names, open } = factsOf(schema);
+  return open || names.has(parameter) || parameter.split('.').every((name) => names.has(name));
+}
+
+/**
+ * A misspelled parameter would switch the check off. A check for every tool only warns, since a tool with that parameter
+ * may be added later.
+ * @throws TypeError if the check is this tool's own, and the tool lacks one of the parameters.
+ */
+export function requireParameters(parameters: readonly string[], call: CallContext, trail: Trail): void {
+  const missing = parameters.filter((parameter) => !has(call.schema, parameter));
+  const [first] = missing;
+  if (first === undefined) return;
+  if (!call.checkIsShared) {
+    const close = nearest(first, factsOf(call.schema).names);
+    const advice = close ? ` Did you mean "${close}"?` : '';
+    throw new TypeError(`requireSource guards "${first}" of ${call.toolName}, which has no such parameter.${advice}`);
+  }
+  const tools = reported.has(parameters) ? undefined : trail.tools;
+  const stray = tools && missing.find((parameter) => !tools.some(([, { schema }]) => has(schema, parameter)));
+  if (stray === undefined) return;
+  reported.add(parameters);
+  process.emitWarning(`requireSource guards "${stray}", and no tool has that parameter.`, 'OnrecordOptionWarning');
+}

@@ -1,0 +1,119 @@
+import type { RunDiagnostics } from '../../diagnostics/record/types.js';
+import { CallContext } from '../../tools/call/call-context.js';
+import { IGNORES_THE_TURN } from '../../tools/named-checks.js';
+import type { Objection, ToolContext } from '../../tools/tool.js';
+import { checkKeys } from '../../values/check-options.js';
+import { toPlainText } from '../../values/plain-json.js';
+import { shorten } from '../../values/shorten.js';
+import { type ActionOption, type Finding, type OneOrMore, objecting } from '../requirement.js';
+import { leavesIn, printPath } from '../trail/leaves.js';
+import { Trail } from '../trail/trail.js';
+import { type AllowedSource, AllowedSources } from './allowed-sources.js';
+import { identifiersIn } from './identifiers.js';
+import { isDeclaredValue, isUnder, requireParameters } from './parameters.js';
+import { findSource, wasCoined } from './source-index.js';
+
+/** Which arguments `requireSource` looks at, and which sources it accepts. */
+export interface RequireSourceOptions extends ActionOption {
+  /**
+   * The parameters whose every value needs a source: each a name at any depth, or a path such as `payee.iban`.
+   * By default it finds the identifiers itself.
+   */
+  readonly parameters?: OneOrMore<string>;
+  /** Parameters to leave alone, such as an id that the model is meant to make up. */
+  readonly except?: OneOrMore<string>;
+  /** The only sources that count. By default, all. */
+  readonly from?: OneOrMore<AllowedSource>;
+}
+
+/** A value in a call's arguments that has no source. */
+export interface Unsourced {
+  readonly argument: string;
+  readonly value: string;
+}
+
+type Call = ToolContext | undefined;
+
+const MAX_LISTED = 5;
+
+/** Finds the values that lack a source, and notes on the call where the others came from. */
+export class SourceRule {
+  readonly #parameters: readonly string[] | undefined;
+  readonly #except: readonly string[];
+  readonly #allowed: AllowedSources | undefined;
+
+  /** @throws TypeError for an option that would leave the check without effect. */
+  constructor(options: RequireSourceOptions) {
+    const names = (key: 'parameters' | 'except'): string[] | undefined => {
+      if (!Object.hasOwn(options, key)) return undefined;
+      const listed: unknown[] = [options[key]].flat();
+      if (listed.every((name) => typeof name === 'string') && (listed.length > 0 || key === 'except')) return listed;
+      throw new TypeError(`requireSource: ${key} is a parameter's name, or a list of them.`);
+    };
+    this.#parameters = names('parameters');
+    this.#except = names('except') ?? [];
+    this.#allowed = Object.hasOwn(options, 'from') ? new AllowedSources([options.from].flat()) : undefined;
+  }
+
+  unsourcedIn(args: unknown, diagnostics: RunDiagnostics, call: Call): Unsourced[] {
+    const live = call instanceof CallContext ? call : undefined;
+    const trail = Trail.of(diagnostics);
+    const accepts = this.#allowed?.on(trail);
+    const parameters = this.#parameters;
+    if (live && parameters) requireParameters(parameters, live, trail);
+    const unsourced: Unsourced[] = [];
+    for (const leaf of leavesIn(toPlainText(args))) {
+      const { path, text, type } = leaf;
+      if (isUnder(path, this.#except) || (parameters && !isUnder(path, parameters))) continue;
+      const isValue = type !== 'key' && text.trim() !== '' && !(type === 'literal' && /^[tfn]/.test(text));
+      for (const value of parameters ? (isValue ? [text] : []) : identifiersIn(leaf, call?.toolName ?? '')) {
+        const argument = printPath(path);
+        const source = findSource(value, trail, accepts);
+        if (source) live?.noteSource({ argument, ...source });
+        else if (accepts || !(wasCoined(value, trail) || (live && isDeclaredValue(value, live.schema))))
+          unsourced.push({ argument, value });
+      }
+    }
+    return unsourced;
+  }
+
+  /** What is wrong, in words. */
+  findingFor(unsourced: readonly Unsourced[], diagnostics: RunDiagnostics): Finding {
+    const named = unsourced
+      .slice(0, MAX_LISTED)
+      .map(({ argument, value }) => `${JSON.stringify(shorten(value, 120))} (${argument})`);
+    const more = unsourced.length > MAX_LISTED ? ` and ${unsourced.length - MAX_LISTED} more` : '';
+    const values = `${named.join(', ')}${more}`;
+    const allowed = this.#allowed?.describe(Trail.of(diagnostics));
+    return allowed
+      ? {
+          problem: `${values} did not come from ${allowed}.`,
+          advice: 'Use a value from there, or tell the user that you can not go on without one.',
+        }
+      : {
+          problem: `${values} came from neither the user, the instructions nor a tool's result.`,
+          advice: 'Do not guess. Copy the exact value, look it up with a tool, or ask the user for it.',
+        };
+  }
+}
+
+/**
+ * A check that each identifier in a call's arguments has a source (see `sourceOf`), so that the model can't invent an
+ * id, an address, an account number or a URL. Prose, sums, dates and new names are left alone. The sources that it
+ * finds go on record, as the call's `check.sources`.
+ */
+export function requireSource(
+  options: RequireSourceOptions = {},
+): (args: unknown, diagnostics: RunDiagnostics, call?: Call) => Objection | undefined {
+  if (typeof options !== 'object' || Array.isArray(options))
+    throw new TypeError("requireSource takes options, such as { parameters: 'orderId' }.");
+  checkKeys('requireSource', options, { parameters: 1, except: 1, from: 1, action: 1 }, 'strict');
+  const rule = new SourceRule(options);
+  const object = objecting(options);
+  const check = (args: unknown, diagnostics: RunDiagnostics, call?: Call): Objection | undefined => {
+    const unsourced = rule.unsourcedIn(args, diagnostics, call);
+    return unsourced.length > 0 ? object(rule.findingFor(unsourced, diagnostics)) : undefined;
+  };
+  // The model has not seen the results of this turn's other calls, so it can't have taken a value from them.
+  return options.action === 'ask' ? check : Object.assign(check, { [IGNORES_THE_TURN]: true });
+}
