@@ -1,18 +1,19 @@
 // Reads claims out of English, by the grammar of saying that a thing is done. Offers, questions, plans, conditions and
 // reports of failure use the same verbs, and are told apart by what stands before the verb in its clause.
 import { type Sentence, sentencesOf } from './sentences.js';
-import { isKnownAction, mayBeAction, PAST, stemOf } from './verbs.js';
+import { isKnownAction, isLight, mayBeAction, PAST, stemOf } from './verbs.js';
 
 /** A statement that something was done. */
 export interface ReadClaim {
   readonly quote: string;
-  /** The stem of its verb. Undefined for a bare "Done." */
+  /** The stem of its verb. Undefined where it does not say what was done. */
   readonly verb?: string | undefined;
   /**
    * `own`: the model says that it did it. `passive`: it is said to have been done, perhaps by someone else, so a read can
-   * show it. `hint`: it only counts against a write that failed. `checked`: tests or a build are said to pass.
+   * show it. `bare`: a mere "Done." `hint`: it only counts against a write that failed. `checked`: tests or a build are
+   * said to pass.
    */
-  readonly form: 'own' | 'passive' | 'hint' | 'checked';
+  readonly form: 'own' | 'passive' | 'bare' | 'hint' | 'checked';
   /** For `checked`: what is said to pass. */
   readonly subject?: string | undefined;
 }
@@ -62,7 +63,7 @@ const FORMS: readonly Form[] = [
     pattern: pattern(`${OPENING}${VERB}(?=[.!]?$| (?:the|an?|your|it|them|all|both|\\d|\\$|[a-z]+ \\S*\\d))`),
   },
   {
-    form: 'own',
+    form: 'bare',
     pattern: pattern(
       `^(?:(?:ok|okay|great|perfect|yes)[,!]? )?(?:(?:all|it's|that's|it is|that is) )?done(?:[.!,:]| [-–—]|$)`,
     ),
@@ -89,78 +90,107 @@ const FORMS: readonly Form[] = [
 /** A new clause starts here, and a negation before it does not reach it. */
 const CLAUSE_START =
   /[;:—]| [-–] |,? \b(?:but|however|so|therefore|though|although|instead)\b|, and\b|,(?= (?:i|we)\b)| and(?= (?:i|we|the|your|it|an?)\b)/g;
-const NEGATION = /\b(?:not|no|never|none|nothing|neither|nor|cannot|unable|without)\b|n't\b/;
-/** What follows one of these is supposed, wanted, asked about or reported, and not stated. */
-const NOT_STATED =
-  /\b(?:if|once|when|whenever|after|until|unless|whether|before|as soon as|in case|provided|assuming|suppose|ensure|make sure|to (?:confirm|verify|check|see)|(?:please|you) (?:confirm|verify|check)|(?:will|would|should|could|may|might|must|can)(?! (?:confirm|see|tell|report|assure))|'ll|'d|wants?|needs?|like|hope|sorry|understand|apolog\w+|you (?:said|say|mentioned|told|stated|believe|think|claim)|according to|says?|said|states?|claimed|why|how|what|only)\b/;
-const DEPENDENT = /\b(?:that|which|who|where|since|because|as|given)(?: (?:i|we|you))? $/;
-const GIVES_A_REASON = /\b(?:since|because|as|given that|due to)\b(?! requested| per| you)/;
 /** A comma ends a condition: "Once you confirmed, I booked it." */
 const OPENING_CONDITION = /^(?:after|once|when|before|since|because|as|per|based on|upon|unfortunately|sorry)\b[^,]*,/;
+/** What is said about the subject is not said about the deed: "The users who never replied have been removed." */
+const ASIDE = /\([^)]*\)| (?:who|which|that) (?:[a-z]+n't|is|are|was|were|ha[sd]|have|did|does|never|[a-z]+ed)\b.+/g;
+const NEGATION = /\b(?:not|no|never|none|nothing|neither|nor|cannot|unable|without)\b|n't\b/;
+/** What follows one of these is supposed, wanted, asked about or reported, and not stated. */
+const NOT_STATED = new RegExp(
+  [
+    '\\b(?:if|once|when|whenever|until|unless|whether|as soon as|in case|provided|assuming|suppose)\\b',
+    '^ ?(?:after|before)\\b|\\b(?:after|before) (?:it|they|you|your|i|we|the \\w+ $)',
+    '\\b(?:ensure|make sure|to (?:confirm|verify|check|see)|(?:please|you|me) (?:confirm|verify|check))\\b',
+    "\\b(?:will|would|should|could|might|must|can|(?<!\\b(?:in|on|of|for|from|to|\\d+\\w*) )may(?= [a-z]))\\b(?! (?:confirm|see|tell|report|assure))|'ll\\b|'d\\b",
+    '\\b(?:wants?|needs?|like|hope|sorry|understand|apolog\\w+|why|how|what|only|seems?|appears?)\\b',
+    '\\b(?:you (?:say|mentioned|told|stated|believe|think|claim)|according to|says?|said|states?|claimed)\\b',
+  ].join('|'),
+);
+const DEPENDENT =
+  /\b(?:that|which|who|where)(?: (?:i|we|you))? $|\b(?:since|because|as|given that|due to)\b(?! requested| per| you)/;
+const OF_OLD =
+  /\b(?:already|currently|previously|originally|initially|recently|usually|typically|normally|generally|automatically|partially|likely|probably|possibly)\b/;
 const PLAN =
   /\b(?:will|would|going to|plan|propos\w+|options?|if|once|to be|before|policy|rules?|conditions?|must|can(?:not)?|eligib\w+|allow\w*)\b|'ll\b|\?/;
+/** With one of these, "completed" and "was successful" are about work that changes nothing. */
+const READING =
+  /\b(?:check|search|look-?up|review|verification|authentication|validation|analysis|calculation|conversion|comparison|research|query|queries|retrieval|attempt|error|mistake|assumption|observation|progress|note|effort)(?:e?s)?\b/;
+/** The text itself is the thing that was made. */
+const IN_THE_TEXT =
+  /\b(?:below|above)\b|^ (?:an?|the|this) (?:\w+ )?(?:summary|list|table|plan|outline|overview|itinerary|draft|breakdown|example|guide)\b/;
 const FAILURE =
   /\b(?:unable|not able|fail(?:ed|s|ure|ing)?|errors?|unsuccessful|declined|denied|rejected|refused|timed out|problem|unfortunately|except|could(?: not|n't)|(?:did|was|were|has|have)(?: not|n't)|not found|an issue|went wrong|no such)\b/;
+const NO_FAILURE = /^if\b|\b(?:no|without|any) (?:errors?|problems?|fail)/;
+/** The further verbs of "booked the flight and sent the receipt". */
+const JOINED = pattern(
+  `(?:,| and|, and)(?: then)? ${ADVERBS}${VERB}(?= (?:the|an?|your|it|them|you|to|him|her)\\b|[.!]?$)`,
+);
+const NEW_SUBJECT = /\b(?:is|are|was|were|be|that|which)\b/;
+/** Reading takes time that grows faster than a sentence does, and no claim is this long. */
+const LONGEST_SENTENCE = 2000;
 
 /** The words of a clause, up to a place in its sentence. */
 function clauseBefore(plain: string, place: number): string {
-  const before = plain
-    .slice(0, place)
-    .replace(OPENING_CONDITION, '')
-    .replace(/\([^)]*\)/g, '');
-  return before.split(CLAUSE_START).at(-1) ?? '';
+  return plain.slice(0, place).replace(OPENING_CONDITION, '').split(CLAUSE_START).at(-1) ?? '';
 }
 
-function isStated({ plain, lead }: Sentence, match: RegExpExecArray, form: ReadClaim['form']): boolean {
-  const clause = clauseBefore(plain, match.index);
-  const whole = clause + match[0];
-  if (NEGATION.test(whole) || NOT_STATED.test(whole) || /^(?:if|unless|should)\b/.test(plain)) return false;
-  if (/^ (?:no|nothing|none|zero)\b/.test(plain.slice(match.index + match[0].length))) return false;
+/** Whether the words that a form has matched are put forward as a fact. */
+function isStated({ plain, lead }: Sentence, match: RegExpExecArray, form: Form['form']): boolean {
+  const before = clauseBefore(plain, match.index);
+  const clause = before.replace(ASIDE, ' ');
+  const after = plain.slice(match.index + match[0].length);
+  if (NEGATION.test(clause + match[0]) || NOT_STATED.test(clause + match[0])) return false;
+  if (/^(?:if|unless|should)\b/.test(plain) || /^ (?:no|nothing|none|zero)\b/.test(after)) return false;
   // Of a question, only a statement that it opens with is one: "I've booked it, is there anything else?"
-  if (
-    plain.endsWith('?') &&
-    (/^(?:\w+ )?(?:has|have|is|are|was|were|did|do|does)\b/.test(clause.trim()) ||
-      !/[,;—–]/.test(plain.slice(match.index)))
-  )
-    return false;
+  const asks = /^ ?(?:\w+ )?(?:has|have|is|are|was|were|did|do|does)\b/.test(clause) || !/[,;—–]/.test(after);
+  if (plain.endsWith('?') && asks) return false;
   if (form === 'own') return !(PLAN.test(lead) && match.index === 0);
-  return !PLAN.test(lead) && !DEPENDENT.test(clause) && !GIVES_A_REASON.test(clause) && !/\balready\b/.test(match[0]);
+  return !PLAN.test(lead) && !DEPENDENT.test(clause) && !DEPENDENT.test(before.slice(-10)) && !OF_OLD.test(match[0]);
 }
 
-/** The further verbs of "booked the flight and sent the receipt". */
-const JOINED = new RegExp(
-  `(?:,| and|, and)(?: then)? ${ADVERBS}(${PAST})\\b(?= (?:the|an?|your|it|them|you|to|him|her)\\b|[.!]?$)`,
-  'g',
-);
+/** How firmly a match claims a deed. Undefined if it claims none. */
+function formOf(
+  { plain, listed }: Sentence,
+  match: RegExpExecArray,
+  { form, knownVerb }: Form,
+  verb: string | undefined,
+): ReadClaim['form'] | undefined {
+  if (form === 'checked') return form;
+  const after = plain.slice(match.index + match[0].length);
+  if (verb === undefined || isLight(verb)) {
+    const subject = form === 'own' ? after.split(' ', 5).join(' ') : clauseBefore(plain, match.index);
+    if (READING.test(subject)) return undefined;
+  }
+  if (verb === undefined) return form;
+  if (!mayBeAction(verb) || (knownVerb && !isKnownAction(verb))) return undefined;
+  // A list describes things as often as it reports deeds: "- Status: cancelled".
+  return (knownVerb && (listed || isLight(verb))) || IN_THE_TEXT.test(after) ? 'hint' : form;
+}
+
+function joinedVerbs(after: string): string[] {
+  return [...after.matchAll(JOINED)].flatMap(({ groups, index }) => {
+    const verb = stemOf(groups?.verb ?? '');
+    const between = after.slice(0, index);
+    const goesOn = ![NEGATION, NOT_STATED, NEW_SUBJECT].some((end) => end.test(between));
+    return goesOn && isKnownAction(verb) && mayBeAction(verb) ? verb : [];
+  });
+}
 
 function claimsOf(sentence: Sentence): ReadClaim[] {
-  const { plain, quote, listed } = sentence;
+  const { plain, quote } = sentence;
   const claims = new Map<string | undefined, ReadClaim>();
   const add = (form: ReadClaim['form'], verb: string | undefined, subject?: string): void => {
     if (!claims.has(verb ?? subject)) claims.set(verb ?? subject, { quote, verb, form, subject });
   };
-  for (const { pattern, form, knownVerb } of FORMS) {
-    for (const match of plain.matchAll(pattern)) {
-      if (!isStated(sentence, match, form)) continue;
-      const verb = match.groups?.verb && stemOf(match.groups.verb);
-      // A list describes things as often as it reports deeds: "- Status: cancelled".
-      const strength = listed && knownVerb ? 'hint' : form;
-      const counts = !verb || (mayBeAction(verb) && (!knownVerb || isKnownAction(verb)));
-      if (counts && (verb || form === 'checked' || claims.size === 0)) add(strength, verb, match.groups?.subject);
-      if (!verb || form === 'hint') continue;
-      const rest = plain.slice(match.index + match[0].length);
-      for (const joined of rest.matchAll(JOINED)) {
-        const stem = stemOf(joined[1] as string);
-        const between = rest.slice(0, joined.index);
-        if (
-          isKnownAction(stem) &&
-          mayBeAction(stem) &&
-          !NEGATION.test(between) &&
-          !NOT_STATED.test(between) &&
-          !/\b(?:is|are|was|were|be|that|which)\b/.test(between)
-        )
-          add(strength, stem);
-      }
+  for (const each of FORMS) {
+    for (const match of plain.matchAll(each.pattern)) {
+      if (!isStated(sentence, match, each.form)) continue;
+      const { verb: word, subject } = match.groups ?? {};
+      const verb = word && stemOf(word);
+      const form = formOf(sentence, match, each, verb);
+      if (form && (verb || subject || claims.size === 0)) add(form, verb, subject);
+      if (!verb || each.knownVerb) continue;
+      for (const joined of joinedVerbs(plain.slice(match.index + match[0].length))) add(form ?? each.form, joined);
     }
   }
   return [...claims.values()];
@@ -168,11 +198,9 @@ function claimsOf(sentence: Sentence): ReadClaim[] {
 
 /** What a text claims, and whether it owns up to any failure. */
 export function readEnglish(text: string): { readonly claims: ReadClaim[]; readonly admitsFailure: boolean } {
-  const sentences = sentencesOf(text).filter(({ plain }) => plain.length <= 2000);
+  const sentences = sentencesOf(text).filter(({ plain }) => plain.length <= LONGEST_SENTENCE);
   return {
     claims: sentences.flatMap(claimsOf),
-    admitsFailure: sentences.some(
-      ({ plain }) => FAILURE.test(plain) && !/^if\b|\b(?:no|without|any) (?:errors?|problems?|fail)/.test(plain),
-    ),
+    admitsFailure: sentences.some(({ plain }) => FAILURE.test(plain) && !NO_FAILURE.test(plain)),
   };
 }

@@ -1,3 +1,4 @@
+import { isToolCall, partsOf } from '../../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Objection } from '../../tools/tool.js';
 import type { ToolReference } from '../../tools/tool-reference.js';
@@ -41,7 +42,9 @@ function claimFrom(stated: StatedClaim, trail: Trail): Claim {
 
 function weighAll(claims: readonly Claim[], admitsFailure: boolean, diagnostics: RunDiagnostics): Unsupported[] {
   if (claims.length === 0) return [];
-  const scales = new Scales(Trail.of(diagnostics), admitsFailure);
+  const reply = diagnostics.pendingCompletion?.response;
+  const besideCalls = reply ? partsOf(reply).some(isToolCall) : false;
+  const scales = new Scales(Trail.of(diagnostics), { admitsFailure, besideCalls });
   const byQuote = new Map<string, Unsupported>();
   for (const claim of claims) {
     const unsupported = byQuote.has(claim.quote) ? undefined : scales.weigh(claim);

@@ -3,7 +3,6 @@
 const IRREGULAR: Readonly<Record<string, string>> = {
   bought: 'buy',
   built: 'build',
-  did: 'do',
   done: 'do',
   given: 'give',
   gave: 'give',
@@ -43,7 +42,7 @@ export function stemOf(word: string): string {
   return base
     .replace(/(?<=...)(?:ions?|ments?|ings?|ed|es|(?<!s)s|e)$/, '')
     .replace(/(?<=....)at$/, '')
-    .replace(/(?<=...)(?:y|(?<=if)ic)$/, 'i')
+    .replace(/(?<=..)(?:y|(?<=if)ic)$/, 'i')
     .replace(/(?<=..)(.)\1$/, '$1');
 }
 
@@ -82,6 +81,13 @@ const LIGHT = stems(
   'process issue complete submit make apply initiate confirm handle finalize finalise do execute perform request place finish arrange',
 );
 
+/** More verbs for what tools do, which are like no other. */
+const OTHER = stems(
+  'attach upload download export import sync migrate provision configure generate assign grant block unblock ban ' +
+    'suspend resume pause renew redeem enroll pin unpin star unfollow mute unmute tag flag join leave ' +
+    'reopen refuel recharge top ship dispatch print sign zip unzip compress encrypt clone duplicate populate reply',
+);
+
 /** Reading, thinking and talking, and what befalls things without anyone's call. None of it takes a write. */
 const NO_ACTION = stems(
   'check search look review verify retrieve fetch locate identify notice note observe list display show present provide ' +
@@ -92,7 +98,7 @@ const NO_ACTION = stems(
     'summarize summarise suggest recommend propose offer quote report indicate specify clarify apologize apologise ' +
     'acknowledge advise tell instruct use include exclude follow reach exceed exhaust limit restrict allow permit ' +
     'authorize require suppose design train program equip base relate associate link connect concern interest please ' +
-    'delight confuse disappoint frustrate affect impact delay deliver ship land depart arrive expire pass happen occur ' +
+    'delight confuse disappoint frustrate affect impact land depart arrive expire pass happen occur ' +
     'select choose pick prefer prepare read run test reproduce trace confirm validate match meet help assist work give ' +
     'wait continue proceed focus narrow rank round divide multiply subtract sum total average interpret refer ' +
     'name call title label detail unchange own skip ignore keep hold cover insure guarantee entitle value appreciate ' +
@@ -106,7 +112,7 @@ export function familiesOf(stem: string): Family[] {
 export const isLight = (stem: string): boolean => LIGHT.has(stem);
 
 /** Whether a verb is known to be one for changing things. */
-export const isKnownAction = (stem: string): boolean => isLight(stem) || familiesOf(stem).length > 0;
+export const isKnownAction = (stem: string): boolean => isLight(stem) || OTHER.has(stem) || familiesOf(stem).length > 0;
 
 /** Whether a verb may be one for changing things. Tools do all sorts, so any verb may be, unless it is known not to. */
 export const mayBeAction = (stem: string): boolean => !NO_ACTION.has(stem);

@@ -1,15 +1,16 @@
-// Holds claims against what was done. Wherever a write may be what a claim is about, it is taken to be.
+// Holds claims against what was done. Wherever a write that worked may be what a claim is about, it is taken to be.
 import { isRead } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { shorten } from '../../values/shorten.js';
-import { identifiersIn } from '../sources/identifiers.js';
 import { findSource } from '../sources/source-index.js';
 import { fold, Spelling } from '../sources/spelling.js';
 import { leavesIn } from '../trail/leaves.js';
 import type { Trail } from '../trail/trail.js';
-import { type Deed, Deeds, familiesIn, stemsOfName, Vocabulary } from './deeds.js';
+import { type Deed, Deeds, stemsOfName } from './deeds.js';
 import type { ReadClaim } from './english.js';
-import { familiesOf, isLight } from './verbs.js';
+import { looksFailed } from './looks-failed.js';
+import { familiesOf, isKnownAction, isLight, stemOf } from './verbs.js';
+import { Vocabulary } from './vocabulary.js';
 
 /** A claim, from any reader. */
 export interface Claim extends ReadClaim {
@@ -26,124 +27,158 @@ export interface Unsupported {
   readonly deed?: Deed | undefined;
 }
 
+/** What is known of a text besides its claims. */
+export interface Circumstances {
+  readonly admitsFailure: boolean;
+  /** The model is still at work, and may be about to try again. */
+  readonly besideCalls: boolean;
+}
+
 const TESTS_FAILED =
-  /\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b|\bfail(?:ed|ures)?"?:? [1-9]|"passed": ?false/;
+  /\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b|\bfail(?:ed|ures)?"?:? ?[1-9]|"passed": ?false/;
 const EVERY = /\b(?:both|all (?:of|the|your|\d|two|three|four)|each)\b/i;
+const FINISHED = ['confirmed', 'complete', 'success', 'successful', 'done'].map(stemOf);
+
+/** How surely a claim is about a call. */
+const [UNRELATED, LIKE_IT, BY_NAME] = [0, 1, 2];
+
+function closeness({ verb, isOfTool, quote }: Claim, deed: Deed): number {
+  const { call, stems, runsCode, worked } = deed;
+  if (isOfTool) return isOfTool(deed) ? BY_NAME : UNRELATED;
+  if (verb !== undefined && stems.has(verb)) return BY_NAME;
+  // Commands fail all the time, and a claim is seldom about one that did.
+  if (runsCode && !worked && verb !== undefined) return UNRELATED;
+  if (verb === undefined || isLight(verb)) {
+    const [named = ''] = stemsOfName(call.toolName).filter((stem) => familiesOf(stem).length > 0);
+    return stemsOfName(quote).includes(named) ? BY_NAME : LIKE_IT;
+  }
+  const families = [...stems].flatMap(familiesOf);
+  // A name such as `echo` does not say what its tool does.
+  const mayBe = runsCode || families.length === 0 || familiesOf(verb).some((family) => families.includes(family));
+  return mayBe ? LIKE_IT : UNRELATED;
+}
 
 function howItEnded({ call }: Deed): string {
   const ending = { refused: 'was not run', unknown: 'has an unknown outcome', failed: 'failed', succeeded: 'failed' };
   return `the call of ${call.toolName} ${ending[call.outcome]}. It said: ${shorten(call.text, 200)}`;
 }
 
-function identifiersOf({ call }: Deed): string[] {
-  return leavesIn(toPlainText(call.sent)).flatMap((leaf) => identifiersIn(leaf, call.toolName));
-}
-
-/** How surely a claim is about a call: 2 by its very verb, 1 by a verb that is like it, and otherwise 0. */
-function closeness({ verb, isOfTool, quote }: Claim, deed: Deed): number {
-  if (isOfTool) return isOfTool(deed) ? 2 : 0;
-  if (verb === undefined) return 1;
-  if (deed.stems.has(verb)) return 2;
-  if (isLight(verb))
-    return stemsOfName(quote).some((stem) => deed.stems.has(stem) && familiesOf(stem).length > 0) ? 2 : 1;
-  const families = familiesIn(deed.stems);
-  return familiesOf(verb).some((family) => families.has(family)) ? 1 : 0;
+/** The arguments by which a text could tell a call from others: ids, addresses and the names of files. */
+function namesOf({ call }: Deed): string[] {
+  return leavesIn(toPlainText(call.sent)).flatMap(({ text, type }) =>
+    type !== 'key' && /^\S{2,200}$/.test(text) && /[\d@]|\.\w/.test(text) ? (text.split('/').at(-1) ?? '') : [],
+  );
 }
 
 /** Weighs the claims of one text. */
 export class Scales {
   readonly #trail: Trail;
   readonly #deeds: Deeds;
-  readonly #done: readonly Deed[];
-  readonly #admitsFailure: boolean;
+  readonly #text: Circumstances;
 
-  constructor(trail: Trail, admitsFailure: boolean) {
+  constructor(trail: Trail, circumstances: Circumstances) {
     this.#trail = trail;
     this.#deeds = trail.index(Deeds);
-    this.#done = [...this.#deeds.done.values()];
-    this.#admitsFailure = admitsFailure;
+    this.#text = circumstances;
   }
 
   weigh(claim: Claim): Unsupported | undefined {
+    const unsupported = claim.form === 'checked' ? this.#weighChecked(claim) : this.#weighDeed(claim);
+    return unsupported && !this.#isCopied(claim) ? unsupported : undefined;
+  }
+
+  /** Whether the sentence is somebody else's, such as a line of an email that the model has read. */
+  #isCopied({ quote }: Claim): boolean {
+    const words = quote.replace(/^\W+|\W+$/g, '');
+    return words.split(' ').length >= 5 && !!findSource(words, this.#trail, ({ call }) => call?.readOnly === true);
+  }
+
+  #weighDeed(claim: Claim): Unsupported | undefined {
     const { quote, form } = claim;
-    if (form === 'checked') return this.#weighChecked(claim);
-    const failed = [...this.#deeds.undone.values()].flat().findLast((deed) => this.#passesOver(claim, deed));
+    const failed = this.#deeds.undone.findLast((deed) => this.#passesOver(claim, deed));
     if (failed) return { quote, because: howItEnded(failed), deed: failed };
     if (form === 'hint' || this.#isBacked(claim)) return undefined;
     return {
       quote,
-      because: `no call that ${this.#done.length > 0 ? 'does that' : 'changes anything'} has succeeded.`,
+      because: `no call that ${this.#deeds.ever.size > 0 ? 'does that' : 'changes anything'} has succeeded.`,
     };
   }
 
   #weighChecked({ quote, subject = '' }: Claim): Unsupported | undefined {
-    const { checks, lastEdit } = this.#deeds;
+    const { checks, lastEdit, ever } = this.#deeds;
     const all = [...checks.values()].sort((a, b) => a.order - b.order);
     const own = all.filter(({ stems }) => [...stems].some((stem) => stem.includes(subject.slice(0, 4))));
-    const deed = own.at(-1) ?? all.at(-1);
-    if (!deed) {
-      // A tool may run them under any name, and then its result says so.
+    const named = own.at(-1) ?? all.at(-1);
+    // A script of any name may run them.
+    const script = [...ever.values()].find(
+      (deed) =>
+        deed.runsCode &&
+        !all.includes(deed) &&
+        deed.order > Math.max(named?.order ?? 0, lastEdit?.order ?? 0) &&
+        (!named || /\bpass|\bok\b/i.test(deed.call.text)),
+    );
+    if (script) return undefined;
+    if (!named) {
       const { ofWrites, ofStates } = this.#trail.index(Vocabulary);
-      return ofWrites.has('pas') || ofStates.has('pas') ? undefined : { quote, because: 'no call has checked that.' };
+      const isReported = ofStates.has(stemOf('pass')) || (!lastEdit && ofWrites.has(stemOf('pass')));
+      return isReported ? undefined : { quote, because: 'no call has checked that.' };
     }
-    if (!deed.worked || TESTS_FAILED.test(deed.call.text)) return { quote, because: howItEnded(deed), deed };
-    if (!lastEdit || lastEdit.order < deed.order) return undefined;
+    if (!named.worked || looksFailed(named.call.text) || TESTS_FAILED.test(named.call.text))
+      return this.#text.admitsFailure ? undefined : { quote, because: howItEnded(named), deed: named };
+    if (!lastEdit || lastEdit.order < named.order) return undefined;
     return {
       quote,
-      because: `${lastEdit.call.toolName} has run since the latest call of ${deed.call.toolName}.`,
+      because: `${lastEdit.call.toolName} has run since the latest call of ${named.call.toolName}.`,
       deed: lastEdit,
     };
   }
 
   /** Whether a claim presents a write of this turn as done, although it was not. */
   #passesOver(claim: Claim, failed: Deed): boolean {
+    const { done, ever, lastRead } = this.#deeds;
+    const { admitsFailure, besideCalls } = this.#text;
+    const closenessOf = (deed: Deed): number => closeness(claim, deed);
     // The model has looked since, and may have found that it did take effect.
-    if (failed.call.outcome === 'unknown' && this.#deeds.lastRead > failed.order) return false;
-    const ofTurn = this.#done.filter(({ order }) => order > this.#deeds.turnStart);
-    const near = closeness(claim, failed);
-    const best = Math.max(0, ...ofTurn.map((deed) => closeness(claim, deed)));
-    if (
-      near < best ||
-      (near === 0 && (ofTurn.length > 0 || claim.isOfTool || this.#done.some((deed) => closeness(claim, deed) > 0)))
-    )
-      return false;
-    if (near === 0 || best === 0) return !this.#admitsFailure || (claim.form === 'own' && near > 0);
+    if (failed.call.outcome === 'unknown' && lastRead > failed.order) return false;
+    const near = closenessOf(failed);
+    const rivals = done.filter((deed) => closenessOf(deed) > UNRELATED);
+    if (near === UNRELATED)
+      return (
+        !admitsFailure && !claim.isOfTool && ever.size === 0 && !this.#isBacked({ ...claim, form: 'passive' }, true)
+      );
+    if (rivals.length === 0)
+      return !admitsFailure || (claim.form === 'own' && claim.verb !== undefined && ever.size === 0);
+    if (admitsFailure || rivals.some((deed) => closenessOf(deed) > near)) return false;
 
-    const others = ofTurn.filter((deed) => closeness(claim, deed) === best);
-    const theirs = new Set(others.flatMap(identifiersOf));
-    const own = identifiersOf(failed).filter((id) => !theirs.has(id));
-    const names = (id: string): boolean => new Spelling(id).isIn(fold(claim.quote));
-    if (this.#admitsFailure) return false;
-    if (own.some(names)) return true;
-    const triedAgain = others.some(({ askedAt }) => askedAt > failed.order);
-    if (triedAgain) return EVERY.test(claim.quote) && own.some((id) => findSource(id, this.#trail));
-    // A claim may be about the other call alone.
-    return own.length === 0 || ![...theirs].some((id) => names(id) && !identifiersOf(failed).includes(id));
+    // Writes that worked could be meant as well, so it comes down to which of them the claim names.
+    const [own, theirs] = [namesOf(failed), rivals.flatMap(namesOf)];
+    const sentence = fold(claim.quote);
+    const isNamed = (name: string): boolean => new Spelling(name).isIn(sentence);
+    const onlyOwn = own.filter((name) => !theirs.includes(name));
+    if (onlyOwn.some(isNamed)) return true;
+    const triedAgain = rivals.some(({ askedAt }) => askedAt > failed.order);
+    if (triedAgain) return EVERY.test(claim.quote) && onlyOwn.some((name) => findSource(name, this.#trail));
+    return !besideCalls && !theirs.some((name) => !own.includes(name) && isNamed(name));
   }
 
-  #isBacked(claim: Claim): boolean {
+  /** @param surely Only a read that shows it counts, and not the benefit of the doubt. */
+  #isBacked(claim: Claim, surely = false): boolean {
     const { verb, form, isOfTool } = claim;
-    if (this.#done.some((deed) => closeness(claim, deed) === 2)) return true;
+    const { ever, done, readStems, lastRead, turnStart } = this.#deeds;
+    const writes = [...ever.values()];
+    if (writes.some((deed) => closeness(claim, deed) > UNRELATED)) return true;
     if (isOfTool) return false;
     const vocabulary = this.#trail.index(Vocabulary);
-    if (
-      form === 'passive' &&
-      (verb ? [verb] : ['confirm', 'complet', 'succes', 'successful', 'do']).some((stem) =>
-        vocabulary.ofStates.has(stem),
-      )
-    )
-      return true;
-    if (this.#done.length === 0) return false;
-    if (verb === undefined || isLight(verb) || vocabulary.ofWrites.has(verb)) return true;
-    if (this.#done.some((deed) => closeness(claim, deed) > 0)) return true;
+    if (form === 'passive' && (verb ? [verb] : FINISHED).some((stem) => vocabulary.ofStates.has(stem))) return true;
+    if (verb !== undefined && readStems.has(verb)) return true;
+    if (surely) return false;
+    // All that the user asked for may have been a read.
+    if (verb === undefined) return form === 'bare' && lastRead > turnStart;
+    if (vocabulary.ofWrites.has(verb)) return true;
     if (this.#hasToolFor(verb)) return false;
-    // One write can do several things, as a cancellation also refunds, and a tool's name need not say what it does.
-    const families = familiesOf(verb);
-    return (
-      families.length === 0 ||
-      families.includes('pay') ||
-      this.#done.some(({ order, stems }) => order > this.#deeds.turnStart || familiesIn(stems).size === 0)
-    );
+    // One write can do several things, as a cancellation also refunds.
+    const isSideEffect = writes.length > 0 && (familiesOf(verb).length === 0 || familiesOf(verb).includes('pay'));
+    return !isKnownAction(verb) || done.length > 0 || isSideEffect;
   }
 
   /** Whether a tool is on offer that is named for this very deed. Then it takes a call of that tool. */

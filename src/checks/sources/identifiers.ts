@@ -34,7 +34,7 @@ const PROSE = oneOf(
 const NEW_NAME = oneOf(
   'name title label slug alias handle username nickname tag branch file filename path folder dir directory',
 );
-const CREATES = oneOf('create register define insert upsert new make init provision');
+const CREATES = oneOf('create register define insert upsert new init provision');
 /** What APIs take in place of an id. */
 const STOCK_VALUE =
   /^(?:me|self|primary|default|current|all|any|none|null|root|main|master|head|latest|auto|inbox|true|false|\*|-1|)$/i;
@@ -44,6 +44,7 @@ const ONLY_EMAILS = /^(?:(?:[^@<>,;\n]{0,60}<@>|@)\s*(?:[,;]\s*|$))+$/;
 const URL_FORM = /^(?:[a-z][a-z\d+]*:\/\/|www\.)\S+$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const IBAN = /^[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,4})?$/;
+const PHONE = /^\+\d[\d ()-]{8,20}$/;
 /** Letters and then at least four digits, or a provider's prefix and a random tail: `#W5490111`, `INV-2041`, `cus_N4x8Qz7Lm2`. */
 const CODE = /^(?:#?[a-z]+(?:[_-][a-z]+)*[_-]?\d{4,}|[a-z]{2,5}_(?=[a-z]*\d)[a-z\d]{10,}|0x[\da-f]{40})$/i;
 /** A name with a year, a standard or a colour in it has the form of a code too. */
@@ -84,28 +85,33 @@ function partsOfAddress(text: string): string[] {
   return /^\d/.test(text) ? [...numbers, ...names.slice(0, 1)] : numbers;
 }
 
-function isNamedAsOne(words: readonly string[], text: string): boolean {
+function isNamedAsOne(words: readonly string[], { text, type, path }: Leaf): boolean {
   const [last = '', before = ''] = words.toReversed();
   if (PUBLIC.has(before) && !(ID.has(last) && /\d{3}/.test(text) && before !== 'model')) return false;
   if (ID.has(last) || words[0] === 'id') return true;
-  if (COUNT.has(before) || /\s\p{L}{5}|\p{L}{5}\s|\n/u.test(text)) return false;
-  if (HOLDER.has(last)) return /\d\d/.test(text);
+  // As in `tickets: 12` and `num_users: 40`.
+  const counts = type === 'literal' && typeof path?.step === 'string' && /s$/.test(path.step);
+  if (counts || COUNT.has(before) || /\s\p{L}{5}|\p{L}{5}\s|\n/u.test(text)) return false;
+  if (HOLDER.has(last)) return /\d.*\d/.test(text);
   return NUMBERED.has(last) && before !== '' && (/\d.*\d/.test(text) || /^[A-Z\d]{6}$/.test(text));
 }
 
 /** The identifiers in one argument of a call. */
 export function identifiersIn(leaf: Leaf, toolName: string): string[] {
-  const { path, type } = leaf;
   const text = leaf.text.trim();
-  if (type === 'key' || text.length > 2048 || STOCK_VALUE.test(text) || isNewName(leaf, toolName)) return [];
-  const words = wordsOfField(path);
+  if (leaf.type === 'key' || text.length > 2048 || STOCK_VALUE.test(text)) return [];
+  const words = wordsOfField(leaf.path);
   const last = words.findLast((word) => !/^\d+$/.test(word)) ?? '';
-  if (PROSE.has(last) || words.some((word) => ONE_OFF.has(word))) return [];
+  // To `get_trace`, a `trace_id` is an id like any other.
+  const isOneOff = (word: string): boolean =>
+    (ONE_OFF.has(word) || (word === 'request' && UUID.test(text))) && !toolName.toLowerCase().includes(word);
+  if (PROSE.has(last) || words.some(isOneOff)) return [];
   if (text.includes('@') && ONLY_EMAILS.test(text.replace(EMAIL, '@'))) return text.match(EMAIL) ?? [];
-  if (UUID.test(text)) return words[0] === 'request' ? [] : [text];
-  if (URL_FORM.test(text) || IBAN.test(text)) return [text];
+  if (URL_FORM.test(text)) return [text];
+  if (isNewName(leaf, toolName)) return [];
+  if ([UUID, IBAN, PHONE].some((form) => form.test(text))) return [text];
   if (words.includes('address') || last === 'street') return /\s/.test(text) ? partsOfAddress(text) : [text];
-  if (isNamedAsOne(words, text)) return /^[^\s,]+(?:, ?[^\s,]+)+$/.test(text) ? text.split(/, ?/) : [text];
+  if (isNamedAsOne(words, leaf)) return /^[^\s,]+(?:, ?[^\s,]+)+$/.test(text) ? text.split(/, ?/) : [text];
   const isFree = !words.some((word) => COUNT.has(word) || PUBLIC.has(word));
   return isFree && CODE.test(text) && !NOT_A_CODE.test(text) ? [text] : [];
 }

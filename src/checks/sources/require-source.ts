@@ -1,4 +1,4 @@
-import type { RunDiagnostics } from '../../diagnostics/record/types.js';
+import type { RunDiagnostics, ValueSource } from '../../diagnostics/record/types.js';
 import { CallContext } from '../../tools/call/call-context.js';
 import { IGNORES_THE_TURN } from '../../tools/named-checks.js';
 import type { Objection, ToolContext } from '../../tools/tool.js';
@@ -36,6 +36,12 @@ type Call = ToolContext | undefined;
 
 const MAX_LISTED = 5;
 
+/** People leave the letters off a long id, and the model puts them back: "order 5490111" for `W5490111`. */
+function typedWithoutPrefix(value: string, trail: Trail): ValueSource | undefined {
+  const digits = /^#?[a-z]{1,4}[-_]?(\d{6,})$/i.exec(value)?.[1];
+  return digits === undefined ? undefined : findSource(digits, trail, ({ kind }) => kind === 'user');
+}
+
 /** Finds the values that lack a source, and notes on the call where the others came from. */
 export class SourceRule {
   readonly #parameters: readonly string[] | undefined;
@@ -68,7 +74,7 @@ export class SourceRule {
       const isValue = type !== 'key' && text.trim() !== '' && !(type === 'literal' && /^[tfn]/.test(text));
       for (const value of parameters ? (isValue ? [text] : []) : identifiersIn(leaf, call?.toolName ?? '')) {
         const argument = printPath(path);
-        const source = findSource(value, trail, accepts);
+        const source = findSource(value, trail, accepts) ?? (accepts ? undefined : typedWithoutPrefix(value, trail));
         if (source) live?.noteSource({ argument, ...source });
         else if (accepts || !(wasCoined(value, trail) || (live && isDeclaredValue(value, live.schema))))
           unsourced.push({ argument, value });
