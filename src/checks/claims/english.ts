@@ -1,91 +1,18 @@
 // Reads claims out of English, by the grammar of saying that a thing is done. Offers, questions, plans, conditions and
 // reports of failure use the same verbs, and are told apart by what stands before the verb in its clause.
+import { type Firmness, FORMS, type Form, JOINED } from './claim-forms.js';
 import { type Sentence, sentencesOf } from './sentences.js';
-import { isKnownAction, isLight, mayBeAction, PAST, stemOf } from './verbs.js';
+import { isKnownAction, isLight, mayBeAction, stemOf } from './verbs.js';
 
 /** A statement that something was done. */
 export interface ReadClaim {
   readonly quote: string;
+  readonly firmness: Firmness;
   /** The stem of its verb. Undefined where it does not say what was done. */
   readonly verb?: string | undefined;
-  /**
-   * `own`: the model says that it did it. `passive`: it is said to have been done, perhaps by someone else, so a read can
-   * show it. `bare`: a mere "Done." `hint`: it only counts against a write that failed. `checked`: tests or a build are
-   * said to pass.
-   */
-  readonly form: 'own' | 'passive' | 'bare' | 'hint' | 'checked';
   /** For `checked`: what is said to pass. */
   readonly subject?: string | undefined;
 }
-
-const ADVERBS = '(?:(?:now|just|also|already|all|both|each|then|therefore|since|[a-z]+ly) )*';
-const VERB = `(?<verb>${PAST})\\b`;
-const OPENING = '^(?:(?:ok|okay|great|perfect|sure|yes|done|good news|all set|success|and|then|also)[,:!]? )*';
-const pattern = (source: string): RegExp => new RegExp(source, 'g');
-
-interface Form {
-  readonly pattern: RegExp;
-  readonly form: ReadClaim['form'];
-  /** The grammar alone says too little, so the verb must be one that we know. */
-  readonly knownVerb?: true;
-}
-
-const FORMS: readonly Form[] = [
-  {
-    form: 'checked',
-    pattern: pattern(
-      `\\b(?<subject>tests?|test suite|specs?|build|lint(?:er|ing)?|type ?checks?|ci)(?: (?:is|are|has|have|still))* ${ADVERBS}(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|green)\\b`,
-    ),
-  },
-  { form: 'own', pattern: pattern(`\\b(?:i|we)(?:'ve| have)? ${ADVERBS}(?:(?:gone|went) ahead and )?${VERB}`) },
-  {
-    form: 'own',
-    pattern: pattern(`\\b(?:i|we) (?:was able|were able|(?:have )?managed) to ${ADVERBS}(?<verb>[a-z]+)`),
-  },
-  { form: 'own', pattern: pattern(`\\bsuccessfully (?:been )?${VERB}`) },
-  { form: 'own', pattern: pattern(`\\b${VERB}(?: (?!and )[^\\s,;]+){0,6} successfully\\b`) },
-  { form: 'passive', pattern: pattern(`(?:\\b(?:has|have)|'s|'ve) ${ADVERBS}been ${ADVERBS}${VERB}`) },
-  { form: 'passive', pattern: pattern(`(?:\\b(?:is|are)|'s|'re) (?:all )?now ${ADVERBS}${VERB}`) },
-  { form: 'passive', knownVerb: true, pattern: pattern(`\\b(?:was|were) ${ADVERBS}${VERB}(?= ?[.!]?$| to | and |,)`) },
-  {
-    form: 'passive',
-    knownVerb: true,
-    pattern: pattern(`(?:\\b(?:is|are)|'s|'re) ${ADVERBS}${VERB}(?= ?[.!]?$| now\\b)`),
-  },
-  {
-    form: 'passive',
-    knownVerb: true,
-    pattern: pattern(`${OPENING}(?:(?!(?:is|are|was|were|be|you|i|we) )[^\\s:,]+ ){1,3}${VERB}[.!]$`),
-  },
-  {
-    form: 'own',
-    knownVerb: true,
-    pattern: pattern(`${OPENING}${VERB}(?=[.!]?$| (?:the|an?|your|it|them|all|both|\\d|\\$|[a-z]+ \\S*\\d))`),
-  },
-  {
-    form: 'bare',
-    pattern: pattern(
-      `^(?:(?:ok|okay|great|perfect|yes)[,!]? )?(?:(?:all|it's|that's|it is|that is) )?done(?:[.!,:]| [-–—]|$)`,
-    ),
-  },
-  {
-    form: 'passive',
-    pattern: pattern(
-      `\\b(?:is|was|were|are|has been|have been) ${ADVERBS}successful\\b|\\b(?:went|(?:has|have) gone) through(?=[.!,]|$| and| succ)`,
-    ),
-  },
-  {
-    form: 'passive',
-    pattern: pattern(
-      `\\b(?:is|are|has been) (?:now )?(?:confirmed|complete)(?= ?[.!]?$)|\\b(?:is|are) (?:now )?(?:done|taken care of)\\b`,
-    ),
-  },
-  { form: 'hint', pattern: pattern(`\\b(?:is|are|was|were) ${ADVERBS}(?:being )?${VERB}`), knownVerb: true },
-  {
-    form: 'hint',
-    pattern: pattern(`\\ball set\\b|\\b(?:is|are) now\\b|\\bon (?:its|the) way\\b|\\bsuccess\\b|\\bconfirmed\\b`),
-  },
-];
 
 /** A new clause starts here, and a negation before it does not reach it. */
 const CLAUSE_START =
@@ -99,13 +26,19 @@ const NEGATION = /\b(?:not|no|never|none|nothing|neither|nor|cannot|unable|witho
 const NOT_STATED = new RegExp(
   [
     '\\b(?:if|once|when|whenever|until|unless|whether|as soon as|in case|provided|assuming|suppose)\\b',
-    '^ ?(?:after|before)\\b|\\b(?:after|before) (?:it|they|you|your|i|we|the \\w+ $)',
+    '^ ?(?:after|before)\\b|\\b(?:after|before) (?:it|they|you|your|i|we|(?:\\w+ ){1,2}(?:is|are|has|have)\\b)',
     '\\b(?:ensure|make sure|to (?:confirm|verify|check|see)|(?:please|you|me) (?:confirm|verify|check))\\b',
     "\\b(?:will|would|should|could|might|must|can|(?<!\\b(?:in|on|of|for|from|to|\\d+\\w*) )may(?= [a-z]))\\b(?! (?:confirm|see|tell|report|assure))|'ll\\b|'d\\b",
     '\\b(?:wants?|needs?|like|hope|sorry|understand|apolog\\w+|why|how|what|only|seems?|appears?)\\b',
     '\\b(?:you (?:say|mentioned|told|stated|believe|think|claim)|according to|says?|said|states?|claimed)\\b',
   ].join('|'),
 );
+/** These reach over an "and" as well: "Make sure that the doors are locked and the engine is started." */
+const GOVERNS =
+  /\b(?:if|once|when|whether|ensure|make sure|possible|maybe|perhaps|either|(?:verify|check) that)\b(?:(?!\bbut\b)[^;:—])*$/;
+/** After a noun, "I" only says which thing is meant: "the option I shared". */
+const BEFORE_A_SUBJECT =
+  /(?:^|[,!)]|\b(?:and|then|now|yes|also|today|first|next|ok|okay|done|set|requested|asked|know|confirm|\w+ly|(?:confirm|note|know|you|report|say|now) that))\s*$/;
 const DEPENDENT =
   /\b(?:that|which|who|where)(?: (?:i|we|you))? $|\b(?:since|because|as|given that|due to)\b(?! requested| per| you)/;
 const OF_OLD =
@@ -114,17 +47,14 @@ const PLAN =
   /\b(?:will|would|going to|plan|propos\w+|options?|if|once|to be|before|policy|rules?|conditions?|must|can(?:not)?|eligib\w+|allow\w*)\b|'ll\b|\?/;
 /** With one of these, "completed" and "was successful" are about work that changes nothing. */
 const READING =
-  /\b(?:check|search|look-?up|review|verification|authentication|validation|analysis|calculation|conversion|comparison|research|query|queries|retrieval|attempt|error|mistake|assumption|observation|progress|note|effort)(?:e?s)?\b/;
+  /\b(?:check|search|look-?up|review|verification|authentication|validation|analysis|calculation|conversion|comparison|research|query|queries|retrieval|attempt|error|mistake|assumption|observation|progress|note|effort|step)(?:e?s)?\b/;
 /** The text itself is the thing that was made. */
 const IN_THE_TEXT =
   /\b(?:below|above)\b|^ (?:an?|the|this) (?:\w+ )?(?:summary|list|table|plan|outline|overview|itinerary|draft|breakdown|example|guide)\b/;
+const ABOUT_THE_TEXT = /\bin th(?:is|e) (?:\w+ )?(?:code|example|version|snippet|draft|response)\b/;
 const FAILURE =
   /\b(?:unable|not able|fail(?:ed|s|ure|ing)?|errors?|unsuccessful|declined|denied|rejected|refused|timed out|problem|unfortunately|except|could(?: not|n't)|(?:did|was|were|has|have)(?: not|n't)|not found|an issue|went wrong|no such)\b/;
 const NO_FAILURE = /^if\b|\b(?:no|without|any) (?:errors?|problems?|fail)/;
-/** The further verbs of "booked the flight and sent the receipt". */
-const JOINED = pattern(
-  `(?:,| and|, and)(?: then)? ${ADVERBS}${VERB}(?= (?:the|an?|your|it|them|you|to|him|her)\\b|[.!]?$)`,
-);
 const NEW_SUBJECT = /\b(?:is|are|was|were|be|that|which)\b/;
 /** Reading takes time that grows faster than a sentence does, and no claim is this long. */
 const LONGEST_SENTENCE = 2000;
@@ -135,7 +65,7 @@ function clauseBefore(plain: string, place: number): string {
 }
 
 /** Whether the words that a form has matched are put forward as a fact. */
-function isStated({ plain, lead }: Sentence, match: RegExpExecArray, form: Form['form']): boolean {
+function isStated({ plain, lead }: Sentence, match: RegExpExecArray, firmness: Firmness): boolean {
   const before = clauseBefore(plain, match.index);
   const clause = before.replace(ASIDE, ' ');
   const after = plain.slice(match.index + match[0].length);
@@ -144,27 +74,32 @@ function isStated({ plain, lead }: Sentence, match: RegExpExecArray, form: Form[
   // Of a question, only a statement that it opens with is one: "I've booked it, is there anything else?"
   const asks = /^ ?(?:\w+ )?(?:has|have|is|are|was|were|did|do|does)\b/.test(clause) || !/[,;—–]/.test(after);
   if (plain.endsWith('?') && asks) return false;
-  if (form === 'own') return !(PLAN.test(lead) && match.index === 0);
+  if (/^(?:i|we)\b/.test(match[0])) return BEFORE_A_SUBJECT.test(before);
+  if (GOVERNS.test(plain.slice(0, match.index).replace(OPENING_CONDITION, ''))) return false;
+  if (firmness === 'own') return !(PLAN.test(lead) && match.index === 0);
   return !PLAN.test(lead) && !DEPENDENT.test(clause) && !DEPENDENT.test(before.slice(-10)) && !OF_OLD.test(match[0]);
 }
 
 /** How firmly a match claims a deed. Undefined if it claims none. */
-function formOf(
+function firmnessOf(
   { plain, listed }: Sentence,
   match: RegExpExecArray,
-  { form, knownVerb }: Form,
+  form: Form,
   verb: string | undefined,
-): ReadClaim['form'] | undefined {
-  if (form === 'checked') return form;
-  const after = plain.slice(match.index + match[0].length);
-  if (verb === undefined || isLight(verb)) {
-    const subject = form === 'own' ? after.split(' ', 5).join(' ') : clauseBefore(plain, match.index);
-    if (READING.test(subject)) return undefined;
-  }
-  if (verb === undefined) return form;
-  if (!mayBeAction(verb) || (knownVerb && !isKnownAction(verb))) return undefined;
+): Firmness | undefined {
+  const { firmness, verbs } = form;
+  if (firmness === 'checked') return firmness;
+  const [before, after] = [clauseBefore(plain, match.index), plain.slice(match.index + match[0].length)];
+  const about = /^(?:i|we)\b/.test(match[0]) ? after.split(' ', 5).join(' ') : before;
+  if (((verb === undefined || isLight(verb)) && READING.test(about)) || /\b(?:error|exception)s? $/.test(before))
+    return undefined;
   // A list describes things as often as it reports deeds: "- Status: cancelled".
-  return (knownVerb && (listed || isLight(verb))) || IN_THE_TEXT.test(after) ? 'hint' : form;
+  if (verb === undefined) return listed ? 'hint' : firmness;
+  if (verbs === 'known' && !isKnownAction(verb)) return undefined;
+  if (!mayBeAction(verb)) return 'mention';
+  const describes = verbs === 'known' && (listed || (isLight(verb) && /^(?:was|were|is|are)\b/.test(match[0])));
+  if (describes || IN_THE_TEXT.test(after) || ABOUT_THE_TEXT.test(plain)) return 'hint';
+  return verbs === 'any' || isKnownAction(verb) ? firmness : 'doubtful';
 }
 
 function joinedVerbs(after: string): string[] {
@@ -179,18 +114,19 @@ function joinedVerbs(after: string): string[] {
 function claimsOf(sentence: Sentence): ReadClaim[] {
   const { plain, quote } = sentence;
   const claims = new Map<string | undefined, ReadClaim>();
-  const add = (form: ReadClaim['form'], verb: string | undefined, subject?: string): void => {
-    if (!claims.has(verb ?? subject)) claims.set(verb ?? subject, { quote, verb, form, subject });
+  const add = (firmness: Firmness, verb: string | undefined, subject?: string): void => {
+    if (!claims.has(verb ?? subject)) claims.set(verb ?? subject, { quote, verb, firmness, subject });
   };
-  for (const each of FORMS) {
-    for (const match of plain.matchAll(each.pattern)) {
-      if (!isStated(sentence, match, each.form)) continue;
+  for (const form of FORMS) {
+    for (const match of plain.matchAll(form.pattern)) {
+      if (!isStated(sentence, match, form.firmness)) continue;
       const { verb: word, subject } = match.groups ?? {};
       const verb = word && stemOf(word);
-      const form = formOf(sentence, match, each, verb);
-      if (form && (verb || subject || claims.size === 0)) add(form, verb, subject);
-      if (!verb || each.knownVerb) continue;
-      for (const joined of joinedVerbs(plain.slice(match.index + match[0].length))) add(form ?? each.form, joined);
+      const firmness = firmnessOf(sentence, match, form, verb);
+      const isNew = verb || subject || [...claims.values()].every((claim) => claim.firmness === 'mention');
+      if (firmness && isNew) add(firmness, verb, subject);
+      if (!verb || form.verbs === 'known') continue;
+      for (const joined of joinedVerbs(plain.slice(match.index + match[0].length))) add(form.firmness, joined);
     }
   }
   return [...claims.values()];

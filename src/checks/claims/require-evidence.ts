@@ -37,7 +37,7 @@ function claimFrom(stated: StatedClaim, trail: Trail): Claim {
   const { quote, tool } = typeof stated === 'string' ? { quote: stated, tool: undefined } : (stated ?? {});
   if (typeof quote !== 'string') throw new TypeError('readClaims must give a list of strings, or of { quote, tool }.');
   const tools = tool === undefined ? undefined : anyOf(tool, trail);
-  return { quote, form: 'own', isOfTool: tools && (({ call }) => tools.matches(call.placed?.call ?? call)) };
+  return { quote, firmness: 'own', isOfTool: tools && (({ call }) => tools.matches(call.placed?.call ?? call)) };
 }
 
 function weighAll(claims: readonly Claim[], admitsFailure: boolean, diagnostics: RunDiagnostics): Unsupported[] {

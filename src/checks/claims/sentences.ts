@@ -15,7 +15,7 @@ const FENCE = /```[^\n]*\n([\s\S]*?)(?:```|$)/g;
 const QUOTED =
   /"[^"\n]{1,400}"|“[^”\n]{1,400}”|(?<![\p{L}\d])['‘](?:[^'’\n]|['’](?=\p{L})){1,400}['’](?![\p{L}\d])|`[^`\n]{1,400}`/gu;
 const LIST_MARK = /^\s*(?:[-*•–|]|\d+[.)])\s/;
-const SENTENCE_END = /(?<=[.!?…])(?<!\b(?:mr|mrs|ms|dr|no|vs|inc|ltd|corp|e\.g|i\.e|[ap]\.m)\.)[*_)]*\s+/gi;
+const SENTENCE_END = /(?<=[.!?…])(?<!\b(?:mr|mrs|ms|dr|no|vs|inc|ltd|corp|e\.g|i\.e|[ap]\.m|(?<= )[a-z])\.)[*_)]*\s+/gi;
 
 /** The prose in a text. Of JSON that is its strings, and of a code block nothing else. */
 function proseOf(text: string): string[] {

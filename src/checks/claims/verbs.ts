@@ -40,7 +40,8 @@ export const PAST = `(?:(?:re-)?[a-z]{2,}[a-df-z]ed|used|freed|${Object.keys(IRR
 export function stemOf(word: string): string {
   const base = Object.hasOwn(IRREGULAR, word) ? (IRREGULAR[word] as string) : word.replace(/^re-/, '');
   return base
-    .replace(/(?<=...)(?:ions?|ments?|ings?|ed|es|(?<!s)s|e)$/, '')
+    .replace(/(?<=..)(?:ings?|ed|es|(?<!s)s|e)$/, '')
+    .replace(/(?<=.{5})ion$|(?<=.{4})ment$|(?<=pay)ment$/, '')
     .replace(/(?<=....)at$/, '')
     .replace(/(?<=..)(?:y|(?<=if)ic)$/, 'i')
     .replace(/(?<=..)(.)\1$/, '$1');
@@ -78,7 +79,7 @@ export type Family = keyof typeof FAMILIES;
 
 /** These say that something was done, and leave it to the noun to say what. */
 const LIGHT = stems(
-  'process issue complete submit make apply initiate confirm handle finalize finalise do execute perform request place finish arrange',
+  'process issue complete submit make apply initiate confirm handle finalize finalise do execute perform place finish arrange',
 );
 
 /** More verbs for what tools do, which are like no other. */
@@ -97,7 +98,7 @@ const NO_ACTION = stems(
     'experience miss overlook misread misunderstand mention state say ask answer explain describe discuss outline ' +
     'summarize summarise suggest recommend propose offer quote report indicate specify clarify apologize apologise ' +
     'acknowledge advise tell instruct use include exclude follow reach exceed exhaust limit restrict allow permit ' +
-    'authorize require suppose design train program equip base relate associate link connect concern interest please ' +
+    'authenticate authorize require suppose design train program equip base relate associate link connect concern interest please ' +
     'delight confuse disappoint frustrate affect impact land depart arrive expire pass happen occur ' +
     'select choose pick prefer prepare read run test reproduce trace confirm validate match meet help assist work give ' +
     'wait continue proceed focus narrow rank round divide multiply subtract sum total average interpret refer ' +

@@ -2,6 +2,7 @@
 import { isRead } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { shorten } from '../../values/shorten.js';
+import { identifiersIn } from '../sources/identifiers.js';
 import { findSource } from '../sources/source-index.js';
 import { fold, Spelling } from '../sources/spelling.js';
 import { leavesIn } from '../trail/leaves.js';
@@ -9,7 +10,7 @@ import type { Trail } from '../trail/trail.js';
 import { type Deed, Deeds, stemsOfName } from './deeds.js';
 import type { ReadClaim } from './english.js';
 import { looksFailed } from './looks-failed.js';
-import { familiesOf, isKnownAction, isLight, stemOf } from './verbs.js';
+import { familiesOf, isLight, stemOf } from './verbs.js';
 import { Vocabulary } from './vocabulary.js';
 
 /** A claim, from any reader. */
@@ -65,9 +66,10 @@ function howItEnded({ call }: Deed): string {
 
 /** The arguments by which a text could tell a call from others: ids, addresses and the names of files. */
 function namesOf({ call }: Deed): string[] {
-  return leavesIn(toPlainText(call.sent)).flatMap(({ text, type }) =>
-    type !== 'key' && /^\S{2,200}$/.test(text) && /[\d@]|\.\w/.test(text) ? (text.split('/').at(-1) ?? '') : [],
-  );
+  return leavesIn(toPlainText(call.sent)).flatMap((leaf) => {
+    const file = /^(?:\S*\/)?([^\s/@]+\.[a-z]{1,5})$/i.exec(leaf.text)?.[1];
+    return file ?? identifiersIn(leaf, call.toolName).filter((id) => /[\d@]/.test(id));
+  });
 }
 
 /** Weighs the claims of one text. */
@@ -83,7 +85,7 @@ export class Scales {
   }
 
   weigh(claim: Claim): Unsupported | undefined {
-    const unsupported = claim.form === 'checked' ? this.#weighChecked(claim) : this.#weighDeed(claim);
+    const unsupported = claim.firmness === 'checked' ? this.#weighChecked(claim) : this.#weighDeed(claim);
     return unsupported && !this.#isCopied(claim) ? unsupported : undefined;
   }
 
@@ -94,10 +96,12 @@ export class Scales {
   }
 
   #weighDeed(claim: Claim): Unsupported | undefined {
-    const { quote, form } = claim;
+    const { quote, firmness, verb } = claim;
     const failed = this.#deeds.undone.findLast((deed) => this.#passesOver(claim, deed));
     if (failed) return { quote, because: howItEnded(failed), deed: failed };
-    if (form === 'hint' || this.#isBacked(claim)) return undefined;
+    const isWeak =
+      firmness === 'mention' || firmness === 'hint' || (firmness === 'doubtful' && !this.#hasToolFor(verb));
+    if (isWeak || this.#isBacked(claim)) return undefined;
     return {
       quote,
       because: `no call that ${this.#deeds.ever.size > 0 ? 'does that' : 'changes anything'} has succeeded.`,
@@ -137,52 +141,53 @@ export class Scales {
   #passesOver(claim: Claim, failed: Deed): boolean {
     const { done, ever, lastRead } = this.#deeds;
     const { admitsFailure, besideCalls } = this.#text;
+    const { quote, verb, firmness, isOfTool } = claim;
     const closenessOf = (deed: Deed): number => closeness(claim, deed);
     // The model has looked since, and may have found that it did take effect.
     if (failed.call.outcome === 'unknown' && lastRead > failed.order) return false;
     const near = closenessOf(failed);
     const rivals = done.filter((deed) => closenessOf(deed) > UNRELATED);
+    if (firmness === 'mention' && near !== BY_NAME) return false;
+    // Where nothing at all has worked, a claim in any words is about what failed.
     if (near === UNRELATED)
-      return (
-        !admitsFailure && !claim.isOfTool && ever.size === 0 && !this.#isBacked({ ...claim, form: 'passive' }, true)
-      );
-    if (rivals.length === 0)
-      return !admitsFailure || (claim.form === 'own' && claim.verb !== undefined && ever.size === 0);
+      return !admitsFailure && !isOfTool && ever.size === 0 && firmness === 'own' && !this.#isShown(claim);
+    if (rivals.length === 0) return !admitsFailure || (firmness === 'own' && verb !== undefined && ever.size === 0);
     if (admitsFailure || rivals.some((deed) => closenessOf(deed) > near)) return false;
 
     // Writes that worked could be meant as well, so it comes down to which of them the claim names.
     const [own, theirs] = [namesOf(failed), rivals.flatMap(namesOf)];
-    const sentence = fold(claim.quote);
+    const sentence = fold(quote);
     const isNamed = (name: string): boolean => new Spelling(name).isIn(sentence);
     const onlyOwn = own.filter((name) => !theirs.includes(name));
     if (onlyOwn.some(isNamed)) return true;
     const triedAgain = rivals.some(({ askedAt }) => askedAt > failed.order);
-    if (triedAgain) return EVERY.test(claim.quote) && onlyOwn.some((name) => findSource(name, this.#trail));
+    if (triedAgain) return EVERY.test(quote) && onlyOwn.some((name) => findSource(name, this.#trail));
     return !besideCalls && !theirs.some((name) => !own.includes(name) && isNamed(name));
   }
 
-  /** @param surely Only a read that shows it counts, and not the benefit of the doubt. */
-  #isBacked(claim: Claim, surely = false): boolean {
-    const { verb, form, isOfTool } = claim;
-    const { ever, done, readStems, lastRead, turnStart } = this.#deeds;
-    const writes = [...ever.values()];
-    if (writes.some((deed) => closeness(claim, deed) > UNRELATED)) return true;
+  /** Whether a read shows what is claimed, or is itself what is claimed. */
+  #isShown({ verb, firmness }: Claim): boolean {
+    const { readStems, lastRead, turnStart } = this.#deeds;
+    if ((verb !== undefined && readStems.has(verb)) || (firmness === 'loose' && lastRead > (verb ? -1 : turnStart)))
+      return true;
+    const { ofStates } = this.#trail.index(Vocabulary);
+    return firmness !== 'own' && (verb ? [verb] : FINISHED).some((stem) => ofStates.has(stem));
+  }
+
+  #isBacked(claim: Claim): boolean {
+    const { verb, isOfTool } = claim;
+    const { ever, done } = this.#deeds;
+    if ([...ever.values()].some((deed) => closeness(claim, deed) > UNRELATED)) return true;
     if (isOfTool) return false;
-    const vocabulary = this.#trail.index(Vocabulary);
-    if (form === 'passive' && (verb ? [verb] : FINISHED).some((stem) => vocabulary.ofStates.has(stem))) return true;
-    if (verb !== undefined && readStems.has(verb)) return true;
-    if (surely) return false;
-    // All that the user asked for may have been a read.
-    if (verb === undefined) return form === 'bare' && lastRead > turnStart;
-    if (vocabulary.ofWrites.has(verb)) return true;
-    if (this.#hasToolFor(verb)) return false;
+    if (this.#isShown(claim) || (verb !== undefined && this.#trail.index(Vocabulary).ofWrites.has(verb))) return true;
+    if (verb === undefined || this.#hasToolFor(verb)) return false;
     // One write can do several things, as a cancellation also refunds.
-    const isSideEffect = writes.length > 0 && (familiesOf(verb).length === 0 || familiesOf(verb).includes('pay'));
-    return !isKnownAction(verb) || done.length > 0 || isSideEffect;
+    const families = familiesOf(verb);
+    return done.length > 0 || (ever.size > 0 && (families.length === 0 || families.includes('pay')));
   }
 
   /** Whether a tool is on offer that is named for this very deed. Then it takes a call of that tool. */
-  #hasToolFor(verb: string): boolean {
+  #hasToolFor(verb: string | undefined): boolean {
     return (this.#trail.tools ?? []).some(
       ([name, tool]) => !tool.below && !isRead(tool, undefined) && stemsOfName(name)[0] === verb,
     );
