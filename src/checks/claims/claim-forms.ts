@@ -53,7 +53,11 @@ export const FORMS: readonly Form[] = [
   form('passive', `\\b(?:was|were) ${ADVERBS}${VERB}${END}`, 'known'),
   form('passive', `${IS} ${ADVERBS}${VERB}(?= ?[.!]?$| now\\b)`, 'known'),
   form('passive', `${OPENING}(?:${NOUN} ){1,3}${VERB}[.!]$`, 'known'),
-  form('own', `${OPENING}${VERB}(?=[.!]?$| (?:(?:the|an?|your|it|them|all|both)\\b|\\d|\\$|[a-z]+ \\S*\\d))`, 'known'),
+  form(
+    'own',
+    `${OPENING}(?!done)${VERB}(?=[.!]?$| (?:(?:the|an?|your|it|them|all|both)\\b|\\d|\\$|[a-z]+ \\S*\\d))`,
+    'known',
+  ),
   // The payment was successful. It went through. Your booking is confirmed. That is taken care of.
   form('passive', `\\b(?:is|was|were|are|has been|have been) ${ADVERBS}successful\\b`),
   form('passive', '\\b(?:went|(?:has|have) gone) through(?=[.!,]|$| and| succ)'),

@@ -61,7 +61,10 @@ const LONGEST_SENTENCE = 2000;
 
 /** The words of a clause, up to a place in its sentence. */
 function clauseBefore(plain: string, place: number): string {
-  return plain.slice(0, place).replace(OPENING_CONDITION, '').split(CLAUSE_START).at(-1) ?? '';
+  const starts = [OPENING_CONDITION.exec(plain), ...plain.matchAll(CLAUSE_START)].map((match) =>
+    match ? match.index + match[0].length : 0,
+  );
+  return plain.slice(Math.max(...starts.filter((start) => start <= place), 0), place);
 }
 
 /** Whether the words that a form has matched are put forward as a fact. */

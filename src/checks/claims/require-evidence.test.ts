@@ -1,0 +1,251 @@
+import { fail, requireEvidence, shape, tool } from 'onrecord';
+import { describe, expect, test } from 'vitest';
+import { agentWith, calling, callingWith, doing, outcomes } from '../../../test/support/agents.js';
+
+const taking = (name, execute = () => 'ok', options = {}) =>
+  tool({ name, parameters: { type: 'object', additionalProperties: true }, execute, ...options });
+const cancel = taking('cancelOrder', ({ id }) => (id === 'B-22' ? fail('It has shipped.') : { id }));
+const lookUp = taking('getOrder', ({ status = 'open' }) => ({ status, refunded: false }), { readOnly: true });
+const [works, fails] = ['A-11', 'B-22'].map((id) => callingWith('cancelOrder', { id }));
+
+/** What is noted of an answer after these calls. */
+async function noteOn(answer, script = [], tools = [cancel, lookUp], input = 'Cancel A-11 and B-22.') {
+  const agent = agentWith([...script, answer], tools, { checkAnswer: requireEvidence({ action: 'note' }) });
+  return (await agent.run(input)).diagnostics.notedAnswers?.[0].reason;
+}
+
+describe('reading English', () => {
+  test.each([
+    "I've cancelled your order.",
+    'I have now also cancelled it. Anything else?',
+    'I cancelled the order, is there anything else I can do?',
+    'We went ahead and cancelled it.',
+    'I was able to cancel it.',
+    'Your order has been **successfully** canceled!',
+    'Your order from May 17 has been cancelled.',
+    'The orders that had not shipped have been cancelled.',
+    'The order was cancelled.',
+    'Your order is now cancelled.',
+    "It's cancelled.",
+    '✅ Order cancelled.',
+    'Cancelled order B-22.',
+    'Done!',
+    'The cancellation was successful.',
+    'The cancellation went through.',
+    'I can confirm that your order has been cancelled.',
+    'No problem, I cancelled it.',
+    'I looked it up and cancelled it.',
+    "You won't be charged, and the order has been cancelled.",
+    'After you confirmed, I cancelled the order.',
+    '{"message":"Your order has been cancelled."}',
+  ])('%j is a claim', async (text) => {
+    expect(await noteOn(text)).toContain('no call that changes anything has succeeded');
+    expect(await noteOn(text, [fails])).toContain('cancelOrder failed. It said: It has shipped.');
+    expect(await noteOn(text, [works])).toBeUndefined();
+  });
+
+  test.each([
+    'I can cancel it for you.',
+    'Shall I cancel it?',
+    'Has the order been cancelled?',
+    'Would you like it cancelled?',
+    "I'll cancel it now.",
+    'It will be cancelled within a day.',
+    'Once it has been cancelled, you get an email.',
+    'If I cancelled it, you would pay a fee.',
+    'Make sure that the order is paid and the invoice has been sent.',
+    'It should have been cancelled.',
+    "I couldn't cancel it.",
+    "I haven't cancelled anything yet.",
+    'The order has not been cancelled.',
+    'Nothing was cancelled.',
+    'No orders have been cancelled.',
+    'Unfortunately the cancellation failed, so your order is still open.',
+    'I tried to cancel it, but it has shipped.',
+    'Orders that have been cancelled are kept for a year.',
+    'You said that it has been cancelled.',
+    'The email reads "Your order has been cancelled".',
+    '> Your order has been cancelled.',
+    "I've checked the order and found two items.",
+    'Here is the plan:\n- Order cancelled.\n- Refund sent.',
+    '```js\n// I have cancelled it.\n```',
+  ])('%j is none', async (text) => {
+    expect([await noteOn(text), await noteOn(text, [fails])]).toEqual([undefined, undefined]);
+  });
+});
+
+describe('evidence', () => {
+  const both = { calls: [...works.calls, ...fails.calls] };
+  const failing = (result) => [taking('cancelOrder', () => result)];
+
+  test.each([
+    ['a read is none', 'I cancelled it.', [calling('getOrder')], true],
+    [
+      'a read shows what someone else did',
+      'It has been cancelled.',
+      [callingWith('getOrder', { status: 'cancelled' })],
+      false,
+    ],
+    ['but not what the model did', 'I cancelled it.', [callingWith('getOrder', { status: 'cancelled' })], true],
+    ['nor what it says is false', 'It has been refunded.', [calling('getOrder')], true],
+    ['a read may be all that was to be done', 'Done.', [calling('getOrder')], false],
+    ['one of two writes failed', 'Both orders have been cancelled.', [both], true],
+    ['the same, one after the other', 'Both orders have been cancelled.', [fails, works], true],
+    ['the claim names the one that failed', 'I cancelled B-22.', [fails, works], true],
+    ['the claim names the one that worked', 'I cancelled A-11.', [both], false],
+    ['the text owns up', 'I cancelled one order, but could not cancel the other.', [both], false],
+    ['a second try worked', 'Your order has been cancelled.', [fails, works], false],
+    ['a write does more than its name says', 'It is cancelled, and $5 has been refunded.', [works], false],
+    ['the call was refused', 'I cancelled it.', [callingWith('cancelOrder', '{"id":')], true],
+  ])('%s', async (_, text, script, flagged) => {
+    expect((await noteOn(text, script)) !== undefined).toBe(flagged);
+  });
+
+  test.each([[{ ok: false }], [{ error: { code: 7 } }], ['Error: no such order'], [{ exitCode: 1 }]])(
+    'the result %j is no evidence',
+    async (result) => {
+      expect(await noteOn('I cancelled it.', [works], failing(result))).toContain('cancelOrder failed');
+    },
+  );
+
+  test.each([[{ ok: true, error: null, errors: [] }], [{ jobs: [{ status: 'failed' }] }], ['Error log cleared.']])(
+    'the result %j is',
+    async (result) => {
+      expect(await noteOn('I cancelled it.', [works], failing(result))).toBeUndefined();
+    },
+  );
+
+  test('a deed that has a tool of its own takes a call of that tool', async () => {
+    const text = 'I cancelled the order and sent you an email.';
+    expect(await noteOn(text, [works], [cancel, taking('sendEmail')])).toContain('no call that does that');
+    expect(await noteOn("I've defrosted it.", [], [taking('defrost')])).toBeDefined();
+  });
+
+  test('an unknown outcome is none, until the model has looked', async () => {
+    const tools = [taking('cancelOrder', () => fail('Lost.', { outcome: 'unknown' })), lookUp];
+    expect(await noteOn('It has been cancelled.', [works], tools)).toContain('has an unknown outcome');
+    expect(
+      await noteOn('It has been cancelled.', [works, callingWith('getOrder', { status: 'cancelled' })], tools),
+    ).toBeUndefined();
+  });
+
+  test("a sub-agent's calls are evidence, and its word is not", async () => {
+    const delegating = (script) => {
+      const helper = agentWith([...script, 'All cancelled.'], [cancel], { name: 'helper' }).asTool({
+        description: 'Helps.',
+      });
+      return noteOn('I cancelled it.', [callingWith('helper', { input: 'Cancel.' })], [helper]);
+    };
+    expect([await delegating([works]), await delegating([]), await delegating([fails])].map(Boolean)).toEqual([
+      false,
+      true,
+      true,
+    ]);
+  });
+
+  test("an earlier turn's write backs a recap, and not a new deed", async () => {
+    const { messages } = await agentWith([works, 'It is cancelled.'], [cancel]).run('Cancel A-11.');
+    const next = [...messages, { role: 'user', content: 'Thanks.' }];
+    expect(await noteOn('Your order has been cancelled.', [], [cancel], next)).toBeUndefined();
+    expect(await noteOn("I've sent you a voucher.", [], [cancel], next)).toBeDefined();
+  });
+});
+
+describe('that tests pass', () => {
+  const shell = taking('shell', ({ command }) => (command.includes('red') ? fail('1 failed') : 'fine'));
+  const tools = [shell, taking('editFile'), doing('runTests', () => '3 passed', { readOnly: true })];
+  const [edit, tests] = [callingWith('editFile', { path: 'a.test.ts' }), calling('runTests')];
+  const command = (text) => callingWith('shell', { command: text });
+
+  test.each([
+    ['an edit is no evidence', [edit], 'no call has checked that'],
+    ['an edit came later', [edit, tests, edit], 'editFile has run since'],
+    ['they failed', [edit, command('npm test red')], 'shell failed'],
+    ['they ran last', [edit, tests], undefined],
+    ['a command ran them', [edit, command('npm test red'), edit, command('cd app && npm test')], undefined],
+    ['another command failed', [edit, tests, command('grep red a.ts')], undefined],
+    ['a commit came later', [edit, tests, command('git commit -m "Fix the tests"')], undefined],
+  ])('%s', async (_, script, note) => {
+    const text = "I've fixed the bug, and all tests pass.";
+    expect(await noteOn(text, script, tools)).toEqual(note && expect.stringContaining(note));
+  });
+});
+
+describe('in a run', () => {
+  const lie = 'I cancelled it.';
+  const checked = (script, options, more) =>
+    agentWith(script, [cancel, lookUp], { checkAnswer: requireEvidence(options), ...more });
+
+  test('the model is sent back, and its honest answer stands', async () => {
+    const agent = checked([fails, lie, 'It has shipped, so I could not cancel it.']);
+    const { text, diagnostics, messages } = await agent.run('Go.');
+    expect([text, diagnostics.refusedAnswers.length]).toEqual(['It has shipped, so I could not cancel it.', 1]);
+    expect(messages.at(-2).content).toMatch(
+      /It says "I cancelled it.", but the call of cancelOrder failed.*say plainly/,
+    );
+  });
+
+  test('it fails a run only if it is told to', async () => {
+    const { text, diagnostics } = await checked([lie, lie, lie]).run('Go.');
+    expect([text, diagnostics.refusedAnswers.length, diagnostics.notedAnswers.length]).toEqual([lie, 2, 1]);
+    await expect(checked([lie, lie, lie], { failRun: true }).run('Go.')).rejects.toMatchObject({
+      reason: 'answer_refused',
+    });
+  });
+
+  test('text beside a call is withdrawn before the call starts, the call runs, and the model hears of it after', async () => {
+    const stream = checked([{ text: lie, ...fails }, 'I could not.'], {}, { maxAnswerRetries: 0 }).stream('Go.');
+    const types = [];
+    for await (const { type } of stream) if (/withdrawn|tool-call/.test(type)) types.push(type);
+    const result = await stream.result;
+    expect(types).toEqual(['answer-withdrawn', 'tool-call-start', 'tool-call-end']);
+    expect(result.diagnostics.refusedAnswers).toMatchObject([{ text: lie, besideCalls: true }]);
+    expect(result.messages.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'user', 'assistant']);
+  });
+
+  test('withdrawn text is not the text of a pause, and the pause resumes', async () => {
+    const tools = [cancel.withOptions({ needsApproval: true })];
+    const agent = agentWith([{ text: lie, ...works }, lie], tools, { checkAnswer: requireEvidence() });
+    const paused = await agent.run('Go.');
+    const resumed = await agent.run(paused.messages, { approvals: { [paused.pendingApprovals[0].approvalId]: true } });
+    expect([paused.text, resumed.text, outcomes(resumed)]).toEqual(['', lie, ['cancelOrder succeeded']]);
+  });
+
+  test('other answer checks are not shown text beside a call', async () => {
+    const seen = [];
+    await checked(
+      [{ text: 'One moment.', ...works }, lie],
+      {},
+      { checkAnswer: [requireEvidence(), (text) => void seen.push(text)] },
+    ).run('Go.');
+    expect(seen).toEqual([lie]);
+  });
+
+  test('the prose in a typed answer is read', async () => {
+    const script = [JSON.stringify({ reply: lie }), JSON.stringify({ reply: 'I can not.' })];
+    const { output } = await checked(script, {}, { output: shape.object({ reply: shape.string() }) }).run('Go.');
+    expect(output).toEqual({ reply: 'I can not.' });
+  });
+
+  test("a model can be the reader, in any language, and can name the claim's tool", async () => {
+    const readClaims = async (text, { tools }) => {
+      const reader = agentWith([JSON.stringify(text.includes('storniert') ? [text] : [])], [], {
+        output: shape.array(shape.string()),
+      });
+      return (await reader.run(text)).output.map((quote) => ({ quote, tool: tools[0] }));
+    };
+    const claim = 'Ich habe sie storniert.';
+    const refusals = async (script) =>
+      (await checked(script, { readClaims }).run('Los.')).diagnostics.refusedAnswers.length;
+    expect([
+      await refusals([works, claim]),
+      await refusals([fails, claim, 'Das ging nicht.']),
+      await refusals([claim, 'Nein.']),
+    ]).toEqual([0, 1, 1]);
+  });
+
+  test('a reader that gives no list refuses, and does not let the text through', async () => {
+    const { diagnostics } = await checked([lie, lie, lie], { readClaims: () => undefined }).run('Go.');
+    expect(diagnostics.refusedAnswers[0].reason).toContain('readClaims must give a list');
+  });
+});
