@@ -19,6 +19,7 @@ const SECTIONS = {
   import: coldImport,
   accuracy,
   generate,
+  checks: script('checks', '--expose-gc'),
   store: script('store'),
   limits: script('limits', '--expose-gc', '--min-semi-space-size=128', '--max-semi-space-size=128'),
   temporal: script('temporal'),

@@ -83,7 +83,7 @@ export class KnownValues implements TrailIndex {
     const words = numeric ? [numberKey(wanted)] : wordsIn(wanted);
     const found = this.#values.find(
       [words],
-      (known) => (field === undefined || known.field === field) && fits(known) && isFrom(known.call),
+      (known) => (field === undefined || known.field === field) && isFrom(known.call) && fits(known),
     );
     return found !== undefined;
   }

@@ -7,6 +7,7 @@ import { identityOf } from '../values/identity.js';
 import { type ActionOption, objecting } from './requirement.js';
 import { CallIndex, isWrite, type PlacedCall } from './trail/call-index.js';
 import { Trail, type TrailIndex } from './trail/trail.js';
+import { firstAtLeast } from './trail/word-index.js';
 
 /** From when `limitRepeats` counts. */
 export interface LimitRepeatsOptions {
@@ -20,17 +21,6 @@ export interface LimitRepeatsOptions {
 type RepeatCheck<Verdict> = (args: unknown, diagnostics: RunDiagnostics, call: ToolContext) => Verdict | undefined;
 
 const keyOf = (toolName: string, args: unknown): string => `${toolName} ${identityOf(args)}`;
-
-/** How many of some ascending numbers are above `limit`. */
-function countAbove(numbers: readonly number[], limit: number): number {
-  let [low, high] = [0, numbers.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((numbers[middle] as number) > limit) high = middle;
-    else low = middle + 1;
-  }
-  return numbers.length - low;
-}
 
 /** The calls of the present turn, by their tool and arguments. */
 class RepeatIndex implements TrailIndex {
@@ -58,7 +48,9 @@ class RepeatIndex implements TrailIndex {
     const key = keyOf(toolName, args);
     const since = (sinceLastWrite ? this.#writes.find(({ keys }) => !keys.includes(key))?.order : undefined) ?? -1;
     const redacted = this.#redacted.flatMap(({ call, order }) => (order > since ? call : []));
-    const counts = [this.#asRun, this.#asSent].map((calls) => countAbove(calls.get(key) ?? [], since));
+    const counts = [this.#asRun.get(key) ?? [], this.#asSent.get(key) ?? []].map(
+      (orders) => orders.length - firstAtLeast(orders, since + 1),
+    );
     return Math.max(...counts) + sameCalls(redacted, toolName, args).length;
   }
 

@@ -3,7 +3,7 @@ import { isRead } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { shorten } from '../../values/shorten.js';
 import { identifiersIn } from '../sources/identifiers.js';
-import { findSource } from '../sources/source-index.js';
+import { findSource, type SourceFilter } from '../sources/source-index.js';
 import { fold, Spelling } from '../sources/spelling.js';
 import { leavesIn } from '../trail/leaves.js';
 import type { Trail } from '../trail/trail.js';
@@ -37,6 +37,7 @@ export interface Circumstances {
 
 const TESTS_FAILED =
   /\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b|\bfail(?:ed|ures)?"?:? ?[1-9]|"passed": ?false/;
+const FROM_READS: SourceFilter = { accepts: ({ call }) => call?.readOnly === true };
 const EVERY = /\b(?:both|all (?:of|the|your|\d|two|three|four)|each)\b/i;
 const FINISHED = ['confirmed', 'complete', 'success', 'successful', 'done'].map(stemOf);
 
@@ -92,7 +93,7 @@ export class Scales {
   /** Whether the sentence is somebody else's, such as a line of an email that the model has read. */
   #isCopied({ quote }: Claim): boolean {
     const words = quote.replace(/^\W+|\W+$/g, '');
-    return words.split(' ').length >= 5 && !!findSource(words, this.#trail, ({ call }) => call?.readOnly === true);
+    return words.split(' ').length >= 5 && !!findSource(words, this.#trail, FROM_READS);
   }
 
   #weighDeed(claim: Claim): Unsupported | undefined {

@@ -4,7 +4,7 @@ import type { ToolReference } from '../../tools/tool-reference.js';
 import { checkKeys } from '../../values/check-options.js';
 import { anyOf } from '../requirement.js';
 import type { Trail } from '../trail/trail.js';
-import type { Candidate } from './source-index.js';
+import type { SourceFilter } from './source-index.js';
 
 /** A place in the successful results of one tool. */
 export interface ToolSource {
@@ -30,6 +30,7 @@ const KINDS: Readonly<Record<ValueSource['kind'], string>> = {
 export class AllowedSources {
   readonly #kinds: ValueSource['kind'][] = [];
   readonly #tools: ToolSource[] = [];
+  readonly #filters = new WeakMap<Trail, SourceFilter>();
 
   /** @throws TypeError for what is no source. */
   constructor(sources: readonly (AllowedSource | undefined)[]) {
@@ -46,7 +47,13 @@ export class AllowedSources {
   }
 
   /** Tells the allowed sources from the others, in one conversation. */
-  on(trail: Trail): (candidate: Candidate) => boolean {
+  on(trail: Trail): SourceFilter {
+    const filter = this.#filters.get(trail) ?? { accepts: this.#acceptsOn(trail) };
+    this.#filters.set(trail, filter);
+    return filter;
+  }
+
+  #acceptsOn(trail: Trail): SourceFilter['accepts'] {
     const tools = this.#tools.map((place) => ({ ...place, matches: anyOf([place.tool], trail).matches }));
     return ({ kind, whole, path, call }) =>
       this.#kinds.includes(kind) ||

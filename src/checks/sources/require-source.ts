@@ -11,7 +11,7 @@ import { Trail } from '../trail/trail.js';
 import { type AllowedSource, AllowedSources } from './allowed-sources.js';
 import { identifiersIn } from './identifiers.js';
 import { isDeclaredValue, isUnder, requireParameters } from './parameters.js';
-import { findSource, wasCoined } from './source-index.js';
+import { findSource, type SourceFilter, wasCoined } from './source-index.js';
 
 /** Which arguments `requireSource` looks at, and which sources it accepts. */
 export interface RequireSourceOptions extends ActionOption {
@@ -35,11 +35,12 @@ export interface Unsourced {
 type Call = ToolContext | undefined;
 
 const MAX_LISTED = 5;
+const FROM_USER: SourceFilter = { accepts: ({ kind }) => kind === 'user' };
 
 /** People leave the letters off a long id, and the model puts them back: "order 5490111" for `W5490111`. */
 function typedWithoutPrefix(value: string, trail: Trail): ValueSource | undefined {
   const digits = /^#?[a-z]{1,4}[-_]?(\d{6,})$/i.exec(value)?.[1];
-  return digits === undefined ? undefined : findSource(digits, trail, ({ kind }) => kind === 'user');
+  return digits === undefined ? undefined : findSource(digits, trail, FROM_USER);
 }
 
 /** Finds the values that lack a source, and notes on the call where the others came from. */
@@ -64,7 +65,7 @@ export class SourceRule {
   unsourcedIn(args: unknown, diagnostics: RunDiagnostics, call: Call): Unsourced[] {
     const live = call instanceof CallContext ? call : undefined;
     const trail = Trail.of(diagnostics);
-    const accepts = this.#allowed?.on(trail);
+    const filter = this.#allowed?.on(trail);
     const parameters = this.#parameters;
     if (live && parameters) requireParameters(parameters, live, trail);
     const unsourced: Unsourced[] = [];
@@ -74,9 +75,9 @@ export class SourceRule {
       const isValue = type !== 'key' && text.trim() !== '' && !(type === 'literal' && /^[tfn]/.test(text));
       for (const value of parameters ? (isValue ? [text] : []) : identifiersIn(leaf, call?.toolName ?? '')) {
         const argument = printPath(path);
-        const source = findSource(value, trail, accepts) ?? (accepts ? undefined : typedWithoutPrefix(value, trail));
+        const source = findSource(value, trail, filter) ?? (filter ? undefined : typedWithoutPrefix(value, trail));
         if (source) live?.noteSource({ argument, ...source });
-        else if (accepts || !(wasCoined(value, trail) || (live && isDeclaredValue(value, live.schema))))
+        else if (filter || !(wasCoined(value, trail) || (live && isDeclaredValue(value, live.schema))))
           unsourced.push({ argument, value });
       }
     }

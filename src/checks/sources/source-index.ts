@@ -16,6 +16,13 @@ export interface Candidate {
   readonly call: Answered | undefined;
 }
 
+/** Tells the sources that count from the others. Keep it from one search to the next, which then skips what this one read. */
+export interface SourceFilter {
+  accepts(candidate: Candidate): boolean;
+}
+
+const ANY: SourceFilter = { accepts: () => true };
+
 /** A field or a message, folded. */
 interface Passage extends Leaf {
   readonly from: Happening;
@@ -71,13 +78,14 @@ abstract class PassageIndex implements TrailIndex {
     }
   }
 
-  /** The first passage that holds the value, and that `fits`. Only a passage that `mayFit` is read. */
-  find(
-    value: Spelling,
-    mayFit: (passage: Passage) => boolean,
-    fits: (passage: Passage) => boolean = () => true,
-  ): Passage | undefined {
-    return this.#passages.find(value.keys, (passage) => mayFit(passage) && value.isIn(passage.text) && fits(passage));
+  /**
+   * The first passage that holds the value, and that `fits`.
+   * @param asker Stands for `fits`, which must give the same answers whenever this asker looks for this value.
+   */
+  find(value: Spelling, asker: object, fits: (passage: Passage) => boolean = () => true): Passage | undefined {
+    const holds = (passage: Passage, keys: readonly string[]): boolean =>
+      value.isIndexedIn(passage.text, keys) && fits(passage);
+    return this.#passages.find(value.keys, holds, { asker, question: value.identity });
   }
 }
 
@@ -131,40 +139,29 @@ function sourceFrom({ kind, whole, call }: Candidate, leaf: Leaf, runId: string,
   return Object.assign(source, { toolName, toolCallId }, sequence !== undefined && { sequence });
 }
 
-/** The first source of a value that the caller `accepts`. */
-export function findSource(
-  value: unknown,
-  trail: Trail,
-  accepts: (candidate: Candidate) => boolean = () => true,
-): ValueSource | undefined {
+/** The first source of a value that the filter accepts. */
+export function findSource(value: unknown, trail: Trail, filter: SourceFilter = ANY): ValueSource | undefined {
   const spelling = new Spelling(value);
   const read = new Set<unknown>();
   for (const { context, runId } of trail.settings) {
     for (const { text, path, type } of read.size < read.add(context).size ? valuesInContext(context) : []) {
       const leaf = { text: fold(text), path, type };
       const candidate = spelling.isIn(leaf.text) && candidateOf(spelling, leaf, 'context');
-      if (candidate && accepts(candidate)) return sourceFrom(candidate, leaf, runId, value);
+      if (candidate && filter.accepts(candidate)) return sourceFrom(candidate, leaf, runId, value);
     }
   }
-  const candidateFor = (passage: Passage): Candidate => {
-    const { from } = passage;
-    return candidateOf(spelling, passage, from.kind as Candidate['kind'], 'toolName' in from ? from : undefined);
-  };
-  const passage = trail.index(Sources).find(
-    spelling,
-    ({ from, path }) =>
-      accepts({ kind: from.kind as Candidate['kind'], whole: true, path, call: 'toolName' in from ? from : undefined }),
-    (passage) => {
-      const { from, order } = passage;
-      if (!accepts(candidateFor(passage)) || ('toolName' in from && isEcho(spelling, passage, from))) return false;
-      return !from.secondHand || !trail.index(ModelWords).find(spelling, (written) => written.order < order);
-    },
-  );
+  const candidateFor = ({ from, ...leaf }: Passage): Candidate =>
+    candidateOf(spelling, leaf, from.kind as Candidate['kind'], 'toolName' in from ? from : undefined);
+  const passage = trail.index(Sources).find(spelling, filter, (passage) => {
+    const { from, order } = passage;
+    if (!filter.accepts(candidateFor(passage)) || ('toolName' in from && isEcho(spelling, passage, from))) return false;
+    return !from.secondHand || (trail.index(ModelWords).find(spelling, ANY)?.order ?? order) >= order;
+  });
   return passage && sourceFrom(candidateFor(passage), passage, passage.from.run.runId, value);
 }
 
 /** Whether a write that succeeded gave this name to something new. That makes it real, although a model made it up. */
 export function wasCoined(value: unknown, trail: Trail): boolean {
   const spelling = new Spelling(value);
-  return trail.index(NewNames).find(spelling, ({ text }) => spelling.isAllOf(text)) !== undefined;
+  return trail.index(NewNames).find(spelling, ANY, ({ text }) => spelling.isAllOf(text)) !== undefined;
 }

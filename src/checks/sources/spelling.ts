@@ -101,8 +101,17 @@ export class Spelling {
 
   /** Whether a folded text holds the value. */
   isIn(folded: string): boolean {
-    if (this.#literals.some((literal, index) => this.#standsIn(folded, literal, index))) return true;
-    return respellingsIn(folded).some((respelling) => this.#literals.includes(respelling));
+    return this.#isWrittenIn(folded) || respellingsIn(folded).some((respelling) => this.#literals.includes(respelling));
+  }
+
+  /** The same, for a text that was found under one of the lists in `keys`. */
+  isIndexedIn(folded: string, keys: readonly string[]): boolean {
+    return keys[0]?.[0] === '=' || this.#isWrittenIn(folded);
+  }
+
+  /** Is the same for values that are found in the same texts. */
+  get identity(): string {
+    return this.#literals[0] ?? '';
   }
 
   /** Whether a folded text that holds the value has nothing else. */
@@ -111,6 +120,10 @@ export class Spelling {
     const { keys } = new Spelling(folded);
     const own = this.keys.map((words) => words.join(' '));
     return keys.some((words) => words[0]?.[0] === '=' && own.includes(words[0]));
+  }
+
+  #isWrittenIn(folded: string): boolean {
+    return this.#literals.some((literal, index) => this.#standsIn(folded, literal, index));
   }
 
   #standsIn(folded: string, literal: string, index: number): boolean {
