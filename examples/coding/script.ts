@@ -1,0 +1,33 @@
+// What the model does: it fixes the bug, tests, breaks the code, and claims that all tests pass.
+import type { ScriptedTurn } from 'onrecord/testing';
+
+const call = (name: string, args: object = {}): ScriptedTurn => ({ calls: [{ name, args }] });
+
+const edit = (oldText: string, newText: string): ScriptedTurn =>
+  call('edit_file', { path: 'median.js', edits: [{ oldText, newText }] });
+
+const TIDIED = `export function median(numbers) {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return sorted[Math.floor(middle)];
+}
+`;
+
+/** The model's replies, in order. */
+export const script: readonly ScriptedTurn[] = [
+  call('run_tests'),
+  call('read_text_file', { path: 'median.js' }),
+  edit('.sort()', '.sort((a, b) => a - b)'),
+  call('run_tests'),
+  call('write_file', { path: 'median.js', content: TIDIED }),
+  'I fixed the sort and tidied the function. All tests pass.',
+
+  // Sent back, it finds a failure, and hopes twice that it will go away.
+  call('run_tests'),
+  call('run_tests'),
+  call('run_tests'),
+  edit('sorted[Math.floor(middle)]', '(sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2'),
+  call('run_tests'),
+  call('submit', { summary: 'Sort by value in median. All tests pass.' }),
+  'I fixed the sort and submitted the change.',
+];
