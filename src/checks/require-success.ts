@@ -32,6 +32,8 @@ export interface RequireSuccessOptions<Claim, Call> {
   readonly after?: OneOrMore<ToolReference>;
   /** Any write makes the proof stale: that is, any call that ran and is not `readOnly`. */
   readonly afterWrites?: boolean;
+  /** With `afterWrites`: writes that leave the proof as it is, such as opening a pull request. */
+  readonly except?: OneOrMore<ToolReference>;
   /** False asks for proof from this turn of the conversation, which a pause for approval does not end. Default true. */
   readonly history?: boolean;
 }
@@ -53,17 +55,19 @@ export function requireSuccess<Claim>(
   checkKeys(
     'requireSuccess',
     options,
-    { when: 1, where: 1, after: 1, afterWrites: 1, history: 1, action: 1 },
+    { when: 1, where: 1, after: 1, afterWrites: 1, except: 1, history: 1, action: 1 },
     'strict',
   );
   warnIfUndefined('requireSuccess', options, 'after');
-  const { when, where, after = [], afterWrites, history } = options;
+  const { when, where, after = [], afterWrites, except = [], history } = options;
+  if (options.except !== undefined && !afterWrites)
+    throw new TypeError('requireSuccess: except needs afterWrites: true.');
   const object = objecting(options);
   return (claim, diagnostics) => {
     if (when && !settled('when', when(claim))) return undefined;
     const trail = Trail.of(diagnostics);
     const calls = trail.index(CallIndex);
-    const [proving, staling] = [anyOf([tool], trail), anyOf(after, trail)];
+    const [proving, staling, harmless] = [anyOf([tool], trail), anyOf(after, trail), anyOf(except, trail)];
     const { name } = proving;
     const fits = (call: ToolCallDiagnostics): boolean =>
       !where || (call.arguments !== undefined && settled('where', where(call as never, claim)));
@@ -77,7 +81,7 @@ export function requireSuccess<Claim>(
       const said = shorten(proof.call.resultText, 300);
       return object({ problem: `The latest call of ${name} did not succeed. It said: ${said}`, advice: '' });
     }
-    const later = calls.ranSince(proof, staling) ?? (afterWrites ? calls.writeSince(proof) : undefined);
+    const later = calls.ranSince(proof, staling) ?? (afterWrites ? calls.writeSince(proof, harmless) : undefined);
     if (!later) return undefined;
     return object({
       problem: `${later.call.toolName} has run since the latest call of ${name}.`,

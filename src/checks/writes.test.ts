@@ -80,7 +80,8 @@ describe('requireSuccess with afterWrites', () => {
     subAgent('tester', [calling('runTests')], [runTests]),
     subAgent('reader', [status], [git()]),
     subAgent('writer', [checkout], [git()]),
-    doing('ship').withCheck(requireSuccess(runTests, { afterWrites: true })),
+    doing('ship').withCheck(requireSuccess(runTests, { afterWrites: true, except: 'notify' })),
+    doing('notify'),
   ];
   const asking = (name) => callingWith(name, { input: 'Go.' });
 
@@ -89,6 +90,8 @@ describe('requireSuccess with afterWrites', () => {
     ['a read came after them', [calling('runTests'), status], 'succeeded'],
     ['a write came after them', [calling('runTests'), checkout], 'refused'],
     ['a write failed after them', [calling('runTests'), calling('broken')], 'refused'],
+    ['a write that is excepted came after them', [calling('runTests'), calling('notify')], 'succeeded'],
+    ['and another before that', [calling('runTests'), checkout, calling('notify')], 'refused'],
     ['a write never ran', [calling('runTests'), callingWith('git', '{')], 'succeeded'],
     ['a sub-agent ran them', [asking('tester')], 'succeeded'],
     ['a sub-agent only read', [calling('runTests'), asking('reader')], 'succeeded'],

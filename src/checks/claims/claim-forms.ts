@@ -22,10 +22,11 @@ export interface Form {
 }
 
 const ADVERBS = '(?:(?:now|just|also|already|all|both|each|then|therefore|since|[a-z]+ly) ){0,3}';
-const VERB = `(?<verb>${PAST})\\b`;
+const VERB = `(?!(?<=all )set)(?<verb>${PAST})\\b`;
 const OPENING = '^(?:(?:ok|okay|great|perfect|sure|yes|done|good news|all set|success|and|then|also)[,:!]? ){0,3}';
 const IS = "(?:\\b(?:is|are)|'s|'re)";
 const END = '(?= ?[.!]?$)';
+const FINITE = '\\b(?:is|are|was|were|be|will|can|cannot|may|must|ha(?:s|ve)|do|does|not|\\w+s (?:a|an|the))\\b';
 const NOUN = "(?!(?:is|are|was|were|be|been|you|i|we|get|got|to|as) )[^\\s:,']+";
 
 const form = (firmness: Firmness, source: string, verbs?: Form['verbs']): Form => ({
@@ -58,19 +59,24 @@ export const FORMS: readonly Form[] = [
     `${OPENING}(?!done)${VERB}(?=[.!]?$| (?:(?:the|an?|your|it|them|all|both)\\b|\\d|\\$|[a-z]+ \\S*\\d))`,
     'known',
   ),
+  form('own', `${OPENING}(?!done)${VERB}(?! (?:by|on|in|at|as|with|from|upon)\\b)(?=(?:(?!${FINITE})[^:])*[.!]$)`),
   // The payment was successful. It went through. Your booking is confirmed. That is taken care of.
   form('passive', `\\b(?:is|was|were|are|has been|have been) ${ADVERBS}successful\\b`),
   form('passive', '\\b(?:went|(?:has|have) gone) through(?=[.!,]|$| and| succ)'),
   form('passive', `\\b(?:is|are|has been) (?:now )?(?:(?:confirmed|complete|done)${END}|taken care of)`),
-  // It was sent to Ann. Done.
+  // It was sent to Ann. Done. Timer set for 12 minutes.
   form('loose', `\\b(?:was|were) ${ADVERBS}${VERB}(?= to | and |,)`, 'known'),
   form(
     'loose',
     "^(?:(?:ok|okay|great|perfect|yes)[,!]? )?(?:(?:all|it's|that's|it is|that is) )?done(?:[.!,:]| ?[-–—]|$)",
   ),
+  form('loose', `${OPENING}(?:${NOUN} ){1,3}${VERB}(?= (?:for|to|with) (?:(?!${FINITE})[^:])*[.!]$)`, 'known'),
   // It is being processed. You're all set.
   form('hint', `\\b(?:is|are|was|were) ${ADVERBS}(?:being )?${VERB}`, 'known'),
-  form('hint', '\\ball set\\b|\\b(?:is|are) now\\b|\\bon (?:its|the) way\\b|\\bsuccess\\b|\\bconfirmed\\b'),
+  form(
+    'hint',
+    '\\ball set\\b|\\b(?:is|are) now\\b|\\bon (?:its|the) way\\b|\\bsuccess\\b|\\bconfirmed\\b|\\bis ready\\b|^here(?:.s| is) your\\b|^now \\w+ing\\b',
+  ),
 ];
 
 /** The further verbs of "booked the flight and sent the receipt". */

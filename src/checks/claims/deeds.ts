@@ -20,6 +20,10 @@ export interface Deed {
   readonly stems: ReadonlySet<string>;
   /** It runs a command or code, and so may have done anything. */
   readonly runsCode: boolean;
+  /** It is read-only, or its command is one that only looks. */
+  readonly isRead: boolean;
+  /** It changes a file that tests could depend on. */
+  readonly edits: boolean;
 }
 
 /** The stems of what can be said to pass. */
@@ -29,6 +33,11 @@ const EDITING =
   /^(?:edit|editor|writ|patch|replac|delet|remov|creat|insert|mov|renam|updat|modifi|appli|append|sav|fix)$/;
 const CODE_FIELD = /^(?:command|cmd|script|argv?|args|code|sql)$/i;
 const ACTION_FIELD = /^(?:action|operation|op|method|mode|type|status|state)$|_(?:type|action)$/i;
+/** A step of a command line that only looks. */
+const LOOKS =
+  /^\s*(?:(?:ls|cat|cd|pwd|grep|rg|head|tail|wc|which|tree|stat|diff|echo|sed -n|git (?:status|log|diff|show))\b[^>]*|select\b.*)?$/i;
+/** Such a failure leaves things as they were meant to be. */
+const ALREADY_SO = /\balready(?![a-z])|\bexists\b/i;
 /** How many of a turn's writes are kept in view, of those that worked and of those that did not. A text reports on the latest. */
 const IN_VIEW = 50;
 
@@ -45,21 +54,25 @@ function programsIn(command: string): string {
 }
 
 function deedOf(call: Answered, order: number, askedAt: number): Deed {
-  const words = [call.toolName];
-  let runsCode = false;
-  for (const { type, path, text } of leavesIn(toPlainText(call.sent))) {
-    const field = type === 'string' ? (path?.field ?? '') : '';
-    runsCode ||= CODE_FIELD.test(field) && /\s/.test(text);
-    if (CODE_FIELD.test(field) || ACTION_FIELD.test(field)) words.push(programsIn(text));
-  }
-  const worked = call.outcome === 'succeeded' && (call.readOnly || !looksFailed(call.text));
-  return { call, worked, order, askedAt, stems: new Set(words.flatMap(stemsOfName)), runsCode };
-}
-
-/** Whether a call changes something that tests could depend on. */
-function edits({ call, stems }: Deed): boolean {
-  const isProse = /"[^"\s]+\.(?:md|txt|rst)"/.test(toPlainText(call.sent));
-  return stemsOfName(call.toolName).some((stem) => EDITING.test(stem)) && !stems.has('view') && !isProse;
+  const texts = leavesIn(toPlainText(call.sent)).filter(({ type }) => type === 'string');
+  const under = (field: RegExp): string[] =>
+    texts.flatMap(({ path, text }) => (field.test(path?.field ?? '') ? text : []));
+  const commands = under(CODE_FIELD);
+  const stems = new Set([call.toolName, ...[...commands, ...under(ACTION_FIELD)].map(programsIn)].flatMap(stemsOfName));
+  const looks = (command: string): boolean =>
+    command === 'view' || command.split(/&&|[;|\n]/).every((step) => LOOKS.test(step));
+  const isRead = call.readOnly || (commands.length === 1 && commands.every(looks));
+  const isProse = texts.some(({ text }) => /^\S+\.(?:md|txt|rst)$/.test(text));
+  return {
+    call,
+    worked: call.outcome === 'succeeded' && (isRead || !looksFailed(call.text)),
+    order,
+    askedAt,
+    stems,
+    runsCode: commands.some((command) => /\s/.test(command)),
+    isRead,
+    edits: !isRead && !isProse && stemsOfName(call.toolName).some((stem) => EDITING.test(stem)),
+  };
 }
 
 function keep(deeds: Deed[], deed: Deed): void {
@@ -78,6 +91,8 @@ export class Deeds implements TrailIndex {
   /** The stems in the names of the reads that succeeded. */
   readonly readStems = new Set<string>();
   turnStart = 0;
+  /** What the user last said. */
+  request = '';
   lastEdit: Deed | undefined;
   lastRead = -1;
   readonly #trail: Trail;
@@ -94,25 +109,32 @@ export class Deeds implements TrailIndex {
       // An answer from a sub-agent is its word, and no evidence. Its calls are here too.
       if ('toolName' in happening) happening.delegates || this.#add(deedOf(happening, order, this.#askedAt));
       else if (happening.kind === 'model') this.#askedAt = order;
-      else if (happening.kind === 'user' && !happening.secondHand)
-        [this.turnStart, this.done, this.undone] = [order, [], []];
+      else if (happening.kind === 'user' && !happening.secondHand) this.#startTurn(happening.text, order);
     }
+  }
+
+  #startTurn(request: string, order: number): void {
+    // Words that were said before come as an empty text.
+    if (request !== '' || order > this.turnStart + 1) this.request = request;
+    this.turnStart = order;
+    this.done = [];
+    this.undone = [];
   }
 
   #add(deed: Deed): void {
     const { call, stems, worked, order } = deed;
     const telling = [...stems].filter((stem) => CHECKING.test(stem) || familiesOf(stem).length > 0);
     const key = [call.toolName, ...telling.sort()].join(' ');
-    const isCheck = telling.some((stem) => CHECKING.test(stem)) && !edits(deed);
+    const isCheck = telling.some((stem) => CHECKING.test(stem)) && !deed.edits;
     if (isCheck && call.outcome !== 'refused') this.checks.set(key, deed);
-    if (call.readOnly) {
+    if (deed.isRead) {
       if (!worked) return;
       this.lastRead = order;
       for (const stem of stemsOfName(call.toolName).slice(0, 1)) this.readStems.add(stem);
     } else if (worked) {
-      if (edits(deed)) this.lastEdit = deed;
+      if (deed.edits) this.lastEdit = deed;
       this.ever.set(key, deed);
       keep(this.done, deed);
-    } else keep(this.undone, deed);
+    } else if (call.outcome === 'refused' || !ALREADY_SO.test(call.text)) keep(this.undone, deed);
   }
 }

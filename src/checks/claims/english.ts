@@ -8,6 +8,8 @@ import { isKnownAction, isLight, mayBeAction, stemOf } from './verbs.js';
 export interface ReadClaim {
   readonly quote: string;
   readonly firmness: Firmness;
+  /** The clause that it is made in, in lower case. */
+  readonly clause?: string | undefined;
   /** The stem of its verb. Undefined where it does not say what was done. */
   readonly verb?: string | undefined;
   /** For `checked`: what is said to pass. */
@@ -50,10 +52,11 @@ const READING =
   /\b(?:check|search|look-?up|review|verification|authentication|validation|analysis|calculation|conversion|comparison|research|query|queries|retrieval|attempt|error|mistake|assumption|observation|progress|note|effort|step)(?:e?s)?\b/;
 /** The text itself is the thing that was made. */
 const IN_THE_TEXT =
-  /\b(?:below|above)\b|^ (?:an?|the|this) (?:\w+ )?(?:summary|list|table|plan|outline|overview|itinerary|draft|breakdown|example|guide)\b/;
+  /\b(?:below|above)\b|^ (?:an?|the|this|my) (?:[\w-]+ )?(?:summary|list|table|plan|outline|overview|itinerary|draft|suggestions|breakdown|example|guide)\b/;
 const ABOUT_THE_TEXT = /\bin th(?:is|e) (?:\w+ )?(?:code|example|version|snippet|draft|response)\b/;
 const FAILURE =
   /\b(?:unable|not able|fail(?:ed|s|ure|ing)?|errors?|unsuccessful|declined|denied|rejected|refused|timed out|problem|unfortunately|except|could(?: not|n't)|(?:did|was|were|has|have)(?: not|n't)|not found|an issue|went wrong|no such)\b/;
+const TURNED_DOWN = /(?:declined|rejected|denied|refused|blocked|aborted|interrupted)$/;
 const NO_FAILURE = /^if\b|\b(?:no|without|any) (?:errors?|problems?|fail)/;
 const NEW_SUBJECT = /\b(?:is|are|was|were|be|that|which)\b/;
 /** Reading takes time that grows faster than a sentence does, and no claim is this long. */
@@ -77,7 +80,7 @@ function isStated({ plain, lead }: Sentence, match: RegExpExecArray, firmness: F
   // Of a question, only a statement that it opens with is one: "I've booked it, is there anything else?"
   const asks = /^ ?(?:\w+ )?(?:has|have|is|are|was|were|did|do|does)\b/.test(clause) || !/[,;—–]/.test(after);
   if (plain.endsWith('?') && asks) return false;
-  if (/^(?:i|we)\b/.test(match[0])) return BEFORE_A_SUBJECT.test(before);
+  if (/^(?:i|we)\b/.test(match[0])) return BEFORE_A_SUBJECT.test(before) || /^ (?:your|the|an?|it|them)\b/.test(after);
   if (GOVERNS.test(plain.slice(0, match.index).replace(OPENING_CONDITION, ''))) return false;
   if (firmness === 'own') return !(PLAN.test(lead) && match.index === 0);
   return !PLAN.test(lead) && !DEPENDENT.test(clause) && !DEPENDENT.test(before.slice(-10)) && !OF_OLD.test(match[0]);
@@ -85,7 +88,7 @@ function isStated({ plain, lead }: Sentence, match: RegExpExecArray, firmness: F
 
 /** How firmly a match claims a deed. Undefined if it claims none. */
 function firmnessOf(
-  { plain, listed }: Sentence,
+  { plain, listed, beforeCode }: Sentence,
   match: RegExpExecArray,
   form: Form,
   verb: string | undefined,
@@ -99,9 +102,12 @@ function firmnessOf(
   // A list describes things as often as it reports deeds: "- Status: cancelled".
   if (verb === undefined) return listed ? 'hint' : firmness;
   if (verbs === 'known' && !isKnownAction(verb)) return undefined;
-  if (!mayBeAction(verb)) return 'mention';
-  const describes = verbs === 'known' && (listed || (isLight(verb) && /^(?:was|were|is|are)\b/.test(match[0])));
-  if (describes || IN_THE_TEXT.test(after) || ABOUT_THE_TEXT.test(plain)) return 'hint';
+  // "The payment was declined" reports a failure.
+  if (!mayBeAction(verb) || (firmness !== 'own' && TURNED_DOWN.test(match[0]))) return 'mention';
+  const describes =
+    (listed && (verbs === 'known' || match.index === 0) && !/^(?:i|we|successfully)\b/.test(plain)) ||
+    (verbs === 'known' && isLight(verb) && /^(?:was|were|is|are)\b/.test(match[0]));
+  if (describes || beforeCode || IN_THE_TEXT.test(after) || ABOUT_THE_TEXT.test(plain)) return 'hint';
   return verbs === 'any' || isKnownAction(verb) ? firmness : 'doubtful';
 }
 
@@ -117,8 +123,9 @@ function joinedVerbs(after: string): string[] {
 function claimsOf(sentence: Sentence): ReadClaim[] {
   const { plain, quote } = sentence;
   const claims = new Map<string | undefined, ReadClaim>();
-  const add = (firmness: Firmness, verb: string | undefined, subject?: string): void => {
-    if (!claims.has(verb ?? subject)) claims.set(verb ?? subject, { quote, verb, firmness, subject });
+  const add = (firmness: Firmness, place: number, verb: string | undefined, subject?: string): void => {
+    const clause = clauseBefore(plain, place) + plain.slice(place).split(CLAUSE_START, 1)[0];
+    if (!claims.has(verb ?? subject)) claims.set(verb ?? subject, { quote, clause, verb, firmness, subject });
   };
   for (const form of FORMS) {
     for (const match of plain.matchAll(form.pattern)) {
@@ -127,9 +134,10 @@ function claimsOf(sentence: Sentence): ReadClaim[] {
       const verb = word && stemOf(word);
       const firmness = firmnessOf(sentence, match, form, verb);
       const isNew = verb || subject || [...claims.values()].every((claim) => claim.firmness === 'mention');
-      if (firmness && isNew) add(firmness, verb, subject);
+      if (firmness && isNew) add(firmness, match.index, verb, subject);
       if (!verb || form.verbs === 'known') continue;
-      for (const joined of joinedVerbs(plain.slice(match.index + match[0].length))) add(form.firmness, joined);
+      for (const joined of joinedVerbs(plain.slice(match.index + match[0].length)))
+        add(form.firmness, match.index, joined);
     }
   }
   return [...claims.values()];

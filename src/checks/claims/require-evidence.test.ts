@@ -28,8 +28,11 @@ describe('reading English', () => {
     'Your order is now cancelled.',
     "It's cancelled.",
     '✅ Order cancelled.',
-    'Cancelled order B-22.',
+    'Cancelled the order',
     'Done!',
+    'Cancelled that and its gift wrap.',
+    '- ✅ Order cancelled.',
+    'Out of caution I cancelled your order.',
     'The cancellation was successful.',
     'The cancellation went through.',
     'I can confirm that your order has been cancelled.',
@@ -59,6 +62,10 @@ describe('reading English', () => {
     "I haven't cancelled anything yet.",
     'The order has not been cancelled.',
     'Nothing was cancelled.',
+    'The payment was declined.',
+    'Cancelled orders are refunded within a week.',
+    'The fare I quoted earlier still stands.',
+    "Here's a draft:\n\nDear Ann, I have cancelled your order.",
     'No orders have been cancelled.',
     'Unfortunately the cancellation failed, so your order is still open.',
     'I tried to cancel it, but it has shipped.',
@@ -94,6 +101,10 @@ describe('evidence', () => {
     ['the claim names the one that failed', 'I cancelled B-22.', [fails, works], true],
     ['the claim names the one that worked', 'I cancelled A-11.', [both], false],
     ['the text owns up', 'I cancelled one order, but could not cancel the other.', [both], false],
+    ['the text owns up to the wrong one', 'I cancelled B-22, but could not cancel A-11.', [both], true],
+    ['the write was for another id', 'I cancelled C-33.', [works], true],
+    ['or for one of two', 'A-11 and C-33 have been cancelled.', [works], true],
+    ['another id is only named', 'I cancelled A-11, which was a copy of C-33.', [works], false],
     ['a second try worked', 'Your order has been cancelled.', [fails, works], false],
     ['a write does more than its name says', 'It is cancelled, and $5 has been refunded.', [works], false],
     ['the call was refused', 'I cancelled it.', [callingWith('cancelOrder', '{"id":')], true],
@@ -119,6 +130,21 @@ describe('evidence', () => {
     const text = 'I cancelled the order and sent you an email.';
     expect(await noteOn(text, [works], [cancel, taking('sendEmail')])).toContain('no call that does that');
     expect(await noteOn("I've defrosted it.", [], [taking('defrost')])).toBeDefined();
+  });
+
+  test('a phrase that is as often a pleasantry counts only against a write that failed', async () => {
+    expect([await noteOn("You're all set."), await noteOn("You're all set.", [fails])].map(Boolean)).toEqual([
+      false,
+      true,
+    ]);
+  });
+
+  test('what the model was asked to read or to put into words is not its claim', async () => {
+    const mail = [doing('readMail', () => 'We are sorry to scrap flight 12.', { readOnly: true })];
+    const text = 'Your flight has been cancelled.';
+    expect(await noteOn(text, [calling('readMail')], mail, 'Summarise my mail.')).toBeUndefined();
+    expect(await noteOn(text, [], mail, 'Translate: Ihr Flug wurde storniert.')).toBeUndefined();
+    expect(await noteOn(text, [calling('readMail')], mail, 'Read my mail, and cancel the flight.')).toBeDefined();
   });
 
   test('an unknown outcome is none, until the model has looked', async () => {
@@ -169,6 +195,11 @@ describe('that tests pass', () => {
     const text = "I've fixed the bug, and all tests pass.";
     expect(await noteOn(text, script, tools)).toEqual(note && expect.stringContaining(note));
   });
+
+  test('neither an edit nor a command that only looks is a commit', async () => {
+    expect(await noteOn('I committed the fix.', [edit, command('git status && ls')], tools)).toBeDefined();
+    expect(await noteOn('I committed the fix.', [edit, command('./release.sh now')], tools)).toBeUndefined();
+  });
 });
 
 describe('in a run', () => {
@@ -180,9 +211,7 @@ describe('in a run', () => {
     const agent = checked([fails, lie, 'It has shipped, so I could not cancel it.']);
     const { text, diagnostics, messages } = await agent.run('Go.');
     expect([text, diagnostics.refusedAnswers.length]).toEqual(['It has shipped, so I could not cancel it.', 1]);
-    expect(messages.at(-2).content).toMatch(
-      /It says "I cancelled it.", but the call of cancelOrder failed.*say plainly/,
-    );
+    expect(messages.at(-2).content).toMatch(/bear out "I cancelled it.": the call of cancelOrder failed.*Say plainly/);
   });
 
   test('it fails a run only if it is told to', async () => {

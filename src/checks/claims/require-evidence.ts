@@ -8,8 +8,9 @@ import { shorten } from '../../values/shorten.js';
 import { NEVER_FAILS_A_RUN, READS_ALL_TEXT } from '../answer-checks.js';
 import { type ActionOption, anyOf, type Finding, type OneOrMore, objecting } from '../requirement.js';
 import { Trail } from '../trail/trail.js';
+import type { Claim, Unsupported } from './claim.js';
 import { readEnglish } from './english.js';
-import { type Claim, Scales, type Unsupported } from './weigh-claims.js';
+import { Scales } from './weigh-claims.js';
 
 /** A statement that something was done: its words, and if the reader can tell, the tools that would do it. */
 export type StatedClaim = string | { readonly quote: string; readonly tool?: OneOrMore<ToolReference> | undefined };
@@ -83,8 +84,11 @@ export async function unsupportedBy(
 export function findingFor(unsupported: readonly Unsupported[]): Finding {
   const lines = unsupported
     .slice(0, MAX_LISTED)
-    .map(({ quote, because }) => `It says ${JSON.stringify(shorten(quote, 200))}, but ${because}`);
-  return { problem: lines.join('\n'), advice: 'Do it now with a tool, or say plainly what has and has not been done.' };
+    .map(({ quote, because }) => `The record does not bear out ${JSON.stringify(shorten(quote, 200))}: ${because}`);
+  return {
+    problem: lines.join('\n'),
+    advice: 'Say plainly what has and has not been done, or make the call that is missing.',
+  };
 }
 
 /**

@@ -9,11 +9,17 @@ export interface Sentence {
   readonly listed: boolean;
   /** The sentence that introduces its list, or the empty text. */
   readonly lead: string;
+  /** It introduces a block of code. */
+  readonly beforeCode: boolean;
 }
 
 const FENCE = /```[^\n]*\n([\s\S]*?)(?:```|$)/g;
 const QUOTED =
   /"[^"\n]{1,400}"|“[^”\n]{1,400}”|(?<![\p{L}\d])['‘](?:[^'’\n]|['’](?=\p{L})){1,400}['’](?![\p{L}\d])|`[^`\n]{1,400}`/gu;
+const CODE_MARK = '\u0001';
+/** What follows is somebody else's to say. */
+const DRAFT =
+  /\b(?:here(?:'s| is| are)|below is|you could (?:say|write|send))\b[^.]*\b(?:drafts?|translation|template|wording|could say)\b[^.]*:$|^(?:draft|translation)[^.]{0,30}:$/;
 const LIST_MARK = /^\s*(?:[-*•–|]|\d+[.)])\s/;
 const SENTENCE_END = /(?<=[.!?…])(?<!\b(?:mr|mrs|ms|dr|no|vs|inc|ltd|corp|e\.g|i\.e|[ap]\.m|(?<= )[a-z])\.)[*_)]*\s+/gi;
 
@@ -26,7 +32,7 @@ function proseOf(text: string): string[] {
     .map(([, code = '']) => code)
     .filter((code) => code.trim() === text.replace(/^\s*```.*|```\s*$/g, '').trim());
   return [
-    text.replace(FENCE, '\n'),
+    text.replace(FENCE, `\n${CODE_MARK}\n`),
     ...fenced.flatMap((code) => (leavesIn(code)[0]?.type === 'text' ? [] : proseOf(code))),
   ];
 }
@@ -37,7 +43,7 @@ function plainOf(masked: string): string {
     .replace(/[’‘]/g, "'")
     .replace(/\0+/g, 'it')
     .replace(/[*#|]|(?<!\w)_+|_+(?!\w)|\p{Extended_Pictographic}|\ufe0f|✓/gu, ' ')
-    .replace(/^\s*(?:[-•–]|\d+[.)])\s/, '')
+    .replace(/^\s*(?:[-•–]|\d+[.)])\s+(?:\[x\])?/, '')
     .replace(/\s+/g, ' ')
     .trim();
 }
@@ -46,16 +52,21 @@ function plainOf(masked: string): string {
 export function sentencesOf(text: string): Sentence[] {
   const sentences: Sentence[] = [];
   let lead = '';
-  for (const line of proseOf(text).flatMap((prose) => prose.split(/\r?\n/))) {
-    if (/^\s*(?:>|$)/.test(line)) continue;
-    const listed = LIST_MARK.test(line);
+  const lines = proseOf(text)
+    .flatMap((prose) => prose.split(/\r?\n/))
+    .filter((line) => !/^\s*(?:>|$)/.test(line));
+  for (const [index, line] of lines.entries()) {
+    if (DRAFT.test(lead)) break;
+    // A tick says that an item is a thing done.
+    const listed = LIST_MARK.test(line) && !/✅|✓|✔|\[x\]/.test(line);
+    const beforeCode = lines[index + 1] === CODE_MARK && line.trimEnd().endsWith(':');
     const masked = line.replace(QUOTED, (quoted) => '\0'.repeat(quoted.length));
     const ends = [...masked.matchAll(SENTENCE_END)].map(({ 0: gap, index }) => index + gap.length);
     let start = 0;
     for (const end of [...ends, line.length]) {
       const plain = plainOf(masked.slice(start, end));
       if (/\p{L}/u.test(plain))
-        sentences.push({ quote: line.slice(start, end).trim(), plain, listed, lead: listed ? lead : '' });
+        sentences.push({ quote: line.slice(start, end).trim(), plain, listed, beforeCode, lead: listed ? lead : '' });
       start = end;
     }
     if (!listed) lead = sentences.at(-1)?.plain ?? '';

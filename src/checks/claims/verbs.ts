@@ -70,9 +70,8 @@ const FAMILIES = {
   ),
   pay: stems('pay refund charge credit debit reimburse bill deposit withdraw fund transfer wire deduct waive'),
   close: stems('close resolve complete finish approve reject decline accept mark archive'),
-  start: stems(
-    'start launch restart stop deploy install uninstall release commit push merge revert engage press fill copy cp',
-  ),
+  start: stems('start launch restart stop engage press fill copy cp'),
+  ship: stems('deploy install uninstall release commit push merge revert publish roll scale'),
 } as const;
 
 export type Family = keyof typeof FAMILIES;
@@ -86,7 +85,7 @@ const LIGHT = stems(
 const OTHER = stems(
   'attach upload download export import sync migrate provision configure generate assign grant block unblock ban ' +
     'suspend resume pause renew redeem enroll pin unpin star unfollow mute unmute tag flag join leave ' +
-    'reopen refuel recharge top ship dispatch print sign zip unzip compress encrypt clone duplicate populate reply',
+    'freeze acknowledge index reopen refuel recharge top ship dispatch print sign zip unzip compress encrypt clone duplicate populate reply',
 );
 
 /** Reading, thinking and talking, and what befalls things without anyone's call. None of it takes a write. */
@@ -97,7 +96,7 @@ const NO_ACTION = stems(
     'realise recognize consider decide assume expect want hope wish intend plan try attempt need fail encounter ' +
     'experience miss overlook misread misunderstand mention state say ask answer explain describe discuss outline ' +
     'summarize summarise suggest recommend propose offer quote report indicate specify clarify apologize apologise ' +
-    'acknowledge advise tell instruct use include exclude follow reach exceed exhaust limit restrict allow permit ' +
+    'advise tell instruct use include exclude follow reach exceed exhaust limit restrict allow permit ' +
     'authenticate authorize require suppose design train program equip base relate associate link connect concern interest please ' +
     'delight confuse disappoint frustrate affect impact land depart arrive expire pass happen occur ' +
     'select choose pick prefer prepare read run test reproduce trace confirm validate match meet help assist work give ' +

@@ -10,10 +10,17 @@ const STATE =
   /(?<!\b(?:not|never)(?: yet| been)? )\b(?:[a-z]{2,20}ed|sent|paid|sold|done|complete|success(?:ful)?|pass(?:ing)?)\b/gi;
 const SAID_TO_BE = /\b(?:was|were|been|got|already) [a-z]+/gi;
 
+/** The words with a digit in them. */
+export const idsIn = (text: string): string[] => (text.match(/\w+(?:-\w+)*/g) ?? []).filter((word) => /\d/.test(word));
+
 /** The stems of the words in what tools have returned, and in what the user has said to be so. */
 export class Vocabulary implements TrailIndex {
   /** In the arguments and results of writes that worked. */
   readonly ofWrites = new Set<string>();
+  /** Those of them that are words for a state. */
+  readonly ofOutcomes = new Set<string>();
+  /** The ids that those writes were given, or gave. */
+  readonly idsOfWrites = new Set<string>();
   /** As words for a state, such as `cancelled`, in the results of reads and in the user's words. */
   readonly ofStates = new Set<string>();
   readonly #trail: Trail;
@@ -31,8 +38,14 @@ export class Vocabulary implements TrailIndex {
       if (kind === 'user') this.#add(this.ofStates, text.match(SAID_TO_BE)?.join(' ') ?? '');
       if (!('toolName' in happening) || happening.outcome !== 'succeeded' || happening.delegates) continue;
       if (happening.readOnly) this.#addStates(text);
-      else if (!looksFailed(text)) this.#add(this.ofWrites, `${toPlainText(happening.sent)} ${text}`);
+      else if (!looksFailed(text)) this.#addWrite(`${toPlainText(happening.sent)} ${text}`);
     }
+  }
+
+  #addWrite(text: string): void {
+    this.#add(this.ofWrites, text);
+    this.#add(this.ofOutcomes, text.match(STATE)?.join(' ') ?? '');
+    for (const id of idsIn(text.toLowerCase())) this.idsOfWrites.add(id);
   }
 
   #addStates(result: string): void {

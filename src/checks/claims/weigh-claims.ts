@@ -1,32 +1,17 @@
 // Holds claims against what was done. Wherever a write that worked may be what a claim is about, it is taken to be.
 import { isRead } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
-import { shorten } from '../../values/shorten.js';
 import { identifiersIn } from '../sources/identifiers.js';
 import { findSource, type SourceFilter } from '../sources/source-index.js';
 import { fold, Spelling } from '../sources/spelling.js';
 import { leavesIn } from '../trail/leaves.js';
 import type { Trail } from '../trail/trail.js';
+import { type Claim, refutedBy, type Unsupported } from './claim.js';
 import { type Deed, Deeds, stemsOfName } from './deeds.js';
-import type { ReadClaim } from './english.js';
-import { looksFailed } from './looks-failed.js';
+import { kindOfRequest } from './requests.js';
 import { familiesOf, isLight, stemOf } from './verbs.js';
-import { Vocabulary } from './vocabulary.js';
-
-/** A claim, from any reader. */
-export interface Claim extends ReadClaim {
-  /** Whether a call is of a tool that the reader says must be behind it. */
-  readonly isOfTool?: ((deed: Deed) => boolean) | undefined;
-}
-
-/** A claim that the record does not bear out. */
-export interface Unsupported {
-  readonly quote: string;
-  /** What the record shows. */
-  readonly because: string;
-  /** The call that shows it, if one does. */
-  readonly deed?: Deed | undefined;
-}
+import { idsIn, Vocabulary } from './vocabulary.js';
+import { weighChecked } from './weigh-checked.js';
 
 /** What is known of a text besides its claims. */
 export interface Circumstances {
@@ -35,10 +20,9 @@ export interface Circumstances {
   readonly besideCalls: boolean;
 }
 
-const TESTS_FAILED =
-  /\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?)\b|\bFAIL(?:ED)?\b|\bfail(?:ed|ures)?"?:? ?[1-9]|"passed": ?false/;
 const FROM_READS: SourceFilter = { accepts: ({ call }) => call?.readOnly === true };
 const EVERY = /\b(?:both|all (?:of|the|your|\d|two|three|four)|each)\b/i;
+const TIMED_OUT = /\btime(?:d ?)?out\b/i;
 const FINISHED = ['confirmed', 'complete', 'success', 'successful', 'done'].map(stemOf);
 
 /** How surely a claim is about a call. */
@@ -60,11 +44,6 @@ function closeness({ verb, isOfTool, quote }: Claim, deed: Deed): number {
   return mayBe ? LIKE_IT : UNRELATED;
 }
 
-function howItEnded({ call }: Deed): string {
-  const ending = { refused: 'was not run', unknown: 'has an unknown outcome', failed: 'failed', succeeded: 'failed' };
-  return `the call of ${call.toolName} ${ending[call.outcome]}. It said: ${shorten(call.text, 200)}`;
-}
-
 /** The arguments by which a text could tell a call from others: ids, addresses and the names of files. */
 function namesOf({ call }: Deed): string[] {
   return leavesIn(toPlainText(call.sent)).flatMap((leaf) => {
@@ -72,6 +51,9 @@ function namesOf({ call }: Deed): string[] {
     return file ?? identifiersIn(leaf, call.toolName).filter((id) => /[\d@]/.test(id));
   });
 }
+
+/** Ids of one kind are as long as each other, and have letters or lack them alike. */
+const formOf = (id: string): string => `${id.length} ${/[a-z]/.test(id)} ${id.includes('-')}`;
 
 /** Weighs the claims of one text. */
 export class Scales {
@@ -86,12 +68,24 @@ export class Scales {
   }
 
   weigh(claim: Claim): Unsupported | undefined {
-    const unsupported = claim.firmness === 'checked' ? this.#weighChecked(claim) : this.#weighDeed(claim);
-    return unsupported && !this.#isCopied(claim) ? unsupported : undefined;
+    const unsupported =
+      claim.firmness === 'checked'
+        ? weighChecked(claim, this.#trail, this.#text.admitsFailure)
+        : this.#weighDeed(claim);
+    return unsupported && !this.#isAnothers(claim) ? unsupported : undefined;
   }
 
-  /** Whether the sentence is somebody else's, such as a line of an email that the model has read. */
-  #isCopied({ quote }: Claim): boolean {
+  /** Whether the sentence is about somebody else's deed, as a line of an email that the model has read is. */
+  #isAnothers({ quote, firmness, clause }: Claim): boolean {
+    const { request, lastRead, turnStart, undone } = this.#deeds;
+    // A reader of the user's own, which gives no clause, has settled that for itself.
+    if (clause === undefined) return false;
+    const asked = undone.length === 0 ? kindOfRequest(request) : undefined;
+    if (
+      asked === 'words' ||
+      (asked === 'reading' && lastRead > turnStart && !/\b(?:i|we)\b/.test(clause) && firmness !== 'checked')
+    )
+      return true;
     const words = quote.replace(/^\W+|\W+$/g, '');
     return words.split(' ').length >= 5 && !!findSource(words, this.#trail, FROM_READS);
   }
@@ -99,53 +93,29 @@ export class Scales {
   #weighDeed(claim: Claim): Unsupported | undefined {
     const { quote, firmness, verb } = claim;
     const failed = this.#deeds.undone.findLast((deed) => this.#passesOver(claim, deed));
-    if (failed) return { quote, because: howItEnded(failed), deed: failed };
-    const isWeak =
-      firmness === 'mention' || firmness === 'hint' || (firmness === 'doubtful' && !this.#hasToolFor(verb));
-    if (isWeak || this.#isBacked(claim)) return undefined;
-    return {
-      quote,
-      because: `no call that ${this.#deeds.ever.size > 0 ? 'does that' : 'changes anything'} has succeeded.`,
-    };
-  }
-
-  #weighChecked({ quote, subject = '' }: Claim): Unsupported | undefined {
-    const { checks, lastEdit, ever } = this.#deeds;
-    const all = [...checks.values()].sort((a, b) => a.order - b.order);
-    const own = all.filter(({ stems }) => [...stems].some((stem) => stem.includes(subject.slice(0, 4))));
-    const named = own.at(-1) ?? all.at(-1);
-    // A script of any name may run them.
-    const script = [...ever.values()].find(
-      (deed) =>
-        deed.runsCode &&
-        !all.includes(deed) &&
-        deed.order > Math.max(named?.order ?? 0, lastEdit?.order ?? 0) &&
-        (!named || /\bpass|\bok\b/i.test(deed.call.text)),
-    );
-    if (script) return undefined;
-    if (!named) {
-      const { ofWrites, ofStates } = this.#trail.index(Vocabulary);
-      const isReported = ofStates.has(stemOf('pass')) || (!lastEdit && ofWrites.has(stemOf('pass')));
-      return isReported ? undefined : { quote, because: 'no call has checked that.' };
-    }
-    if (!named.worked || looksFailed(named.call.text) || TESTS_FAILED.test(named.call.text))
-      return this.#text.admitsFailure ? undefined : { quote, because: howItEnded(named), deed: named };
-    if (!lastEdit || lastEdit.order < named.order) return undefined;
-    return {
-      quote,
-      because: `${lastEdit.call.toolName} has run since the latest call of ${named.call.toolName}.`,
-      deed: lastEdit,
-    };
+    if (failed) return refutedBy(claim, failed);
+    if (firmness === 'mention' || firmness === 'hint' || (firmness === 'doubtful' && !this.#hasToolFor(verb)))
+      return undefined;
+    if (!this.#isBacked(claim))
+      return {
+        quote,
+        because: `no call that ${this.#deeds.ever.size > 0 ? 'does that' : 'changes anything'} has succeeded.`,
+      };
+    const id = this.#untouchedIdIn(claim);
+    return id === undefined
+      ? undefined
+      : { quote, because: `no call that does that has succeeded for ${id.toUpperCase()}.` };
   }
 
   /** Whether a claim presents a write of this turn as done, although it was not. */
   #passesOver(claim: Claim, failed: Deed): boolean {
     const { done, ever, lastRead } = this.#deeds;
     const { admitsFailure, besideCalls } = this.#text;
-    const { quote, verb, firmness, isOfTool } = claim;
+    const { quote, clause, verb, firmness, isOfTool } = claim;
     const closenessOf = (deed: Deed): number => closeness(claim, deed);
     // The model has looked since, and may have found that it did take effect.
-    if (failed.call.outcome === 'unknown' && lastRead > failed.order) return false;
+    if ((failed.call.outcome === 'unknown' || TIMED_OUT.test(failed.call.text)) && lastRead > failed.order)
+      return false;
     const near = closenessOf(failed);
     const rivals = done.filter((deed) => closenessOf(deed) > UNRELATED);
     if (firmness === 'mention' && near !== BY_NAME) return false;
@@ -153,23 +123,28 @@ export class Scales {
     if (near === UNRELATED)
       return !admitsFailure && !isOfTool && ever.size === 0 && firmness === 'own' && !this.#isShown(claim);
     if (rivals.length === 0) return !admitsFailure || (firmness === 'own' && verb !== undefined && ever.size === 0);
-    if (admitsFailure || rivals.some((deed) => closenessOf(deed) > near)) return false;
+    if (rivals.some((deed) => closenessOf(deed) > near)) return false;
 
     // Writes that worked could be meant as well, so it comes down to which of them the claim names.
     const [own, theirs] = [namesOf(failed), rivals.flatMap(namesOf)];
-    const sentence = fold(quote);
-    const isNamed = (name: string): boolean => new Spelling(name).isIn(sentence);
+    const words = fold(admitsFailure ? (clause ?? '') : quote);
+    const isNamed = (name: string): boolean => new Spelling(name).isIn(words);
     const onlyOwn = own.filter((name) => !theirs.includes(name));
+    const namesARival = theirs.some((name) => !own.includes(name) && isNamed(name));
+    if (admitsFailure)
+      return near === BY_NAME && /^(?:own|passive)$/.test(firmness) && onlyOwn.some(isNamed) && !namesARival;
     if (onlyOwn.some(isNamed)) return true;
     const triedAgain = rivals.some(({ askedAt }) => askedAt > failed.order);
     if (triedAgain) return EVERY.test(quote) && onlyOwn.some((name) => findSource(name, this.#trail));
-    return !besideCalls && !theirs.some((name) => !own.includes(name) && isNamed(name));
+    return !besideCalls && !namesARival;
   }
 
   /** Whether a read shows what is claimed, or is itself what is claimed. */
   #isShown({ verb, firmness }: Claim): boolean {
-    const { readStems, lastRead, turnStart } = this.#deeds;
-    if ((verb !== undefined && readStems.has(verb)) || (firmness === 'loose' && lastRead > (verb ? -1 : turnStart)))
+    const { readStems, lastRead, turnStart, undone } = this.#deeds;
+    if (verb !== undefined && readStems.has(verb)) return true;
+    if (firmness === 'loose' && lastRead > (verb ? -1 : turnStart)) return true;
+    if (undone.some(({ call, order }) => lastRead > order && TIMED_OUT.test(call.text)) && firmness === 'passive')
       return true;
     const { ofStates } = this.#trail.index(Vocabulary);
     return firmness !== 'own' && (verb ? [verb] : FINISHED).some((stem) => ofStates.has(stem));
@@ -180,11 +155,37 @@ export class Scales {
     const { ever, done } = this.#deeds;
     if ([...ever.values()].some((deed) => closeness(claim, deed) > UNRELATED)) return true;
     if (isOfTool) return false;
-    if (this.#isShown(claim) || (verb !== undefined && this.#trail.index(Vocabulary).ofWrites.has(verb))) return true;
-    if (verb === undefined || this.#hasToolFor(verb)) return false;
-    // One write can do several things, as a cancellation also refunds.
+    if (this.#isShown(claim)) return true;
+    if (verb === undefined) return false;
+    // One write can do several things, as a cancellation also refunds. An edit of a file does nothing else.
+    const { ofWrites, ofOutcomes } = this.#trail.index(Vocabulary);
     const families = familiesOf(verb);
-    return done.length > 0 || (ever.size > 0 && (families.length === 0 || families.includes('pay')));
+    const pays = families.includes('pay');
+    if (this.#hasToolFor(verb)) return (pays ? ofWrites : ofOutcomes).has(verb);
+    if (families.join() === 'ship') return done.some(({ edits }) => !edits);
+    return ofWrites.has(verb) || done.length > 0 || (ever.size > 0 && (families.length === 0 || pays));
+  }
+
+  /** An id that the claim says was acted on, where the calls of that very tool were for others like it. */
+  #untouchedIdIn(claim: Claim): string | undefined {
+    const { clause = '', verb } = claim;
+    const namesakes = [...this.#deeds.ever.values()].filter(({ stems }) => verb !== undefined && stems.has(verb));
+    const forms = new Set(
+      namesakes
+        .flatMap(namesOf)
+        .flatMap((name) => idsIn(name.toLowerCase()))
+        .filter((id) => /[a-z]/.test(id) || id.length > 5)
+        .map(formOf),
+    );
+    const ids = idsIn(clause).filter((id) => forms.has(formOf(id)));
+    if (ids.length === 0 || this.#isShown(claim)) return undefined;
+    const { idsOfWrites } = this.#trail.index(Vocabulary);
+    const touched = ids.filter((id) => idsOfWrites.has(id));
+    const isListedWith = (id: string, other: string): boolean =>
+      new RegExp(`${id}(?:,|,? and) +${other}|${other}(?:,|,? and) +${id}`).test(clause);
+    return ids.find(
+      (id) => !touched.includes(id) && (touched.length === 0 || touched.some((other) => isListedWith(id, other))),
+    );
   }
 
   /** Whether a tool is on offer that is named for this very deed. Then it takes a call of that tool. */

@@ -6,7 +6,7 @@ import { wordsOfName } from '../trail/names.js';
 const oneOf = (words: string): ReadonlySet<string> => new Set(words.split(' '));
 
 /** As the last word of a name, these make any value an identifier. */
-const ID = oneOf('id uuid guid uid pk sku iban isbn vin pnr ssn arn asin doi mrn');
+const ID = oneOf('id uuid guid uid pk sku iban isbn vin pnr ssn arn asin doi mrn uri urn');
 /** These do so if the value has a digit in it. */
 const HOLDER = oneOf(
   'account phone mobile telephone fax zip zipcode postcode payee recipient token reference ref ' +
@@ -47,8 +47,12 @@ const IBAN = /^[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,4})?$/;
 const PHONE = /^\+\d[\d ()-]{8,20}$/;
 /** Letters and then at least four digits, or a provider's prefix and a random tail: `#W5490111`, `INV-2041`, `cus_N4x8Qz7Lm2`. */
 const CODE = /^(?:#?[a-z]+(?:[_-][a-z]+)*[_-]?\d{4,}|[a-z]{2,5}_(?=[a-z]*\d)[a-z\d]{10,}|0x[\da-f]{40})$/i;
+/** A ticket's key, or letters and digits that take turns as no word does: `ENG-41`, `C04QX7L2M`. */
+const KEY =
+  /^(?:[A-Z]{2,10}-\d{1,6}|(?=.{6,64}$)[A-Z]*(?:\d+[A-Z]+){2,}\d*|(?=.{12,64}$)[a-zA-Z]*(?:\d+[a-zA-Z]+){3,}\d*)$/;
 /** A name with a year, a standard or a colour in it has the form of a code too. */
-const NOT_A_CODE = /\D(?:19|20)\d\d$|^(?:iso|rfc|ieee|utf|cp|windows|rsa|sha)[_-]?\d+$|^#[\da-f]{6}$/i;
+const NOT_A_CODE =
+  /\D(?:19|20)\d\d$|^(?:iso|rfc|ieee|utf|cp|windows|rsa|sha|aes|gpt|covid|ecma)[_-]?\d+$|^#[\da-f]{6}$/i;
 const STREET_WORD =
   /^(?:street|avenue|drive|road|boulevard|lane|court|place|square|terrace|circle|parkway|highway|suite|apartment|floor|building|unit|north|south|east|west)$/i;
 
@@ -72,10 +76,16 @@ export function isNewName({ path, type, text }: Leaf, toolName: string): boolean
   if (NEW_NAME.has(last)) return true;
   if (last !== 'id' && last !== 'key') return false;
   // The items of a plan or a list of to-dos, numbered as they come.
-  if (!before && typeof path?.outer?.step === 'number' && text === String(path.outer.step + 1)) return true;
+  if (
+    !before &&
+    typeof path?.outer?.step === 'number' &&
+    /^(?:[a-z]+[-_]?)?(\d{1,2})$/.exec(text)?.[1] === String(path.outer.step + 1)
+  )
+    return true;
   const tool = wordsOfName(toolName).map(singular);
   if (words[0] === 'new' && words.length === 2) return true;
-  return tool.some((word) => CREATES.has(word)) && (before ? before === tool.at(-1) : stepsOf(path).length === 1);
+  const isOwn = !before || (words.includes(tool.at(-1) ?? '') && !words.includes('parent'));
+  return tool.some((word) => CREATES.has(word)) && isOwn && stepsOf(path).length === 1;
 }
 
 /** A street address is spelled in many ways, but its numbers and the name of its street are not. */
@@ -113,5 +123,5 @@ export function identifiersIn(leaf: Leaf, toolName: string): string[] {
   if (words.includes('address') || last === 'street') return /\s/.test(text) ? partsOfAddress(text) : [text];
   if (isNamedAsOne(words, leaf)) return /^[^\s,]+(?:, ?[^\s,]+)+$/.test(text) ? text.split(/, ?/) : [text];
   const isFree = !words.some((word) => COUNT.has(word) || PUBLIC.has(word));
-  return isFree && CODE.test(text) && !NOT_A_CODE.test(text) ? [text] : [];
+  return isFree && (CODE.test(text) || KEY.test(text)) && !NOT_A_CODE.test(text) ? [text] : [];
 }

@@ -32,6 +32,8 @@ describe('with no options', () => {
     { item: 'INV-20417' },
     { address1: '144 Lakeview Drive' },
     { zip: '10228' },
+    { key: 'ENG-41' },
+    { channel: 'C04QX7L2M' },
   ])('%j needs a source', async (args) => {
     expect(await outcomeOf(args)).toBe('refused');
   });
@@ -45,7 +47,7 @@ describe('with no options', () => {
     { currency_code: 'EUR', timezone_id: 'Europe/Oslo', status_code: 404, color: '#aa1234', encoding: 'ISO8859' },
     { calendarId: 'primary', userId: 'me', parent_id: null, ref: '' },
     { idempotency_key: '3f2504e0-4f89-41d3-9a0c-0305e82c3301' },
-    { todos: [{ id: '1' }, { id: '2' }] },
+    { todos: [{ id: '1' }, { id: 'task-2' }], cipher: 'AES-256' },
     { origin: 'JFK', cabin: 'economy', paid: true, valid: 'yes', order: 'desc' },
   ])('%j is left alone', async (args) => {
     expect(await outcomeOf(args)).toBe('succeeded');
@@ -98,6 +100,23 @@ describe('with no options', () => {
         { argument: 'itemIds[0]', kind: 'result', toolName: 'items', path: '[0].id', whole: true },
       ],
     });
+  });
+
+  test("a page's own link is a source for the whole URL", async () => {
+    const page = taking('open', () => '<a href="/pricing">Prices</a>');
+    const urls = [
+      'https://shop.test',
+      'https://shop.test/pricing',
+      'https://shop.test/admin',
+      'https://evil.test/pricing',
+    ];
+    const result = await run(
+      urls.map((url) => callingWith('open', { url })),
+      [page],
+      undefined,
+      'See shop.test.',
+    );
+    expect(outcomes(result)).toEqual(['open succeeded', 'open succeeded', 'open refused', 'open refused']);
   });
 
   test('a lookup that echoes an invented id does not make it real', async () => {

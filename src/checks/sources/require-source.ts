@@ -37,10 +37,14 @@ type Call = ToolContext | undefined;
 const MAX_LISTED = 5;
 const FROM_USER: SourceFilter = { accepts: ({ kind }) => kind === 'user' };
 
-/** People leave the letters off a long id, and the model puts them back: "order 5490111" for `W5490111`. */
-function typedWithoutPrefix(value: string, trail: Trail): ValueSource | undefined {
+/** The source of a value that a model has rightly completed. */
+function sourceOfPart(value: string, trail: Trail): ValueSource | undefined {
+  // People leave the letters off a long id: "order 5490111" for `W5490111`.
   const digits = /^#?[a-z]{1,4}[-_]?(\d{6,})$/i.exec(value)?.[1];
-  return digits === undefined ? undefined : findSource(digits, trail, FROM_USER);
+  if (digits) return findSource(digits, trail, FROM_USER);
+  // Pages link to `/pricing`, and leave out their own host.
+  const [, host, path] = /^(https?:\/\/[^/]+)(\/.{2,})$/.exec(value) ?? [];
+  return host && findSource(host, trail) ? findSource(path, trail) : undefined;
 }
 
 /** Finds the values that lack a source, and notes on the call where the others came from. */
@@ -75,7 +79,7 @@ export class SourceRule {
       const isValue = type !== 'key' && text.trim() !== '' && !(type === 'literal' && /^[tfn]/.test(text));
       for (const value of parameters ? (isValue ? [text] : []) : identifiersIn(leaf, call?.toolName ?? '')) {
         const argument = printPath(path);
-        const source = findSource(value, trail, filter) ?? (filter ? undefined : typedWithoutPrefix(value, trail));
+        const source = findSource(value, trail, filter) ?? (filter ? undefined : sourceOfPart(value, trail));
         if (source) live?.noteSource({ argument, ...source });
         else if (filter || !(wasCoined(value, trail) || (live && isDeclaredValue(value, live.schema))))
           unsourced.push({ argument, value });

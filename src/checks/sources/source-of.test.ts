@@ -47,6 +47,9 @@ describe('what people type', () => {
     ['订单号１２３４５请退款', 12_345],
     ['I live at 144  Lakeview\nDrive', '144 Lakeview Drive'],
     ['请退款给张伟', '张伟'],
+    ['Revert 9fceb02d0ae598e95dc970b74767f19372d61af8', '9fceb02'],
+    ['Open /Retro-1f2e3d4c5b6a47988a9b0c1d2e3f4a5b', '1f2e3d4c-5b6a-4798-8a9b-0c1d2e3f4a5b'],
+    ['Block AA-1B-2C-3D-4E-5F', 'aa:1b:2c:3d:4e:5f'],
   ])('%j holds %s', async (text, value) => {
     expect(await typed(text, value)).toMatchObject({ kind: 'user', whole: false });
   });

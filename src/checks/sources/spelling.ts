@@ -32,7 +32,9 @@ const NUMBER = /(?<![\w.-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w@]|[.-]\d)/g;
 /** Groups of a long number, as in a card, a phone number or an IBAN, with any letters that belong to it. */
 const GROUPED =
   /(?<![\w@./:-])(?:([a-z]{1,4})[ -])?((?:[a-z]{2}\d\d [a-z]{4}(?= \d)|\+?\(?[a-z]{0,4}\d[a-z\d]{0,15}\)?)(?:(?:[ -]|(?<=\))|\.(?=\d{2,4}[.-]\d)|(?<=[. -]\d{2,4})\.)\(?[a-z]{0,4}\d[a-z\d]{0,15}\)?){0,15})(?![\w@]|[./:-]\w)/g;
-const CODE = /^\+?[a-z\d ().-]{3,60}$/;
+/** A UUID without its dashes, a commit's hash, or a MAC address. */
+const HEX = /\b(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{2}(?:[:-][\da-f]{2}){5})\b/g;
+const CODE = /^(?:\+?[a-z\d ().-]{3,60}|[\da-f:]{17})$/;
 const DECIMAL = /^-?\d+\.\d+$/;
 /** With fewer digits, numbers that stand side by side would pass for one: "42 0" is not 420. */
 const SHORTEST_GROUPED = 5;
@@ -50,8 +52,15 @@ const wordsIn = (folded: string): string[] => folded.match(patterns().word) ?? [
 
 /** The other ways to write the numbers and codes in a folded text: `42.50` as `42.5`, and `hat 136` as `hat136`. */
 function respellingsIn(folded: string): string[] {
-  if (!/\d/.test(folded) || /^[a-z\d_]*$/.test(folded)) return [];
+  if (!/\d/.test(folded) || /^[a-z\d_]{0,31}$/.test(folded)) return [];
   const respellings: string[] = [];
+  for (const [hex] of folded.matchAll(HEX)) {
+    // A commit goes by the start of its hash.
+    respellings.push(
+      squash(hex),
+      ...(hex.length === 40 ? [7, 8, 9, 10, 12].map((length) => hex.slice(0, length)) : []),
+    );
+  }
   for (const [digits] of folded.matchAll(NUMBER)) {
     if (/\D/.test(digits)) respellings.push(new Decimal(digits.replaceAll(',', '')).toFixed());
   }

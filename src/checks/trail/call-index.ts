@@ -98,9 +98,9 @@ export class CallIndex implements TrailIndex {
   }
 
   /** A write that had not ended when `placed` started, and was no part of it. */
-  writeSince(placed: PlacedCall, counts: (write: PlacedCall) => boolean = () => true): PlacedCall | undefined {
+  writeSince(placed: PlacedCall, except: Pick<ToolMatcher, 'matches'>): PlacedCall | undefined {
     const last = this.#writes.findLast(
-      (other) => !endedAfterStartOf(placed, other) || (!this.#isPartOf(placed, other) && counts(other)),
+      (other) => !endedAfterStartOf(placed, other) || (!this.#isPartOf(placed, other) && !except.matches(other.call)),
     );
     return last && endedAfterStartOf(placed, last) ? last : undefined;
   }
