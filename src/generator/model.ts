@@ -89,6 +89,7 @@ export interface ToolModel {
   readonly description: string;
   readonly groups: readonly string[];
   readonly idempotent: boolean;
+  readonly readOnly: boolean;
   readonly parameters: TypeModel;
   readonly arguments: readonly Argument[];
   readonly returns?: TypeModel;

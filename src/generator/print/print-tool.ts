@@ -44,6 +44,7 @@ export function printTool(tool: ToolModel, setting: ToolSetting): PrintedTool {
     entry('description', quote(tool.description)),
     ...(tool.groups.length > 0 ? [entry('groups', literal(tool.groups))] : []),
     ...(tool.idempotent ? ['idempotent: true'] : []),
+    ...(tool.readOnly ? ['readOnly: true'] : []),
     entry('parameters', shapes.print(tool.parameters)),
     ...(tool.returns ? [entry('returns', shapes.print(tool.returns))] : []),
     `source: ${callee}`,

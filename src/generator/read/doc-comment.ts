@@ -45,6 +45,12 @@ export function knownTag(name: string): string | undefined {
   return spellings.get(name.toLowerCase().replace(/[-_]/g, ''));
 }
 
+/**
+ * Says that a tool changes nothing. It counts only in this spelling, and only beside `@agentFunction`: JSDoc's
+ * `@readonly` says that a name can't be assigned, and on a property `@readOnly` belongs to OpenAPI's generators.
+ */
+export const READ_ONLY = 'readOnly';
+
 /** The comments that follow a position, up to the next token. */
 export function commentsFrom(text: string, position: number): Comment[] {
   const next = /(\s*(?:#!.*\s*)?)(\/\/.*|\/\*[\s\S]*?\*\/)/y;
@@ -86,6 +92,7 @@ export function parseComment(comment: Comment, node: Node): Doc {
   let section = opening;
   let inFence = false;
   const lines = linesOf(comment);
+  const isOfTool = /@agent[-_]?function/i.test(comment.text);
   let fencesLeft = lines.filter(({ text }) => /^\s*```/.test(text)).length;
 
   for (const { text, start } of lines) {
@@ -98,7 +105,7 @@ export function parseComment(comment: Comment, node: Node): Doc {
       const [whole, bracedName, bracedValue, plainName] = match;
       const written = bracedName ?? plainName;
       if (written === undefined) continue;
-      const known = knownTag(written);
+      const known = isOfTool && written === READ_ONLY ? written : knownTag(written);
       const opensLine = plainName !== undefined && text.slice(0, match.index).trim() === '';
       if (!opensLine && (!known || isMention(known, text.slice(match.index + whole.length)))) continue;
       section[part] += text.slice(from, match.index);
@@ -133,9 +140,10 @@ function linesOf({ text, start }: Comment): Comment[] {
 
 /** The text that a section continues with: that of the one-line tags after it, which do not end a description. */
 export function textAfter(tags: readonly Tag[], index: number): string {
+  const isOfTool = tags.some(({ name }) => name === 'agentFunction');
   let text = '';
   for (const tag of tags.slice(index + 1)) {
-    if (!oneLineTags.includes(tag.name)) break;
+    if (!oneLineTags.includes(tag.name) && !(isOfTool && tag.name === READ_ONLY)) break;
     text += tag.following.replace(/^\n/, '');
   }
   return text;

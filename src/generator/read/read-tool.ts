@@ -2,7 +2,7 @@ import { isClassDeclaration, type Node } from 'typescript/ast';
 import { type Signature, type Type, TypeFlags } from 'typescript/sync';
 import { core, described, type Field, type ToolModel, type TypeModel, walk } from '../model.js';
 import { error, type Place, type Problem, placeOf, warning } from '../problem.js';
-import { type Doc, descriptionOf, prose, type Tag } from './doc-comment.js';
+import { type Doc, descriptionOf, prose, READ_ONLY, type Tag } from './doc-comment.js';
 import { misspelledTags } from './limits.js';
 import { hasProperty } from './lookups.js';
 import { omissionNotices, subjectOf } from './omissions.js';
@@ -58,6 +58,7 @@ export function readTool(reader: TypeReader, marked: Marked, problems: Problem[]
     description,
     groups: [...new Set(doc.tags.filter((tag) => tag.name === 'group').flatMap((tag) => groupsOf(tag, problems)))],
     idempotent: doc.tags.some((tag) => tag.name === 'idempotent' && isSet(tag, problems)),
+    readOnly: isReadOnly(doc, problems),
     parameters,
     arguments: list.arguments,
     returns: readReturns(reader, signature, marked, problems),
@@ -105,6 +106,16 @@ function isSet({ name, value, place }: Tag, problems: Problem[]): boolean {
   if (!['', 'true', 'false'].includes(value))
     problems.push(error(place, `@${name} takes no text. Move it above the tags.`));
   return value !== 'false';
+}
+
+function isReadOnly({ tags }: Doc, problems: Problem[]): boolean {
+  const own = tags.filter(({ name }) => name === READ_ONLY);
+  const alike = own.length === 0 && tags.find(({ name }) => /^read[-_]?only$/i.test(name));
+  if (alike) {
+    const message = `@${alike.name} does not mark a tool as a read. If the tool changes nothing, write @${READ_ONLY}.`;
+    problems.push(warning(alike.place, message));
+  }
+  return own.length > 0 && own.every((tag) => isSet(tag, problems));
 }
 
 function advice({ name, type, place }: Field, tool: string, toolPlace: Place): Problem[] {
