@@ -98,6 +98,7 @@ export function remoteTool({ client, link, prefix, timeoutMs }: Remote, listed: 
     description: listed.description,
     parameters: schema,
     idempotent: annotations?.readOnlyHint === true || annotations?.idempotentHint === true,
+    readOnly: annotations?.readOnlyHint === true,
     timeoutMs,
     execute,
     makeDecoder: (options) => keepingDigits(schema, options),

@@ -1,6 +1,7 @@
 import type { RunObserver } from '../../../diagnostics/live/events.js';
 import type { PendingApproval } from '../../../diagnostics/record/types.js';
 import type { ApprovalDecision } from '../../../tools/call/approval.js';
+import type { ChecksByName } from '../../../tools/named-checks.js';
 import type { ToolContext, ToolSet } from '../../../tools/tool.js';
 import type { Keys } from '../../../values/check-options.js';
 
@@ -11,11 +12,13 @@ export interface ServeOptions<Context = unknown> {
   /** Default `0.0.0`. */
   readonly version?: string | undefined;
   readonly tools: ToolSet<Context>;
+  /** Checks by tool name, and under `'*'` for every tool. They run after a tool's own. */
+  readonly checks?: ChecksByName<Context> | undefined;
   /** Advice on using the tools, which a client may give to its model. */
   readonly instructions?: string | undefined;
   /** Trusted values for the tools. */
   readonly context?: Context;
-  /** Decides on calls that need approval. Without it they are refused. */
+  /** Decides on calls that need approval, or that a check asks about. Without it they are refused. */
   readonly approve?:
     | ((request: PendingApproval, call: ToolContext<Context>) => ApprovalDecision | PromiseLike<ApprovalDecision>)
     | undefined;
@@ -41,6 +44,7 @@ export const SERVE_KEYS: Keys<ServeOptions> = {
   name: 1,
   version: 1,
   tools: 1,
+  checks: 1,
   instructions: 1,
   context: 1,
   approve: 1,

@@ -1,4 +1,5 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/server';
+import { requireChecks, requireToolNames, withChecks } from '../../../tools/named-checks.js';
 import { type AnyTool, specOf, type ToolSpec, toolsByName } from '../../../tools/spec.js';
 import { requireCount, requirePositive } from '../../../values/check-options.js';
 import type { ServeOptions } from './options.js';
@@ -11,12 +12,15 @@ export interface Service {
 }
 
 function listed(tool: AnyTool): ListedTool {
+  const { idempotent, readOnly } = specOf(tool);
+  // A hint is about every call of the tool, which a function can't promise.
+  const annotations = { ...(readOnly === true && { readOnlyHint: true }), ...(idempotent && { idempotentHint: true }) };
   return {
     name: tool.name,
     description: tool.description,
     inputSchema: tool.inputSchema as ListedTool['inputSchema'],
     ...(tool.outputSchema && { outputSchema: tool.outputSchema as ListedTool['outputSchema'] }),
-    ...(specOf(tool).idempotent && { annotations: { idempotentHint: true } }),
+    ...(Object.keys(annotations).length > 0 && { annotations }),
   };
 }
 
@@ -32,6 +36,10 @@ export function serviceFor(options: ServeOptions): Service {
   if (![undefined, 'refuse', 'forget'].includes(options.whenRecordIsFull)) {
     throw new TypeError(`whenRecordIsFull must be "refuse" or "forget", not "${options.whenRecordIsFull}".`);
   }
+  const { checks = {} } = options;
   const tools = [...toolsByName(options.tools).values()];
-  return { options, specs: new Map(tools.map((tool) => [tool.name, specOf(tool)])), listing: tools.map(listed) };
+  requireChecks(checks);
+  const specs = new Map(tools.map((tool) => [tool.name, withChecks(specOf(tool), tool.name, checks)]));
+  requireToolNames('checks', checks, [...specs.keys()], false);
+  return { options, specs, listing: tools.map(listed) };
 }
