@@ -1,9 +1,17 @@
 import { listRuns, type RunQuery, type RunSummary } from '../store/query.js';
-import { FilterError, OUTCOMES, STATUSES } from '../store/query-values.js';
+import { FilterError, OBJECTIONS, OUTCOMES, STATUSES } from '../store/query-values.js';
 import { type ToolStats, toolStats } from '../store/tool-stats.js';
 import { queryFrom } from '../viewer/filters.js';
 import type { Reader } from '../viewer/reader.js';
-import { countText, durationText, percentText, reasonText, shortId, timeText } from '../viewer/wording.js';
+import {
+  countText,
+  durationText,
+  objectionsText,
+  percentText,
+  reasonText,
+  shortId,
+  timeText,
+} from '../viewer/wording.js';
 import { readOptions, UsageError } from './command.js';
 import { type Cell, print, printJson, reading, STORE_HELP, STORE_OPTION, stateCell, table } from './terminal.js';
 
@@ -18,21 +26,31 @@ Options:
       --status <status> ${STATUSES.join(', ')}
       --tool <name>     With a call of this tool
       --outcome <kind>  With a call that ended so: ${OUTCOMES.join(', ')}
+      --objection <kind>
+                        With a call or an answer that a check objected to: ${OBJECTIONS.join(', ')}
       --since <time>    An age such as 30m, 12h or 7d, or a time such as 2026-01-31T09:00
       --until <time>    Likewise
       --deep            Look for the text in arguments, results and messages too
   -n, --limit <number>  How many to list. Default: 20
       --tools           Instead, show for each tool and model how often arguments were
-                        unwrapped or refused, and why. Takes --agent, --since and --until
+                        unwrapped or refused, and why, and how often checks objected.
+                        Takes --agent, --since and --until
       --json            Print JSON
 ${STORE_HELP}`;
+
+/** A run that a check objected to is no plain success. */
+function statusCell(run: RunSummary): Cell {
+  const [status, style] = stateCell(run.status);
+  const objections = objectionsText(run);
+  return objections ? [`${status} (${objections})`, status === 'succeeded' ? 'yellow' : style] : [status, style];
+}
 
 function runLines(runs: readonly RunSummary[]): string[] {
   const rows = runs.map((run): Cell[] => [
     shortId(run.runId),
     timeText(run.startedAt),
     run.agentName,
-    stateCell(run.status),
+    statusCell(run),
     countText(run.toolCallCount),
     run.unsuccessfulCallCount > 0 ? [countText(run.unsuccessfulCallCount), 'yellow'] : '',
     countText(run.totalTokens),
@@ -43,17 +61,23 @@ function runLines(runs: readonly RunSummary[]): string[] {
 }
 
 function toolLines(stats: readonly ToolStats[]): string[] {
-  const rows = stats.flatMap(({ toolName, model, calls, unwrapped, refused, failed, unknown, reasons }) => {
-    const shares = [unwrapped, refused, failed, unknown].map((count) => (count > 0 ? percentText(count, calls) : ''));
-    const [first = '', ...others] = reasons.map(
-      ({ count, effect, reason, path }) =>
-        `${countText(count)} ${effect}: ${reasonText(reason)}${path && ` at ${path}`}`,
-    );
-    return [
-      [toolName, model ?? '', countText(calls), ...shares, first],
-      ...others.map((why) => [...Array(7).fill(''), why]),
-    ];
-  });
+  const rows = stats.flatMap(
+    ({ toolName, model, calls, unwrapped, refused, failed, unknown, reasons, asked, noted }) => {
+      const shares = [unwrapped, refused, failed, unknown].map((count) => (count > 0 ? percentText(count, calls) : ''));
+      const [first = '', ...others] = [
+        ...reasons.map(
+          ({ count, effect, reason, path }) =>
+            `${countText(count)} ${effect}: ${reasonText(reason)}${path && ` at ${path}`}`,
+        ),
+        ...(asked > 0 ? [`${countText(asked)} sent to approval by a check`] : []),
+        ...(noted > 0 ? [`${countText(noted)} noted by a check`] : []),
+      ];
+      return [
+        [toolName, model ?? '', countText(calls), ...shares, first],
+        ...others.map((why) => [...Array(7).fill(''), why]),
+      ];
+    },
+  );
   return table(['TOOL', 'MODEL', 'CALLS', 'UNWRAPPED', 'REFUSED', 'FAILED', 'UNKNOWN', 'WHY'], rows, [2, 3, 4, 5, 6]);
 }
 
@@ -74,7 +98,7 @@ export function run(args: readonly string[]): number {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   const { values, positionals } = readOptions(args, {
     ...STORE_OPTION,
-    ...{ agent: text, status: text, tool: text, outcome: text, since: text, until: text },
+    ...{ agent: text, status: text, tool: text, outcome: text, objection: text, since: text, until: text },
     ...{ limit: { ...text, short: 'n' }, deep: flag, tools: flag, json: flag },
   });
   const { store, tools, json, ...filters } = values;

@@ -4,6 +4,7 @@ import type {
   Details,
   MessagesView,
   MessageView,
+  ObjectionView,
   RunDetails,
 } from '../viewer/details.js';
 import type { Outline } from '../viewer/outline.js';
@@ -32,6 +33,9 @@ const textSection = (title: string, text: string | null | undefined): string[] =
   section(title, text ? quoted(text) : []);
 const valueSection = (title: string, value: ValueView | undefined): string[] =>
   section(title, value && (value.type === 'object' ? childLines(value) : indented(valueLines(value))));
+
+const objectionLines = (objections: readonly ObjectionView[] = []): string[] =>
+  objections.flatMap(({ title, reason }) => textSection(title, reason));
 
 function childLines({ children = [], omitted }: ValueView): string[] {
   return indented([...children.flatMap(valueLines), ...(omitted ? [`… ${countText(omitted)} more`] : [])]);
@@ -71,7 +75,7 @@ function seenLines(seen: Seen): string[] {
 }
 
 function callLines(call: CallDetails): string[] {
-  const { check, approval, coercions = [], issues, errorMessage, resultText } = call;
+  const { check, approval, coercions = [], issues, errorMessage, resultText, objections } = call;
   const unwrapped = coercions.map(({ path, kind }) => oneLine(`${path || 'the whole text'}: ${reasonText(kind)}`));
   return [
     ...factLines({ 'call id': call.id, 'idempotency key': call.idempotencyKey }),
@@ -80,7 +84,11 @@ function callLines(call: CallDetails): string[] {
     ...section('Refused', indented(issues.map(({ message }) => oneLine(message)))),
     ...valueSection('Before the check', call.originalArguments),
     ...valueSection('Decoded', call.arguments),
-    ...(check ? textSection(`Check: ${check.verdict}`, check.reason ?? 'No objection.') : []),
+    ...(check
+      ? textSection(`Check: ${check.verdict}`, check.reason ?? (objections.length > 0 ? null : 'No objection.'))
+      : []),
+    ...objectionLines(objections),
+    ...textSection('Sources', call.sources),
     ...(approval ? textSection(approval.approved ? 'Approved' : 'Denied', approval.reason ?? 'No reason given.') : []),
     ...valueSection('Result', call.result),
     ...textSection('Error', errorMessage && !resultText?.includes(errorMessage) ? errorMessage : null),
@@ -96,13 +104,13 @@ function factLines(facts: Readonly<Record<string, string | null | undefined>>): 
 }
 
 function completionLines(completion: CompletionDetails): string[] {
-  const { provider, responseModel, finishReason, request, response, errorMessage, refusedBecause } = completion;
+  const { provider, responseModel, finishReason, request, response, errorMessage, objections } = completion;
   return [
     ...factLines({ provider, 'answered by': responseModel, finish: finishReason }),
     ...section('Request', request && messagesLines(request)),
     ...section('Reply', response && messageLines(response)),
     ...textSection('Error', errorMessage),
-    ...textSection('The answer was refused', refusedBecause),
+    ...objectionLines(objections),
   ];
 }
 
@@ -111,7 +119,10 @@ function runLines({ input, outputResponse, errorMessage, pendingApprovals }: Run
     ...section('Input', messagesLines(input)),
     ...textSection('Answer', outputResponse),
     ...textSection('Error', errorMessage),
-    ...pendingApprovals.flatMap((call) => valueSection(`${call.toolName} waits for approval`, call.arguments)),
+    ...pendingApprovals.flatMap((call) => [
+      ...valueSection(`${call.toolName} waits for approval`, call.arguments),
+      ...objectionLines(call.objections),
+    ]),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { toPlainText } from '../values/plain-json.js';
 import { reviveDiagnostics, type SavedRun } from './json/revive-record.js';
 import { type Message, partsOf } from './record/messages.js';
+import { objectionsToCall, objectionsToText, objectionsToWaiting, sourceText, titleOf } from './record/objections.js';
 import type { TokenUsage } from './record/tokens.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './record/types.js';
 import { completionsOf } from './record/walk-runs.js';
@@ -54,8 +55,7 @@ function completionBlocks(completion: ChatCompletionDiagnostics, run: RunDiagnos
       blocks.push(block(part.type === 'text' ? 'Said' : 'Reasoned', part.text));
   }
   if (errorMessage !== null) blocks.push(block('Failed', errorMessage));
-  const refusal = run.refusedAnswers.find((answer) => answer.sequence === sequence);
-  return refusal ? [...blocks, block('The answer was refused', refusal.reason)] : blocks;
+  return [...blocks, ...objectionsToText(run, sequence).map((each) => block(titleOf(each), each.reason))];
 }
 
 function callBlocks(call: ToolCallDiagnostics, run: RunDiagnostics, level: number): string[] {
@@ -66,6 +66,8 @@ function callBlocks(call: ToolCallDiagnostics, run: RunDiagnostics, level: numbe
     block('Sent', call.rawArguments),
     unwrapped.length > 0 && `Unwrapped: ${unwrapped.join(', ')}.`,
     check && (check.reason ? block(`Its check ${check.verdict} it`, check.reason) : 'Its check accepted it.'),
+    ...objectionsToCall(call).map((each) => each.kind !== 'refuse' && block(titleOf(each), each.reason)),
+    check?.sources && block('Sources', check.sources.map(sourceText).join('\n')),
     (unwrapped.length > 0 || call.originalArguments) && block('Arguments', toPlainText(call.arguments)),
     approval && (approval.approved ? 'It was approved.' : 'It was denied.'),
     ...run.subRuns
@@ -91,9 +93,10 @@ function runBlocks(run: RunDiagnostics, level: number): string[] {
     ...run.subRuns
       .filter((subRun) => !ended.has(subRun.parentSequence))
       .flatMap((subRun) => runBlocks(subRun, level + 1)),
-    ...run.pendingApprovals.map((pending) =>
+    ...run.pendingApprovals.flatMap((pending) => [
       block(`${code(pending.toolName)} waits for approval`, toPlainText(pending.arguments)),
-    ),
+      ...objectionsToWaiting(pending).map((each) => block(titleOf(each), each.reason)),
+    ]),
     ...(run.errorMessage === null ? [] : [block('The run failed', run.errorMessage)]),
   ];
 }

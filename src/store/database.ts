@@ -8,7 +8,7 @@ import {
   retryPause,
   writerSettings,
 } from '../sqlite/connection.js';
-import { APPLICATION_ID, SCHEMA, STORE_VERSION } from './schema.js';
+import { APPLICATION_ID, LATER_INDEXES, SCHEMA, STORE_VERSION } from './schema.js';
 import { StoreError, toStoreError } from './store-error.js';
 
 /** What can be bound to a statement. */
@@ -86,12 +86,21 @@ function inTransaction<T>(db: Sqlite.Database, mode: string, work: () => T): T {
   }
 }
 
+function addIndexes(db: Sqlite.Database): void {
+  try {
+    db.exec(LATER_INDEXES);
+  } catch {
+    // A file that is busy, full or not writable can still be read, and the next process to open it tries again.
+  }
+}
+
 function openStoreFile(path: string): Sqlite.Database {
   const laidOut = inspect(path);
   const db = openWritable(path, BUSY_TIMEOUT_MS);
   try {
     db.exec(writerSettings('NORMAL'));
     if (!laidOut) layOut(db, path);
+    addIndexes(db);
     return db;
   } catch (error) {
     db.close();

@@ -8,6 +8,9 @@ export const STATUSES: readonly RunStatus[] = ['running', 'succeeded', 'failed',
 /** Every `ToolOutcome`. */
 export const OUTCOMES: readonly ToolOutcome[] = ['succeeded', 'refused', 'failed', 'unknown'];
 
+/** Every value of the filter `objection`. */
+export const OBJECTIONS = ['refuse', 'ask', 'note', 'any'] as const;
+
 /** A filter has a value that it can't take. A command can word that for its own flag from `filter` and `expected`. */
 export class FilterError extends TypeError {
   readonly filter: string;

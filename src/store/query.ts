@@ -2,7 +2,8 @@ import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
-import { FilterError, OUTCOMES, STATUSES } from './query-values.js';
+import { KINDS, type ObjectionCounts, objectionCounts, objectionMatches } from './objections.js';
+import { FilterError, OBJECTIONS, OUTCOMES, STATUSES } from './query-values.js';
 import { goneWriters } from './read-run.js';
 import { columnText } from './rows.js';
 
@@ -15,6 +16,8 @@ export interface RunQuery {
   readonly tool?: string | undefined;
   /** It or a sub-agent has a call with this outcome: with `tool`, a call of that tool. */
   readonly outcome?: ToolOutcome | undefined;
+  /** A check refused, asked about or noted a call or an answer, in it or in a sub-agent: with `tool`, a call of that tool. */
+  readonly objection?: 'refuse' | 'ask' | 'note' | 'any' | undefined;
   /** It started at or after this time: a date, or milliseconds since the Unix epoch. */
   readonly since?: Date | number | undefined;
   /** It started before this time. */
@@ -30,7 +33,7 @@ export interface RunQuery {
 }
 
 /** A top-level run in brief. The counts take in its sub-agents. */
-export interface RunSummary {
+export interface RunSummary extends ObjectionCounts {
   readonly runId: string;
   readonly agentName: string;
   readonly status: RunStatus;
@@ -53,11 +56,14 @@ export interface RunSummary {
 /** A piece of a WHERE clause, and the values for its `?`s. */
 export type Condition = readonly [sql: string, ...values: SqlValue[]];
 
+type PageRow = Omit<RunSummary, keyof ObjectionCounts> & { readonly id: number };
+
 const QUERY_KEYS: Keys<RunQuery> = {
   agent: 1,
   status: 1,
   tool: 1,
   outcome: 1,
+  objection: 1,
   since: 1,
   until: 1,
   search: 1,
@@ -94,14 +100,38 @@ export function scopeConditions({ agent, since, until }: RunQuery): Condition[] 
   return conditions;
 }
 
+function joined(conditions: readonly Condition[], by: 'AND' | 'OR'): Condition {
+  return [conditions.map(([sql]) => `(${sql})`).join(` ${by} `), ...conditions.flatMap(([, ...values]) => values)];
+}
+
 /** Joins conditions into one. */
 export function allOf(conditions: readonly Condition[]): Condition {
-  return [conditions.map(([sql]) => `(${sql})`).join(' AND '), ...conditions.flatMap(([, ...values]) => values)];
+  return joined(conditions, 'AND');
 }
 
 function statusCondition(status: string, gone: string): Condition {
   if (status === 'running') return [`status = 'running' AND coalesce(writer, '') NOT IN ${GONE}`, gone];
   return status === 'interrupted' ? [`status = ? OR writer IN ${GONE}`, status, gone] : ['status = ?', status];
+}
+
+/**
+ * That a run's tree has a row which meets a condition. Few matches are quickest gathered, from the table `all`.
+ * Where there are many, trying runs from the newest in the table `byRoot` soon fills a page.
+ */
+function treeHas(db: Database, [sql, ...values]: Condition, all: string, byRoot: string): Condition {
+  const matches = `SELECT root FROM ${all} WHERE ${sql}`;
+  if (db.all(`${matches} LIMIT 1 OFFSET ${FEW_MATCHES}`, ...values).length === 0)
+    return [`+id IN (${matches})`, ...values];
+  return [`EXISTS (SELECT 1 FROM ${byRoot} WHERE root = runs.id AND ${sql})`, ...values];
+}
+
+function objectionCondition(db: Database, objection: string, tool: string | undefined): Condition {
+  const kinds = KINDS.filter((kind) => objection === 'any' || objection === kind);
+  const places = objectionMatches(kinds, tool === undefined ? undefined : text('tool', tool));
+  return joined(
+    places.map(({ from, where, values }) => treeHas(db, [where, ...values], from, from)),
+    'OR',
+  );
 }
 
 function callCondition(db: Database, { tool, outcome }: RunQuery, gone: string): Condition {
@@ -111,12 +141,7 @@ function callCondition(db: Database, { tool, outcome }: RunQuery, gone: string):
     const cutOff = `state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE})`;
     conditions.push(outcome === 'unknown' ? [`state = 'unknown' OR ${cutOff}`, gone] : ['state = ?', outcome]);
   }
-  const [sql, ...values] = allOf(conditions);
-  // Few matches are quickest gathered. Where there are many, trying runs from the newest soon fills a page.
-  const matches = `SELECT root FROM steps INDEXED BY calls_by_tool WHERE ${sql}`;
-  if (db.all(`${matches} LIMIT 1 OFFSET ${FEW_MATCHES}`, ...values).length === 0)
-    return [`+id IN (${matches})`, ...values];
-  return [`EXISTS (SELECT 1 FROM steps INDEXED BY calls_by_root WHERE root = runs.id AND ${sql})`, ...values];
+  return treeHas(db, allOf(conditions), 'steps INDEXED BY calls_by_tool', 'steps INDEXED BY calls_by_root');
 }
 
 function searchCondition(search: string, deep: boolean | undefined): Condition {
@@ -135,18 +160,30 @@ function searchCondition(search: string, deep: boolean | undefined): Condition {
 /** The top-level runs that match, newest first. */
 export function listRuns(db: Database, query: RunQuery): RunSummary[] {
   checkKeys('store.list', query, QUERY_KEYS, 'strict');
-  const { status, tool, outcome, search, deep, after, limit = 50 } = query;
+  const { status, tool, outcome, objection, search, deep, after, limit = 50 } = query;
   if (!Number.isSafeInteger(limit) || limit < 1) throw new FilterError('limit', 'a whole number above 0');
   const gone = JSON.stringify(goneWriters(db));
   const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
   if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));
-  if (tool !== undefined || outcome !== undefined) conditions.push(callCondition(db, query, gone));
+  if (objection !== undefined) conditions.push(objectionCondition(db, oneOf('objection', objection, OBJECTIONS), tool));
+  if (outcome !== undefined || (tool !== undefined && objection === undefined))
+    conditions.push(callCondition(db, query, gone));
   if (search) conditions.push(searchCondition(search, deep));
   if (after !== undefined) {
     conditions.push(['(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)', text('after', after)]);
   }
-  const [where, ...values] = allOf(conditions);
-  return db.all<RunSummary>(
+  return db.read(() => {
+    const page = pageOf(db, allOf(conditions), limit, gone);
+    const countsOf = objectionCounts(
+      db,
+      page.map(({ id }) => id),
+    );
+    return page.map(({ id, ...summary }) => ({ ...summary, ...countsOf(id) }));
+  });
+}
+
+function pageOf(db: Database, [where, ...values]: Condition, limit: number, gone: string): PageRow[] {
+  return db.all<PageRow>(
     `WITH page AS MATERIALIZED (
        SELECT * FROM runs INDEXED BY runs_by_time WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?
      ),
@@ -155,7 +192,7 @@ export function listRuns(db: Database, query: RunQuery): RunSummary[] {
        WHERE state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE} AND root IN (SELECT id FROM page))
        GROUP BY run
      )
-     SELECT page.run_id AS runId, page.agent AS agentName,
+     SELECT page.id, page.run_id AS runId, page.agent AS agentName,
        iif(page.writer IN ${GONE}, 'interrupted', page.status) AS status, page.started_at AS startedAt,
        iif(page.status = 'running', max(part.updated_at), page.head_at) - page.started_at AS durationMs,
        sum(part.completions + coalesce(cut.steps - cut.calls, 0)) AS completionCount,

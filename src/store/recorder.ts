@@ -80,7 +80,10 @@ export class Recorder {
     const tracked = this.#running.get(event.runId);
     if (!tracked) return;
     if (event.type === 'run-end') this.#running.delete(event.runId);
+    const { notedAnswers } = tracked.run;
     tracked.run = latestSnapshot(tracked.run, timeOf(event) ?? tracked.run.completedAt);
+    // A note on text beside a call has no event of its own, and must be on file before that call can end the process.
+    if (event.type === 'tool-call-start' && tracked.run.notedAnswers !== notedAnswers) this.#putHead(tracked);
     if (event.type === 'completion-start') {
       const { sequence, startedAt, model, provider } = event;
       tracked.model = model;
@@ -94,8 +97,12 @@ export class Recorder {
       this.#putStep(tracked, this.#writer.ended(step, tracked.model));
     } else {
       if (event.type === 'approval-request') tracked.waiting.push(event.sequence);
-      this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#writerId())));
+      this.#putHead(tracked);
     }
+  }
+
+  #putHead(tracked: Tracked): void {
+    this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#writerId())));
   }
 
   // With its arguments and its key on file, a call that a crash cuts off can be recognised if a later run repeats it.

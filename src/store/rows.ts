@@ -2,6 +2,7 @@ import type { ArgumentIssue } from '../arguments/argument-error.js';
 import type { ClearedCall } from '../diagnostics/live/observers.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
 import { type Message, textOf } from '../diagnostics/record/messages.js';
+import { type ObjectionKind, objectionsToCall } from '../diagnostics/record/objections.js';
 import type { ToolOutcome } from '../diagnostics/record/types.js';
 import { reviveValue } from '../values/saved-value.js';
 import { shorten } from '../values/shorten.js';
@@ -20,7 +21,19 @@ export type StepStart = { readonly sequence: number; readonly startedAt: number 
 export type StepState = ToolOutcome | 'open' | 'waiting';
 
 /** One reason why a call was unwrapped or refused: a coercion's kind, an issue's code, or a kind of refusal. */
-export type Note = readonly [effect: 'unwrapped' | 'refused', reason: string, path: string];
+export type Note = readonly [effect: 'unwrapped' | 'refused' | 'asked' | 'noted', reason: string, path: string];
+
+/** The note of a call that a check objected to. */
+export const OBJECTION_NOTES: Readonly<Record<ObjectionKind, Note>> = {
+  refuse: ['refused', 'check', ''],
+  ask: ['asked', 'check', ''],
+  note: ['noted', 'check', ''],
+};
+
+/** Whether a row's `notes` say that a check objected so. */
+export function hasObjection(notes: string | null, kind: ObjectionKind): boolean {
+  return notes?.includes(JSON.stringify(OBJECTION_NOTES[kind])) ?? false;
+}
 
 /** A row of `steps`, with what it adds to its run's counts. */
 export interface StepRow {
@@ -61,9 +74,8 @@ export function issuesOf(error: unknown): readonly ArgumentIssue[] {
   return name === 'ArgumentError' && Array.isArray(issues) ? issues : [];
 }
 
-function notesOf(call: ToolCallJson): string | null {
-  if (call.coercions.length === 0 && call.outcome !== 'refused') return null;
-  const notes = call.coercions.map(({ kind, path }): Note => ['unwrapped', kind, path]);
+function notesOf(call: Partial<ToolCallJson>): string | null {
+  const notes = (call.coercions ?? []).map(({ kind, path }): Note => ['unwrapped', kind, path]);
   if (call.outcome === 'refused') {
     const issues = call.refusal === 'arguments' ? issuesOf(reviveValue(call.error ?? null)) : [];
     const refusals = issues.map(({ code, path }): Note => ['refused', code, path]);
@@ -71,6 +83,8 @@ function notesOf(call: ToolCallJson): string | null {
       ...(issues.length > 0 ? refusals.slice(0, 1000) : [['refused', call.refusal ?? 'other', ''] as const]),
     );
   }
+  notes.unshift(...objectionsToCall(call).map(({ kind }) => OBJECTION_NOTES[kind]));
+  if (notes.length === 0) return null;
   // The same mistake in each item of a list is one mistake.
   const general = notes.map(([effect, reason, path]) =>
     JSON.stringify([effect, reason, shorten(String(path).replace(/\[\d+\]/g, '[]'), 100)]),
@@ -82,7 +96,8 @@ function notesOf(call: ToolCallJson): string | null {
 export function startRow(start: StepStart, askedBy: string | null): StepRow {
   const { sequence, kind, startedAt } = start;
   const [tool, model] = start.kind === 'call' ? [start.toolName, askedBy] : [null, start.model];
-  return { sequence, kind, state: 'open', tool, model, notes: null, startedAt, json: JSON.stringify(start), tokens: 0 };
+  const notes = start.kind === 'call' ? notesOf(start) : null;
+  return { sequence, kind, state: 'open', tool, model, notes, startedAt, json: JSON.stringify(start), tokens: 0 };
 }
 
 /** The row of a call that has ended. */

@@ -48,7 +48,7 @@ CREATE TABLE steps (
   state TEXT NOT NULL,          -- an outcome; or open or waiting, and then json holds only how it started
   tool TEXT,
   model TEXT,                   -- for a call, the model that asked for it
-  notes TEXT,                   -- why its arguments were unwrapped, or why it was refused
+  notes TEXT,                   -- why its arguments were unwrapped, why it was refused, and what checks did
   started_at REAL NOT NULL,
   json TEXT NOT NULL,
   PRIMARY KEY (run, sequence)
@@ -58,4 +58,25 @@ CREATE INDEX calls_by_root ON steps (root, tool, state) WHERE tool IS NOT NULL;
 
 PRAGMA application_id = ${APPLICATION_ID};
 PRAGMA user_version = ${STORE_VERSION};
+`;
+
+/** True of each call that a check objected to. */
+export const CHECKED_CALL = `tool IS NOT NULL AND instr(notes, '"check"') > 0`;
+
+/** True of each head that holds an objection of that kind, and of few others. It parses no JSON. */
+export const HEAD_MAY_HOLD = {
+  refuse: `instr(json, '"refusedAnswers":[{') > 0`,
+  ask: `instr(json, '"pendingApprovals":[{') > 0 AND instr(json, '"reason":') > 0`,
+  note: `instr(json, '"notedAnswers":[{') > 0`,
+} as const;
+
+/**
+ * Indexes that the first files lack. They are no part of the format: each query is right without them, and SQLite
+ * keeps them up whichever release writes. A query uses one only if it repeats the index's condition word for word.
+ */
+export const LATER_INDEXES = `
+CREATE INDEX IF NOT EXISTS checked_calls ON steps (root, notes, state, tool) WHERE ${CHECKED_CALL};
+${Object.entries(HEAD_MAY_HOLD)
+  .map(([kind, condition]) => `CREATE INDEX IF NOT EXISTS heads_with_${kind} ON heads (run) WHERE ${condition};`)
+  .join('\n')}
 `;

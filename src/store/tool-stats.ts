@@ -3,7 +3,7 @@ import { checkKeys } from '../values/check-options.js';
 import { groupBy } from '../values/group-by.js';
 import type { Database } from './database.js';
 import { allOf, type RunQuery, scopeConditions } from './query.js';
-import type { Note } from './rows.js';
+import { hasObjection, type Note } from './rows.js';
 
 /** Which calls to count: those in runs with this agent, and those that started in this time. */
 export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'since' | 'until'>;
@@ -29,6 +29,12 @@ export interface ToolStats extends Readonly<Record<ToolOutcome, number>> {
   readonly calls: number;
   /** The calls whose arguments needed unwrapping. */
   readonly unwrapped: number;
+  /** The calls among `refused` that a check refused. */
+  readonly refusedByCheck: number;
+  /** The calls that a check sent to approval. One that paused counts once it has been approved and has ended. */
+  readonly asked: number;
+  /** The calls that a check noted something about. */
+  readonly noted: number;
   /** The commonest first, up to 20. */
   readonly reasons: readonly ToolStatsReason[];
 }
@@ -42,12 +48,16 @@ interface Group {
   readonly last: number;
 }
 
+type Reason = readonly [effect: ToolStatsReason['effect'], reason: string, path: string];
+
 const MAX_REASONS = 20;
 
+const isReason = (note: Note): note is Reason => note[0] === 'unwrapped' || note[0] === 'refused';
+
 function reasonsOf(db: Database, groups: readonly Group[]): ToolStatsReason[] {
-  const tallies = new Map<string, { note: Note; count: number; last: number }>();
+  const tallies = new Map<string, { note: Reason; count: number; last: number }>();
   for (const { notes, count, last } of groups) {
-    for (const note of JSON.parse(notes ?? '[]') as Note[]) {
+    for (const note of (JSON.parse(notes ?? '[]') as Note[]).filter(isReason)) {
       const tally = tallies.get(note.join()) ?? { count: 0, last: 0 };
       tallies.set(note.join(), { note, count: tally.count + count, last: Math.max(tally.last, last) });
     }
@@ -71,6 +81,9 @@ function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats 
     failed: count(({ state }) => state === 'failed'),
     unknown: count(({ state }) => state === 'unknown'),
     unwrapped: count(({ notes }) => notes?.includes('["unwrapped",')),
+    refusedByCheck: count(({ notes }) => hasObjection(notes, 'refuse')),
+    asked: count(({ notes }) => hasObjection(notes, 'ask')),
+    noted: count(({ notes }) => hasObjection(notes, 'note')),
     reasons: reasonsOf(db, groups),
   };
 }

@@ -1,5 +1,13 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
 import { type Message, type MessagePart, partsOf } from '../diagnostics/record/messages.js';
+import {
+  type ObjectionKind,
+  objectionsToText,
+  objectionsToWaiting,
+  type RecordedObjection,
+  sourceText,
+  titleOf,
+} from '../diagnostics/record/objections.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { findRun, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { OpenStep, StoredTree } from '../store/read-run.js';
@@ -7,7 +15,15 @@ import { issuesOf } from '../store/rows.js';
 import { describeParts } from '../tools/content.js';
 import { toPlainText } from '../values/plain-json.js';
 import { reviveValue } from '../values/saved-value.js';
-import { type AgentTokens, type OutlineRow, runRow, stepRow, stepsOf, tokensByAgent } from './outline.js';
+import {
+  type AgentTokens,
+  type OutlineRow,
+  objectionsToStep,
+  runRow,
+  stepRow,
+  stepsOf,
+  tokensByAgent,
+} from './outline.js';
 import { type Seen, seenBy } from './seen.js';
 import { piecesOf, type SentPiece } from './sent-text.js';
 import { type ValueView, viewOf } from './value-view.js';
@@ -25,12 +41,23 @@ export interface MessagesView {
   readonly earlier: number;
 }
 
+/** What a check held against a call or a text, with a heading. */
+export interface ObjectionView {
+  readonly kind: ObjectionKind;
+  readonly title: string;
+  readonly reason: string;
+}
+
 /** A run, apart from its steps. */
 export interface RunDetails extends Pick<RunDiagnostics, 'outputResponse' | 'errorMessage' | 'errorType'> {
   readonly kind: 'run';
   readonly row: OutlineRow;
   readonly input: MessagesView;
-  readonly pendingApprovals: readonly { readonly toolName: string; readonly arguments: ValueView }[];
+  readonly pendingApprovals: readonly {
+    readonly toolName: string;
+    readonly arguments: ValueView;
+    readonly objections: readonly ObjectionView[];
+  }[];
   readonly agents: readonly AgentTokens[];
 }
 
@@ -42,8 +69,7 @@ export interface CompletionDetails
   readonly request?: MessagesView;
   readonly response?: MessageView;
   readonly error?: ValueView;
-  /** Why its answer was sent back. */
-  readonly refusedBecause?: string;
+  readonly objections?: readonly ObjectionView[];
 }
 
 type CallFacts = 'coercions' | 'check' | 'approval' | 'refusal' | 'resultText' | 'errorMessage' | 'idempotencyKey';
@@ -60,6 +86,10 @@ export interface CallDetails extends Partial<Pick<ToolCallDiagnostics, CallFacts
   readonly result?: ValueView;
   readonly error?: ValueView;
   readonly metrics?: ValueView;
+  /** Its asks and notes. A refusal is the verdict of `check`. */
+  readonly objections: readonly ObjectionView[];
+  /** Where its identifiers came from, one to a line. */
+  readonly sources?: string;
   readonly seen: Seen;
 }
 
@@ -67,6 +97,12 @@ export interface CallDetails extends Partial<Pick<ToolCallDiagnostics, CallFacts
 export type Details = RunDetails | CompletionDetails | CallDetails;
 
 const viewIfAny = (value: unknown): ValueView | undefined => (value === undefined ? undefined : viewOf(value));
+
+const objectionView = (objection: RecordedObjection): ObjectionView => ({
+  kind: objection.kind,
+  title: titleOf(objection),
+  reason: objection.reason,
+});
 
 function partView(part: MessagePart): MessageView['parts'][number] {
   if (part.type === 'text' || part.type === 'reasoning')
@@ -104,6 +140,7 @@ function runDetails(run: RunDiagnostics, limit: number): RunDetails {
     pendingApprovals: run.pendingApprovals.map((call) => ({
       toolName: call.toolName,
       arguments: viewOf(call.arguments),
+      objections: objectionsToWaiting(call).map(objectionView),
     })),
     agents: tokensByAgent(run),
   };
@@ -121,14 +158,18 @@ function completionDetails(step: ChatCompletionDiagnostics, run: RunDiagnostics,
     request: messagesView(step.requestMessages, limit),
     response: step.response ? messageView(step.response) : undefined,
     error: viewIfAny(step.error),
-    refusedBecause: run.refusedAnswers.find(({ sequence }) => sequence === step.sequence)?.reason,
+    objections: objectionsToText(run, step.sequence).map(objectionView),
   };
 }
 
 function callDetails(step: ToolCallDiagnostics | (OpenStep & { kind: 'call' }), run: RunDiagnostics): CallDetails {
   const { id, coercions, check, approval, idempotencyKey } = step;
   const facts = { id, coercions, check, approval, idempotencyKey, sent: piecesOf(step.rawArguments) };
-  const known = { kind: 'call', row: stepRow(step, run, 0), ...facts, seen: seenBy(step, run) } as const;
+  const objections = objectionsToStep(step, run)
+    .filter(({ kind }) => kind !== 'refuse')
+    .map(objectionView);
+  const checked = { objections, sources: check?.sources?.map(sourceText).join('\n') };
+  const known = { kind: 'call', row: stepRow(step, run, 0), ...facts, ...checked, seen: seenBy(step, run) } as const;
   if ('state' in step) {
     const pending = run.pendingApprovals.find(({ toolCallId }) => toolCallId === id);
     const [args, original] = [step.arguments, step.originalArguments].map((saved) => saved && reviveValue(saved));

@@ -1,7 +1,14 @@
 import { isToolCall, partsOf, textOf } from '../diagnostics/record/messages.js';
+import {
+  objectionsToCall,
+  objectionsToText,
+  objectionsToWaiting,
+  type RecordedObjection,
+} from '../diagnostics/record/objections.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/record/tokens.js';
 import type {
   ChatCompletionDiagnostics,
+  PendingApproval,
   RunDiagnostics,
   RunStatus,
   ToolCallDiagnostics,
@@ -28,7 +35,15 @@ export interface OutlineRow {
   /** The start of what it was asked, or what it said. */
   readonly note: string;
   readonly state: RowState;
-  readonly marks: readonly ('unwrapped' | 'corrected' | 'approved' | 'answer refused')[];
+  readonly marks: readonly (
+    | 'unwrapped'
+    | 'corrected'
+    | 'approved'
+    | 'answer refused'
+    | 'text withdrawn'
+    | 'asked'
+    | 'noted'
+  )[];
   readonly startedAt: number;
   /** Null until it has ended. */
   readonly durationMs: number | null;
@@ -58,6 +73,22 @@ function replyPreview({ response, errorMessage }: ChatCompletionDiagnostics): st
   return preview(textOf(response) || (asked.length > 0 ? `→ ${asked.map((part) => part.toolName).join(', ')}` : ''));
 }
 
+/** What checks held against a call of `run`, whether it has ended, is under way or waits. */
+export function objectionsToStep(
+  call: ToolCallDiagnostics | (OpenStep & { kind: 'call' }),
+  run: RunDiagnostics,
+): RecordedObjection[] {
+  if (!('state' in call) || call.state === 'open') return objectionsToCall(call);
+  const isOwn = ({ toolCallId, toolName }: PendingApproval): boolean =>
+    toolCallId === call.id && toolName === call.toolName;
+  return run.pendingApprovals.filter(isOwn).flatMap(objectionsToWaiting);
+}
+
+/** A refused call needs no mark, since its state says so. */
+function callMarks(objections: readonly RecordedObjection[]): OutlineRow['marks'] {
+  return objections.flatMap(({ kind }) => (kind === 'refuse' ? [] : kind === 'ask' ? 'asked' : 'noted'));
+}
+
 /** The row of a completion or a call of `run`. */
 export function stepRow(step: Step, run: RunDiagnostics, depth: number): OutlineRow {
   const { sequence, startedAt } = step;
@@ -65,13 +96,14 @@ export function stepRow(step: Step, run: RunDiagnostics, depth: number): Outline
   if ('state' in step) {
     const [name, note] = step.kind === 'call' ? [step.toolName, preview(step.rawArguments)] : [step.model, ''];
     const state = step.state === 'open' ? 'running' : 'waiting';
-    return { ...place, kind: step.kind, name, note, state, marks: [], endSequence: null, durationMs: null };
+    const marks = step.kind === 'call' ? callMarks(objectionsToStep(step, run)) : [];
+    return { ...place, kind: step.kind, name, note, state, marks, endSequence: null, durationMs: null };
   }
   const ended = { ...place, endSequence: step.endSequence, durationMs: step.durationMs };
   if ('model' in step) {
-    const marks = run.refusedAnswers.some((answer) => answer.sequence === sequence)
-      ? (['answer refused'] as const)
-      : [];
+    const marks = objectionsToText(run, sequence).map(({ kind, besideCalls }) =>
+      kind === 'note' ? 'noted' : besideCalls ? 'text withdrawn' : 'answer refused',
+    );
     const state = step.succeeded ? 'succeeded' : 'failed';
     return {
       ...ended,
@@ -86,6 +118,7 @@ export function stepRow(step: Step, run: RunDiagnostics, depth: number): Outline
   const marks = [
     step.coercions.length > 0 && ('unwrapped' as const),
     step.check?.verdict === 'corrected' && ('corrected' as const),
+    ...callMarks(objectionsToCall(step)),
     step.approval?.approved === true && ('approved' as const),
   ].filter((mark) => mark !== false);
   return { ...ended, kind: 'call', name: step.toolName, note: preview(step.rawArguments), state: step.outcome, marks };

@@ -2,6 +2,7 @@ import type { ArgumentIssueCode } from '../arguments/argument-error.js';
 import type { CoercionKind } from '../arguments/decoder.js';
 import type { TokenUsage } from '../diagnostics/record/tokens.js';
 import type { RefusalKind } from '../diagnostics/record/types.js';
+import type { ObjectionCounts } from '../store/objections.js';
 import type { ValueView } from './value-view.js';
 
 // How the page and the terminal put things. It is bundled into the page, so it imports types only.
@@ -66,6 +67,12 @@ export function countText(count: number): string {
 /** A number of things. */
 export function plural(count: number, noun: string): string {
   return `${countText(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** What checks held against a run, such as `1 refusal, 2 notes`. Empty if nothing. */
+export function objectionsText({ refusalCount, askCount, noteCount }: ObjectionCounts): string {
+  const counts = Object.entries({ refusal: refusalCount, ask: askCount, note: noteCount });
+  return counts.flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : [])).join(', ');
 }
 
 /** A share, never rounded to none or to all when it is neither. */

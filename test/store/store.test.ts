@@ -169,6 +169,9 @@ describe('list', () => {
         completionCount: 5,
         toolCallCount: 4,
         unsuccessfulCallCount: 2,
+        refusalCount: 0,
+        askCount: 0,
+        noteCount: 0,
         subRunCount: 1,
         totalTokens: 75,
         input: 'Refund both 100% of my_orders.',
@@ -244,7 +247,17 @@ describe('toolStats', () => {
       {
         toolName: 'refund',
         model: 'scripted-model',
-        ...{ calls: 4, succeeded: 2, refused: 1, failed: 1, unknown: 0, unwrapped: 2 },
+        ...{
+          calls: 4,
+          succeeded: 2,
+          refused: 1,
+          failed: 1,
+          unknown: 0,
+          unwrapped: 2,
+          refusedByCheck: 0,
+          asked: 0,
+          noted: 0,
+        },
         reasons: [
           { effect: 'unwrapped', reason: 'quoted_number', path: 'lines[]', count: 2, example: example(2) },
           { effect: 'refused', reason: 'missing', path: 'orderId', count: 1, example: example(3) },

@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
-import { reviveDiagnostics } from 'onrecord';
+import { reviveDiagnostics, toMarkdown } from 'onrecord';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { jsonOf, recording, runReturning, scratchPath } from '../store/support.js';
+import { caughtRun, pausedRun } from '../support/objected-runs.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
 import { cli, startView } from './support.js';
@@ -50,6 +51,31 @@ describe('onrecord show', () => {
       run.chatCompletions[1]?.requestMessages,
     );
   });
+});
+
+it('marks and filters the runs that checks objected to, and shows why', async () => {
+  const { path } = recording();
+  const [{ run }, { run: paused }] = [await caughtRun(), await pausedRun()];
+  const [list, tools, steps, text, call, waiting] = await Promise.all(
+    [
+      ['runs', '--objection', 'refuse'],
+      ['runs', '--tools'],
+      ['show', run.runId],
+      ['show', run.runId, '0'],
+      ['show', run.runId, '2'],
+      ['show', paused.runId],
+    ].map((args) => output(path, ...args)),
+  );
+  expect(list).toMatch(/^RUN .*\n.* caught +succeeded \(3 refusals, 1 ask, 4 notes\) .*\n$/);
+  expect(tools).toMatch(/1 refused: failed a check\n +1 sent to approval by a check\n +2 noted by a check/);
+  expect(steps).toMatch(/\[text withdrawn\].*\[asked\] \[approved\].*\[noted\].*\[answer refused\]/s);
+  expect(text).toContain('The text beside its calls was withdrawn\n  │ Untrue');
+  expect(call).toMatch(/A check noted\n {2}│ To note 0.*\n {2}│ To note 1/);
+  expect(waiting).toMatch(/pay waits for approval.*A check asked for approval\n {2}│ To ask 0.*\[asked\]/s);
+  expect(toMarkdown(run)).toMatch(
+    /was withdrawn:\s+`+\nUntrue.*asked for approval:\s+`+\nTo ask.*A check noted:.*about the answer:\s+`+\nStrange/s,
+  );
+  expect(toMarkdown(paused)).toMatch(/waits for approval.*A check asked for approval:\s+`+\nTo ask 0/s);
 });
 
 it('prints no control character from a record, and yet its JSON holds them all', async () => {

@@ -3,6 +3,7 @@ import { recordRun, reviveDiagnostics } from 'onrecord';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { recording, runReturning, scratchPath } from '../store/support.js';
+import { caughtRun } from '../support/objected-runs.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
 import { browserPath, launchBrowser, startView } from './support.js';
@@ -34,6 +35,20 @@ describe.skipIf(!browserPath)('the page, in Chromium (skipped where there is non
     await page.goto(view.url + hash);
     return { page, view };
   }
+
+  it('marks a run that checks objected to, filters by that, and gives the reasons', async () => {
+    const store = recording();
+    const { run } = await caughtRun();
+    await runReturning(1);
+    const { page, view } = await open(store.path);
+    await texts(page, '.runs tbody a').toEqual(['clerk', 'caught']);
+    await page.getByLabel('Check result').selectOption('note');
+    await texts(page, '.runs tbody tr').toEqual([expect.stringContaining('3 refusals, 1 ask, 4 notes')]);
+    await page.goto(`${view.url}#/runs/${run.runId}/0`);
+    await panelText(page).toMatch(/The text beside its calls was withdrawn\s+Untrue/);
+    await page.goto(`${view.url}#/runs/${run.runId}/1`);
+    await panelText(page).toMatch(/A check asked for approval\s+To ask 0/);
+  });
 
   it('shows hostile HTML as text, in every field of every view', async () => {
     const store = recording();

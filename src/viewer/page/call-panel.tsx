@@ -5,7 +5,7 @@ import type { ValueView } from '../value-view.js';
 import { countText, harmless, plural, reasonText, tokensText } from '../wording.js';
 import { Toggle } from './filters.js';
 import { Icon } from './icon.js';
-import { CopyButton, Facts, LongText, Notice, Section, Tag, TextBox } from './parts.js';
+import { CopyButton, Facts, LongText, Notice, Objections, Section, Tag, TextBox } from './parts.js';
 import { runLink } from './route.js';
 import { type Mark, ValueTree } from './value-tree.js';
 
@@ -69,13 +69,14 @@ function Verdicts({ call }: { readonly call: CallDetails }): VNode {
       {row.state === 'refused' && !explained && (
         <Notice tone="refused" title={refusal ? `Not run: ${reasonText(refusal)}` : 'Not run'} text={errorMessage} />
       )}
-      {check && (
+      {check && (check.verdict !== 'accepted' || call.objections.length === 0) && (
         <Notice
           tone={check.verdict === 'accepted' ? 'succeeded' : check.verdict}
           title={`A check ${check.verdict} this call`}
           text={check.reason}
         />
       )}
+      <Objections objections={call.objections} />
       {approval && (
         <Notice
           tone={approval.approved ? 'approved' : 'refused'}
@@ -179,6 +180,11 @@ export function CallPanel(props: Dimming & { readonly call: CallDetails }): VNod
     <>
       <Verdicts call={call} />
       <Arguments call={call} />
+      {call.sources && (
+        <Section title="Sources">
+          <TextBox text={call.sources} code />
+        </Section>
+      )}
       {value('Before the check', call.originalArguments)}
       <div class="pair">
         {resultText && (

@@ -5,7 +5,7 @@ import type { AgentTokens } from '../outline.js';
 import { countText, durationText, plural, timeText, tokensText } from '../wording.js';
 import { CallPanel, type Dimming } from './call-panel.js';
 import { Icon } from './icon.js';
-import { CopyButton, Facts, Failure, LongText, Notice, Section, State, TextBox } from './parts.js';
+import { CopyButton, Facts, Failure, LongText, Notice, Objections, Section, State, TextBox } from './parts.js';
 import { useApi } from './use-api.js';
 import { ValueTree } from './value-tree.js';
 import { keyOf } from './waterfall.js';
@@ -97,6 +97,7 @@ function RunPanel({ run, onMore }: Paging & { readonly run: RunDetails }): VNode
       )}
       {run.pendingApprovals.map((call, index) => (
         <Section key={index} title={`Waits for approval: ${call.toolName}`}>
+          <Objections objections={call.objections} />
           <ValueTree value={call.arguments} />
         </Section>
       ))}
@@ -116,13 +117,13 @@ function RunPanel({ run, onMore }: Paging & { readonly run: RunDetails }): VNode
 }
 
 function CompletionPanel({ completion, onMore }: Paging & { readonly completion: CompletionDetails }): VNode {
-  const { row, request, response, error, errorMessage, refusedBecause } = completion;
+  const { row, request, response, error, errorMessage, objections } = completion;
   const tokens = (count: number | undefined): string | undefined => (count ? countText(count) : undefined);
   return (
     <>
       {row.state === 'running' && <Notice tone="running" title="The model has yet to reply." />}
       {errorMessage && <Notice tone="failed" title="The request failed" text={errorMessage} />}
-      {refusedBecause && <Notice tone="refused" title="This answer was sent back" text={refusedBecause} />}
+      <Objections objections={objections} />
       <Facts
         facts={{
           Input: tokens(row.tokens?.inputTokens),

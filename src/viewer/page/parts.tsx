@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { ObjectionView } from '../details.js';
 import type { RowState } from '../outline.js';
 import { countText, harmless } from '../wording.js';
 import { Icon } from './icon.js';
@@ -71,6 +72,19 @@ export function Notice(props: { readonly tone: string; readonly title: string; r
         </div>
       )}
     </div>
+  );
+}
+
+const OBJECTION_TONES = { refuse: 'refused', ask: 'asked', note: 'noted' } as const;
+
+/** What checks held against a call or a text. */
+export function Objections({ objections = [] }: { readonly objections: readonly ObjectionView[] | undefined }): VNode {
+  return (
+    <>
+      {objections.map(({ kind, title, reason }) => (
+        <Notice key={kind} tone={OBJECTION_TONES[kind]} title={title} text={reason} />
+      ))}
+    </>
   );
 }
 

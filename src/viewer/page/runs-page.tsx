@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { RunSummary } from '../../store/query.js';
-import { OUTCOMES, STATUSES } from '../../store/query-values.js';
+import { OBJECTIONS, OUTCOMES, STATUSES } from '../../store/query-values.js';
 import type { Api } from '../api.js';
-import { countText, durationText, plural, shortId, timeText } from '../wording.js';
+import { countText, durationText, objectionsText, plural, shortId, timeText } from '../wording.js';
 import { Choice, PERIODS, Search, Toggle } from './filters.js';
 import { useKeys } from './keys.js';
 import { Empty, Failure, NoRuns, State, Tag } from './parts.js';
@@ -16,6 +16,7 @@ export interface ListProps {
 }
 
 const PAGE_SIZE = 50;
+const CHECKS = OBJECTIONS.map((kind) => [kind, kind === 'any' ? 'refuse, ask or note' : kind] as const);
 
 function moveFocus(by: number): void {
   const links = [...document.querySelectorAll<HTMLElement>('.runs tbody a')];
@@ -25,6 +26,7 @@ function moveFocus(by: number): void {
 
 function RunRow({ run }: { readonly run: RunSummary }): VNode {
   const [day, time] = timeText(run.startedAt).split(' ');
+  const objections = objectionsText(run);
   return (
     <tr>
       <td>
@@ -40,7 +42,14 @@ function RunRow({ run }: { readonly run: RunSummary }): VNode {
         </div>
       </td>
       <td>
-        <div class="line">{run.input}</div>
+        <div class="line">
+          {objections && (
+            <>
+              <Tag tone={run.refusalCount > 0 ? 'refused' : 'noted'}>{objections}</Tag>{' '}
+            </>
+          )}
+          {run.input}
+        </div>
         <div class={run.error ? 'line toned tone-failed' : 'line faint'}>{run.error ?? run.output}</div>
       </td>
       <td class="number">
@@ -116,6 +125,7 @@ export function RunsPage({ params, store }: ListProps): VNode {
         <Choice label="Status" value={params.status} options={STATUSES} onChange={set('status')} />
         <Choice label="Tool" value={params.tool} options={store?.tools ?? []} onChange={set('tool')} />
         <Choice label="Call outcome" value={params.outcome} options={OUTCOMES} onChange={set('outcome')} />
+        <Choice label="Check result" value={params.objection} options={CHECKS} onChange={set('objection')} />
         <Choice label="Time" value={params.since} options={PERIODS} onChange={set('since')} />
       </div>
       <div class="scroll" key={params.after}>

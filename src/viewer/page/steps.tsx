@@ -16,7 +16,7 @@ interface StepsProps {
 const PAGE_ROWS = 15;
 
 const isProblem = ({ state, marks }: OutlineRow): boolean =>
-  !['succeeded', 'running'].includes(state) || marks.includes('answer refused') || marks.includes('corrected');
+  !['succeeded', 'running'].includes(state) || marks.some((mark) => mark !== 'unwrapped' && mark !== 'approved');
 
 function unfolded(rows: Outline['rows'], folded: ReadonlySet<string>): Line[] {
   const lines: Line[] = [];

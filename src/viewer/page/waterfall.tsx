@@ -74,7 +74,7 @@ function Label({ line: { row, folded } }: { readonly line: Line }): VNode {
       <span class={row.kind === 'completion' ? 'line name muted' : 'line name strong'}>{row.name}</span>
       {row.state !== 'succeeded' && <Tag tone={row.state}>{row.state}</Tag>}
       {row.marks.map((mark) => (
-        <Tag key={mark} tone={mark === 'answer refused' ? 'refused' : mark}>
+        <Tag key={mark} tone={mark === 'answer refused' || mark === 'text withdrawn' ? 'refused' : mark}>
           {mark}
         </Tag>
       ))}

@@ -1,0 +1,78 @@
+// What checks held against a run, as the store, the viewer and OpenTelemetry count and word it. A call or a text has
+// at most one objection of each kind, however many checks raised it.
+import { groupBy } from '../../values/group-by.js';
+import type { ArgumentSource, PendingApproval, RefusedAnswer, RunDiagnostics, ToolCallDiagnostics } from './types.js';
+
+/** What a check did, by the key of its verdict. */
+export type ObjectionKind = 'refuse' | 'ask' | 'note';
+
+/** A refusal, an ask or a note that is on record. */
+export interface RecordedObjection {
+  readonly kind: ObjectionKind;
+  /** Its reasons, one to a line. */
+  readonly reason: string;
+}
+
+/** An objection to what a model said. */
+export interface TextObjection extends RecordedObjection, Pick<RefusedAnswer, 'sequence' | 'besideCalls'> {}
+
+/** As much of a call as says what was held against it. One that has not ended has no `refusal`. */
+type CheckedCall = Partial<Pick<ToolCallDiagnostics, 'check' | 'refusal' | 'errorMessage'>>;
+
+const objection = (kind: ObjectionKind, reasons: readonly string[] | undefined): RecordedObjection[] =>
+  reasons?.length ? [{ kind, reason: reasons.join('\n') }] : [];
+
+/** The objections to a call. An ask that nobody could be asked is a refusal, and no ask. */
+export function objectionsToCall({ check, refusal, errorMessage }: CheckedCall): RecordedObjection[] {
+  const stop = refusal === 'check' ? objection('refuse', [errorMessage ?? '']) : objection('ask', check?.asks);
+  return [...stop, ...objection('note', check?.notes)];
+}
+
+/** The ask that a call waits on, if a check sent it to approval. The runs above a sub-agent hold the same approval. */
+export function objectionsToWaiting({ reason }: Pick<PendingApproval, 'reason'>): RecordedObjection[] {
+  return reason === undefined ? [] : [{ kind: 'ask', reason }];
+}
+
+/** The objections to one run's answers and to its text beside calls, or with `sequence` to one completion's. */
+export function objectionsToText(
+  run: Pick<RunDiagnostics, 'refusedAnswers' | 'notedAnswers'>,
+  sequence?: number,
+): TextObjection[] {
+  const of = (kind: ObjectionKind, answers: readonly RefusedAnswer[] = []): TextObjection[] => {
+    const wanted = answers.filter((answer) => sequence === undefined || answer.sequence === sequence);
+    return [...groupBy(wanted, (answer) => answer.sequence)].map(([at, group]) => ({
+      kind,
+      sequence: at,
+      reason: group.map(({ reason }) => reason).join('\n'),
+      besideCalls: group[0].besideCalls,
+    }));
+  };
+  return [...of('refuse', run.refusedAnswers), ...of('note', run.notedAnswers)];
+}
+
+const TITLES = {
+  call: { refuse: 'A check refused this call', ask: 'A check asked for approval', note: 'A check noted' },
+  answer: { refuse: 'The answer was refused', note: 'A check noted about the answer' },
+  besideCalls: {
+    refuse: 'The text beside its calls was withdrawn',
+    note: 'A check noted about the text beside its calls',
+  },
+} as const;
+
+/** A heading for an objection's reason, for people. */
+export function titleOf(objection: RecordedObjection | TextObjection): string {
+  if (!('sequence' in objection) || objection.kind === 'ask') return TITLES.call[objection.kind];
+  return TITLES[objection.besideCalls ? 'besideCalls' : 'answer'][objection.kind];
+}
+
+/** Where an argument came from, for people: `orderId: the result of findOrder (step 3), at orders[0].id`. */
+export function sourceText({ argument, kind, whole, path, toolName, sequence }: ArgumentSource): string {
+  const origin = {
+    user: "the user's words",
+    instructions: 'the instructions',
+    context: 'the context',
+    result: `the result of ${toolName} (step ${sequence})`,
+    messages: `a result of ${toolName} in the input messages`,
+  }[kind];
+  return `${argument}: ${origin}${path && `, at ${path}`}${whole ? '' : ', within text'}`;
+}
