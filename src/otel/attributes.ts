@@ -32,7 +32,8 @@ export function callErrorType({ outcome, refusal, result, error }: ToolCallDiagn
     case 'refused':
       return refusal ? `refused.${refusal}` : 'refused';
     case 'failed':
-      return isFailure(result) ? 'tool_error' : errorClassOf(error);
+      // A result with nothing thrown is one that `failsWhen` took for a failure.
+      return isFailure(result) || (result !== undefined && error === undefined) ? 'tool_error' : errorClassOf(error);
     case 'unknown':
       return errorClassOf(error) === 'TimeoutError' ? 'timeout' : 'cut_off';
   }

@@ -37,6 +37,8 @@ export const ATTRIBUTE = {
   check: 'onrecord.tool.check',
   approved: 'onrecord.tool.approved',
   customMetric: 'onrecord.tool.metric',
+  objection: 'onrecord.objection.kind',
+  objectionTo: 'onrecord.objection.target',
   reason: 'onrecord.reason',
 } as const;
 
@@ -44,7 +46,11 @@ export const ATTRIBUTE = {
 export const OPERATION = { run: 'invoke_agent', completion: 'chat', call: 'execute_tool' } as const;
 
 /** The events on spans. */
-export const EVENT = { exception: 'exception', answerWithdrawn: 'onrecord.answer_withdrawn' } as const;
+export const EVENT = {
+  exception: 'exception',
+  answerWithdrawn: 'onrecord.answer_withdrawn',
+  objection: 'onrecord.objection',
+} as const;
 
 /** Stands for a value that is not among the known ones. */
 export const OTHER = '_OTHER';
@@ -69,6 +75,13 @@ export const HISTOGRAM = {
     unit: 's',
     advice: { explicitBucketBoundaries: powers(0.1, 2) },
   },
+} as const;
+
+/** The counter. */
+export const OBJECTIONS = {
+  name: 'onrecord.objections',
+  description: 'The calls and answers that checks refused, sent to approval or noted.',
+  unit: '{objection}',
 } as const;
 
 const PROVIDERS: readonly (readonly [RegExp, string])[] = [

@@ -1,29 +1,56 @@
-import { type Attributes, type Context, type Histogram, type MeterProvider, metrics } from '@opentelemetry/api';
-import { HISTOGRAM } from './conventions.js';
+import {
+  type Attributes,
+  type Context,
+  type Counter,
+  type Histogram,
+  type Meter,
+  type MeterProvider,
+  metrics,
+} from '@opentelemetry/api';
+import { HISTOGRAM, OBJECTIONS } from './conventions.js';
 
 type Kind = keyof typeof HISTOGRAM;
+
+/** A provider's instruments, each made on first use. */
+interface Made extends Partial<Record<Kind, Histogram>> {
+  readonly provider: MeterProvider;
+  readonly meter: Meter;
+  counter?: Counter;
+}
 
 /** The name that spans and metrics are published under. */
 export const SCOPE = 'onrecord';
 
-/** The histograms of one meter provider, or of whichever is the global one at the time. */
-export class Histograms {
+const present = (attributes: Attributes): Attributes =>
+  Object.fromEntries(Object.entries(attributes).filter(([, item]) => item !== undefined));
+
+/** The histograms and the counter of one meter provider, or of whichever is the global one at the time. */
+export class Instruments {
   readonly #given: MeterProvider | undefined;
-  #provider: MeterProvider | undefined;
-  #made: Partial<Record<Kind, Histogram>> = {};
+  #made: Made | undefined;
 
   constructor(provider: MeterProvider | undefined) {
     this.#given = provider;
   }
 
   record(kind: Kind, value: number, attributes: Attributes, context: Context): void {
+    const made = this.#current();
+    const { name, ...options } = HISTOGRAM[kind];
+    made[kind] ??= made.meter.createHistogram(name, options);
+    made[kind].record(value, present(attributes), context);
+  }
+
+  countObjection(attributes: Attributes, context: Context): void {
+    const made = this.#current();
+    const { name, ...options } = OBJECTIONS;
+    made.counter ??= made.meter.createCounter(name, options);
+    made.counter.add(1, present(attributes), context);
+  }
+
+  #current(): Made {
     // Unlike a tracer, a meter that was taken before the SDK started would stay silent for good.
     const provider = this.#given ?? metrics.getMeterProvider();
-    if (provider !== this.#provider) this.#made = {};
-    this.#provider = provider;
-    const { name, ...options } = HISTOGRAM[kind];
-    this.#made[kind] ??= provider.getMeter(SCOPE).createHistogram(name, options);
-    const present = Object.entries(attributes).filter(([, item]) => item !== undefined);
-    this.#made[kind].record(value, Object.fromEntries(present), context);
+    if (this.#made?.provider !== provider) this.#made = { provider, meter: provider.getMeter(SCOPE) };
+    return this.#made;
   }
 }

@@ -1,5 +1,6 @@
 import { type Attributes, SpanStatusCode } from '@opentelemetry/api';
 import type { RunEvent } from '../diagnostics/live/events.js';
+import { objectionsToText, type RecordedObjection, type TextObjection } from '../diagnostics/record/objections.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import type { Redactor } from '../redaction/redaction.js';
 import { toPlainJson } from '../values/plain-json.js';
@@ -13,7 +14,8 @@ import {
 } from './attributes.js';
 import { Content } from './content.js';
 import { ATTRIBUTE, EVENT, OPERATION, OTHER, providerName } from './conventions.js';
-import type { Histograms } from './histograms.js';
+import type { Instruments } from './instruments.js';
+import { newAtEnd, newAtPause } from './new-objections.js';
 import type { OpenSpan, SpanTree } from './span-tree.js';
 
 type EventOf<Type> = Extract<RunEvent, { type: Type }>;
@@ -28,13 +30,13 @@ interface Ending {
 /** Turns the events of runs into spans and metrics. */
 export class RunTracer {
   readonly #spans: SpanTree;
-  readonly #histograms: Histograms;
+  readonly #instruments: Instruments;
   readonly #redactor: Redactor;
   readonly #content: Content | undefined;
 
-  constructor(spans: SpanTree, histograms: Histograms, redactor: Redactor, withContent: boolean) {
+  constructor(spans: SpanTree, instruments: Instruments, redactor: Redactor, withContent: boolean) {
     this.#spans = spans;
-    this.#histograms = histograms;
+    this.#instruments = instruments;
     this.#redactor = redactor;
     this.#content = withContent ? new Content(redactor) : undefined;
   }
@@ -67,9 +69,12 @@ export class RunTracer {
       case 'tool-call-end':
         this.#end(runId, event.call, (open) => this.#describeCall(open, event.call));
         break;
-      case 'approval-request':
-        spans.take(event)?.span.setAttribute(ATTRIBUTE.outcome, 'paused').end();
+      case 'approval-request': {
+        const open = spans.take(event);
+        if (open) this.#report(open, newAtPause(event));
+        open?.span.setAttribute(ATTRIBUTE.outcome, 'paused').end();
         break;
+      }
       case 'answer-withdrawn':
         run.span.addEvent(EVENT.answerWithdrawn, {
           [ATTRIBUTE.sequence]: event.sequence,
@@ -115,9 +120,11 @@ export class RunTracer {
     this.#spans.start({ kind: 'call', runId, sequence, startedAt, subject: toolName, dimensions, attributes }, run);
   }
 
-  #describeRun({ span, dimensions }: OpenSpan, run: RunDiagnostics): void {
+  #describeRun(open: OpenSpan, run: RunDiagnostics): void {
+    const { span, dimensions } = open;
     dimensions[ATTRIBUTE.errorType] = run.succeeded ? undefined : (run.errorType ?? OTHER);
     if (span.isRecording()) span.setAttributes({ ...runAttributes(run), ...this.#content?.ofRun(run) });
+    this.#report(open, objectionsToText(run), run.completedAt);
   }
 
   #describeCompletion(
@@ -129,9 +136,9 @@ export class RunTracer {
     for (const type of ['input', 'output'] as const) {
       const count = attributes[ATTRIBUTE[`${type}Tokens`]];
       if (typeof count === 'number')
-        this.#histograms.record('tokens', count, { ...dimensions, [ATTRIBUTE.tokenType]: type }, context);
+        this.#instruments.record('tokens', count, { ...dimensions, [ATTRIBUTE.tokenType]: type }, context);
     }
-    if (firstChunk !== undefined) this.#histograms.record('firstChunk', firstChunk, dimensions, context);
+    if (firstChunk !== undefined) this.#instruments.record('firstChunk', firstChunk, dimensions, context);
     dimensions[ATTRIBUTE.errorType] = completionErrorType(completion);
     if (!span.isRecording()) return;
     span.setAttributes({
@@ -141,7 +148,8 @@ export class RunTracer {
     });
   }
 
-  #describeCall({ span, dimensions }: OpenSpan, call: ToolCallDiagnostics): void {
+  #describeCall(open: OpenSpan, call: ToolCallDiagnostics): void {
+    const { span, dimensions } = open;
     dimensions[ATTRIBUTE.outcome] = call.outcome;
     dimensions[ATTRIBUTE.errorType] = callErrorType(call);
     if (call.refusal === 'unknown_tool') {
@@ -151,6 +159,24 @@ export class RunTracer {
     }
     if (span.isRecording())
       span.setAttributes({ ...callAttributes(call), ...this.#content?.ofCall(call), ...this.#customMetrics(call) });
+    this.#report(open, newAtEnd(call), call.completedAt);
+  }
+
+  /** Counts the objections to a call or to a run's text, and adds each to that span as an event. */
+  #report(open: OpenSpan, objections: readonly (RecordedObjection | TextObjection)[], time?: number): void {
+    const { span, dimensions, context } = open;
+    for (const objection of objections) {
+      const what = {
+        [ATTRIBUTE.objection]: objection.kind,
+        [ATTRIBUTE.objectionTo]: open.kind === 'call' ? 'call' : 'answer',
+      };
+      const { [ATTRIBUTE.agentName]: agent, [ATTRIBUTE.toolName]: tool } = dimensions;
+      this.#instruments.countObjection({ ...what, [ATTRIBUTE.agentName]: agent, [ATTRIBUTE.toolName]: tool }, context);
+      if (!span.isRecording()) continue;
+      const place = 'sequence' in objection && { [ATTRIBUTE.sequence]: objection.sequence };
+      const why = this.#content && { [ATTRIBUTE.reason]: this.#content.text(objection.reason) };
+      span.addEvent(EVENT.objection, { ...what, ...place, ...why }, time);
+    }
   }
 
   /** Numbers and booleans are measurements. Anything else that a tool attached may be content. */
@@ -174,7 +200,7 @@ export class RunTracer {
       describe(open);
       span.setAttributes(dimensions);
       if (dimensions[ATTRIBUTE.errorType] !== undefined) this.#markFailed(open, ending);
-      this.#histograms.record(kind, (ending.completedAt - startedAt) / 1000, dimensions, context);
+      this.#instruments.record(kind, (ending.completedAt - startedAt) / 1000, dimensions, context);
     } finally {
       span.end(ending.completedAt);
     }

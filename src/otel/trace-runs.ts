@@ -3,7 +3,7 @@ import { addContextWrapper, observeRuns } from '../diagnostics/live/observers.js
 import { type Redact, Redactor } from '../redaction/redaction.js';
 import { checkKeys } from '../values/check-options.js';
 import { processWide } from '../values/process-wide.js';
-import { Histograms, SCOPE } from './histograms.js';
+import { Instruments, SCOPE } from './instruments.js';
 import { RunTracer } from './run-tracer.js';
 import { SpanTree } from './span-tree.js';
 
@@ -34,7 +34,7 @@ export function traceRuns(options: TraceRunsOptions = {}): () => void {
   if (typeof content !== 'boolean')
     throw new TypeError(`\`content\` must be true or false, not ${JSON.stringify(content)}.`);
   const spans = new SpanTree(tracerProvider.getTracer(SCOPE));
-  const tracer = new RunTracer(spans, new Histograms(meterProvider), new Redactor(redact), content);
+  const tracer = new RunTracer(spans, new Instruments(meterProvider), new Redactor(redact), content);
   let stopping = false;
 
   const detachers = [
