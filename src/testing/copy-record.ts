@@ -1,6 +1,11 @@
 import type { CallEnd, OpenCall } from '../diagnostics/live/open-call.js';
 import { OpenRun } from '../diagnostics/live/open-run.js';
-import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import type {
+  ChatCompletionDiagnostics,
+  RefusedAnswer,
+  RunDiagnostics,
+  ToolCallDiagnostics,
+} from '../diagnostics/record/types.js';
 import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
 import { copyCompletion } from './recorded-replies.js';
 import type { Entries } from './replay-progress.js';
@@ -24,8 +29,10 @@ function close(run: OpenRun, { outputResponse, errorMessage, errorType }: RunDia
   return run.end();
 }
 
+type Judged = Partial<Pick<RunDiagnostics, 'refusedAnswers' | 'notedAnswers'>>;
+
 type Move = { readonly sequence: number } & (
-  | { readonly completion: RunDiagnostics['chatCompletions'][number] }
+  | { readonly completion: ChatCompletionDiagnostics }
   | { readonly call: ToolCallDiagnostics }
   | { readonly subRun: RunDiagnostics }
 );
@@ -54,9 +61,18 @@ function movesOf(recorded: Entries, caller?: number): Move[] {
   return moves.sort((a, b) => a.sequence - b.sequence);
 }
 
-function copyMoves(run: OpenRun, recorded: Entries, caller?: number): void {
+/** Copies a completion, with what checks held against its text. */
+function copyReply(run: OpenRun, from: Judged, completion: ChatCompletionDiagnostics): void {
+  const sequence = copyCompletion(run, completion, completion.requestMessages);
+  const own = (answers: readonly RefusedAnswer[] = []): RefusedAnswer[] =>
+    answers.filter((answer) => answer.sequence === completion.sequence).map((answer) => ({ ...answer, sequence }));
+  for (const answer of own(from.notedAnswers)) run.noteAnswer(answer);
+  for (const answer of own(from.refusedAnswers)) run.refuseAnswer(answer);
+}
+
+function copyMoves(run: OpenRun, recorded: Entries & Judged, caller?: number): void {
   for (const move of movesOf(recorded, caller)) {
-    if ('completion' in move) copyCompletion(run, move.completion, move.completion.requestMessages);
+    if ('completion' in move) copyReply(run, recorded, move.completion);
     else if ('call' in move) copyCall(run, recorded, move.call);
     else {
       const subRun = reopen(move.subRun);
@@ -98,7 +114,7 @@ export async function reenact(
         running.delete(call);
       }
       if (stopped()) break;
-      if ('completion' in move) copyCompletion(run, move.completion, move.completion.requestMessages);
+      if ('completion' in move) copyReply(run, recorded, move.completion);
       else if ('call' in move) running.set(move.call, makeCall(run, recorded, move.call));
       else await reenact(reopen(move.subRun), move.subRun, makeCall, stopped);
     }

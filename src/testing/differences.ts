@@ -72,9 +72,9 @@ export function compareValues(path: string, recorded: unknown, replayed: unknown
   return compareJson(path, comparable(recorded), comparable(replayed));
 }
 
-// A check that accepts changes nothing, so adding or removing one is no difference.
-const objectionOf = ({ check }: Admitted): unknown =>
-  check?.verdict === 'accepted' ? undefined : (check ?? undefined);
+// A check that accepts or only notes changes nothing, so adding or removing one is no difference. Nor are sources.
+const verdictOf = ({ check }: Admitted): unknown =>
+  check && check.verdict !== 'accepted' ? { verdict: check.verdict, reason: check.reason } : undefined;
 
 /** A call's outcome, with the kind of a refusal. */
 export const outcomeOf = ({ outcome, refusal }: ToolCallDiagnostics): string =>
@@ -88,7 +88,10 @@ export const decisionOf = ({ approval }: Admitted): string =>
 export function* compareAdmission(recorded: Admitted, replayed: Admitted): Generator<Mismatch> {
   if (recorded.arguments && replayed.arguments)
     yield* compareValues('arguments', recorded.arguments, replayed.arguments);
-  yield* compareValues('check', objectionOf(recorded), objectionOf(replayed));
+  yield* compareValues('check', verdictOf(recorded), verdictOf(replayed));
+  // An ask on one side only shows in `approval`. A call that was denied after a pause has none on record.
+  if (recorded.check?.asks && replayed.check?.asks)
+    yield* compareValues('check.asks', recorded.check.asks, replayed.check.asks);
   yield* compareValues('approval', decisionOf(recorded), decisionOf(replayed));
 }
 

@@ -7,9 +7,9 @@ import type { Arguments, RunDiagnostics } from '../diagnostics/record/types.js';
 import { type ApprovalDecision, asking } from '../tools/call/approval.js';
 import { callTool } from '../tools/call/call-tool.js';
 import { Cancellation } from '../tools/call/cancellation.js';
-import { cutOff, refused, returned, threw } from '../tools/call/endings.js';
+import { cutOff, judged, refused, returned, threw } from '../tools/call/endings.js';
 import type { CallTo } from '../tools/calls-to.js';
-import { type AnyTool, isTool, specOf } from '../tools/spec.js';
+import { type AnyTool, isRead, isTool, specOf, type ToolSpec } from '../tools/spec.js';
 import { matcherOf, type ToolReference } from '../tools/tool-reference.js';
 import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
@@ -27,6 +27,8 @@ export interface MadeUpCall {
   readonly error?: unknown;
   /** For a call that never ran, or one that was cut off. */
   readonly outcome?: 'refused' | 'unknown';
+  /** Whether it changed nothing. By default a `Tool` says so itself, and any other call is a write. */
+  readonly readOnly?: boolean;
   readonly metrics?: Readonly<Record<string, unknown>>;
 }
 
@@ -45,15 +47,15 @@ export interface TestToolOptions {
 
 const AGENT_NAME = 'test';
 
-function endOf(made: MadeUpCall): CallEnd {
+function endOf(made: MadeUpCall, spec: ToolSpec | undefined, readOnly: boolean): CallEnd {
   const given = (['result', 'error', 'outcome'] as const).filter((key) => made[key] !== undefined);
   if (given.length > 1) throw new TypeError(`A made-up call ends in one way. Give ${given.join(' or ')}, not both.`);
   if (made.outcome === 'refused') return refused('check', 'It was refused.');
-  if (made.outcome === 'unknown')
-    return cutOff('timed out', undefined, isTool(made.tool) && specOf(made.tool).idempotent);
+  if (made.outcome === 'unknown') return cutOff('timed out', undefined, readOnly || spec?.idempotent);
   if (made.outcome)
     throw new TypeError('A made-up call succeeds by default. To make it fail, give `error`, or `result: fail(…)`.');
-  return made.error === undefined ? returned(made.result) : threw(made.error);
+  if (made.error !== undefined) return threw(made.error);
+  return judged(returned(made.result), made.result === undefined ? undefined : spec?.failsWhen);
 }
 
 function argumentsOf({ tool, args }: MadeUpCall): Arguments {
@@ -70,15 +72,19 @@ function argumentsOf({ tool, args }: MadeUpCall): Arguments {
 
 function makeUp(run: OpenRun, calls: readonly MadeUpCall[]): void {
   for (const made of calls) {
-    checkKeys('A made-up call', made, { tool: 1, args: 1, result: 1, error: 1, outcome: 1, metrics: 1 });
+    checkKeys('A made-up call', made, { tool: 1, args: 1, result: 1, error: 1, outcome: 1, readOnly: 1, metrics: 1 });
     const { name: toolName, declaredName } = matcherOf(made.tool);
-    const end = endOf(made);
+    const spec = isTool(made.tool) ? specOf(made.tool) : undefined;
+    const args = argumentsOf(made);
+    const readOnly = isRead(made.readOnly === undefined ? (spec ?? {}) : made, args);
+    const end = endOf(made, spec, readOnly);
     const call = run.startToolCall({
       toolName,
       rawArguments: toPlainText(made.args ?? {}),
-      arguments: argumentsOf(made),
+      arguments: args,
     });
     call.declaredName = declaredName;
+    if (readOnly) call.readOnly = true;
     for (const [key, value] of Object.entries(made.metrics ?? {})) call.attachMetric(key, value);
     call.end(end);
   }

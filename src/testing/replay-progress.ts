@@ -40,6 +40,8 @@ export class ReplayProgress {
   readonly subRuns: Set<RunDiagnostics>;
   /** The recorded completion that was replayed last. */
   reply: ChatCompletionDiagnostics | undefined;
+  /** The latest reply whose text has been compared. */
+  judged: ChatCompletionDiagnostics | undefined;
   /** An agent's loop replays it, so its answer and its status are worked out anew. */
   looped = false;
   readonly #matches = new Map<number, ToolCallDiagnostics | undefined>();
@@ -78,6 +80,12 @@ export class ReplayProgress {
   matchOpen({ sequence, id, toolName, rawArguments, caller }: OpenCall): ToolCallDiagnostics | undefined {
     if (caller) this.matchOpen(caller);
     return this.match({ sequence, id, toolName, rawArguments, callerSequence: caller?.sequence });
+  }
+
+  /** Whether the reply that was replayed last asks for this call. One that an answer check makes is not its own. */
+  asksFor(id: string): boolean {
+    const response = this.reply?.response;
+    return response ? partsOf(response).some((part) => isToolCall(part) && part.toolCallId === id) : false;
   }
 
   /** Whether the run ended with this call waiting for an approval further down. */

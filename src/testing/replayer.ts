@@ -68,6 +68,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
       const track = this.#tracks.get(event.runId);
       if (event.type === 'run-start') this.#runStarted(event.diagnostics);
       else if (!track) return;
+      else if (event.type === 'tool-call-start' && track.asksFor(event.id)) this.#compareAnswer(track, undefined);
       else if (event.type === 'tool-call-end') this.#callEnded(track, event.call);
       else if (event.type === 'answer-withdrawn') this.#compareAnswer(track, event.reason);
       else if (event.type === 'run-end') this.#runEnded(track, event.diagnostics);
@@ -133,7 +134,8 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     if (recorded?.approval) return { ...recorded.approval, approvalId };
     // A call with no record was still waiting when the run paused or ended.
     if (!recorded || recorded.refusal === 'stopped') return 'pause';
-    if (recorded.refusal === 'approval') return undefined;
+    const wasUnasked = recorded.refusal === 'check' && recorded.check?.asks !== undefined;
+    if (wasUnasked || recorded.refusal === 'approval') return undefined;
     this.#report(track, recorded, [{ path: 'approval', recorded: decisionOf(recorded), replayed: 'needed' }]);
     return { approvalId, approved: !this.stopped, reason: null };
   }
@@ -212,11 +214,16 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     }
   }
 
-  /** @param reason Why today's agent refused the latest reply as an answer, if it did. */
+  /**
+   * Compares what became of the latest reply's text, once: when it is withdrawn, or when the run goes on from it.
+   * @param reason Why today's agent refused it, if it did.
+   */
   #compareAnswer(track: ReplayProgress, reason: string | undefined): void {
     const { reply, recorded } = track;
-    const was = recorded.refusedAnswers.find(({ sequence }) => sequence === reply?.sequence)?.reason;
-    if (!reply || (was === undefined) === (reason === undefined)) return;
+    if (!reply || track.judged === reply) return;
+    track.judged = reply;
+    const was = recorded.refusedAnswers.find(({ sequence }) => sequence === reply.sequence)?.reason;
+    if ((was === undefined) === (reason === undefined)) return;
     const [before, now] = [was, reason].map((why) => (why === undefined ? 'accepted' : 'refused'));
     this.#report(track, reply, [{ path: 'answer', recorded: before, replayed: now, note: reason ?? was }]);
   }
