@@ -1,7 +1,7 @@
 import { recordRun, shape, tool } from 'onrecord';
 import { madeUpRecord, replay } from 'onrecord/testing';
 import { describe, expect, test } from 'vitest';
-import { caughtRun, checkedAgent, look, pausedRun, pay, paying } from '../../test/support/objected-runs.js';
+import { caughtRun, checkedAgent, look, pausedRun, pay, paying, sourcedRun } from '../../test/support/objected-runs.js';
 
 const factsOf = (run) => ({
   calls: run.toolCalls.map(({ check, readOnly, outcome }) => ({ check, readOnly, outcome })),
@@ -27,6 +27,13 @@ describe('a replay', () => {
       diagnostics: { pendingApprovals: [{ reason: run.pendingApprovals[0].reason }] },
     });
     expect((await replay((await resume(approved)).diagnostics, agent)).difference).toBeNull();
+  });
+
+  test('finds sources anew, and takes their other run ids for no difference', async () => {
+    const { agent, run } = await sourcedRun();
+    const { difference, diagnostics } = await replay(JSON.stringify(run), agent, { stub: true });
+    expect(difference).toBeNull();
+    expect(diagnostics.toolCalls[1].check.sources).toMatchObject([{ toolName: 'list', runId: diagnostics.runId }]);
   });
 
   test('refuses an ask again that nobody could be asked', async () => {

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Agent, type PendingApproval, shape, tool } from 'onrecord';
+import { Agent, type PendingApproval, requireSource, shape, tool } from 'onrecord';
 import { connectMcp, type ServeHttpOptions, serveHttp } from 'onrecord/mcp';
 import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -74,6 +74,19 @@ describe('a server', () => {
       isError: true,
       content: [{ text: expect.stringContaining('It is over 100.') }],
     });
+  });
+
+  test('takes its instructions for a source, and fails requireSource closed once its record is full', async () => {
+    const parameters = shape.object({ accountId: shape.string() });
+    const client = await served({
+      tools: [named('pay', { parameters })],
+      checks: { '*': requireSource() },
+      instructions: 'Fees go to ACC-1000.',
+      maxRecordCalls: 2,
+    });
+    expect(await told(client, 'pay', { accountId: 'ACC-1000' })).toBe('pay ran');
+    expect(await told(client, 'pay', { accountId: 'ACC-9999' })).toContain('Do not guess');
+    expect(await told(client, 'pay', { accountId: 'ACC-1000' })).toContain('reconnect');
   });
 
   test('does not start with a check that names no tool', async () => {

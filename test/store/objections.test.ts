@@ -4,7 +4,7 @@ import Sqlite from 'libsql';
 import { recordRun, tool } from 'onrecord';
 import { openStore, type RunQuery, type RunStore } from 'onrecord/store';
 import { describe, expect, it } from 'vitest';
-import { caughtRun, checkedAgent, pausedRun, pay, paying, WORD } from '../support/objected-runs.js';
+import { caughtRun, checkedAgent, pausedRun, pay, paying, sourcedRun, WORD } from '../support/objected-runs.js';
 import { closing, jsonOf, recording, runReturning, scratchPath } from './support.js';
 
 const names = (store: RunStore, query: RunQuery) => store.list(query).map(({ agentName }) => agentName);
@@ -108,9 +108,10 @@ it('a damaged head does not stop a listing', async () => {
   expect(names(store, { objection: 'refuse' })).toEqual(['caught']);
 });
 
-it('asks, notes, withdrawn text and the reason on a waiting approval come back whole, or redacted', async () => {
+it('asks, notes, sources, withdrawn text and the reason on a waiting approval come back whole, or redacted', async () => {
   const [whole, redacted] = [recording(), recording({ redact: [WORD] })];
-  const runs = [(await caughtRun()).run, (await pausedRun()).run];
+  const runs = [(await caughtRun()).run, (await pausedRun()).run, (await sourcedRun()).run];
+  expect(runs[2].toolCalls[1].check?.sources).toHaveLength(1);
   for (const run of runs) {
     expect(jsonOf(whole.get(run.runId))).toEqual(jsonOf(run));
     expect(jsonOf(redacted.get(run.runId))).toEqual(JSON.parse(JSON.stringify(run).replaceAll(WORD, '[redacted]')));

@@ -1,5 +1,5 @@
 // Runs in which checks refuse, ask and note, for the tests of everything that reads a record.
-import { Agent, type AgentOptions, shape, tool } from 'onrecord';
+import { Agent, type AgentOptions, requireSource, shape, tool } from 'onrecord';
 import { scriptedModel } from 'onrecord/testing';
 import { READS_ALL_TEXT } from '../../src/checks/answer-checks.js';
 
@@ -65,4 +65,17 @@ export async function pausedRun() {
     run,
     resume: (approved = true) => agent.run(messages, { approvals: approvals(approved), history: [run] }),
   };
+}
+
+/** A run whose second call has its source on record. The word is a key in both the source's path and the argument's. */
+export async function sourcedRun() {
+  const list = tool({ name: 'list', readOnly: true, execute: () => ({ [WORD]: [{ id: 'ORD-1234' }] }) });
+  const ship = tool({ name: 'ship', parameters: { type: 'object' }, execute: () => 'Shipped.' });
+  const script = [
+    { calls: [{ name: 'list' }] },
+    { calls: [{ name: 'ship', args: { [WORD]: { id: 'ORD-1234' } } }] },
+    'Done.',
+  ];
+  const agent = checkedAgent('sourced', script, { tools: [list, ship], checks: { '*': requireSource() } });
+  return { agent, run: (await agent.run('Ship it.')).diagnostics };
 }

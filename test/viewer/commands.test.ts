@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { reviveDiagnostics, toMarkdown } from 'onrecord';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { jsonOf, recording, runReturning, scratchPath } from '../store/support.js';
-import { caughtRun, pausedRun } from '../support/objected-runs.js';
+import { caughtRun, pausedRun, sourcedRun } from '../support/objected-runs.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
 import { cli, startView } from './support.js';
@@ -76,6 +76,14 @@ it('marks and filters the runs that checks objected to, and shows why', async ()
     /was withdrawn:\s+`+\nUntrue.*asked for approval:\s+`+\nTo ask.*A check noted:.*about the answer:\s+`+\nStrange/s,
   );
   expect(toMarkdown(paused)).toMatch(/waits for approval.*A check asked for approval:\s+`+\nTo ask 0/s);
+});
+
+it("shows where a call's identifiers came from", async () => {
+  const { path } = recording();
+  const { run } = await sourcedRun();
+  const source = /Sources.*\.id: the result of list \(step 1\), at .*\[0\]\.id\n/s;
+  expect(await output(path, 'show', run.runId, '3')).toMatch(source);
+  expect(toMarkdown(run)).toMatch(source);
 });
 
 it('prints no control character from a record, and yet its JSON holds them all', async () => {

@@ -1,4 +1,7 @@
 import type { TextUnwrapper } from '../../../arguments/unwrap-text.js';
+import type { OfferedTool } from '../../../diagnostics/record/run-log.js';
+import { specFrom } from '../../../tools/define-tool.js';
+import type { ToolSpec } from '../../../tools/spec.js';
 import { readListedSchema } from '../listed-schema.js';
 import { readRemoteSchema } from '../remote-schema.js';
 import type { LooseMessage } from '../wire/json-rpc.js';
@@ -11,9 +14,12 @@ export type AskForPage = (cursor: string | undefined) => Promise<LooseMessage['r
 
 interface Entry {
   readonly inputSchema: unknown;
+  readonly readOnly: boolean;
   readonly expiresAt: number;
   /** Set on first use. Null if the schema has no one reading. */
   unwrap?: TextUnwrapper | null;
+  /** Set on first use. */
+  spec?: ToolSpec;
 }
 
 /** What the proxy knows of the server's tools. */
@@ -22,9 +28,36 @@ export class Catalog {
   version = 0;
   readonly #entries = new Map<string, Entry>();
   readonly #log: (text: string) => void;
+  readonly #onListed: () => void;
 
-  constructor(log: (text: string) => void) {
+  /** @param onListed Is called after the last page of a list. */
+  constructor(log: (text: string) => void, onListed: () => void) {
     this.#log = log;
+    this.#onListed = onListed;
+  }
+
+  /** The tools, as checks know them. */
+  get offered(): ReadonlyMap<string, OfferedTool> {
+    const offered = ([name, { readOnly, inputSchema }]: [string, Entry]): [string, OfferedTool] => [
+      name,
+      { declaredName: name, readOnly, schema: readListedSchema(inputSchema).schema },
+    ];
+    return new Map([...this.#entries].map(offered));
+  }
+
+  /** Whether a tool is listed with `readOnlyHint`. */
+  isRead(name: string): boolean {
+    return this.#entries.get(name)?.readOnly ?? false;
+  }
+
+  /** A tool as a check meets it. One that is not listed, or whose schema can't be read, takes any object. */
+  specFor(name: string): ToolSpec {
+    const entry = this.#entries.get(name);
+    if (entry?.spec) return entry.spec;
+    const { schema } = readRemoteSchema(readListedSchema(entry?.inputSchema).schema ?? {});
+    const spec = specFrom({ name, parameters: schema, execute: () => undefined });
+    if (entry) entry.spec = spec;
+    return spec;
   }
 
   /** Whether a tool's schema is known and still holds. */
@@ -62,8 +95,11 @@ export class Catalog {
     // From revision 2026-07-28 on, a server says how long its list holds, and tells only subscribers of a change.
     const expiresAt = typeof page.ttlMs === 'number' ? performance.now() + page.ttlMs : Number.POSITIVE_INFINITY;
     for (const tool of page.tools) {
-      if (typeof tool?.name === 'string') this.#entries.set(tool.name, { inputSchema: tool.inputSchema, expiresAt });
+      if (typeof tool?.name !== 'string') continue;
+      const readOnly = tool.annotations?.readOnlyHint === true;
+      this.#entries.set(tool.name, { inputSchema: tool.inputSchema, readOnly, expiresAt });
     }
+    if (typeof page.nextCursor !== 'string') this.#onListed();
   }
 
   /** Reads the whole list anew. False if the server did not give it. */

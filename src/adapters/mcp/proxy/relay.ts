@@ -1,9 +1,12 @@
 import type { Span } from '../../../values/json-tokens.js';
 import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
-import { ErrorCode, errorText, type LooseMessage, messagesIn } from '../wire/json-rpc.js';
+import { protectResult } from '../client/exact-numbers.js';
+import { ErrorCode, errorText, type LooseMessage, messagesIn, refusalText } from '../wire/json-rpc.js';
 import { messageSpans, spanAt } from '../wire/json-spans.js';
-import type { LineSink } from '../wire/lines.js';
+import { type Edit, edited, type LineSink } from '../wire/lines.js';
 import { Catalog } from './catalog.js';
+import { type Asked, askedIn, heardFromClient, heardFromServer } from './heard.js';
+import { type GuardOptions, SourceGuard } from './source-guard.js';
 import { unwrapArguments } from './unwrap-call.js';
 
 /** How long a call is held for the server to list its tools. */
@@ -32,6 +35,8 @@ interface OpenRequest {
   readonly listVersion: number | undefined;
   /** It is a call, and the server has been sent it. */
   mayHaveRun?: boolean;
+  /** Set if the guard is to hear its answer. */
+  asked?: Asked | undefined;
 }
 
 function parse(bytes: Buffer): LooseMessage[] {
@@ -47,10 +52,22 @@ function toolCalledBy({ method, params }: LooseMessage): string | undefined {
   return hasArguments && typeof params.name === 'string' ? params.name : undefined;
 }
 
-/** Passes lines between a client and a server as they are, except for the arguments of calls that need unwrapping. */
+/** What a request of revision 2026-07-28 or later says about its client. */
+function envelopeOf({ params }: LooseMessage): object | undefined {
+  const envelope = Object.entries(params?._meta ?? {}).filter(([key]) => ENVELOPE_KEY.test(key));
+  return envelope.length > 0 ? Object.fromEntries(envelope) : undefined;
+}
+
+/**
+ * Passes lines between a client and a server as they are, except for the arguments of calls that need unwrapping, and
+ * the calls that its guard refuses, if it has one.
+ */
 export class Relay {
   readonly #ends: RelayEnds;
   readonly #catalog: Catalog;
+  readonly #guard: SourceGuard | undefined;
+  /** The proxy's own answers, while a long line from the server is under way. */
+  readonly #answers: string[] = [];
   /** The client's requests that await an answer, by id. */
   readonly #unanswered = new Map<unknown, OpenRequest>();
   readonly #ownPrefix = `onrecord-${crypto.randomUUID()}-`;
@@ -61,12 +78,14 @@ export class Relay {
   #held = 0;
   /** The version of the list that the server would not give, so that not every call waits for it in vain. */
   #unlistedVersion: number | undefined;
+  #discoveryId: string | undefined;
   #clientIsMidLine = false;
   #serverIsGone = false;
 
-  constructor(ends: RelayEnds) {
+  constructor(ends: RelayEnds, guarding?: GuardOptions) {
     this.#ends = ends;
-    this.#catalog = new Catalog(ends.log);
+    this.#catalog = new Catalog(ends.log, () => this.#guard?.listed());
+    this.#guard = guarding && new SourceGuard(guarding, this.#catalog);
   }
 
   /** Takes what the client writes. */
@@ -95,12 +114,17 @@ export class Relay {
       const id = messages[0]?.id;
       if (typeof id === 'string' && id.startsWith(this.#ownPrefix)) {
         if (id === this.#own?.id) this.#own.settle(messages[0]?.result);
+        if (id === this.#discoveryId) this.#guard?.introduce(messages[0]?.result);
         return;
       }
+      if (this.#guard) this.#overhear(this.#guard, bytes, messages);
       for (const message of messages) this.#hear(message);
       this.#toClient(bytes);
     },
-    overflow: (bytes) => this.#toClient(bytes),
+    overflow: (bytes, isFirst) => {
+      if (isFirst) this.#guard?.lose('a message from the server is too large to be read');
+      this.#toClient(bytes);
+    },
   };
 
   /** Resolves when nothing from the client is held back. */
@@ -124,6 +148,13 @@ export class Relay {
   #toClient(bytes: Buffer): void {
     this.#clientIsMidLine = bytes.at(-1) !== 0x0a;
     this.#ends.toClient(bytes);
+    if (this.#clientIsMidLine) return;
+    for (const answer of this.#answers.splice(0)) this.#answer(answer);
+  }
+
+  #answer(text: string): void {
+    if (this.#clientIsMidLine) this.#answers.push(text);
+    else this.#ends.toClient(Buffer.from(`${text}\n`));
   }
 
   #inTurn(step: () => void | Promise<void>): void {
@@ -161,8 +192,7 @@ export class Relay {
   async #learnFor(line: Line): Promise<void> {
     const call = this.#callOfUnknownTool(line);
     if (!call) return;
-    const envelope = Object.entries(call.params?._meta ?? {}).filter(([key]) => ENVELOPE_KEY.test(key));
-    const _meta = envelope.length > 0 ? Object.fromEntries(envelope) : undefined;
+    const _meta = envelopeOf(call);
     if ((await this.#catalog.reload((cursor) => this.#askForPage({ cursor, _meta }))) || this.#serverIsGone) return;
     this.#unlistedVersion = this.#catalog.version;
     this.#ends.log('the server did not list its tools, so calls are passed on as sent until it does');
@@ -178,26 +208,87 @@ export class Relay {
       };
       const timer = setTimeout(settle, LIST_TIMEOUT_MS);
       this.#own = { id, settle };
-      this.#ends.toServer(Buffer.from(`${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/list', params })}\n`));
+      this.#request(id, 'tools/list', params);
     });
   }
 
+  #request(id: string, method: string, params: object): void {
+    this.#ends.toServer(Buffer.from(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`));
+  }
+
   #forward({ bytes, messages, text, spans }: Line): void {
-    const pieces: Buffer[] = [];
-    let copied = 0;
+    const edits: Edit[] = [];
+    const refused = new Set<number>();
+    const answers: string[] = [];
     for (const [index, message] of messages.entries()) {
-      const request = message.method === 'tools/call' && this.#unanswered.get(message.id);
-      if (request) request.mayHaveRun = true;
       const name = toolCalledBy(message);
-      const unwrap = name === undefined ? undefined : this.#catalog.unwrapperFor(name);
-      const span = unwrap && spanAt(text, spans[index], 'params', 'arguments');
-      if (!unwrap || !span) continue;
-      const unwrapping = unwrapArguments(bytes.toString('utf8', span.start, span.end), unwrap);
-      if (unwrapping.note) this.#ends.log(`${name}: ${unwrapping.note}`);
-      if (unwrapping.text === undefined) continue;
-      pieces.push(bytes.subarray(copied, span.start), Buffer.from(unwrapping.text));
-      copied = span.end;
+      const span = name === undefined ? undefined : spanAt(text, spans[index], 'params', 'arguments');
+      const sent = span && bytes.toString('utf8', span.start, span.end);
+      const unwrapped = name === undefined || sent === undefined ? undefined : this.#unwrapped(name, sent);
+      const request = message.method === undefined ? undefined : this.#unanswered.get(message.id);
+      const refusal = this.#guard && this.#guarded(this.#guard, message, unwrapped ?? sent, request);
+      if (refusal !== undefined) {
+        refused.add(index);
+        if (request) answers.push(refusalText(request.idText, refusal, envelopeOf(message) !== undefined));
+        this.#unanswered.delete(message.id);
+        continue;
+      }
+      if (request && message.method === 'tools/call') request.mayHaveRun = true;
+      if (span && unwrapped !== undefined) edits.push({ ...span, text: unwrapped });
     }
-    this.#ends.toServer(copied === 0 ? bytes : Buffer.concat([...pieces, bytes.subarray(copied)]));
+    if (refused.size === 0) {
+      this.#ends.toServer(edited(bytes, edits));
+      return;
+    }
+    // The rest of a batch goes on as a batch, and the refusals come back as another.
+    const rest = spans.flatMap((span, index) => (refused.has(index) ? [] : edited(bytes, edits, span).toString()));
+    if (rest.length > 0) this.#ends.toServer(Buffer.from(`[${rest.join()}]\n`));
+    if (answers.length > 0) this.#answer(text.trimStart().startsWith('[') ? `[${answers.join()}]` : answers.join());
+  }
+
+  /** The text to send in place of a call's arguments, if they need unwrapping. */
+  #unwrapped(name: string, sent: string): string | undefined {
+    const unwrap = this.#catalog.unwrapperFor(name);
+    const { text, note } = unwrap ? unwrapArguments(sent, unwrap) : {};
+    if (note) this.#ends.log(`${name}: ${note}`);
+    return text;
+  }
+
+  /** Shows the guard a message from the client, and gives its refusal. */
+  #guarded(
+    guard: SourceGuard,
+    message: LooseMessage,
+    sent: string | undefined,
+    request: OpenRequest | undefined,
+  ): string | undefined {
+    this.#discover(message);
+    for (const heard of heardFromClient(message)) guard.hear(heard);
+    if (request) request.asked = askedIn(message, sent);
+    const name = toolCalledBy(message);
+    return name === undefined || sent === undefined ? undefined : guard.refusalOf(name, sent);
+  }
+
+  /** From revision 2026-07-28 on, a client may have the server's instructions from another process. So the proxy asks too. */
+  #discover(message: LooseMessage): void {
+    const _meta = this.#discoveryId === undefined && message.method !== 'server/discover' && envelopeOf(message);
+    if (!_meta) return;
+    this.#discoveryId = `${this.#ownPrefix}discover`;
+    this.#request(this.#discoveryId, 'server/discover', { _meta });
+  }
+
+  /** Shows the guard the server's answers, before the client can act on them. */
+  #overhear(guard: SourceGuard, bytes: Buffer, messages: readonly LooseMessage[]): void {
+    let exact: readonly LooseMessage[] | undefined;
+    for (const [index, { id, method, result }] of messages.entries()) {
+      const asked = method === undefined ? this.#unanswered.get(id)?.asked : undefined;
+      if (!asked) continue;
+      if (asked.opens) guard.introduce(result);
+      try {
+        exact ??= messagesIn(JSON.parse(protectResult(bytes.toString())));
+        for (const heard of heardFromServer(asked, exact[index] as LooseMessage)) guard.hear(heard);
+      } catch {
+        guard.lose(`the server's answer to ${asked.toolName ?? asked.method} could not be read`);
+      }
+    }
   }
 }

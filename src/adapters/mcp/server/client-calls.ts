@@ -31,7 +31,7 @@ export class ClientCalls {
   /** @param gap Why this client's earlier calls are unknown, if they are. */
   constructor(service: Service, gap?: string) {
     this.#service = service;
-    this.#record = new ClientRecord(service.options, gap);
+    this.#record = new ClientRecord({ ...service.options, offered: service.offered }, gap);
   }
 
   /** Resolves to how the call ended, whatever went wrong with it. */

@@ -1,10 +1,17 @@
 import type { RunEvent } from '../../../diagnostics/live/events.js';
 import { OpenRun } from '../../../diagnostics/live/open-run.js';
 import { currentRun, inScope } from '../../../diagnostics/live/scope.js';
+import type { OfferedTool } from '../../../diagnostics/record/run-log.js';
 import type { ToolCallDiagnostics } from '../../../diagnostics/record/types.js';
 import { isToolContent } from '../../../tools/content.js';
 import { ToldError } from '../../../tools/told-error.js';
 import type { ServeOptions } from './options.js';
+
+/** What a record needs of a server's options. */
+export interface RecordOptions extends Omit<ServeOptions, 'tools'> {
+  /** The tools, as checks know them. */
+  readonly offered?: ReadonlyMap<string, OfferedTool>;
+}
 
 const MAX_CALLS = 10_000;
 const MAX_SIZE = 32 * 1024 * 1024;
@@ -18,13 +25,13 @@ function sizeOf({ rawArguments, resultText, result }: ToolCallDiagnostics): numb
 
 /** The record of one client's calls: one run from its first call on, and another each time that one is full. */
 export class ClientRecord {
-  readonly #options: ServeOptions;
+  readonly #options: RecordOptions;
   #run: OpenRun | undefined;
   #size = 0;
   /** Why the run lacks some of the client's calls, if it does and readers must not miss that. */
   #gap: string | undefined;
 
-  constructor(options: ServeOptions, gap?: string) {
+  constructor(options: RecordOptions, gap?: string) {
     this.#options = options;
     this.#gap = gap;
   }
@@ -50,7 +57,7 @@ export class ClientRecord {
   }
 
   #open(): OpenRun {
-    const { name, onEvent, whenRecordIsFull } = this.#options;
+    const { name, onEvent, whenRecordIsFull, instructions, offered } = this.#options;
     const unknownCalls = this.#unknownCallsToKeep();
     if (this.#run && whenRecordIsFull !== 'forget') this.#gap = DROPPED;
     this.end();
@@ -60,6 +67,8 @@ export class ClientRecord {
       if (event.type === 'completion-end') this.#size += JSON.stringify(event.completion.response).length;
     };
     const run = new OpenRun({ agentName: name, context: this.#options.context, onEvent }, { observers: [measure] });
+    run.log.setting.instructions = instructions;
+    if (offered) run.log.offer(offered);
     for (const call of unknownCalls) run.shared.unknownCalls.push(call);
     const gap = this.#gap;
     if (gap !== undefined) {

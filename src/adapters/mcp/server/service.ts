@@ -1,6 +1,7 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/server';
+import type { OfferedTool } from '../../../diagnostics/record/run-log.js';
 import { requireChecks, requireToolNames, withChecks } from '../../../tools/named-checks.js';
-import { type AnyTool, specOf, type ToolSpec, toolsByName } from '../../../tools/spec.js';
+import { type AnyTool, offeredAs, specOf, type ToolSpec, toolsByName } from '../../../tools/spec.js';
 import { requireCount, requirePositive } from '../../../values/check-options.js';
 import type { ServeOptions } from './options.js';
 
@@ -8,6 +9,7 @@ import type { ServeOptions } from './options.js';
 export interface Service {
   readonly options: ServeOptions;
   readonly specs: ReadonlyMap<string, ToolSpec>;
+  readonly offered: ReadonlyMap<string, OfferedTool>;
   readonly listing: ListedTool[];
 }
 
@@ -41,5 +43,6 @@ export function serviceFor(options: ServeOptions): Service {
   requireChecks(checks);
   const specs = new Map(tools.map((tool) => [tool.name, withChecks(specOf(tool), tool.name, checks)]));
   requireToolNames('checks', checks, [...specs.keys()], false);
-  return { options, specs, listing: tools.map(listed) };
+  const offered = new Map([...specs].map(([name, spec]) => [name, offeredAs(spec)]));
+  return { options, specs, offered, listing: tools.map(listed) };
 }

@@ -11,8 +11,21 @@ export const ErrorCode = {
 export interface LooseMessage {
   readonly id?: unknown;
   readonly method?: unknown;
-  params?: { name?: unknown; arguments?: unknown; requestId?: unknown; _meta?: unknown } | null;
-  readonly result?: { tools?: unknown; nextCursor?: unknown; ttlMs?: unknown } | null;
+  params?: {
+    name?: unknown;
+    arguments?: unknown;
+    requestId?: unknown;
+    _meta?: unknown;
+    uri?: unknown;
+    inputResponses?: unknown;
+  } | null;
+  readonly result?: {
+    tools?: unknown;
+    nextCursor?: unknown;
+    ttlMs?: unknown;
+    instructions?: unknown;
+    resultType?: unknown;
+  } | null;
 }
 
 /** The messages in a parsed text, in the order of `messageSpans`. What is not an object counts as an empty message. */
@@ -23,4 +36,10 @@ export function messagesIn(parsed: unknown): LooseMessage[] {
 /** The text of an error response. `id` is JSON text, so that it goes back as it came. */
 export function errorText(id: string, code: number, message: string, data?: unknown): string {
   return `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`;
+}
+
+/** The text of a tool's result with `isError`, which the model gets to read. `id` is JSON text. */
+export function refusalText(id: string, text: string, hasResultType: boolean): string {
+  const result = { content: [{ type: 'text', text }], isError: true, ...(hasResultType && { resultType: 'complete' }) };
+  return `{"jsonrpc":"2.0","id":${id},"result":${JSON.stringify(result)}}`;
 }

@@ -38,3 +38,26 @@ export class LineSplitter {
     if (this.#pieces.length > 0) this.#sink.line(Buffer.concat(this.#pieces.splice(0)));
   }
 }
+
+/** Text to put in place of some bytes. */
+export interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** A line, or a part of it, with the edits that fall in there. */
+export function edited(
+  bytes: Buffer,
+  edits: readonly Edit[],
+  { start, end } = { start: 0, end: bytes.length },
+): Buffer {
+  const pieces: Buffer[] = [];
+  let copied = start;
+  for (const edit of edits.filter((each) => each.start >= start && each.end <= end)) {
+    pieces.push(bytes.subarray(copied, edit.start), Buffer.from(edit.text));
+    copied = edit.end;
+  }
+  const rest = bytes.subarray(copied, end);
+  return pieces.length === 0 ? rest : Buffer.concat([...pieces, rest]);
+}
