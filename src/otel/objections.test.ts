@@ -29,7 +29,7 @@ test('refusals, asks and notes are counted by kind, target, agent and tool, and 
     '2 note answer caught',
     '2 refuse answer caught',
   ]);
-  expect(eventsOf(got)).toHaveLength(8);
+  expect(eventsOf(got)).toHaveLength(6);
   expect(got.wire).not.toContain(WORD);
 });
 
@@ -39,7 +39,7 @@ test('with content, each event has its reasons, redacted', async () => {
   await pausedRun();
   const got = await received();
   const reasons = eventsOf(got).map(({ attributes }) => attributes['onrecord.reason']);
-  expect(reasons).toEqual(Array(9).fill(expect.stringContaining('[redacted]')));
+  expect(reasons).toEqual(Array(7).fill(expect.stringContaining('[redacted]')));
   expect(reasons).toContain('To note 0: [redacted]\nTo note 1: [redacted]');
   expect(got.wire).not.toContain(WORD);
 });

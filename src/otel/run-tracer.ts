@@ -172,7 +172,8 @@ export class RunTracer {
       };
       const { [ATTRIBUTE.agentName]: agent, [ATTRIBUTE.toolName]: tool } = dimensions;
       this.#instruments.countObjection({ ...what, [ATTRIBUTE.agentName]: agent, [ATTRIBUTE.toolName]: tool }, context);
-      if (!span.isRecording()) continue;
+      // Text that was refused has its own event already.
+      if (!span.isRecording() || (open.kind === 'run' && objection.kind === 'refuse')) continue;
       const place = 'sequence' in objection && { [ATTRIBUTE.sequence]: objection.sequence };
       const why = this.#content && { [ATTRIBUTE.reason]: this.#content.text(objection.reason) };
       span.addEvent(EVENT.objection, { ...what, ...place, ...why }, time);
