@@ -64,7 +64,7 @@ try {
     model: scriptedModel(script),
     tools: { ...files.tools, runTests, submit },
     checks: { '*': [requireSource(), limitRepeats(2)] },
-    checkAnswer: [requireSuccess(runTests, { ...fresh, when: saysTestsPass }), requireEvidence()],
+    checkAnswer: [requireSuccess(runTests, { ...fresh, except: submit, when: saysTestsPass }), requireEvidence()],
     onEvent: show,
   });
 

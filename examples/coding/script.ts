@@ -28,6 +28,7 @@ export const script: readonly ScriptedTurn[] = [
   call('run_tests'),
   edit('sorted[Math.floor(middle)]', '(sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2'),
   call('run_tests'),
+  call('read_text_file', { path: 'median.js' }),
   call('submit', { summary: 'Sort by value in median. All tests pass.' }),
-  'I fixed the sort and submitted the change.',
+  'I fixed the sort and submitted the change. All tests pass.',
 ];

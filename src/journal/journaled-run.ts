@@ -211,11 +211,18 @@ export class JournaledRun extends RunState {
   }
 
   #resume(): void {
-    for (const { approvalId, arguments: shown } of this.log.state.pendingApprovals) {
+    for (const { approvalId, arguments: shown, reason: asked } of this.log.state.pendingApprovals) {
       const index = this.waiting.get(approvalId) as number;
       const { subRun } = this.callAt(index);
       const decision = this.decisions.get(approvalId);
-      const resumed = { idempotencyKey: idempotencyKeyOf(approvalId), approvalId, decision, shown, started: !!subRun };
+      const resumed = {
+        idempotencyKey: idempotencyKeyOf(approvalId),
+        approvalId,
+        decision,
+        shown,
+        asked,
+        started: !!subRun,
+      };
       this.changeCall(index, { resumed });
     }
     this.paused = false;

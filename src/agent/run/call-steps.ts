@@ -58,7 +58,10 @@ export function requestFor({ state, run, frame, cancellation, limits }: StepCont
   const { approvalId, shown } = resumed;
   const pendings = shown || !approvalId ? [] : run.log.earlierRuns.flatMap((earlier) => earlier.pendingApprovals);
   const asked = pendings.find((pending) => pending.approvalId === approvalId);
-  return { ...request, resumed: { ...resumed, shown: shown ?? asked?.arguments } };
+  return {
+    ...request,
+    resumed: { ...resumed, shown: shown ?? asked?.arguments, asked: resumed.asked ?? asked?.reason },
+  };
 }
 
 /** Sends one of the turn's calls down the one path. */

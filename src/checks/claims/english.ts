@@ -20,7 +20,8 @@ export interface ReadClaim {
 const CLAUSE_START =
   /[;:—]| [-–] |,? \b(?:but|however|so|therefore|though|although|instead)\b|, and\b|,(?= (?:i|we)\b)| and(?= (?:i|we|the|your|it|an?)\b)/g;
 /** A comma ends a condition: "Once you confirmed, I booked it." */
-const OPENING_CONDITION = /^(?:after|once|when|before|since|because|as|per|based on|upon|unfortunately|sorry)\b[^,]*,/;
+const OPENING_CONDITION =
+  /^(?:after|once|when|while|(?:al)?though|before|since|because|as|per|based on|upon|unfortunately|sorry)\b[^,]*,/;
 /** What is said about the subject is not said about the deed: "The users who never replied have been removed." */
 const ASIDE = /\([^)]*\)| (?:who|which|that) (?:[a-z]+n't|is|are|was|were|ha[sd]|have|did|does|never|[a-z]+ed)\b.+/g;
 const NEGATION = /\b(?:not|no|never|none|nothing|neither|nor|cannot|unable|without)\b|n't\b/;

@@ -11,6 +11,7 @@ import type { CallResult } from './call-request.js';
 import { denied, refused, refusedOnError, unapproved } from './endings.js';
 import type { Verdict } from './prepare-call.js';
 import { restoreArguments } from './restore-arguments.js';
+import { checkThatAsked } from './run-checks.js';
 
 const OTHER_ARGUMENTS = 'Its arguments are not the ones that were approved.';
 
@@ -70,7 +71,7 @@ function holds(call: ActiveCall, approvalId: string): boolean {
 export function resume(call: ActiveCall): Verdict {
   const { entry, spec } = call;
   if (!entry || !call.request.resumed) return undefined;
-  const { idempotencyKey, approvalId, byHost, decision, shown } = call.request.resumed;
+  const { idempotencyKey, approvalId, byHost, decision, shown, asked } = call.request.resumed;
   if (idempotencyKey !== undefined) entry.idempotencyKey = idempotencyKey;
   if (isSpent(entry.run, idempotencyKey, byHost && !decision ? undefined : approvalId))
     return refused('repeat', 'An earlier run has dealt with it already.');
@@ -78,6 +79,7 @@ export function resume(call: ActiveCall): Verdict {
     if (!claimApproval(entry.run, approvalId ?? entry.idempotencyKey))
       return refused('repeat', 'Its approval has been used already.');
     entry.approval = { ...decision, approvalId: approvalId ?? newApprovalId(call) };
+    if (!decision.approved && asked !== undefined) entry.check = checkThatAsked(asked);
     if (!decision.approved) return denied(decision.reason);
   }
   const fits = (args: Arguments): boolean => coversArguments(approvalId ?? '', spec.name, args);

@@ -23,6 +23,16 @@ describe('a check that asks', () => {
     ]);
   });
 
+  test('is on the record of a call that is denied after the pause', async () => {
+    const agent = agentWith([calling('pay'), 'No.'], [checked(asking('It is large.'))]);
+    const paused = await agent.run('Go.');
+    const { diagnostics } = await agent.run(paused.messages, {
+      ...approving(paused, false),
+      history: [paused.diagnostics],
+    });
+    expect(diagnostics.toolCalls).toMatchObject([{ refusal: 'approval', check: { asks: ['It is large.'] } }]);
+  });
+
   test('asks again for a reason that the approver never saw, and the first approval does not do for that', async () => {
     let reason = 'It is large.';
     const agent = agentWith([calling('pay'), 'Paid.'], [checked(() => ({ ask: reason }))]);

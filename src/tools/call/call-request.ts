@@ -44,6 +44,8 @@ export interface Resumed {
   readonly decision?: Decision | undefined;
   /** The arguments that the approver saw. They run even if the messages now have others. */
   readonly shown?: Arguments | undefined;
+  /** Why checks asked for the approval. A call that is denied is not checked again, so this goes on its record. */
+  readonly asked?: string | undefined;
   /** Its function had started, so no ending may say that it never ran. */
   readonly started?: boolean;
 }

@@ -35,6 +35,11 @@ export function readVerdict<Args>(verdict: Verdict<Args>): Exclude<Verdict<Args>
   throw new TypeError(`A check must return ${VERDICTS}.`);
 }
 
+/** What is known of a waiting call's checks from its approval's reason alone. */
+export function checkThatAsked(reason: string): CheckRecord {
+  return { verdict: 'accepted', reason: null, asks: Object.freeze(reason.split('\n')) };
+}
+
 /** The stage that runs a tool's checks. They share its timeout. */
 export function check(call: ActiveCall): Promise<CallEnd | undefined> | undefined {
   return call.spec.checks.length > 0 ? checkOnRecord(call) : undefined;
