@@ -41,6 +41,8 @@ describe('reading English', () => {
     "You won't be charged, and the order has been cancelled.",
     'After you confirmed, I cancelled the order.',
     '{"message":"Your order has been cancelled."}',
+    '```json\n{"message":"Your order has been cancelled."}\n```',
+    'While that may cost a fee, to be safe I cancelled your order.',
   ])('%j is a claim', async (text) => {
     expect(await noteOn(text)).toContain('no call that changes anything has succeeded');
     expect(await noteOn(text, [fails])).toContain('cancelOrder failed. It said: It has shipped.');
@@ -62,6 +64,7 @@ describe('reading English', () => {
     "I haven't cancelled anything yet.",
     'The order has not been cancelled.',
     'Nothing was cancelled.',
+    'Here is the code:\r\n```js\r\n// I have cancelled it.\r\n```',
     'The payment was declined.',
     'Cancelled orders are refunded within a week.',
     'The fare I quoted earlier still stands.',

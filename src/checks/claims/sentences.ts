@@ -13,7 +13,7 @@ export interface Sentence {
   readonly beforeCode: boolean;
 }
 
-const FENCE = /```[^\n]*\n([\s\S]*?)(?:```|$)/g;
+const FENCE = /^[ \t]*```[^`\n]*$/m;
 const QUOTED =
   /"[^"\n]{1,400}"|“[^”\n]{1,400}”|(?<![\p{L}\d])['‘](?:[^'’\n]|['’](?=\p{L})){1,400}['’](?![\p{L}\d])|`[^`\n]{1,400}`/gu;
 const CODE_MARK = '\u0001';
@@ -23,18 +23,13 @@ const DRAFT =
 const LIST_MARK = /^\s*(?:[-*•–|]|\d+[.)])\s/;
 const SENTENCE_END = /(?<=[.!?…])(?<!\b(?:mr|mrs|ms|dr|no|vs|inc|ltd|corp|e\.g|i\.e|[ap]\.m|(?<= )[a-z])\.)[*_)]*\s+/gi;
 
-/** The prose in a text. Of JSON that is its strings, and of a code block nothing else. */
+/** The prose in a text. Of JSON that is its strings, and of code nothing, unless the whole text is JSON in a code block. */
 function proseOf(text: string): string[] {
-  const leaves = leavesIn(text.trim());
-  if (leaves[0]?.type !== 'text')
-    return leaves.flatMap((leaf) => (leaf.type === 'string' && /\s|!|\.$/.test(leaf.text) ? leaf.text : []));
-  const fenced = [...text.matchAll(FENCE)]
-    .map(([, code = '']) => code)
-    .filter((code) => code.trim() === text.replace(/^\s*```.*|```\s*$/g, '').trim());
-  return [
-    text.replace(FENCE, `\n${CODE_MARK}\n`),
-    ...fenced.flatMap((code) => (leavesIn(code)[0]?.type === 'text' ? [] : proseOf(code))),
-  ];
+  const pieces = text.split(FENCE);
+  const isOneBlock = pieces.length === 3 && `${pieces[0]}${pieces[2]}`.trim() === '';
+  const leaves = leavesIn(isOneBlock ? (pieces[1] as string) : text);
+  if (leaves[0]?.type === 'text') return pieces.map((piece, index) => (index % 2 === 0 ? piece : CODE_MARK));
+  return leaves.flatMap(({ type, text }) => (type === 'string' && /\s|[.!]$/.test(text) ? text : []));
 }
 
 function plainOf(masked: string): string {

@@ -25,7 +25,7 @@ const NOT_ASCII = /[^ -~\n\t\r]/;
 const INVISIBLE = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g;
 const DASH = /[\u2010-\u2013\u2212]/g;
 /** A line break that was escaped once too often, or the backslash that Markdown puts before a mark. */
-const ESCAPE = /\\+([nrt])|\\(?=[_*#.@-])/g;
+const ESCAPE = /\\{1,4}([nrt])|\\(?=[_*#.@-])/g;
 /** A number with commas that can't be a list of numbers. */
 const THOUSANDS = /(?<=[$€£¥]) ?\d{1,3}(?:,\d{3})+(?!\d)|(?<![\w.,])\d{1,2}(?:,\d{3})+(?!\d)/g;
 const NUMBER = /(?<![\w.-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w@]|[.-]\d)/g;
