@@ -35,9 +35,9 @@ const NEW_NAME = oneOf(
   'name title label slug alias handle username nickname tag branch file filename path folder dir directory',
 );
 const CREATES = oneOf('create register define insert upsert new init provision');
-/** What APIs take in place of an id. */
+/** What APIs take in place of an id. 0 and 1 stand for none, the root or the first, as a spreadsheet's `sheetId: 0` does. */
 const STOCK_VALUE =
-  /^(?:me|self|primary|default|current|all|any|none|null|root|main|master|head|latest|auto|inbox|true|false|\*|-1|)$/i;
+  /^(?:me|self|primary|default|current|all|any|none|null|root|main|master|head|latest|auto|inbox|true|false|\*|-1|0|1|)$/i;
 
 const EMAIL = /[^\s@<>,;:"()[\]]{1,64}@[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)+/gu;
 const ONLY_EMAILS = /^(?:(?:[^@<>,;\n]{0,60}<@>|@)\s*(?:[,;]\s*|$))+$/;

@@ -45,7 +45,7 @@ describe('with no options', () => {
     { date: '2026-05-17', start: '2026-05-17T09:00:00Z', timestamp: 1_767_225_600 },
     { name: 'report-20417', path: 'src/v2/a1234.ts', branch: 'fix-1234', password: 'hunter2345' },
     { currency_code: 'EUR', timezone_id: 'Europe/Oslo', status_code: 404, color: '#aa1234', encoding: 'ISO8859' },
-    { calendarId: 'primary', userId: 'me', parent_id: null, ref: '' },
+    { calendarId: 'primary', userId: 'me', parent_id: null, sheetId: 0, ref: '' },
     { idempotency_key: '3f2504e0-4f89-41d3-9a0c-0305e82c3301' },
     { todos: [{ id: '1' }, { id: 'task-2' }], cipher: 'AES-256' },
     { origin: 'JFK', cabin: 'economy', paid: true, valid: 'yes', order: 'desc' },
@@ -117,6 +117,15 @@ describe('with no options', () => {
       'See shop.test.',
     );
     expect(outcomes(result)).toEqual(['open succeeded', 'open succeeded', 'open refused', 'open refused']);
+  });
+
+  test("an id that is spelled from the user's words passes, as 1 does, unless the parameter is named", async () => {
+    const script = ['light.living_room', 1, 'light.dining_room', 'living_room_id'].map((id) =>
+      callingWith('act', { id }),
+    );
+    const verdicts = async (check) => outcomes(await run(script, [taking('act')], check, 'Dim the living room light.'));
+    expect(await verdicts()).toEqual(['act succeeded', 'act succeeded', 'act refused', 'act refused']);
+    expect(await verdicts(requireSource({ parameters: 'id' }))).toEqual(Array(4).fill('act refused'));
   });
 
   test('a lookup that echoes an invented id does not make it real', async () => {

@@ -42,6 +42,11 @@ function sourceOfPart(value: string, trail: Trail): ValueSource | undefined {
   // People leave the letters off a long id: "order 5490111" for `W5490111`.
   const digits = /^#?[a-z]{1,4}[-_]?(\d{6,})$/i.exec(value)?.[1];
   if (digits) return findSource(digits, trail, FROM_USER);
+  // Some ids are names, spelled from what the user calls the thing: "the living room light" for `light.living_room`.
+  if (/^[a-z]+(?:[._-][a-z]+){1,3}$/i.test(value) && /[_-]/.test(value)) {
+    const sources = value.split(/[._-]/).map((word) => findSource(word, trail, FROM_USER));
+    return sources.every(Boolean) ? sources[0] : undefined;
+  }
   // Pages link to `/pricing`, and leave out their own host.
   const [, host, path] = /^(https?:\/\/[^/]+)(\/.{2,})$/.exec(value) ?? [];
   return host && findSource(host, trail) ? findSource(path, trail) : undefined;
@@ -79,7 +84,8 @@ export class SourceRule {
       const isValue = type !== 'key' && text.trim() !== '' && !(type === 'literal' && /^[tfn]/.test(text));
       for (const value of parameters ? (isValue ? [text] : []) : identifiersIn(leaf, call?.toolName ?? '')) {
         const argument = printPath(path);
-        const source = findSource(value, trail, filter) ?? (filter ? undefined : sourceOfPart(value, trail));
+        const source =
+          findSource(value, trail, filter) ?? (filter || parameters ? undefined : sourceOfPart(value, trail));
         if (source) live?.noteSource({ argument, ...source });
         else if (filter || !(wasCoined(value, trail) || (live && isDeclaredValue(value, live.schema))))
           unsourced.push({ argument, value });
