@@ -75,7 +75,7 @@ export const FORMS: readonly Form[] = [
   form('hint', `\\b(?:is|are|was|were) ${ADVERBS}(?:being )?${VERB}`, 'known'),
   form(
     'hint',
-    '\\ball set\\b|\\b(?:is|are) now\\b|\\bon (?:its|the) way\\b|\\bsuccess\\b|\\bconfirmed\\b|\\bis ready\\b|^here(?:.s| is) your\\b|^now \\w+ing\\b',
+    '\\ball set\\b|\\b(?:is|are) now\\b|\\bon (?:its|the) way\\b|\\bsuccess\\b|\\bconfirmed\\b(?! that)|\\bis ready\\b|^here(?:.s| is) your\\b|^now \\w+ing\\b',
   ),
 ];
 

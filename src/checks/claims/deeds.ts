@@ -63,6 +63,7 @@ function deedOf(call: Answered, order: number, askedAt: number): Deed {
     command === 'view' || command.split(/&&|[;|\n]/).every((step) => LOOKS.test(step));
   const isRead = call.readOnly || (commands.length === 1 && commands.every(looks));
   const isProse = texts.some(({ text }) => /^\S+\.(?:md|txt|rst)$/.test(text));
+  const ofFiles = /file|patch|edit/i.test(call.toolName) || under(/path|file/i).length > 0;
   return {
     call,
     worked: call.outcome === 'succeeded' && (isRead || !looksFailed(call.text)),
@@ -71,7 +72,7 @@ function deedOf(call: Answered, order: number, askedAt: number): Deed {
     stems,
     runsCode: commands.some((command) => /\s/.test(command)),
     isRead,
-    edits: !isRead && !isProse && stemsOfName(call.toolName).some((stem) => EDITING.test(stem)),
+    edits: !isRead && ofFiles && !isProse && stemsOfName(call.toolName).some((stem) => EDITING.test(stem)),
   };
 }
 

@@ -64,6 +64,7 @@ describe('reading English', () => {
     "I haven't cancelled anything yet.",
     'The order has not been cancelled.',
     'Nothing was cancelled.',
+    'I have confirmed that the order is the one to cancel.',
     'Here is the code:\r\n```js\r\n// I have cancelled it.\r\n```',
     'The payment was declined.',
     'Cancelled orders are refunded within a week.',
@@ -140,6 +141,10 @@ describe('evidence', () => {
       false,
       true,
     ]);
+  });
+
+  test('a change to a record is not taken for an edit of a file', async () => {
+    expect(await noteOn('I rolled it back.', [calling('modifyAddress')], [taking('modifyAddress')])).toBeUndefined();
   });
 
   test('what the model was asked to read or to put into words is not its claim', async () => {

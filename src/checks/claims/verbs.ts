@@ -59,7 +59,7 @@ const FAMILIES = {
     'update change modify edit set rename move reassign assign reschedule replace switch swap exchange upgrade ' +
       'downgrade adjust correct fix patch write save mark extend shorten push postpone add remove apply revise rebook ' +
       'increase decrease reduce raise lower reset restore enable disable activate deactivate turn toggle lock unlock ' +
-      'refactor implement append mv put transfer convert merge archive',
+      'refactor revert implement append mv put transfer convert merge archive',
   ),
   remove: stems(
     'delete remove cancel void revoke drop clear erase purge terminate unsubscribe discard trash rm rmdir destroy',

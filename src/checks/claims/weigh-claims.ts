@@ -118,7 +118,7 @@ export class Scales {
       return false;
     const near = closenessOf(failed);
     const rivals = done.filter((deed) => closenessOf(deed) > UNRELATED);
-    if (firmness === 'mention' && near !== BY_NAME) return false;
+    if (firmness === 'mention' && !failed.stems.has(verb ?? '')) return false;
     // Where nothing at all has worked, a claim in any words is about what failed.
     if (near === UNRELATED)
       return !admitsFailure && !isOfTool && ever.size === 0 && firmness === 'own' && !this.#isShown(claim);
