@@ -32,6 +32,13 @@ export interface Setup {
   native?: Record<string, NativeTool>;
   own?: Record<string, Tool<Loose, unknown, never>>;
   checks?: Record<string, Check<Loose, Loose>>;
+  /** These four are for the hosts alone. */
+  readOnly?: Loose;
+  failsWhen?: Loose;
+  checkAnswer?: Loose;
+  maxAnswerRetries?: number;
+  /** Is given all that the host hands its caller: each piece of a stream, and the messages at the end. */
+  onOutput?: (output: unknown) => void;
   jsonForString?: 'accept' | 'refuse';
   context?: object;
   signal?: AbortSignal;
@@ -72,6 +79,7 @@ const aiSdk: Loop = async ({
   native = {},
   own = {},
   signal,
+  onOutput,
   ...record
 }) => {
   const made = Object.entries(native).map(([name, { schema, execute }]) => [
@@ -89,10 +97,15 @@ const aiSdk: Loop = async ({
     abortSignal: signal,
   };
   const options = withAiSdk({ ...given, onError: () => {} }, { agentName: name, ...record });
-  if (!streamed) return (await ai.generateText(options)).text;
+  if (!streamed) {
+    const { text, responseMessages } = await ai.generateText(options);
+    onOutput?.(responseMessages);
+    return text;
+  }
   const result = ai.streamText(options);
   const parts = [];
   for await (const part of result.stream) parts.push(part);
+  onOutput?.(parts);
   const failure = parts.find((part) => part.type === 'error' || part.type === 'abort');
   if (failure) throw failure.type === 'error' ? failure.error : signal?.reason;
   return result.text;
@@ -110,6 +123,7 @@ function openAiAgents(useResponses: boolean): Loop {
     own = {},
     signal,
     context,
+    onOutput,
     ...record
   }) => {
     const made = Object.entries(native).map(([name, { schema, execute }]) =>
@@ -117,10 +131,13 @@ function openAiAgents(useResponses: boolean): Loop {
     );
     const agent = new agents.Agent({ name, model, instructions, tools: [...made, ...toAgentsTools(own)] });
     const runner = new agents.Runner({ modelProvider: agentsProvider(server, useResponses), tracingDisabled: true });
-    if (!streamed)
-      return (await withAgents(() => runner.run(agent, input, { signal, context }), record)).finalOutput ?? '';
+    if (!streamed) {
+      const { finalOutput, history } = await withAgents(() => runner.run(agent, input, { signal, context }), record);
+      onOutput?.(history);
+      return finalOutput ?? '';
+    }
     const result = await withAgents(() => runner.run(agent, input, { signal, context, stream: true }), record);
-    for await (const _ of result);
+    for await (const event of result) onOutput?.(event);
     await result.completed;
     signal?.throwIfAborted();
     return result.finalOutput ?? '';
@@ -139,6 +156,7 @@ function langChain(useResponses: boolean): Loop {
     own = {},
     signal,
     context,
+    onOutput,
     ...record
   }) => {
     const made = Object.entries(native).map(([name, { schema, execute }]) => langchain.tool(execute, { name, schema }));
@@ -147,13 +165,18 @@ function langChain(useResponses: boolean): Loop {
       record,
     );
     const state = { messages: [{ role: 'user', content: input }] };
-    if (!streamed) return (await agent.invoke(state, { signal, context })).messages.at(-1)?.text ?? '';
+    if (!streamed) {
+      const { messages } = await agent.invoke(state, { signal, context });
+      onOutput?.(messages);
+      return messages.at(-1)?.text ?? '';
+    }
     let last: Loose;
     for await (const [mode, chunk] of await agent.stream(state, {
       signal,
       context,
       streamMode: ['messages', 'values'],
     })) {
+      onOutput?.(chunk);
       if (mode === 'values') last = chunk;
     }
     return last.messages.at(-1).text;

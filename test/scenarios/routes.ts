@@ -50,7 +50,8 @@ export const temporal = (fleet) => async (setup) => {
 /** A host's route. `play` is given the options for each `withRecord`, and rejects as the host does. */
 const host = (play) => async (setup) => {
   const records = [];
-  const record = () => ({ agentName: 'clerk', history: viaJson(records), onRecord: (run) => records.push(run) });
+  const onRecord = (run) => records.push(run);
+  const record = () => ({ ...setup.options, agentName: 'clerk', history: viaJson(records), onRecord });
   await play(setup, record).catch((error) => {
     if (records.at(-1)?.status !== 'failed') throw error;
   });

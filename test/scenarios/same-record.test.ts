@@ -15,6 +15,8 @@ const PASSING = /^(id|runId|idempotencyKey|argumentsDigest|rawArguments|coercion
 function withoutKnownDifferences(story) {
   const calls = story.calls.map((call) => {
     if (call.refusal === 'stopped') return { ...call, declaredName: undefined };
+    // LangChain runs a resumed call's checks before it reads the decision.
+    if (call.approval?.approved === false) return { ...call, check: undefined };
     if (story.end.errorType !== 'aborted') return call;
     return { ...call, error: undefined, errorMessage: undefined, resultText: undefined };
   });
@@ -42,7 +44,8 @@ function storyOf(records) {
     end: { agentName, status, errorType, outputResponse },
     calls: records.flatMap((run) => run.toolCalls).map(callOf),
     replies: completions.map(({ succeeded, finishReason, tokens }) => [succeeded, finishReason, tokens.totalTokens]),
-    refusedAnswers: records.flatMap((run) => run.refusedAnswers).map(({ text, reason }) => ({ text, reason })),
+    refusedAnswers: records.flatMap((run) => run.refusedAnswers).map(({ sequence, ...answer }) => answer),
+    notedAnswers: records.flatMap((run) => run.notedAnswers ?? []).map(({ sequence, ...answer }) => answer),
     tokens: records.reduce((sum, run) => sum + run.totalTokenUsage.totalTokens, 0),
     below: subRuns.length > 0 ? storyOf(subRuns) : undefined,
   };
@@ -76,6 +79,7 @@ describe.each(scenarios)('$name', (scenario) => {
     const { story, effects, calls } = await play(others[name], scenario);
     expect(linesOf(story)).toEqual(scenario.calls);
     expect(effects).toEqual(scenario.effects ?? []);
+    expect(story).toMatchObject(scenario.story ?? {});
     expect(story.end.errorType).toBe(scenario.errorType ?? null);
     const via = scenario.options?.approve ? 'hook' : (VIA[name] ?? 'host');
     for (const { approval } of calls) expect(approval?.via).toBe(approval ? via : undefined);

@@ -1,6 +1,6 @@
 /**
  * What must come out the same on every route. `calls` is what a local run records, written out so that all routes can't
- * be wrong together. `hosts: false` marks what belongs to our own loop.
+ * be wrong together. `story` is any more of it that matters. `hosts: false` marks what belongs to our own loop.
  */
 import { Agent, attachMetric, callsTo, fail, inFlightDiagnostics, requireSuccess, shape, tool } from 'onrecord';
 import { doing } from '../support/agents.js';
@@ -123,6 +123,54 @@ export const scenarios = [
     effects: [1n],
   },
   {
+    name: "a check's ask is approved",
+    tools: (world) => [refund(world).withCheck(() => ({ ask: 'It is a lot.' }))],
+    script: [turn(refunding(ID)), done],
+    decide: () => true,
+    calls: ['refund succeeded approved'],
+    effects: [ID],
+    story: { calls: [{ check: { verdict: 'accepted', asks: ['It is a lot.'] } }] },
+  },
+  {
+    name: "a check's ask is denied",
+    tools: (world) => [refund(world).withCheck(() => ({ ask: 'It is a lot.' }))],
+    script: [turn(refunding(1)), done],
+    decide: () => false,
+    calls: ['refund refused approval denied'],
+  },
+  {
+    name: 'a check only notes',
+    tools: (world) => [refund(world).withCheck(() => ({ note: 'It is a lot.' }))],
+    script: [turn(refunding(1)), done],
+    calls: ['refund succeeded'],
+    effects: [1n],
+    story: { calls: [{ check: { verdict: 'accepted', notes: ['It is a lot.'] } }] },
+  },
+  {
+    name: 'one check covers every tool',
+    options: { checks: { '*': (_, { toolCalls }) => (toolCalls.length === 0 ? undefined : { refuse: 'Just one.' }) } },
+    tools: (world) => [doing('look'), refund(world)],
+    script: [turn('look', refunding(1), 'look'), done],
+    calls: ['look succeeded', 'refund refused check', 'look refused check'],
+  },
+  {
+    name: 'a result is a failure by failsWhen',
+    tools: () => [doing('pay', () => ({ ok: false }), { failsWhen: ({ ok }) => !ok })],
+    script: [turn('pay'), done],
+    calls: ['pay failed'],
+    story: { calls: [{ result: { ok: false }, resultText: '{"ok":false}' }] },
+  },
+  {
+    name: 'a read times out, and is repeated',
+    tools: ({ effects }) => [
+      doing('look', () => effects.push('look') > 1 || never(), { timeoutMs: 20, readOnly: true }),
+    ],
+    script: [turn('look'), turn('look'), done],
+    calls: ['look unknown', 'look succeeded'],
+    effects: ['look', 'look'],
+    story: { calls: [{ readOnly: true }, { readOnly: true }] },
+  },
+  {
     name: 'a hook approves one call and denies another',
     hosts: false,
     options: { approve: ({ arguments: { id } }) => id === 1n || { approved: false, reason: 'Too much.' } },
@@ -162,11 +210,19 @@ export const scenarios = [
   },
   {
     name: 'an answer is sent back',
-    hosts: false,
     options: { checkAnswer: (answer) => (answer === 'Done.' ? undefined : { refuse: 'Say it plainly.' }) },
     tools: () => [],
     script: [{ text: 'Perhaps.' }, done],
     calls: [],
+    story: { refusedAnswers: [{ text: 'Perhaps.', reason: 'Say it plainly.' }], tokens: 30 },
+  },
+  {
+    name: 'an answer is refused with no try left',
+    options: { checkAnswer: () => ({ refuse: 'No.' }), maxAnswerRetries: 1 },
+    tools: () => [],
+    script: [done, done],
+    calls: [],
+    errorType: 'answer_refused',
   },
   {
     name: 'the run is aborted during a call',

@@ -1,4 +1,5 @@
-import type { ToolApprovalConfiguration, ToolApprovalStatus, ToolSet } from 'ai';
+import type { ModelMessage, ToolApprovalConfiguration, ToolApprovalStatus, ToolSet } from 'ai';
+import type { HostRun } from '../host/host-run.js';
 import { needsApproval } from '../host/host-tools.js';
 import type { Lifecycle } from './lifecycle.js';
 import type { RecordedTool } from './recorded-tool.js';
@@ -7,13 +8,42 @@ type Configuration = ToolApprovalConfiguration<ToolSet, Record<string, unknown>>
 
 interface Asking {
   readonly toolCallId: string;
-  readonly messages: object;
+  readonly messages: ModelMessage[];
   readonly runtimeContext: unknown;
+  readonly toolContext?: unknown;
 }
 
 type Rule = (input: unknown, options: Asking) => unknown;
 
-/** The user's approval rules, given decoded arguments, inside the run. Where they say nothing, our own tools' rules apply. */
+function read(status: ToolApprovalStatus): Exclude<ToolApprovalStatus, string | undefined> {
+  return typeof status === 'string' ? { type: status } : (status ?? { type: 'not-applicable' });
+}
+
+/** The AI SDK makes no calls of a reply that ended in any other way. */
+function makesCalls({ run }: HostRun): boolean {
+  return /^(?:stop|tool-calls)$/.test(run.log.completions.at(-1)?.value.finishReason ?? '');
+}
+
+/** A rule's status, once the call's checks have had their say. */
+async function withAsks(
+  status: ToolApprovalStatus,
+  hostRun: HostRun,
+  tool: RecordedTool,
+  id: string,
+  input: unknown,
+): Promise<ToolApprovalStatus> {
+  const { type, reason } = read(status);
+  const waits = type === 'user-approval';
+  const ruled = type === 'denied' || !makesCalls(hostRun) ? { waits } : await tool.rule(hostRun, id, input, waits);
+  if (ruled.waits || type === 'denied') hostRun.turn.setAside.add(id);
+  if (ruled.reason === undefined) return ruled.waits === waits ? status : 'not-applicable';
+  return { type: 'user-approval', reason: waits && reason ? `${reason}\n${ruled.reason}` : ruled.reason };
+}
+
+/**
+ * The user's approval rules, given decoded arguments, inside the run. Where they say nothing, our own tools' rules apply.
+ * A check's ask overrules all but a denial.
+ */
 export function approvalRules(
   given: Configuration | undefined,
   tools: ReadonlyMap<string, RecordedTool>,
@@ -24,12 +54,13 @@ export function approvalRules(
     const tool = tools.get(name);
     const { toolCallId: id } = asking;
     const decide = async (): Promise<ToolApprovalStatus> => {
-      const status = (await rule(input, asking)) as ToolApprovalStatus;
-      const said = (typeof status === 'string' ? status : status?.type) ?? 'not-applicable';
+      let status = (await rule(input, asking)) as ToolApprovalStatus;
+      const said = read(status).type;
       if (said === 'approved') hostRun?.approvals.standing.add(id);
-      if (said !== 'not-applicable' || !tool?.own) return status;
       const context = hostRun?.run.context ?? asking.runtimeContext;
-      return (await needsApproval(tool.own, input, id, context)) ? 'user-approval' : status;
+      if (said === 'not-applicable' && tool?.own && (await needsApproval(tool.own, input, id, context)))
+        status = 'user-approval';
+      return hostRun?.turn.checked && tool?.runsHere ? withAsks(status, hostRun, tool, id, input) : status;
     };
     return hostRun ? hostRun.run.within(decide) : decide();
   };
@@ -45,11 +76,16 @@ export function approvalRules(
     };
   }
   const rules: Record<string, unknown> = { ...given };
+  const checked = [...tools.values()].some((tool) => tool.hasChecks);
   for (const [name, tool] of tools) {
     const own = Object.hasOwn(rules, name) ? rules[name] : undefined;
-    if (typeof own !== 'function' && !tool.own?.needsApproval) continue;
-    const rule: Rule = async (input, asking) =>
-      typeof own === 'function' ? own(await decoded(name, input), asking) : own;
+    if (typeof own !== 'function' && !tool.own?.needsApproval && !(checked && tool.runsHere)) continue;
+    const rule: Rule = async (input, asking) => {
+      if (own) return typeof own === 'function' ? own(await decoded(name, input), asking) : own;
+      // The AI SDK asks a tool only if there is no rule for it.
+      const { toolCallId, messages, toolContext: context } = asking;
+      return (await tool.needsApproval(input, { toolCallId, messages, context })) ? 'user-approval' : undefined;
+    };
     rules[name] = ((input, asking) => apply(rule, name, input, asking)) satisfies Rule;
   }
   return rules as Configuration;

@@ -1,8 +1,23 @@
 import type { GenerateTextEndEvent, GenerateTextStartEvent, Telemetry, TelemetryOptions } from 'ai';
 import { HostRun } from '../host/host-run.js';
 import type { HostOptions } from '../host/options.js';
+import { factsOf } from '../host/tool-settings.js';
 import { decisionsIn, withBareFiles } from './messages.js';
 import { NO_RUN, type RecordedTool } from './recorded-tool.js';
+
+/** A run of `generateText` or `streamText`. */
+export class AiSdkRun extends HostRun {
+  /** The form of its answer, if that is not plain text. */
+  output: GenerateTextStartEvent['output'];
+}
+
+function textIn(instructions: GenerateTextStartEvent['instructions']): string | undefined {
+  if (typeof instructions !== 'object') return instructions;
+  return [instructions]
+    .flat()
+    .map(({ content }) => content)
+    .join('\n');
+}
 
 /**
  * Opens and ends a run for each call that is made with one set of options, which may serve many at once. Only the
@@ -25,13 +40,22 @@ export class Lifecycle {
     const signal = this.#signal;
     const { callId, messages, runtimeContext } = event;
     const context = Object.keys(runtimeContext ?? {}).length > 0 ? runtimeContext : undefined;
-    const hostRun = new HostRun(this.#options, { agentName, inputMessages: withBareFiles(messages), context });
+    const start = {
+      agentName,
+      inputMessages: withBareFiles(messages),
+      context,
+      instructions: textIn(event.instructions),
+    };
+    const hostRun = new AiSdkRun(this.#options, start);
+    hostRun.output = event.output;
+    hostRun.offer(Object.entries(event.tools ?? {}));
     this.#runs.set(callId, hostRun);
     this.#steps.set(messages, hostRun);
-    for (const { approvalId, approved, reason = null, done, ...call } of decisionsIn(messages)) {
+    for (const { approved, reason = null, done, ...call } of decisionsIn(messages)) {
+      const tool = event.tools?.[call.toolName];
+      const facts = tool && factsOf(call.toolName, tool, this.#options);
       if (done) hostRun.approvals.spend(call.id);
-      else
-        hostRun.approvals.decide(call, { approved, reason, via: 'message' }, event.tools?.[call.toolName], approvalId);
+      else hostRun.approvals.decide(call, { approved, reason, via: 'message' }, facts);
     }
     const abort = (): void => void this.#take(callId)?.fail(signal?.reason, true);
     signal?.addEventListener('abort', abort);

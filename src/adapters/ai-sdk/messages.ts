@@ -1,9 +1,8 @@
 import { type InputMessage, type Message, partsOf, partsOfType } from '../../diagnostics/record/messages.js';
-import type { HostCall } from '../host/host-approvals.js';
+import type { Decided } from '../host/host-approvals.js';
 
 /** A decision that a conversation ends with. */
-export interface Decision extends HostCall {
-  readonly approvalId: string;
+export interface Decision extends Decided {
   readonly approved: boolean;
   readonly reason: string | undefined;
   /** The messages have the call's result already. */
@@ -22,9 +21,10 @@ export function decisionsIn(conversation: readonly InputMessage[]): Decision[] {
     const since = parts.slice(
       parts.findIndex((part) => part.type === 'tool-approval-request' && part.approvalId === approvalId),
     );
-    const id = since
+    const request = since
       .filter((part) => part.type === 'tool-approval-request')
-      .findLast((part) => part.approvalId === approvalId)?.toolCallId;
+      .findLast((part) => part.approvalId === approvalId);
+    const id = request?.toolCallId;
     const call = parts.filter((part) => part.type === 'tool-call').findLast((part) => part.toolCallId === id);
     if (!call) return [];
     // `convertToModelMessages` gives a fresh denial this kind of result, and one that was dealt with another.
@@ -33,9 +33,10 @@ export function decisionsIn(conversation: readonly InputMessage[]): Decision[] {
     );
     const denial = denials.find((part) => part.approvalId === approvalId);
     const { toolCallId, toolName, input } = call;
-    return [
-      { id: toolCallId, toolName, input, approvalId, approved: !denial, reason: (denial ?? answer).reason, done },
-    ];
+    const shown: unknown = Reflect.get(request ?? {}, 'reason');
+    const answered = typeof shown === 'string' ? (ask: string) => `\n${shown}\n`.includes(`\n${ask}\n`) : undefined;
+    const { reason } = denial ?? answer;
+    return [{ id: toolCallId, toolName, input, key: approvalId, answered, approved: !denial, reason, done }];
   });
 }
 

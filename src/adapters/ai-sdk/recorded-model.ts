@@ -39,7 +39,9 @@ import type { Message } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import { wellFormed } from '../../values/well-formed.js';
 import { type Admitted, callInText, distinctIds, type Target } from '../host/decode-calls.js';
+import { type Fate, untilItStands } from '../host/host-answers.js';
 import { currentHostRun, type HostRun } from '../host/host-run.js';
+import { contentWithoutText, promptMessageOf, replyToJudge, streamWithoutText } from './judged-reply.js';
 import { withBareFiles } from './messages.js';
 import { NO_RUN, type RecordedTool } from './recorded-tool.js';
 
@@ -61,6 +63,7 @@ interface Concluded {
   readonly calls: Map<object, LanguageModelV4ToolCall>;
   /** Set if the reply's one call was made up here, to tell the model what it did wrong. */
   readonly finishReason?: LanguageModelV4FinishReason | undefined;
+  readonly fate: Fate;
 }
 
 function handOver(part: LanguageModelV4ToolCall, call: Admitted): LanguageModelV4ToolCall {
@@ -119,10 +122,12 @@ class Exchange {
   readonly #offered: ReadonlySet<string>;
   readonly #warnings: readonly CompletionWarning[];
 
-  constructor(model: LanguageModelV4, params: LanguageModelV4CallOptions, tools: Tools) {
+  constructor(model: LanguageModelV4, given: LanguageModelV4CallOptions, tools: Tools) {
     const hostRun = currentHostRun();
     if (!hostRun) throw new TypeError(NO_RUN);
+    const params = { ...given, prompt: hostRun.answers.withAsides(given.prompt, promptMessageOf) };
     const requestMessages = withBareFiles(params.prompt);
+    hostRun.signal = params.abortSignal;
     this.#hostRun = hostRun;
     this.#completion = hostRun.startCompletion({ model: model.modelId, provider: model.provider, requestMessages });
     this.#model = model;
@@ -135,7 +140,8 @@ class Exchange {
     this.#warnings = warnings;
   }
 
-  async generate(): Promise<LanguageModelV4GenerateResult> {
+  /** Undefined if the answer was sent back. */
+  async generate(): Promise<LanguageModelV4GenerateResult | undefined> {
     const result = await this.#completion.within(async () => {
       try {
         return await this.#model.doGenerate(this.#params);
@@ -143,10 +149,14 @@ class Exchange {
         return this.#rejectedBy(error);
       }
     });
-    const { calls, finishReason } = await this.#conclude(receivedWhole(result));
+    const { calls, finishReason, fate } = await this.#conclude(receivedWhole(result));
+    if (fate === 'sent-back') return undefined;
     if (!finishReason) {
       const content = result.content.map((part) => calls.get(part) ?? part);
-      return { ...(result as LanguageModelV4GenerateResult), content };
+      const whole = { ...(result as LanguageModelV4GenerateResult), content };
+      return fate === 'stands'
+        ? whole
+        : { ...whole, content: contentWithoutText(content), structuredOutputText: undefined };
     }
     // Text in which a call was written is not for the caller to take for an answer.
     const content = [
@@ -156,7 +166,8 @@ class Exchange {
     return { usage: NO_USAGE, ...result, warnings: result.warnings ?? [], content, finishReason };
   }
 
-  async stream(): Promise<LanguageModelV4StreamResult> {
+  /** Undefined if the answer was sent back. */
+  async stream(): Promise<LanguageModelV4StreamResult | undefined> {
     const includeRawChunks = this.#params.includeRawChunks || wantsRawEvents(this.#model);
     let result: LanguageModelV4StreamResult;
     try {
@@ -171,7 +182,15 @@ class Exchange {
       (received) => this.#conclude(received),
       (error: unknown) => this.#conclude(this.#rejectedBy(error, reader.received)),
     );
-    return { ...result, stream: this.#handedOver(theirs, concluded, reader) };
+    const stream = this.#handedOver(theirs, concluded, reader);
+    const { answers } = this.#hostRun;
+    if (!answers.checked) return { ...result, stream };
+    // The AI SDK can't take back a part, so it gets none until the reply has been judged.
+    const { fate } = await concluded.catch(() => ({ fate: 'withdrawn' }));
+    if (answers.failure) throw answers.failure;
+    return fate === 'sent-back'
+      ? undefined
+      : { ...result, stream: fate === 'stands' ? stream : streamWithoutText(stream) };
   }
 
   /** Only the end of a reply tells whether its last call is whole, so calls wait for it. A broken reply's are dropped. */
@@ -247,7 +266,7 @@ class Exchange {
     return { ...received, content: [...content, part], rejection: call.problem };
   }
 
-  /** Puts the reply on record. @throws APICallError, which the AI SDK retries, if it is no reply. */
+  /** Puts the reply on record, and judges its text. @throws APICallError, which the AI SDK retries, if it is no reply. */
   async #conclude(given: Received): Promise<Concluded> {
     const ending = endingIn(given, this.#model);
     const fault = faultIn(given, ending);
@@ -268,7 +287,12 @@ class Exchange {
     }
     const admitted = await this.#hostRun.admit(calls, targets);
     const parts = received.content.filter(isClientCall);
+    const { answers, signal } = this.#hostRun;
+    let fate: Fate = 'stands';
+    if (answers.checked)
+      fate = fault ? 'withdrawn' : await answers.judge(replyToJudge(this.#hostRun, received, message), signal);
     return {
+      fate,
       calls: new Map(parts.map((part, index) => [part, handOver(part, admitted[index] as Admitted)])),
       finishReason: received.rejection ? { unified: 'tool-calls', raw: received.finishReason?.raw } : undefined,
     };
@@ -282,8 +306,8 @@ export function recordedModel(given: LanguageModel, tools: Tools): LanguageModel
     model: typeof given === 'string' ? provider.languageModel(given) : given,
     middleware: {
       transformParams: async ({ params, model }) => inDialect(params, model, tools),
-      wrapGenerate: ({ params, model }) => new Exchange(model, params, tools).generate(),
-      wrapStream: ({ params, model }) => new Exchange(model, params, tools).stream(),
+      wrapGenerate: ({ params, model }) => untilItStands(() => new Exchange(model, params, tools).generate()),
+      wrapStream: ({ params, model }) => untilItStands(() => new Exchange(model, params, tools).stream()),
     },
   });
 }

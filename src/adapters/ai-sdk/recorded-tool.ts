@@ -3,11 +3,13 @@ import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import type { CallResult } from '../../tools/call/call-request.js';
+import { checksFor } from '../../tools/named-checks.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { toPlainJson, toPlainText } from '../../values/plain-json.js';
-import { currentHostRun } from '../host/host-run.js';
+import { currentHostRun, type Execution, type HostRun, type Ruled } from '../host/host-run.js';
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
-import { type HostOptions, isChecked, withChecks } from '../host/options.js';
+import type { HostOptions } from '../host/options.js';
+import { configured, isChecked } from '../host/tool-settings.js';
 import { isMarkedUnknown } from '../host/unknown-mark.js';
 import { clientOutputOf, modelOutputOf } from './own-tools.js';
 import { decoderFor, schemaForHost } from './tool-schemas.js';
@@ -108,6 +110,28 @@ export class RecordedTool {
     }
   }
 
+  /** Whether it has a check, its own or from the options. */
+  get hasChecks(): boolean {
+    return Boolean(this.own?.checks.length) || checksFor(this.#name, this.#options.checks ?? {}).length > 0;
+  }
+
+  /** What the `needsApproval` of the AI SDK's tool says of a call. */
+  async needsApproval(
+    input: unknown,
+    options: Pick<CallOptions, 'toolCallId' | 'messages' | 'context'>,
+  ): Promise<boolean> {
+    const rule = this.#tool.needsApproval;
+    return Boolean(
+      typeof rule === 'function' ? await rule.call(this.#tool, await this.argumentsOf(input), options) : rule,
+    );
+  }
+
+  /** Lets a call's checks say whether it must wait, besides the approval rules. */
+  async rule(hostRun: HostRun, id: string, input: unknown, waits: boolean): Promise<Ruled> {
+    const { spec, decoded } = await this.#specFor(input);
+    return hostRun.rule(spec, { id, toolName: this.#name, input }, { waits, decoded, upFront: true });
+  }
+
   /** The tool that the AI SDK is given. */
   forHost(): HostTool {
     const tool = this.#tool;
@@ -119,10 +143,8 @@ export class RecordedTool {
     const yields = Reflect.get(execute, Symbol.toStringTag) === 'AsyncGeneratorFunction';
     wrapped.execute = (input, options) => (yields ? this.#stream(input, options) : this.#execute(input, options));
     wrapped.toModelOutput = (result) => this.#modelOutput(result);
-    if (typeof needsApproval === 'function') {
-      wrapped.needsApproval = async (input, options) =>
-        needsApproval.call(tool, await this.argumentsOf(input), options);
-    }
+    if (typeof needsApproval === 'function')
+      wrapped.needsApproval = (input, options) => this.needsApproval(input, options);
     if (onInputAvailable) {
       wrapped.onInputAvailable = async (event) =>
         onInputAvailable.call(tool, { ...event, input: await this.argumentsOf(event.input) });
@@ -147,7 +169,14 @@ export class RecordedTool {
   }
 
   #specWith(decoder: Decoder<Arguments>): ToolSpec {
-    return withChecks(this.own ?? nativeSpec(this.#name, decoder), this.#name, this.#options);
+    return configured(this.own ?? nativeSpec(this.#name, decoder), this.#name, this.#tool, this.#options);
+  }
+
+  /** The spec for a call, with its arguments as they are if the AI SDK reads them. */
+  async #specFor(input: unknown): Promise<{ spec: ToolSpec } & Pick<Execution, 'decoded'>> {
+    const decoder = await this.#decoder();
+    const decoded = decoder ? undefined : { value: input as Arguments, coercions: [] };
+    return { spec: this.#specWith(decoder ?? decoderOf({}, {})), decoded };
   }
 
   #stream(input: unknown, options: CallOptions): AsyncIterable<unknown> {
@@ -163,9 +192,7 @@ export class RecordedTool {
     const hostRun = currentHostRun();
     if (!hostRun) throw new TypeError(NO_RUN);
     const { toolCallId: id, abortSignal: signal } = options;
-    const decoder = await this.#decoder();
-    const spec = this.#specWith(decoder ?? decoderOf({}, {}));
-    const decoded = decoder ? undefined : { value: input as Arguments, coercions: [] };
+    const { spec, decoded } = await this.#specFor(input);
     let args: unknown;
     let told = '';
     const execute: ToolSpec['execute'] = (given, call) => {

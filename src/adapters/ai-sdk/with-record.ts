@@ -1,12 +1,20 @@
 import type {
   GenerateTextInclude,
+  InferGenerateOutput,
   InferToolInput,
   OutputInterface,
   streamText,
   ToolLoopAgentSettings,
   ToolSet,
 } from 'ai';
-import { type Checks, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import {
+  type Checks,
+  type ChecksByName,
+  type GivenOptions,
+  type HostOptions,
+  readOptions,
+  requireNamedTools,
+} from '../host/options.js';
 import { requireHost } from '../host/version.js';
 import { approvalRules } from './approvals.js';
 import { Lifecycle } from './lifecycle.js';
@@ -26,15 +34,19 @@ type ArgumentsOf<Tool extends ToolSet[string]> = '~args' extends keyof Tool
     : never
   : InferToolInput<Tool>;
 
-/** Checks by tool name, each typed by its tool's arguments. */
+/** Checks by tool name, each typed by its tool's arguments, and under `'*'` for every tool. */
 export type ToolChecks<Tools extends ToolSet, Context = unknown> = {
   readonly [Name in keyof Tools]?: Checks<ArgumentsOf<Tools[Name]>, Context>;
-};
+} & { readonly '*'?: ChecksByName<Context>[string] };
+
+/** What the caller gets as `output`. An agent without one has the type `never` for it. */
+type AnswerOf<Output extends OutputInterface> = [Output] extends [never] ? string : InferGenerateOutput<Output>;
 
 /** What `withRecord` can be given besides the AI SDK's options. */
-export type RecordOptions<Tools extends ToolSet = ToolSet, Context = unknown> = HostOptions<
+export type RecordOptions<Tools extends ToolSet = ToolSet, Context = unknown, Answer = string> = GivenOptions<
   ToolChecks<Tools, NoInfer<Context>>,
-  Context
+  Context,
+  Answer
 >;
 
 type AnyOptions = CallOptions<ToolSet, RuntimeContext, OutputInterface> & { id?: string };
@@ -95,7 +107,7 @@ function recorded(given: AnyOptions & { prepareCall?: PrepareCall }, options: Ho
 /**
  * Gives the options of `generateText` or `streamText` back with every tool's arguments decoded from the model's own
  * text, the checks in place, and the run on record until it ends.
- * @throws TypeError for a check that names no tool with an `execute`, or a history that can't be read.
+ * @throws TypeError for a setting that names no tool with an `execute`, or a history that can't be read.
  */
 export function withRecord<
   Tools extends ToolSet,
@@ -104,7 +116,7 @@ export function withRecord<
   Context = Runtime,
 >(
   options: CallOptions<Tools, Runtime, Output>,
-  record?: RecordOptions<NoInfer<Tools>, Context>,
+  record?: RecordOptions<NoInfer<Tools>, Context, NoInfer<AnswerOf<Output>>>,
 ): NoInfer<CallOptions<Tools, Runtime, Output>>;
 /** The same for the settings of a `ToolLoopAgent`. Each of its calls is a run of its own. */
 export function withRecord<
@@ -115,14 +127,14 @@ export function withRecord<
   Context = Runtime,
 >(
   settings: ToolLoopAgentSettings<Call, Tools, Runtime, Output>,
-  record?: RecordOptions<NoInfer<Tools>, Context>,
+  record?: RecordOptions<NoInfer<Tools>, Context, NoInfer<AnswerOf<Output>>>,
 ): ToolLoopAgentSettings<Call, Tools, Runtime, Output>;
-export function withRecord(hostOptions: object, record: HostOptions<object> = {}): object {
+export function withRecord(hostOptions: object, record: object = {}): object {
   const given = hostOptions as AnyOptions;
   if (RECORDED in given) throw new TypeError('These options have been through withRecord. Call it once, on the whole.');
   requireHost('ai');
   const options = readOptions(record);
   const runnable = Object.entries(given.tools ?? {}).flatMap(([name, tool]) => (tool.execute ? name : []));
-  requireCheckedTools(options, runnable, 'prepareCall' in given);
+  requireNamedTools(options, runnable, 'prepareCall' in given);
   return recorded(given, options);
 }

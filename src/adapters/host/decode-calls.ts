@@ -89,8 +89,8 @@ export function askedCalls(
 }
 
 /**
- * The call that a reply without calls has in its text, if it names an offered tool. A host has no way to send an answer
- * back, so the model hears of it as a call that was refused.
+ * The call that a reply without calls has in its text, if it names an offered tool. A host would take it for an answer,
+ * so the model hears of it as a call that was refused.
  */
 export function callInText(text: string, offered: ReadonlySet<string>): (AskedCall & Arrival) | undefined {
   const toolName = callWrittenIn(text, (name) => (offered.has(name) ? name : undefined));

@@ -6,8 +6,8 @@ import type { Ask, Decision } from '../../tools/call/approval.js';
 import { approvalIdFor, idempotencyKeyOf } from '../../tools/call/approval-id.js';
 import type { CallResult, Resumed } from '../../tools/call/call-request.js';
 import { denied, refused } from '../../tools/call/endings.js';
-import { declaredNameOf } from '../../tools/spec.js';
-import { ownSpecOf } from './host-tools.js';
+import type { Asks } from './hosted-call.js';
+import { describeCall, type ToolFacts } from './tool-settings.js';
 
 /** A call as the host has it. */
 export interface HostCall {
@@ -15,6 +15,12 @@ export interface HostCall {
   readonly toolName: string;
   /** The arguments: those that it was handed, unless a hook or an approver has changed them. */
   readonly input: unknown;
+}
+
+/** What a host has on a decision, besides the decision itself. */
+export interface Decided extends HostCall, Pick<Asks, 'answered'> {
+  /** The call's idempotency key, if the paused run is not in the history. */
+  readonly key?: string | undefined;
 }
 
 /** An approval that was asked for. */
@@ -36,7 +42,7 @@ export class HostApprovals {
   /** The calls of this turn that a rule of the host's has approved, by id. */
   readonly standing = new Set<string>();
   readonly #run: OpenRun;
-  readonly #approved = new Map<string, Resumed>();
+  readonly #approved = new Map<string, Resumed & Pick<Asks, 'answered'>>();
   readonly #barred = new Map<string, CallEnd>();
 
   constructor(run: OpenRun) {
@@ -45,20 +51,19 @@ export class HostApprovals {
 
   /**
    * Notes the decision on a call that an earlier run left waiting. A denial goes on record at once, and always wins.
-   * @param tool The host's tool, if it is known.
-   * @param key The call's idempotency key, if the paused run is not in the history.
+   * @param tool Its tool, if that is known.
    */
-  decide(call: HostCall, decision: Decision, tool: object | undefined, key?: string): void {
-    const { id, toolName, input } = call;
+  decide(call: Decided, decision: Decision, tool: ToolFacts | undefined): void {
+    const { id, toolName, input, key, answered } = call;
     if (this.#barred.has(id)) return;
     const { approvalId, arguments: args = input as Arguments } = this.askedFor(call) ?? {};
     const idempotencyKey = approvalId === undefined ? key : idempotencyKeyOf(approvalId);
     if (decision.approved) {
-      if (!this.#approved.has(id)) this.#approved.set(id, { idempotencyKey, approvalId, decision });
+      if (!this.#approved.has(id)) this.#approved.set(id, { idempotencyKey, approvalId, decision, answered });
       return;
     }
     const entry = this.#run.startToolCall({ id, toolName, arguments: args });
-    if (tool) entry.declaredName = declaredNameOf(ownSpecOf(tool) ?? { name: toolName });
+    if (tool) describeCall(entry, tool);
     entry.idempotencyKey = idempotencyKey ?? entry.idempotencyKey;
     entry.approval = { approvalId: approvalId ?? approvalIdFor(entry, { toolName, sent: input, args }), ...decision };
     this.#barred.set(id, denied(decision.reason));
@@ -76,7 +81,7 @@ export class HostApprovals {
   }
 
   /** What a call brings from the run that left it waiting, if one did. */
-  resumed(call: HostCall): Resumed | undefined {
+  resumed(call: HostCall): (Resumed & Pick<Asks, 'answered'>) | undefined {
     const asked = this.askedFor(call);
     const approved = this.#approved.get(call.id);
     if (approved || !asked) return approved;
@@ -91,9 +96,12 @@ export class HostApprovals {
     );
   }
 
-  /** For a call that the host has let through. Its rule saw the arguments before any check corrected them. */
-  readonly ask: Ask = ({ approvalId, toolCallId }) =>
-    this.standing.has(toolCallId) && currentCall()?.check?.verdict !== 'corrected'
+  /**
+   * For a call that the host has let through. Its rule saw the arguments before any check corrected them, and is
+   * nobody's answer to a check's ask.
+   */
+  readonly ask: Ask = ({ approvalId, toolCallId, reason }) =>
+    this.standing.has(toolCallId) && reason === undefined && currentCall()?.check?.verdict !== 'corrected'
       ? { approvalId, approved: true, reason: null, via: 'host' }
       : undefined;
 }

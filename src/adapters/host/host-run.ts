@@ -5,18 +5,21 @@ import { currentCall, currentRun } from '../../diagnostics/live/scope.js';
 import { pendingEntry } from '../../diagnostics/record/entries.js';
 import type { InputMessage } from '../../diagnostics/record/messages.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import type { Ask } from '../../tools/call/approval.js';
 import { approvalIdFor } from '../../tools/call/approval-id.js';
 import type { CallRequest, CallResult } from '../../tools/call/call-request.js';
-import { callTool } from '../../tools/call/call-tool.js';
 import { Cancellation } from '../../tools/call/cancellation.js';
 import { refused } from '../../tools/call/endings.js';
-import type { ToolSpec } from '../../tools/spec.js';
+import { offeredAs, type ToolSpec } from '../../tools/spec.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { type Admitted, type AskedCall, admit, type Target } from './decode-calls.js';
+import { HostAnswers } from './host-answers.js';
 import { HostApprovals, type HostCall } from './host-approvals.js';
-import { HostTurn, runsAlone } from './host-turn.js';
+import { HostTurn } from './host-turn.js';
+import { HostedCall } from './hosted-call.js';
 import { deliver, type HostOptions } from './options.js';
+import { factsOf, runsAlone } from './tool-settings.js';
 
 /** How the host makes a call. */
 export interface Execution extends Pick<CallRequest, 'execute' | 'amend' | 'ask' | 'decoded'> {
@@ -28,6 +31,23 @@ export interface HostStart {
   readonly agentName: string;
   readonly inputMessages: readonly InputMessage[];
   readonly context: unknown;
+  readonly instructions?: string | undefined;
+}
+
+/** Where a call stands when the host asks whether it needs approval. */
+export interface Ruling extends Pick<Execution, 'decoded'> {
+  /** The host's own rule wants approval for it. */
+  readonly waits: boolean;
+  /** Something of the host's may yet refuse it, and comes before the checks. */
+  readonly screened?: boolean;
+  /** The host asks about all of a turn's calls before it starts the first. */
+  readonly upFront?: boolean;
+}
+
+/** Whether the host must ask someone about a call, and the checks' reasons if they have any. */
+export interface Ruled {
+  readonly waits: boolean;
+  readonly reason?: string | undefined;
 }
 
 const hostRuns = new WeakMap<OpenRun, HostRun>();
@@ -43,8 +63,13 @@ export class HostRun {
   readonly run: OpenRun;
   readonly options: HostOptions;
   readonly approvals: HostApprovals;
+  readonly answers: HostAnswers;
   /** The latest reply's calls. Before the first reply it has none: what runs then was left by an earlier run. */
   turn: HostTurn;
+  /** The signal of the latest request, for the checks that run before the host has given their call one. */
+  signal: AbortSignal | undefined;
+  /** The tools with a check that asked when the host no longer could. */
+  readonly #askedTooLate = new Set<string>();
   #resuming = true;
   #ended: Promise<void> | undefined;
 
@@ -54,7 +79,18 @@ export class HostRun {
     this.run = new OpenRun({ agentName, inputMessages: start.inputMessages, context, history, onEvent });
     this.turn = new HostTurn(this.run, [], []);
     this.approvals = new HostApprovals(this.run);
+    this.answers = new HostAnswers(this.run, options);
+    this.run.log.setting.instructions = start.instructions;
     hostRuns.set(this.run, this);
+  }
+
+  /** Tells the checks of the host's tools, each by its name. */
+  offer(tools: readonly (readonly [name: string, hostTool: object])[]): void {
+    const { log } = this.run;
+    const added = tools.filter(([name]) => !log.setting.tools?.has(name));
+    if (added.length === 0 && log.setting.tools) return;
+    const facts = added.map(([name, tool]) => factsOf(name, tool, this.options));
+    log.offer(new Map(facts.map((tool) => [tool.name, offeredAs(tool as ToolSpec)])));
   }
 
   /** True until the model is first asked. */
@@ -62,8 +98,12 @@ export class HostRun {
     return this.#resuming;
   }
 
-  /** Closes the last turn, and notes a request to the model. */
+  /**
+   * Closes the last turn, and notes a request to the model.
+   * @throws The run's failure, if its answers have been refused too often.
+   */
   startCompletion(start: CompletionStart): OpenCompletion {
+    if (this.answers.failure) throw this.answers.failure;
     const request = this.run.requests.seal(start.requestMessages ?? []);
     this.#resuming = false;
     this.approvals.standing.clear();
@@ -83,6 +123,30 @@ export class HostRun {
   expect(id: string, checked: boolean, rank?: number): void {
     const index = this.turn.calls.findIndex((call) => call.id === id);
     this.turn.order.expect(id, checked, index < 0 ? rank : index);
+  }
+
+  /**
+   * For a host that asks for approval only before it starts a call: prepares the call now, so that its checks can ask.
+   * They run once either way. So where they would see less now than later, they are left for later.
+   */
+  async rule(spec: ToolSpec, call: HostCall, { waits, screened, upFront, decoded }: Ruling): Promise<Ruled> {
+    const { turn } = this;
+    const admitted = turn.find(call.id);
+    if (!admitted || !turn.checked || turn.prepared.has(call.id) || this.run.ended) return { waits };
+    const hostFirst = (waits || screened) && !this.#askedTooLate.has(call.toolName);
+    const outOfTurn = turn.guarded && (spec.checks.length === 0 || (upFront && turn.hasWorkBefore(admitted)));
+    if (hostFirst || outOfTurn) return { waits };
+
+    const cancellation = Cancellation.following([this.signal]);
+    const ask: Ask = (pending, context) =>
+      waits || pending.reason !== undefined ? 'pause' : this.approvals.ask(pending, context);
+    const hosted = this.run.within(() => this.#open(spec, call, { ask, decoded }, cancellation));
+    if (hosted instanceof HostedCall) await hosted.prepare();
+    cancellation.dispose();
+    if (!(hosted instanceof HostedCall)) return { waits: false };
+    turn.hold(admitted, hosted);
+    const { verdict } = hosted;
+    return verdict ? { waits: verdict.paused !== undefined, reason: verdict.paused?.[0]?.reason } : { waits };
   }
 
   /** Sends a call down the one path, in its turn. */
@@ -109,12 +173,15 @@ export class HostRun {
     if (this.run.ended) return;
     const { id, toolName, input: sent } = call;
     const admitted = this.turn.find(id);
+    const held = this.turn.prepared.get(id);
+    if (held?.verdict) return;
     const earlier = admitted ? undefined : this.approvals.askedFor(call);
     const args = admitted?.decoded?.value ?? earlier?.arguments ?? (call.input as Arguments);
     if (admitted) this.turn.take(admitted);
-    const open = this.run.startToolCall({ id, toolName, rawArguments: admitted?.raw, arguments: args });
+    const open = held?.entry ?? this.run.startToolCall({ id, toolName, rawArguments: admitted?.raw, arguments: args });
     const approvalId = earlier?.approvalId ?? approvalIdFor(open, { toolName, sent, args });
-    open.pause([pendingEntry({ approvalId, toolCallId: id, toolName, arguments: open.arguments ?? {} })]);
+    const why = earlier?.reason !== undefined && { reason: earlier.reason };
+    open.pause([pendingEntry({ approvalId, toolCallId: id, toolName, arguments: open.arguments ?? {}, ...why })]);
   }
 
   /** Ends the run as failed. */
@@ -132,32 +199,33 @@ export class HostRun {
     return this.#ended;
   }
 
-  #start(spec: ToolSpec, call: HostCall, execution: Execution, cancellation: Cancellation): Promise<CallResult> {
+  async #start(spec: ToolSpec, call: HostCall, execution: Execution, cancellation: Cancellation): Promise<CallResult> {
+    const held = this.turn.release(call.id);
+    const hosted = held ?? this.#open(spec, call, execution, cancellation);
+    if (!(hosted instanceof HostedCall)) return hosted;
+    const preparing = held ? undefined : hosted.prepare();
+    if (preparing instanceof Promise) await preparing;
+    return hosted.execute({ ...execution, cancellation });
+  }
+
+  /** Starts a call, or gives the end of one that must not start. */
+  #open(spec: ToolSpec, call: HostCall, execution: Execution, cancellation: Cancellation): HostedCall | CallResult {
     const { id, toolName, input } = call;
-    const { execute, amend, ask = this.approvals.ask } = execution;
     const barred = this.#resuming && this.approvals.barred(id);
-    if (barred) return Promise.resolve(barred);
+    if (barred) return barred;
     const admitted = this.turn.find(id);
     // A hook may have given the host other arguments. Then those count, and the model's text no longer does.
     const same = admitted?.toolName === toolName && identityOf(admitted.input) === identityOf(input);
     if (admitted?.refusal) this.turn.record(admitted, admitted.refusal);
     if (admitted) this.turn.take(admitted);
-    if (same && admitted.refusal) return Promise.resolve(admitted.refusal);
+    if (same && admitted.refusal) return admitted.refusal;
 
     const decoded = same ? admitted.decoded : undefined;
     const raw = decoded ? admitted?.raw : toPlainText(input);
     const resumed = this.#resuming ? this.approvals.resumed(call) : undefined;
-    const request = {
-      raw,
-      id,
-      input,
-      decoded: decoded ?? execution.decoded,
-      cancellation,
-      ask,
-      resumed,
-      execute,
-      amend,
-    };
-    return callTool(this.run, spec, request);
+    const ask = execution.ask ?? this.approvals.ask;
+    const request = { raw, id, input, decoded: decoded ?? execution.decoded, cancellation, ask, resumed };
+    const tooLate = execution.ask ? undefined : (): void => void this.#askedTooLate.add(toolName);
+    return new HostedCall(this.run, spec, request, { answered: resumed?.answered, tooLate });
   }
 }

@@ -2,16 +2,11 @@ import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { type Message, partsOf, type ToolOutput } from '../../diagnostics/record/messages.js';
 import { denied, refused, unknownTool } from '../../tools/call/endings.js';
-import { readsTheTurn } from '../../tools/named-checks.js';
-import { declaredNameOf, type ToolSpec } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { CallOrder } from './call-order.js';
 import type { Admitted } from './decode-calls.js';
-
-/** Whether a tool has code that may read the record, and so must see the turn's earlier calls on it. */
-export function runsAlone(spec: ToolSpec | undefined): boolean {
-  return spec !== undefined && (readsTheTurn(spec) || typeof spec.needsApproval === 'function');
-}
+import type { HostedCall } from './hosted-call.js';
+import { describeCall, runsAlone } from './tool-settings.js';
 
 /** The calls of one reply, until each is on record, whether it came back to us or the host dealt with it. */
 export class HostTurn {
@@ -19,6 +14,12 @@ export class HostTurn {
   readonly calls: readonly Admitted[];
   /** Whether the order of its calls matters to a check or an approval rule. */
   readonly guarded: boolean;
+  /** Whether any of its calls has a check, which may ask for approval. */
+  readonly checked: boolean;
+  /** The calls that were prepared before the host started them, by id. */
+  readonly prepared = new Map<string, HostedCall>();
+  /** The ids of the calls that the host will not start, since they wait for approval or were denied it. */
+  readonly setAside = new Set<string>();
   readonly #run: OpenRun;
   readonly #offered: readonly string[];
   readonly #unrecorded: Set<Admitted>;
@@ -29,6 +30,7 @@ export class HostTurn {
     this.#offered = offered;
     this.#unrecorded = new Set(calls);
     this.guarded = calls.length > 1 && calls.some(({ target }) => runsAlone(target?.spec));
+    this.checked = calls.some(({ target }) => Boolean(target?.spec?.checks.length));
   }
 
   /** The calls that have neither started nor been put on record. */
@@ -38,6 +40,28 @@ export class HostTurn {
 
   find(id: string): Admitted | undefined {
     return this.calls.find((call) => call.id === id);
+  }
+
+  /** Whether a call before this one has yet to run. */
+  hasWorkBefore(call: Admitted): boolean {
+    return this.calls
+      .slice(0, this.calls.indexOf(call))
+      .filter((earlier) => this.#unrecorded.has(earlier) && !this.setAside.has(earlier.id))
+      .some(({ refusal, target }) => !refusal && target && !target.elsewhere);
+  }
+
+  /** Keeps a prepared call until the host starts it. If the host never does, it is recorded like any other. */
+  hold(call: Admitted, prepared: HostedCall): void {
+    this.prepared.set(call.id, prepared);
+    if (!prepared.verdict) this.#unrecorded.add(call);
+  }
+
+  /** Hands over a call that was prepared, since the host starts it now. */
+  release(id: string): HostedCall | undefined {
+    const [prepared, call] = [this.prepared.get(id), this.find(id)];
+    if (prepared && call) this.take(call);
+    this.prepared.delete(id);
+    return prepared;
   }
 
   /** Leaves a call to the caller to record. The refused ones before it go first, so that the record keeps their order. */
@@ -53,8 +77,9 @@ export class HostTurn {
     if (!this.#unrecorded.delete(call)) return;
     const { id, toolName, raw, decoded, target } = call;
     const start = { id, toolName, rawArguments: raw, arguments: decoded?.value, coercions: decoded?.coercions };
-    const entry = this.#run.startToolCall(start);
-    if (target?.spec) entry.declaredName = declaredNameOf(target.spec);
+    const held = this.prepared.get(id)?.entry;
+    const entry = held ?? this.#run.startToolCall(start);
+    if (target?.spec && !held) describeCall(entry, target.spec);
     entry.end(end);
   }
 

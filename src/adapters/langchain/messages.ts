@@ -57,7 +57,28 @@ export function sendable<Kind extends BaseMessage>(message: Kind): Kind {
   });
 }
 
-/** The messages in an agent's input. A command that resumes it has none. */
+/** A reply without what the model said. Its blocks and items stay, blank, since a provider may need their ids back. */
+export function withoutText(message: AIMessage): AIMessage {
+  const { id, name, content, tool_calls, additional_kwargs, usage_metadata, response_metadata } = message;
+  const blanked = <Block extends { type?: string }>(block: Block): Block =>
+    block.type === 'text' || block.type === 'output_text' ? { ...block, text: '' } : block;
+  // A reply of OpenAI's Responses API is sent back from its metadata.
+  const items = response_metadata.output as { type?: string; content?: { type?: string }[] }[] | undefined;
+  const output = Array.isArray(items) && {
+    output: items.map((item) => (item.type === 'message' ? { ...item, content: item.content?.map(blanked) } : item)),
+  };
+  return new AIMessage({
+    id,
+    name,
+    content: typeof content === 'string' ? '' : content.map(blanked),
+    tool_calls,
+    additional_kwargs,
+    usage_metadata,
+    response_metadata: { ...response_metadata, ...output },
+  });
+}
+
+/** The messages in an agent's input or state. A command that resumes it has none. */
 export function inputMessagesOf(input: unknown): Message[] {
   const given: unknown = Reflect.get(Object(input), 'messages') ?? [];
   const likes = (Array.isArray(given) ? given : [given]) as BaseMessageLike[];

@@ -11,15 +11,15 @@ import {
 import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
-import type { Ask } from '../../tools/call/approval.js';
 import type { CallResult } from '../../tools/call/call-request.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { type HostCall, suspended } from '../host/host-approvals.js';
 import type { HostRun } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
-import { type HostOptions, withChecks } from '../host/options.js';
-import { awaitDecision } from './interrupts.js';
+import type { HostOptions } from '../host/options.js';
+import { configured } from '../host/tool-settings.js';
+import { askingByInterrupt } from './interrupts.js';
 import { textOf } from './messages.js';
 import { toolMessageOf } from './own-tools.js';
 import { onRawResult } from './raw-result.js';
@@ -38,7 +38,7 @@ export function specFor(tool: StructuredTool, options: HostOptions): ToolSpec {
   const { name, schema } = tool;
   const decoder = (): Decoder<Arguments> =>
     cached(tool, options, () => jsonDecoder(name, () => toJsonSchema(schema), options));
-  return withChecks(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, options);
+  return configured(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, tool, options);
 }
 
 /** A request's call, as every host's is put. */
@@ -55,15 +55,9 @@ export async function callOwn(
 ): Promise<Output> {
   const call = callOf(request);
   let interruption: unknown;
-  const ask: Ask = (pending) => {
-    try {
-      return awaitDecision(pending, hostRun.resuming ? hostRun.approvals.askedFor(call)?.approvalId : undefined);
-    } catch (error) {
-      if (!isGraphBubbleUp(error)) throw error;
-      interruption = error;
-      return 'pause';
-    }
-  };
+  const ask = askingByInterrupt(hostRun, call, (thrown) => {
+    interruption = thrown;
+  });
   const amend = (end: CallEnd): CallResult => {
     if (!isGraphBubbleUp(end.error)) return end;
     interruption = end.error;
@@ -123,7 +117,12 @@ export async function callNative(
       ? { ...end, outcome: 'failed', errorMessage: resultText, resultText }
       : { ...end, resultText };
   };
-  const end = await hostRun.call(spec, call, { signal: request.runtime.signal, execute, amend: trueEnd });
+  let interruption: unknown;
+  const ask = askingByInterrupt(hostRun, call, (thrown) => {
+    interruption = thrown;
+  });
+  const end = await hostRun.call(spec, call, { signal: request.runtime.signal, ask, execute, amend: trueEnd });
+  if (interruption) throw interruption;
   const threw = ran && output === undefined;
   if (threw && (end.paused || rethrow || end.outcome === 'unknown')) throw end.error;
   if (output === undefined) return toolMessageOf(call, end);

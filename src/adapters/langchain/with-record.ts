@@ -1,9 +1,15 @@
 import { mergeConfigs, type RunnableConfig } from '@langchain/core/runnables';
 import { isCommand, isGraphBubbleUp, type StateSnapshot } from '@langchain/langgraph';
-import type { AgentMiddleware } from 'langchain';
+import type { AgentMiddleware, StructuredTool, SystemMessage } from 'langchain';
 import { textOf } from '../../diagnostics/record/messages.js';
 import { HostRun } from '../host/host-run.js';
-import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import {
+  type ChecksByName,
+  type GivenOptions,
+  type HostOptions,
+  readOptions,
+  requireNamedTools,
+} from '../host/options.js';
 import { requireHost } from '../host/version.js';
 import { approvalsIn } from './interrupts.js';
 import { inputMessagesOf } from './messages.js';
@@ -12,7 +18,16 @@ import { isClientTool } from './recorded-tool.js';
 import { ReplyListener } from './reply-listener.js';
 
 /** What `withRecord` can be given. */
-export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
+export type RecordOptions<Context = unknown, Answer = string> = GivenOptions<
+  ChecksByName<NoInfer<Context>>,
+  Context,
+  Answer
+>;
+
+/** An agent's `structuredResponse`, or else its text. */
+type AnswerOf<Agent> = Agent extends { invoke(...given: never[]): Promise<{ structuredResponse: infer Answer }> }
+  ? Answer
+  : string;
 
 type Config = RunnableConfig & { readonly context?: unknown };
 
@@ -25,6 +40,7 @@ interface Graph {
 
 interface AgentOptions {
   readonly name?: string;
+  readonly systemPrompt?: string | SystemMessage;
   readonly tools?: readonly unknown[];
   readonly middleware?: readonly AgentMiddleware[];
 }
@@ -65,19 +81,41 @@ function answerOf({ run, turn }: HostRun): string | undefined {
   return response && turn.calls.length === 0 ? textOf(response) : undefined;
 }
 
-function recordRuns(graph: Graph, agentName: string, options: HostOptions): void {
+/** The tools that an agent has from the start. */
+function toolsOf({ tools = [], middleware = [] }: AgentOptions): StructuredTool[] {
+  return [...tools, ...middleware.flatMap((each) => each.tools ?? [])].filter(isClientTool);
+}
+
+/** Opens a run. One that resumes has its conversation, and what it asked, from the checkpoint. */
+async function openRun(
+  graph: Graph,
+  agent: AgentOptions,
+  options: HostOptions,
+  input: unknown,
+  config: Config,
+): Promise<HostRun> {
+  const { name: agentName = 'langchain', systemPrompt } = agent;
+  // A graph inside another is resumed with the input that it started with.
+  const resumes = input === null || input === undefined || isCommand(input) || config.configurable?.__pregel_resuming;
+  const state = resumes ? await graph.getState(config).catch(() => undefined) : undefined;
+  const inputMessages = inputMessagesOf(state?.values?.messages?.length ? state.values : input);
+  const instructions = typeof systemPrompt === 'string' ? systemPrompt : systemPrompt?.text;
+  const hostRun = new HostRun(options, { agentName, inputMessages, context: config.context, instructions });
+  hostRun.approvals.kept = approvalsIn(state);
+  hostRun.offer(toolsOf(agent).map((tool) => [tool.name, tool]));
+  return hostRun;
+}
+
+function recordRuns(graph: Graph, agent: AgentOptions, options: HostOptions): void {
   const iterate = graph._streamIterator;
   graph._streamIterator = async function* (input, config = {}) {
-    const hostRun = new HostRun(options, { agentName, inputMessages: inputMessagesOf(input), context: config.context });
+    const hostRun = await openRun(this, agent, options, input, config);
     const chunks = iterate.call(this, input, mergeConfigs(config, { callbacks: [new ReplyListener()] }));
     // A generator's body runs in its reader's context, so each step is put back into the run's.
     const next = (): Promise<IteratorResult<unknown>> => hostRun.run.within(() => chunks.next());
     const abort = (): void => void hostRun.fail(config.signal?.reason, true);
     config.signal?.addEventListener('abort', abort);
     try {
-      // A graph inside another is resumed with the input that it started with.
-      if (input === null || input === undefined || isCommand(input) || config.configurable?.__pregel_resuming)
-        hostRun.approvals.kept = approvalsIn(await this.getState(config).catch(() => undefined));
       for (let chunk = await next(); !chunk.done; chunk = await next()) yield chunk.value;
       await noteWaiting(hostRun, this, config);
       await hostRun.end(answerOf(hostRun));
@@ -85,7 +123,8 @@ function recordRuns(graph: Graph, agentName: string, options: HostOptions): void
       // Inside another graph, a pause is thrown.
       if (isGraphBubbleUp(error)) await noteWaiting(hostRun, this, config, Reflect.get(error, 'interrupts') ?? []);
       await (isGraphBubbleUp(error) ? hostRun.end() : hostRun.fail(error, config.signal?.aborted));
-      throw error;
+      // LangChain wraps what middleware throws.
+      throw hostRun.answers.failure ?? error;
     } finally {
       config.signal?.removeEventListener('abort', abort);
       await hostRun.fail('The reader left the stream.', true);
@@ -95,31 +134,31 @@ function recordRuns(graph: Graph, agentName: string, options: HostOptions): void
 }
 
 function recorded(agent: ReactAgent, options: HostOptions): ReactAgent {
-  const { name = 'langchain', middleware = [] } = agent.options;
+  const { middleware = [] } = agent.options;
   const rethrow = middleware.some(({ wrapToolCall }) => wrapToolCall);
   const all = [orderMiddleware(), ...middleware, recordMiddleware(rethrow)];
   const copy = new agent.constructor({ ...agent.options, middleware: all }, agent.graph.config);
   copy.checkpointer = agent.checkpointer;
   copy.store = agent.store;
   copy.withConfig = (config) => recorded(agent.withConfig(config), options);
-  recordRuns(copy.graph, name, options);
+  recordRuns(copy.graph, agent.options, options);
   return copy;
 }
 
 /**
  * A copy of an agent from `createAgent`, with every tool's arguments decoded from the model's own text, the checks in
  * place, and each `invoke` or stream on record until it ends.
- * @throws TypeError for a check that names no tool, or a history that can't be read.
+ * @throws TypeError for a setting that names no tool, or a history that can't be read.
  */
 export function withRecord<Agent extends { readonly options: object; readonly graph: object }, Context = unknown>(
   agent: Agent,
-  options: RecordOptions<Context> = {},
+  options: RecordOptions<Context, NoInfer<AnswerOf<Agent>>> = {},
 ): Agent {
   const given = agent as unknown as ReactAgent;
   if (!given?.graph || !given.options) {
     throw new TypeError("withRecord takes an agent from LangChain's createAgent: withRecord(createAgent({ … })).");
   }
-  const { tools = [], middleware = [] } = given.options;
+  const { middleware = [] } = given.options;
   if (middleware.some(({ name }) => name === OUTERMOST)) {
     throw new TypeError('This agent has been through withRecord. Call it on the agent from createAgent.');
   }
@@ -130,12 +169,11 @@ export function withRecord<Agent extends { readonly options: object; readonly gr
     );
   }
   const read = readOptions(options);
-  const known = [...tools, ...middleware.flatMap((each) => each.tools ?? [])].filter(isClientTool);
   // Middleware that wraps both can add tools while the agent runs.
   const more = middleware.some(({ wrapModelCall, wrapToolCall }) => wrapModelCall && wrapToolCall);
-  requireCheckedTools(
+  requireNamedTools(
     read,
-    known.map(({ name }) => name),
+    toolsOf(given.options).map(({ name }) => name),
     more,
   );
   return recorded(given, read) as unknown as Agent;

@@ -1,16 +1,27 @@
 import type { Agent, FunctionTool, Tool } from '@openai/agents';
+import type { Admitted } from '../host/decode-calls.js';
 import { currentHostRun, HostRun } from '../host/host-run.js';
 
 /** A run of the SDK's `Runner`. */
 export class AgentsRun extends HostRun {
   /** The agent whose tool was announced last. */
   agent: Agent | undefined;
+  /** The current agent, which parses the answer. */
+  replier: Pick<Agent, 'processFinalOutput'> | undefined;
+  /** The call for which the SDK is about to read a tool's `needsApproval`. */
+  ruling: Admitted | undefined;
   /** The tools that the current agent offers. */
   tools: readonly Tool[] = [];
   /** The calls that the SDK has announced and is about to invoke, by id. */
   readonly starting = new Map<string, FunctionTool>();
   /** A model is replying, so that one which it delegates to is not counted again. */
   replying = false;
+
+  /** Notes the tools that the current agent offers. */
+  useTools(tools: readonly Tool[]): void {
+    this.tools = tools;
+    this.offer(tools.map((tool) => [tool.name, tool]));
+  }
 }
 
 /** The innermost run on this async flow, if it is the SDK's. */

@@ -13,8 +13,10 @@ import { currentCall } from '../../diagnostics/live/scope.js';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import type { AskedCall, Target } from '../host/decode-calls.js';
+import { type Fate, untilItStands } from '../host/host-answers.js';
 import { failCompletion } from '../host/replies.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
+import { replyToJudge, withAsides, withoutText } from './judged-reply.js';
 import { messagesOf, replyOf } from './messages.js';
 import { specFor } from './recorded-tool.js';
 import { ReplyReader } from './reply-reader.js';
@@ -73,8 +75,12 @@ class Exchange {
   readonly reply: ReplyReader;
   /** The request as the model is to have it. */
   readonly sent: ModelRequest;
+  /** What has become of the reply. Until it has been judged, its text does not stand. */
+  fate: Fate = 'withdrawn';
 
-  constructor(hostRun: AgentsRun, model: Model, request: ModelRequest) {
+  /** @param again The answer to this request has been sent back. */
+  constructor(hostRun: AgentsRun, model: Model, given: ModelRequest, again: boolean) {
+    const request = withAsides(given, hostRun.answers, again);
     const className = model.constructor.name;
     this.#hostRun = hostRun;
     this.#request = request;
@@ -87,6 +93,7 @@ class Exchange {
       requestMessages: messagesOf(request.input, request.systemInstructions),
     });
     hostRun.replying = true;
+    hostRun.signal = request.signal;
   }
 
   fail(error: unknown): void {
@@ -94,10 +101,23 @@ class Exchange {
     failCompletion(this.completion, error, this.reply.interimTokens);
   }
 
-  /** Puts the reply on record, and gives its items with the arguments of each call as the SDK is to have them. */
+  /** Puts the reply on record, judges its text, and gives its items as the SDK is to have them. */
   async conclude(response: Response): Promise<AgentOutputItem[]> {
     const hostRun = this.#hostRun;
-    hostRun.replying = false;
+    try {
+      const output = await this.#admit(response);
+      const reply = replyToJudge(hostRun, output);
+      if (output.length > 0) this.fate = reply ? await hostRun.answers.judge(reply, hostRun.signal) : 'stands';
+      return this.fate === 'stands' ? output : withoutText(output);
+    } finally {
+      // Not before, since a check may ask a model too.
+      hostRun.replying = false;
+    }
+  }
+
+  /** Puts the reply on record, and gives its items with the arguments of each call decoded. */
+  async #admit(response: Response): Promise<AgentOutputItem[]> {
+    const hostRun = this.#hostRun;
     const { output, calls, end, fault } = this.reply.read(response.output, response.providerData);
     const items = output.filter((item) => item.type === 'function_call');
     const recorded = {
@@ -155,11 +175,30 @@ class Exchange {
   }
 }
 
-function exchangeFor(model: Model, request: ModelRequest): Exchange | undefined {
+/** The run that a request to a model is a turn of, if any. */
+function runAsking(): AgentsRun | undefined {
   const hostRun = currentAgentsRun();
   // A tool that asks a model by itself is not taking a turn of the run.
-  if (!hostRun || hostRun.replying || currentCall()?.run === hostRun.run) return undefined;
-  return new Exchange(hostRun, model, request);
+  return !hostRun || hostRun.replying || currentCall()?.run === hostRun.run ? undefined : hostRun;
+}
+
+/** Undefined if the answer was sent back. */
+async function recordedResponse(
+  exchange: Exchange,
+  ask: (request: ModelRequest) => Promise<ModelResponse>,
+): Promise<ModelResponse | undefined> {
+  try {
+    const response = await exchange.completion
+      .within(async () => ask(exchange.sent))
+      .then(
+        async (given) => ({ ...given, output: await exchange.conclude(given) }),
+        (error: unknown) => exchange.rejectedBy(error),
+      );
+    return exchange.fate === 'sent-back' ? undefined : response;
+  } catch (error) {
+    exchange.fail(error);
+    throw error;
+  }
 }
 
 async function* recordedEvents(
@@ -189,31 +228,46 @@ async function* recordedEvents(
   }
 }
 
+/** The events of a reply that stands. The SDK can't take back an event, so it gets none until the reply has been judged. */
+async function* judgedEvents(
+  start: () => Exchange,
+  eventsOf: (exchange: Exchange) => AsyncIterable<StreamEvent>,
+): AsyncIterable<StreamEvent> {
+  yield* await untilItStands(async () => {
+    const exchange = start();
+    const events: StreamEvent[] = [];
+    for await (const event of eventsOf(exchange)) events.push(event);
+    if (exchange.fate === 'sent-back') return undefined;
+    // The provider's own events hold the text too.
+    return events.filter(
+      ({ type }) => exchange.fate === 'stands' || (type !== 'output_text_delta' && type !== 'model'),
+    );
+  });
+}
+
 /** Makes a model put its requests on the record of the run that makes them. Outside such a run, it acts as before. */
 export function watchModel(model: Model | string | undefined): void {
   if (typeof model !== 'object' || watched.has(model)) return;
   const { getResponse, getStreamedResponse } = model;
   watched.add(model);
+  const attempts = (hostRun: AgentsRun, request: ModelRequest): (() => Exchange) => {
+    let count = 0;
+    return () => new Exchange(hostRun, model, request, count++ > 0);
+  };
   replace(model, 'getResponse', async (request) => {
-    const exchange = exchangeFor(model, request);
-    if (!exchange) return getResponse.call(model, request);
-    try {
-      return await exchange.completion
-        .within(async () => getResponse.call(model, exchange.sent))
-        .then(
-          async (response) => ({ ...response, output: await exchange.conclude(response) }),
-          (error: unknown) => exchange.rejectedBy(error),
-        );
-    } catch (error) {
-      exchange.fail(error);
-      throw error;
-    }
+    const hostRun = runAsking();
+    if (!hostRun) return getResponse.call(model, request);
+    const start = attempts(hostRun, request);
+    return untilItStands(() => recordedResponse(start(), (sent) => getResponse.call(model, sent)));
   });
   replace(model, 'getStreamedResponse', (request) => {
-    const exchange = exchangeFor(model, request);
-    if (!exchange) return getStreamedResponse.call(model, request);
+    const hostRun = runAsking();
+    if (!hostRun) return getStreamedResponse.call(model, request);
+    const start = attempts(hostRun, request);
     const wantsRaw = request.modelSettings.providerData?.includeRawChunks === true;
-    return recordedEvents(exchange, getStreamedResponse.call(model, exchange.sent), wantsRaw);
+    const eventsOf = (exchange: Exchange): AsyncIterable<StreamEvent> =>
+      recordedEvents(exchange, getStreamedResponse.call(model, exchange.sent), wantsRaw);
+    return hostRun.answers.checked ? judgedEvents(start, eventsOf) : eventsOf(start());
   });
 }
 

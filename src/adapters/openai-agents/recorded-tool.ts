@@ -18,10 +18,13 @@ import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { suspended } from '../host/host-approvals.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
-import { type HostOptions, withChecks } from '../host/options.js';
+import type { HostOptions } from '../host/options.js';
+import { configured } from '../host/tool-settings.js';
 import { isMarkedUnknown } from '../host/unknown-mark.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
+import { ruleFor } from './approvals.js';
 import { hostOutputOf } from './own-tools.js';
+import { watchListings } from './read-hints.js';
 import { isInputError, rejectedInput, watchParsing } from './rejected-input.js';
 
 type Invoke = FunctionTool['invoke'];
@@ -38,7 +41,7 @@ export function specFor(tool: FunctionTool, options: HostOptions): ToolSpec {
   const { name, parameters } = tool;
   const decoder = (): Decoder<Arguments> =>
     cached(parameters, options, () => jsonDecoder(name, () => parameters, options));
-  return withChecks(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, options);
+  return configured(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, tool, options);
 }
 
 /**
@@ -142,17 +145,14 @@ export function watchTool(tool: Tool): void {
   intercept(tool, 'invoke', (hostRun, invoke) =>
     [...hostRun.starting.values()].includes(tool) ? recordedInvoke(hostRun, tool, invoke) : undefined,
   );
-  // After a pause only the JSON is left, and that of a refused call can look sound.
-  intercept(tool, 'needsApproval', ({ turn }, needsApproval) => {
-    if (!turn.calls.some(({ toolName, refusal }) => refusal && toolName === tool.name)) return undefined;
-    return async (runContext, input, id = '') => !turn.find(id)?.refusal && needsApproval(runContext, input, id);
-  });
+  intercept(tool, 'needsApproval', (hostRun, needsApproval) => ruleFor(hostRun, tool, needsApproval));
 }
 
 /** Notes the results that an MCP server marks as errors, since the SDK passes on only their content. */
 export function watchServer(server: MCPServer): void {
   if (watched.has(server)) return;
   watched.add(server);
+  watchListings(server);
   for (const key of ['callTool', 'callToolResult'] as const) {
     const method = server[key];
     if (!method) continue;

@@ -9,25 +9,37 @@ import {
   Runner,
   type RunResult,
   RunState,
-  type RunToolApprovalItem,
   StreamedRunResult,
   type Tool,
   type ToolExecutionConfig,
 } from '@openai/agents';
-import { replayableInput } from '../../arguments/replayable-input.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentRun } from '../../diagnostics/live/scope.js';
 import { toPlainText } from '../../values/plain-json.js';
-import type { HostCall } from '../host/host-approvals.js';
-import { type ChecksByName, type HostOptions, readOptions, requireCheckedTools } from '../host/options.js';
+import {
+  type ChecksByName,
+  type GivenOptions,
+  type HostOptions,
+  readOptions,
+  requireNamedTools,
+} from '../host/options.js';
 import { requireHost } from '../host/version.js';
 import { AgentsRun, currentAgentsRun } from './agents-run.js';
+import { noteDecisions, waitingIn, watchDecisions } from './approvals.js';
 import { messagesOf } from './messages.js';
+import { noteReadHints } from './read-hints.js';
 import { watchModel, watchProvider } from './recorded-model.js';
 import { watchServer, watchTool } from './recorded-tool.js';
 
 /** What `withRecord` can be given. */
-export type RecordOptions<Context = unknown> = HostOptions<ChecksByName<NoInfer<Context>>, Context>;
+export type RecordOptions<Context = unknown, Answer = string> = GivenOptions<
+  ChecksByName<NoInfer<Context>>,
+  Context,
+  Answer
+>;
+
+/** The `finalOutput` of a run's result. */
+type AnswerOf<Value> = Value extends { readonly finalOutput: infer Answer } ? NonNullable<Answer> : string;
 
 type AnyAgent = Agent<unknown, AgentOutputType>;
 type State = RunState<unknown, AnyAgent>;
@@ -65,7 +77,7 @@ function requireTools(agent: AnyAgent, options: HostOptions): void {
   const tools = agents.flatMap((each) => each.tools).filter((tool) => tool.type === 'function');
   // The tools of MCP servers, and of agents used as tools, are not known yet.
   const more = agents.some((each) => each.mcpServers.length > 0) || tools.some((tool) => 'on' in tool);
-  requireCheckedTools(
+  requireNamedTools(
     options,
     tools.map(({ name }) => name),
     more,
@@ -94,23 +106,15 @@ function watchRunner(runner: Runner): void {
   });
 }
 
-/** The calls that wait in this run itself. A sub-agent's are on its own record. */
-function waitingIn(state: State): (HostCall & { readonly item: RunToolApprovalItem })[] {
-  return state.getInterruptions().flatMap((item) => {
-    const { rawItem } = item;
-    if (item.agent !== state._currentAgent) return [];
-    const id = ('callId' in rawItem ? rawItem.callId : rawItem.id) ?? '';
-    return [{ id, toolName: item.name ?? rawItem.type, input: replayableInput(item.arguments ?? '{}'), item }];
-  });
-}
-
-function noteDecisions(hostRun: AgentsRun, state: State): void {
-  for (const call of waitingIn(state)) {
-    const asked = { toolName: call.toolName, callId: call.id, agent: call.item.agent as AnyAgent };
-    const approved = state._context.isToolApproved(asked);
-    const tool = state._currentAgent.tools.find(({ name }) => name === call.toolName);
-    if (approved !== undefined) hostRun.approvals.decide(call, { approved, reason: null, via: 'host' }, tool);
-  }
+/** Takes up a paused run. Its calls are made before the SDK lists the agent's tools again. */
+async function resume(hostRun: AgentsRun, state: State): Promise<void> {
+  const agent = state._currentAgent;
+  const called = state._lastProcessedResponse?.functions.map(({ tool }) => tool as Tool) ?? [];
+  const tools = [...called, ...agent.tools];
+  agent.mcpServers.forEach(watchServer);
+  await noteReadHints(agent, tools);
+  hostRun.useTools(tools);
+  noteDecisions(hostRun, state);
 }
 
 /** Calls of a turn with a check run one by one, in order. The SDK reads the limit anew for each turn. */
@@ -135,12 +139,15 @@ function conclude(hostRun: AgentsRun, result: Result): Promise<void> {
 
 async function recordedRun(runner: Runner, run: Run, recording: Recording, ...given: Parameters<Run>): Promise<Result> {
   const [agent, input, options = {}] = given;
-  const { checks, unknownKeys, jsonForString } = recording.options;
+  const { checks, readOnly, failsWhen, unknownKeys, jsonForString } = recording.options;
   const nested = recording.enclosing !== currentRun();
   if (!nested) requireTools(agent, recording.options);
   const state = input instanceof RunState ? input : undefined;
   const context = state?._context ?? options.context;
-  const hostRun = new AgentsRun(nested ? { checks, unknownKeys, jsonForString } : recording.options, {
+  const { instructions } = state?._currentAgent ?? agent;
+  const forTools = { checks, readOnly, failsWhen, unknownKeys, jsonForString };
+  const hostRun = new AgentsRun(nested ? forTools : recording.options, {
+    instructions: typeof instructions === 'string' ? instructions : undefined,
     agentName: agent.name,
     inputMessages: messagesOf(input instanceof RunState ? input.history : input),
     context: context instanceof RunContext ? context.context : context,
@@ -149,9 +156,7 @@ async function recordedRun(runner: Runner, run: Run, recording: Recording, ...gi
   recording.runs++;
   try {
     watchRunner(runner);
-    if (state) noteDecisions(hostRun, state);
-    // A resumed call runs before the agent's tools are listed again.
-    state?._currentAgent.mcpServers.forEach(watchServer);
+    if (state) await resume(hostRun, state);
     const toolExecution = inOrder(hostRun, options.toolExecution ?? runner.config.toolExecution);
     const result = await hostRun.run.within(() => run.call(runner, agent, input, { ...options, toolExecution }));
     if (result instanceof StreamedRunResult) result.completed.then(() => conclude(hostRun, result)).catch(fail);
@@ -165,10 +170,11 @@ async function recordedRun(runner: Runner, run: Run, recording: Recording, ...gi
 
 /**
  * The SDK has no middleware, and an agent used as a tool makes a runner of its own, out of any caller's reach.
- * So two of its methods are wrapped, once. Outside `withRecord` they do what they did.
+ * So three of its methods are wrapped, once. Outside `withRecord` they do what they did.
  */
 function install(): void {
   installed = true;
+  watchDecisions();
   const run = Runner.prototype.run as Run;
   const { getAllTools } = Agent.prototype;
   (Runner.prototype as { run: Run }).run = function (...given) {
@@ -176,13 +182,15 @@ function install(): void {
     return recording ? recordedRun(this, run, recording, ...given) : run.apply(this, given);
   };
   Agent.prototype.getAllTools = async function (...given) {
-    const tools = await getAllTools.apply(this, given);
     const hostRun = currentAgentsRun();
+    if (hostRun) this.mcpServers.forEach(watchServer);
+    const tools = await getAllTools.apply(this, given);
     if (!hostRun) return tools;
     watchModel(this.model);
-    this.mcpServers.forEach(watchServer);
     tools.forEach(watchTool);
-    hostRun.tools = tools;
+    await noteReadHints(this, tools);
+    hostRun.replier = this;
+    hostRun.useTools(tools);
     return tools;
   };
 }
@@ -190,11 +198,11 @@ function install(): void {
 /**
  * Runs `work`, in which each `run(…)` of the OpenAI Agents SDK is on record until it ends, with its tools' arguments
  * decoded from the model's own text and the checks in place. Resolves to what `work` returns.
- * @throws TypeError for a check that names no tool, or if `work` starts no run.
+ * @throws TypeError for a setting that names no tool, or if `work` starts no run.
  */
 export async function withRecord<Value, Context = unknown>(
   work: () => Value | PromiseLike<Value>,
-  options: RecordOptions<Context> = {},
+  options: RecordOptions<Context, NoInfer<AnswerOf<Value>>> = {},
 ): Promise<Value> {
   if (typeof work !== 'function')
     throw new TypeError('withRecord takes a function: withRecord(() => run(agent, input)).');

@@ -1,0 +1,61 @@
+// What the options of `withRecord` say about one tool.
+import type { OpenCall } from '../../diagnostics/live/open-call.js';
+import { checksFor, EVERY_TOOL, readsTheTurn, withChecks } from '../../tools/named-checks.js';
+import { declaredNameOf, isRead, type ToolSpec } from '../../tools/spec.js';
+import { ownSpecOf } from './host-tools.js';
+import type { HostOptions } from './options.js';
+
+/** What is known of a tool without reading its schema. */
+export type ToolFacts = Pick<ToolSpec, 'name' | 'lineage' | 'agentTools' | 'readOnly' | 'failsWhen'>;
+
+/** The tools that an MCP server has marked `readOnlyHint`, where the host leaves the mark off its own tool. */
+export const hintedReads: WeakSet<object> = new WeakSet();
+
+/** The MCP clients of the AI SDK and of LangChain both keep a server's annotations in a tool's `metadata`. */
+function isHintedRead(hostTool: object): boolean {
+  const { metadata } = hostTool as { metadata?: { annotations?: { readOnlyHint?: unknown } } };
+  return metadata?.annotations?.readOnlyHint === true || hintedReads.has(hostTool);
+}
+
+/** The setting under a tool's name comes first, then the tool's own, then that for every tool. */
+function settingFor<Setting>(
+  name: string,
+  own: Setting | undefined,
+  byName: Readonly<Record<string, Setting | undefined>> = {},
+): Setting | undefined {
+  return (Object.hasOwn(byName, name) ? byName[name] : undefined) ?? own ?? byName[EVERY_TOOL];
+}
+
+/** The facts about a host's tool, which may be one of ours. */
+export function factsOf(name: string, hostTool: object, options: HostOptions): ToolFacts {
+  const own = ownSpecOf(hostTool);
+  return {
+    name,
+    lineage: own?.lineage,
+    agentTools: own?.agentTools,
+    readOnly: settingFor(name, own?.readOnly ?? (isHintedRead(hostTool) || undefined), options.readOnly),
+    failsWhen: settingFor(name, own?.failsWhen, options.failsWhen),
+  };
+}
+
+/** A tool's spec under the host's name for it, with all that the options add. */
+export function configured(spec: ToolSpec, name: string, hostTool: object, options: HostOptions): ToolSpec {
+  const { readOnly, failsWhen } = factsOf(name, hostTool, options);
+  return { ...withChecks(spec, name, options.checks ?? {}), readOnly, failsWhen };
+}
+
+/** Notes the facts about its tool on a call that goes on record without taking the path of a call. */
+export function describeCall(entry: OpenCall, tool: ToolFacts): void {
+  entry.declaredName = declaredNameOf(tool);
+  if (isRead(tool, entry.arguments)) entry.readOnly = true;
+}
+
+/** Whether a tool has code that may read the record, and so must see the turn's earlier calls on it. */
+export function runsAlone(spec: ToolSpec | undefined): boolean {
+  return spec !== undefined && (readsTheTurn(spec) || typeof spec.needsApproval === 'function');
+}
+
+/** Whether a tool runs alone, for what it has itself or for a check from the options. */
+export function isChecked(own: ToolSpec | undefined, name: string, { checks = {} }: HostOptions): boolean {
+  return readsTheTurn({ checks: checksFor(name, checks) }) || runsAlone(own);
+}
