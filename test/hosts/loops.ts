@@ -2,14 +2,16 @@
 import * as agents from '@openai/agents';
 import * as ai from 'ai';
 import * as langchain from 'langchain';
-import { Agent, type Check, type RunObserver, type Tool, tool } from 'onrecord';
+import { Agent, type Check, type RunEvent, type RunObserver, type Tool, tool } from 'onrecord';
 import { toAiSdkTools, withRecord as withAiSdk } from 'onrecord/ai-sdk';
 import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchain';
 import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
+import { expect } from 'vitest';
 import type { z } from 'zod';
-import type { ModelServer } from '../support/model-server.js';
+import type { ModelServer, Script } from '../support/model-server.js';
 import { agentsProvider } from './agents-provider.js';
 import { langChainModel } from './langchain-model.js';
+import { eventually, serve } from './serve.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: one table of tools serves four type systems
 type Loose = any;
@@ -192,3 +194,30 @@ export const loops = {
   LangChain: langChain(false),
   'LangChain, Responses API': langChain(true),
 };
+
+/** Each host, streamed and not. */
+export const hostCases = Object.entries(loops)
+  .filter(([name]) => name !== 'onrecord')
+  .flatMap(([name, loop]) => [false, true].map((streamed) => ({ name, loop, streamed })));
+
+/** Plays a script through a loop, and gives all that the model, the caller and the record got. */
+export async function watched(loop: Loop, script: Script, setup: Omit<Setup, 'server'>) {
+  const server = await serve(script);
+  const events: RunEvent[] = [];
+  let handed = '';
+  const onOutput = (output: unknown) => {
+    handed += JSON.stringify(output);
+  };
+  const end: { answer?: string; error?: unknown } = await loop({
+    server,
+    onOutput,
+    onEvent: (event) => void events.push(event),
+    ...setup,
+  }).then(
+    (answer) => ({ answer }),
+    (error) => ({ error }),
+  );
+  await eventually(() => expect(events.at(-1)?.type).toBe('run-end'));
+  const record = (events.at(-1) as Loose).diagnostics;
+  return { ...end, record, handed, requests: server.requests, events: events.map(({ type }) => type) };
+}

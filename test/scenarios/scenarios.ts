@@ -2,7 +2,18 @@
  * What must come out the same on every route. `calls` is what a local run records, written out so that all routes can't
  * be wrong together. `story` is any more of it that matters. `hosts: false` marks what belongs to our own loop.
  */
-import { Agent, attachMetric, callsTo, fail, inFlightDiagnostics, requireSuccess, shape, tool } from 'onrecord';
+import {
+  Agent,
+  attachMetric,
+  callsTo,
+  fail,
+  inFlightDiagnostics,
+  requireEvidence,
+  requireSource,
+  requireSuccess,
+  shape,
+  tool,
+} from 'onrecord';
 import { doing } from '../support/agents.js';
 
 const ID = 9007199254740993n;
@@ -139,6 +150,23 @@ export const scenarios = [
     calls: ['refund refused approval denied'],
   },
   {
+    name: 'an id without a source is put to someone',
+    options: { checks: { '*': requireSource({ action: 'ask' }) } },
+    tools: (world) => [refund(world)],
+    script: [turn(refunding(ID)), done],
+    decide: () => true,
+    calls: ['refund succeeded approved'],
+    effects: [ID],
+  },
+  {
+    name: "a proof from before a pause is the same turn's",
+    tools: (world) => [doing('look'), guarded(world).withCheck(requireSuccess('look', { history: false }))],
+    script: [turn('look'), turn(refunding(1)), done],
+    decide: () => true,
+    calls: ['look succeeded', 'refund succeeded approved'],
+    effects: [1n],
+  },
+  {
     name: 'a check only notes',
     tools: (world) => [refund(world).withCheck(() => ({ note: 'It is a lot.' }))],
     script: [turn(refunding(1)), done],
@@ -223,6 +251,15 @@ export const scenarios = [
     script: [done, done],
     calls: [],
     errorType: 'answer_refused',
+  },
+  {
+    name: 'a claim beside a call is withdrawn',
+    options: { checkAnswer: requireEvidence() },
+    tools: (world) => [refund(world)],
+    script: [{ text: 'I have refunded your order.', ...turn(refunding(1)) }, { text: 'I have refunded your order.' }],
+    calls: ['refund succeeded'],
+    effects: [1n],
+    story: { refusedAnswers: [{ besideCalls: true }], end: { outputResponse: 'I have refunded your order.' } },
   },
   {
     name: 'the run is aborted during a call',

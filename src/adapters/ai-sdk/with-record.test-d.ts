@@ -8,7 +8,16 @@ import {
   ToolLoopAgent,
   tool,
 } from 'ai';
-import { type Decimal, fail, tool as ownTool, requireKnownValue, requireSuccess, shape } from 'onrecord';
+import {
+  type Decimal,
+  fail,
+  tool as ownTool,
+  requireEvidence,
+  requireKnownValue,
+  requireSource,
+  requireSuccess,
+  shape,
+} from 'onrecord';
 import { toAiSdkTools, withRecord } from 'onrecord/ai-sdk';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -42,7 +51,11 @@ const result = await generateText(
       },
     },
     {
+      readOnly: ['weather'],
+      failsWhen: { weather: ({ degrees }: { degrees: number }) => degrees < -273 },
+      checkAnswer: [requireEvidence(), (answer) => void expectTypeOf(answer).toEqualTypeOf<{ total: number }>()],
       checks: {
+        '*': [requireSource(), (args) => void expectTypeOf(args.anything).toBeUnknown()],
         weather(args, _diagnostics, { context }) {
           expectTypeOf(args).toEqualTypeOf<{ city: string }>();
           expectTypeOf(context).toEqualTypeOf<{ user: string }>();
