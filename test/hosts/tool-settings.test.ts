@@ -1,11 +1,11 @@
 import * as agents from '@openai/agents';
 import * as ai from 'ai';
 import * as langchain from 'langchain';
-import { requireEvidence } from 'onrecord';
+import { requireEvidence, requireSource } from 'onrecord';
 import { withRecord as withAiSdk } from 'onrecord/ai-sdk';
 import { withRecord as withLangChain } from 'onrecord/langchain';
 import { withRecord as withAgents } from 'onrecord/openai-agents';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { calling, doing } from '../support/agents.js';
 import { agentsProvider } from './agents-provider.js';
@@ -45,10 +45,16 @@ describe.each(['AI SDK', 'OpenAI Agents', 'LangChain'])('%s', (name) => {
   });
 
   test('an answer check knows which of the offered tools can write', async () => {
-    const seen = [];
-    const readClaims = (_, { tools }) => (seen.push(...tools), []);
+    const readClaims = vi.fn(() => []);
     await play([done], { readOnly: ['look'], checkAnswer: requireEvidence({ readClaims }) });
-    expect(seen).toEqual(['pay', 'git']);
+    expect(readClaims).toHaveBeenCalledWith('Done.', { tools: ['pay', 'git'] });
+  });
+
+  test("a check for every tool sees the tools' schemas, and warns of a parameter that none has", async () => {
+    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
+    await play([calling('look'), done], { checks: { '*': requireSource({ parameters: ['command', 'comand'] }) } });
+    expect(warn.mock.calls.map(([message]) => message)).toEqual([expect.stringContaining('"comand"')]);
   });
 
   test.each([

@@ -4,6 +4,7 @@ import type { HostOptions } from '../host/options.js';
 import { factsOf } from '../host/tool-settings.js';
 import { decisionsIn, withBareFiles } from './messages.js';
 import { NO_RUN, type RecordedTool } from './recorded-tool.js';
+import { declaredSchemaOf } from './tool-schemas.js';
 
 /** A run of `generateText` or `streamText`. */
 export class AiSdkRun extends HostRun {
@@ -48,7 +49,7 @@ export class Lifecycle {
     };
     const hostRun = new AiSdkRun(this.#options, start);
     hostRun.output = event.output;
-    hostRun.offer(Object.entries(event.tools ?? {}));
+    hostRun.offer(Object.entries(event.tools ?? {}), declaredSchemaOf);
     this.#runs.set(callId, hostRun);
     this.#steps.set(messages, hostRun);
     for (const { approved, reason = null, done, ...call } of decisionsIn(messages)) {

@@ -2,6 +2,7 @@ import { asSchema, type Schema as HostSchema, type Tool as HostTool, type JSONSc
 import type { Decoder, Schema } from '../../arguments/decoder.js';
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import { isPromiseLike } from '../../tools/call/cancellation.js';
 import { messageOf } from '../../values/errors.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { decoderCache, decoderOf, ownSpecOf, warnOfUnreadSchema } from '../host/host-tools.js';
@@ -10,6 +11,8 @@ import type { HostOptions } from '../host/options.js';
 type MaybeDecoder = Promise<Decoder<Arguments> | undefined>;
 
 const cached = decoderCache<MaybeDecoder>();
+/** The tool behind each schema that stands in for its own. */
+const authors = new WeakMap<object, HostTool>();
 
 /** A schema that only the AI SDK understands, such as Zod 3's or a `jsonSchema()`, in a form that we do. */
 async function throughHost(schema: HostSchema): Promise<Schema> {
@@ -59,7 +62,7 @@ export function schemaForHost(tool: HostTool, decoding: () => MaybeDecoder): Hos
       return decoder.schema as JSONSchema7;
     }
   };
-  return jsonSchema(advertised, {
+  const schema = jsonSchema(advertised, {
     async validate(value) {
       const decoder = await decoding();
       if (!decoder) return (await asSchema(tool.inputSchema).validate?.(value)) ?? { success: true, value };
@@ -74,4 +77,13 @@ export function schemaForHost(tool: HostTool, decoding: () => MaybeDecoder): Hos
       }
     },
   });
+  authors.set(schema, tool);
+  return schema;
+}
+
+/** The JSON Schema that the author of a tool gave it, if that can be had at once. */
+export function declaredSchemaOf({ inputSchema }: HostTool): unknown {
+  const author = authors.get(inputSchema);
+  const schema = author && asSchema(author.inputSchema).jsonSchema;
+  return isPromiseLike(schema) ? undefined : schema;
 }

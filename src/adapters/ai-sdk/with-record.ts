@@ -36,8 +36,10 @@ type ArgumentsOf<Tool extends ToolSet[string]> = '~args' extends keyof Tool
 
 /** Checks by tool name, each typed by its tool's arguments, and under `'*'` for every tool. */
 export type ToolChecks<Tools extends ToolSet, Context = unknown> = {
-  readonly [Name in keyof Tools]?: Checks<ArgumentsOf<Tools[Name]>, Context>;
-} & { readonly '*'?: ChecksByName<Context>[string] };
+  readonly [Name in keyof Tools | '*']?: Name extends keyof Tools
+    ? Checks<ArgumentsOf<Tools[Name]>, Context>
+    : ChecksByName<Context>[string];
+};
 
 /** What the caller gets as `output`. An agent without one has the type `never` for it. */
 type AnswerOf<Output extends OutputInterface> = [Output] extends [never] ? string : InferGenerateOutput<Output>;

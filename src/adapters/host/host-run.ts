@@ -10,7 +10,7 @@ import { approvalIdFor } from '../../tools/call/approval-id.js';
 import type { CallRequest, CallResult } from '../../tools/call/call-request.js';
 import { Cancellation } from '../../tools/call/cancellation.js';
 import { refused } from '../../tools/call/endings.js';
-import { offeredAs, type ToolSpec } from '../../tools/spec.js';
+import type { ToolSpec } from '../../tools/spec.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { type Admitted, type AskedCall, admit, type Target } from './decode-calls.js';
@@ -19,7 +19,7 @@ import { HostApprovals, type HostCall } from './host-approvals.js';
 import { HostTurn } from './host-turn.js';
 import { HostedCall } from './hosted-call.js';
 import { deliver, type HostOptions } from './options.js';
-import { factsOf, runsAlone } from './tool-settings.js';
+import { offered, runsAlone } from './tool-settings.js';
 
 /** How the host makes a call. */
 export interface Execution extends Pick<CallRequest, 'execute' | 'amend' | 'ask' | 'decoded'> {
@@ -84,13 +84,15 @@ export class HostRun {
     hostRuns.set(this.run, this);
   }
 
-  /** Tells the checks of the host's tools, each by its name. */
-  offer(tools: readonly (readonly [name: string, hostTool: object])[]): void {
+  /**
+   * Tells the checks of the host's tools, each by its name.
+   * @param schemaOf Gives the JSON Schema of one of the host's own.
+   */
+  offer<Tool extends object>(tools: readonly (readonly [string, Tool])[], schemaOf: (tool: Tool) => unknown): void {
     const { log } = this.run;
     const added = tools.filter(([name]) => !log.setting.tools?.has(name));
     if (added.length === 0 && log.setting.tools) return;
-    const facts = added.map(([name, tool]) => factsOf(name, tool, this.options));
-    log.offer(new Map(facts.map((tool) => [tool.name, offeredAs(tool as ToolSpec)])));
+    log.offer(new Map(added.map(([name, tool]) => [name, offered(name, tool, this.options, () => schemaOf(tool))])));
   }
 
   /** True until the model is first asked. */

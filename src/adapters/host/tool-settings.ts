@@ -1,12 +1,13 @@
 // What the options of `withRecord` say about one tool.
 import type { OpenCall } from '../../diagnostics/live/open-call.js';
+import type { OfferedTool } from '../../diagnostics/record/run-log.js';
 import { checksFor, EVERY_TOOL, readsTheTurn, withChecks } from '../../tools/named-checks.js';
-import { declaredNameOf, isRead, type ToolSpec } from '../../tools/spec.js';
+import { declaredNameOf, isRead, offeredAs, type ToolSpec } from '../../tools/spec.js';
 import { ownSpecOf } from './host-tools.js';
 import type { HostOptions } from './options.js';
 
 /** What is known of a tool without reading its schema. */
-export type ToolFacts = Pick<ToolSpec, 'name' | 'lineage' | 'agentTools' | 'readOnly' | 'failsWhen'>;
+export type ToolFacts = Pick<ToolSpec, 'name' | 'lineage' | 'readOnly' | 'failsWhen'>;
 
 /** The tools that an MCP server has marked `readOnlyHint`, where the host leaves the mark off its own tool. */
 export const hintedReads: WeakSet<object> = new WeakSet();
@@ -32,9 +33,28 @@ export function factsOf(name: string, hostTool: object, options: HostOptions): T
   return {
     name,
     lineage: own?.lineage,
-    agentTools: own?.agentTools,
     readOnly: settingFor(name, own?.readOnly ?? (isHintedRead(hostTool) || undefined), options.readOnly),
     failsWhen: settingFor(name, own?.failsWhen, options.failsWhen),
+  };
+}
+
+/** A host's tool, as checks know it apart from its calls. Its schema is only read for a check that wants it. */
+export function offered(name: string, hostTool: object, options: HostOptions, readSchema: () => unknown): OfferedTool {
+  const own = ownSpecOf(hostTool);
+  const { readOnly } = factsOf(name, hostTool, options);
+  if (own) return { ...offeredAs(own), readOnly };
+  let read: { readonly schema?: object } | undefined;
+  return {
+    declaredName: name,
+    readOnly,
+    get schema(): object | undefined {
+      try {
+        read ??= { schema: readSchema() as object | undefined };
+      } catch {
+        read = {};
+      }
+      return read.schema;
+    },
   };
 }
 

@@ -5,7 +5,7 @@ import { describeCall, factsOf, isChecked } from '../host/tool-settings.js';
 import { messageOf } from './messages.js';
 import { toolMessageOf } from './own-tools.js';
 import { recordedReply } from './recorded-model.js';
-import { callNative, callOf, callOwn, isClientTool, specFor } from './recorded-tool.js';
+import { callNative, callOf, callOwn, isClientTool, offerTools, specFor } from './recorded-tool.js';
 import { refusalIn } from './reply.js';
 
 /** The name of the middleware that shows an agent to have been through `withRecord`. */
@@ -67,7 +67,7 @@ export function recordMiddleware(rethrow: boolean): AgentMiddleware {
       if (!isClientTool(tool)) return handler(request);
       const call = callOf(request);
       // Middleware may supply a tool only now.
-      hostRun.offer([[tool.name, tool]]);
+      offerTools(hostRun, [tool]);
       const refusal = hostRun.resuming ? refusalIn(replyBehind(request), call) : undefined;
       if (refusal) {
         const entry = hostRun.run.startToolCall({ id: call.id, toolName: call.toolName });

@@ -10,7 +10,7 @@ import type { HostRun } from '../host/host-run.js';
 import { failCompletion } from '../host/replies.js';
 import { HeldStream } from './held-stream.js';
 import { messageOf, sendable, withoutText } from './messages.js';
-import { isClientTool, specFor } from './recorded-tool.js';
+import { isClientTool, offerTools, specFor } from './recorded-tool.js';
 import { callsIn, completionEndOf, faultIn, withCalls } from './reply.js';
 
 /** What LangChain gives for a structured answer, although its types say that it gives a message. */
@@ -99,7 +99,7 @@ function replyToJudge(response: Response): HostReply {
 /** Asks the model for a step's reply, and again for as long as the checks send its answer back. */
 export async function recordedReply(hostRun: HostRun, request: ModelRequest, handler: Handler): Promise<AIMessage> {
   const { answers } = hostRun;
-  hostRun.offer(request.tools.filter(isClientTool).map((tool) => [tool.name, tool]));
+  offerTools(hostRun, request.tools);
   if (!answers.checked) return (await exchange(hostRun, request, handler)) as AIMessage;
   return untilItStands(async () => {
     const messages = answers.withAsides(request.messages, asideMessage, messageOf);

@@ -41,6 +41,14 @@ export function specFor(tool: StructuredTool, options: HostOptions): ToolSpec {
   return configured(ownSpecOf(tool, options) ?? nativeSpec(name, decoder()), name, tool, options);
 }
 
+/** Tells a run's checks of these tools. */
+export function offerTools(hostRun: HostRun, tools: readonly unknown[]): void {
+  hostRun.offer(
+    tools.filter(isClientTool).map((tool) => [tool.name, tool]),
+    ({ schema }) => toJsonSchema(schema),
+  );
+}
+
 /** A request's call, as every host's is put. */
 export function callOf({ toolCall }: ToolCallRequest): HostCall {
   return { id: toolCall.id ?? '', toolName: toolCall.name, input: toolCall.args };

@@ -14,7 +14,7 @@ import { requireHost } from '../host/version.js';
 import { approvalsIn } from './interrupts.js';
 import { inputMessagesOf } from './messages.js';
 import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
-import { isClientTool } from './recorded-tool.js';
+import { isClientTool, offerTools } from './recorded-tool.js';
 import { ReplyListener } from './reply-listener.js';
 
 /** What `withRecord` can be given. */
@@ -102,7 +102,7 @@ async function openRun(
   const instructions = typeof systemPrompt === 'string' ? systemPrompt : systemPrompt?.text;
   const hostRun = new HostRun(options, { agentName, inputMessages, context: config.context, instructions });
   hostRun.approvals.kept = approvalsIn(state);
-  hostRun.offer(toolsOf(agent).map((tool) => [tool.name, tool]));
+  offerTools(hostRun, toolsOf(agent));
   return hostRun;
 }
 

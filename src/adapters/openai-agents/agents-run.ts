@@ -20,7 +20,10 @@ export class AgentsRun extends HostRun {
   /** Notes the tools that the current agent offers. */
   useTools(tools: readonly Tool[]): void {
     this.tools = tools;
-    this.offer(tools.map((tool) => [tool.name, tool]));
+    this.offer(
+      tools.map((tool) => [tool.name, tool]),
+      (tool) => (tool.type === 'function' ? tool.parameters : undefined),
+    );
   }
 }
 
