@@ -103,6 +103,20 @@ describe.each(['AI SDK', 'OpenAI Agents'])("%s, with a tool that needs the host'
   });
 });
 
+describe.each(['AI SDK', 'OpenAI Agents'])('%s, with a call that is corrected and asked about', (name) => {
+  test.each([
+    [true, ['B']],
+    [false, []],
+  ])('keeping the history (%s) runs %j', async (keepsHistory, expected) => {
+    const checks = { refund: [() => ({ correct: { order: 'B' }, reason: 'It is B.' }), asking.refund] };
+    const { next, ran, records } = await conversation(name, [turn(refund('A')), done], { checks, keepsHistory });
+    await next();
+    expect(records[0].pendingApprovals).toMatchObject([{ arguments: { order: 'B' } }]);
+    await next(true);
+    expect(ran).toEqual(expected);
+  });
+});
+
 describe('the AI SDK', () => {
   test('an ask behind another call of its turn is refused, and reaches someone when the call comes by itself', async () => {
     const script = [turn(look, refund('A')), turn(refund('A')), done];
