@@ -15,8 +15,6 @@ const PASSING = /^(id|runId|idempotencyKey|argumentsDigest|rawArguments|coercion
 function withoutKnownDifferences(story) {
   const calls = story.calls.map((call) => {
     if (call.refusal === 'stopped') return { ...call, declaredName: undefined };
-    // LangChain runs a resumed call's checks before it reads the decision.
-    if (call.approval?.approved === false) return { ...call, check: undefined };
     if (story.end.errorType !== 'aborted') return call;
     return { ...call, error: undefined, errorMessage: undefined, resultText: undefined };
   });

@@ -148,6 +148,7 @@ export const scenarios = [
     script: [turn(refunding(1)), done],
     decide: () => false,
     calls: ['refund refused approval denied'],
+    story: { calls: [{ check: { asks: ['It is a lot.'] } }] },
   },
   {
     name: 'an id without a source is put to someone',

@@ -6,6 +6,7 @@ import type { Ask, Decision } from '../../tools/call/approval.js';
 import { approvalIdFor, idempotencyKeyOf } from '../../tools/call/approval-id.js';
 import type { CallResult, Resumed } from '../../tools/call/call-request.js';
 import { denied, refused } from '../../tools/call/endings.js';
+import { checkThatAsked } from '../../tools/call/run-checks.js';
 import type { Asks } from './hosted-call.js';
 import { describeCall, type ToolFacts } from './tool-settings.js';
 
@@ -56,7 +57,7 @@ export class HostApprovals {
   decide(call: Decided, decision: Decision, tool: ToolFacts | undefined): void {
     const { id, toolName, input, key, answered } = call;
     if (this.#barred.has(id)) return;
-    const { approvalId, arguments: args = input as Arguments } = this.askedFor(call) ?? {};
+    const { approvalId, reason, arguments: args = input as Arguments } = this.askedFor(call) ?? {};
     const idempotencyKey = approvalId === undefined ? key : idempotencyKeyOf(approvalId);
     if (decision.approved) {
       if (!this.#approved.has(id)) this.#approved.set(id, { idempotencyKey, approvalId, decision, answered });
@@ -64,6 +65,7 @@ export class HostApprovals {
     }
     const entry = this.#run.startToolCall({ id, toolName, arguments: args });
     if (tool) describeCall(entry, tool);
+    if (reason !== undefined) entry.check = checkThatAsked(reason);
     entry.idempotencyKey = idempotencyKey ?? entry.idempotencyKey;
     entry.approval = { approvalId: approvalId ?? approvalIdFor(entry, { toolName, sent: input, args }), ...decision };
     this.#barred.set(id, denied(decision.reason));
