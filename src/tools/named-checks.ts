@@ -10,6 +10,9 @@ export const EVERY_TOOL = '*';
 /** Marks a check that has no use for the outcome of its turn's other calls, so that its call need not wait for them. */
 export const IGNORES_THE_TURN: unique symbol = Symbol.for('onrecord.v1.ignores-the-turn');
 
+/** Marks such a check as one that can ask. The calls after one that waits must wait too, so none may run beside it. */
+export const MAY_ASK: unique symbol = Symbol.for('onrecord.v1.may-ask');
+
 // Read from a method, a function type also takes a check whose parameter is annotated more narrowly.
 type UntypedCheck<Context> = {
   check(...given: Parameters<Check<Arguments, Context>>): ReturnType<Check<Arguments, Context>>;
@@ -54,6 +57,11 @@ export function checksFor(name: string, checks: ChecksByName): Check<Arguments>[
 export function withChecks(spec: ToolSpec, name: string, checks: ChecksByName): ToolSpec {
   const sharedChecks = checksFor(EVERY_TOOL, checks).length;
   return { ...spec, name, checks: [...spec.checks, ...checksFor(name, checks)], sharedChecks };
+}
+
+/** Whether a tool's calls run by themselves in our own loop: after every earlier call, and before every later one. */
+export function runsByItself(spec: ToolSpec): boolean {
+  return Boolean(spec.needsApproval) || readsTheTurn(spec) || spec.checks.some((check) => MAY_ASK in check);
 }
 
 /** Whether a tool has a check that must find the earlier calls of its turn on record. */

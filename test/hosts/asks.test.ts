@@ -1,4 +1,4 @@
-import { requireSource } from 'onrecord';
+import { requireSource, requireSuccess } from 'onrecord';
 import { describe, expect, test, vi } from 'vitest';
 import { conversation, pausingHosts } from './pausing-hosts.js';
 
@@ -22,6 +22,14 @@ describe.each(Object.keys(pausingHosts))('%s', (name) => {
     expect(await next(true)).toEqual([]);
     expect(ran).toEqual(['A']);
     expect(records[1].toolCalls).toMatchObject([{ check: { asks: [WHY] }, approval: { approved: true } }]);
+  });
+
+  test("requireSource's ask reaches someone at once, behind another call too", async () => {
+    const script = [turn(look, refund('W-999')), done];
+    const { next, ran } = await conversation(name, script, { checks: { '*': requireSource({ action: 'ask' }) } });
+    expect(await next()).toHaveLength(1);
+    await next(true);
+    expect(ran).toEqual(['W-999']);
   });
 
   test('two calls that ask wait together, and their denials are on record', async () => {
@@ -197,4 +205,13 @@ test('LangChain without a checkpointer refuses a call that asks', async () => {
   const { next, ran, records } = await conversation('LangChain', [turn(refund('A')), done], setup);
   expect([await next(), ran]).toEqual([[], []]);
   expect(records[0].toolCalls).toMatchObject([{ refusal: 'check', resultText: `The call was not run. ${WHY}` }]);
+});
+
+test("a pause does not end a later turn of a LangChain thread, whose input is the user's new message alone", async () => {
+  const checks = { refund: [requireSuccess('look', { history: false }), asking.refund] };
+  const { next, ran } = await conversation('LangChain', [done, turn(look), turn(refund('A')), done], { checks });
+  await next();
+  expect(await next()).toHaveLength(1);
+  await next(true);
+  expect(ran).toEqual(['A']);
 });

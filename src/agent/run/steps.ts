@@ -3,7 +3,7 @@ import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { feedbackOn } from '../../diagnostics/record/feedback.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
-import { readsTheTurn } from '../../tools/named-checks.js';
+import { runsByItself } from '../../tools/named-checks.js';
 import { copyJson } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import type { Blueprint } from '../blueprint.js';
@@ -48,7 +48,7 @@ export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox): Planned
   const planned: PlannedCall[] = [];
   for (const [index, { toolName, result, approvalId }] of calls.entries()) {
     const spec = toolbox.find(toolName);
-    if (!result) planned.push({ index, alone: Boolean(readsTheTurn(spec) || spec?.needsApproval || approvalId) });
+    if (!result) planned.push({ index, alone: Boolean(approvalId || (spec && runsByItself(spec))) });
   }
   return planned;
 }

@@ -147,6 +147,20 @@ describe('with no options', () => {
     expect(outcomes(await agent.run('Go.'))).toEqual(['waits succeeded', 'frees succeeded']);
   });
 
+  test('but not where it asks, so that the calls after one that waits wait too', async () => {
+    const script = [
+      {
+        calls: [
+          { name: 'act', args: { id: 'X-9' } },
+          { name: 'act', args: {} },
+        ],
+      },
+    ];
+    const checks = { '*': requireSource({ action: 'ask' }) };
+    const result = await agentWith(script, [taking('act')], { checks, toolConcurrency: 2 }).run('Go.');
+    expect([result.paused, outcomes(result)]).toEqual([true, []]);
+  });
+
   test('a call that was approved is still sourced on resuming, from the instructions or the messages alone', async () => {
     const tools = [doing('find', () => ({ id: 'A-1' })), taking('refund').withOptions({ needsApproval: true })];
     const script = [calling('find'), callingWith('refund', { id: 'A-1', deskId: 'D-4' }), 'Done.'];

@@ -1,6 +1,6 @@
 import type { RunDiagnostics, ValueSource } from '../../diagnostics/record/types.js';
 import { CallContext } from '../../tools/call/call-context.js';
-import { IGNORES_THE_TURN } from '../../tools/named-checks.js';
+import { IGNORES_THE_TURN, MAY_ASK } from '../../tools/named-checks.js';
 import type { Objection, ToolContext } from '../../tools/tool.js';
 import { checkKeys } from '../../values/check-options.js';
 import { toPlainText } from '../../values/plain-json.js';
@@ -132,5 +132,5 @@ export function requireSource(
     return unsourced.length > 0 ? object(rule.findingFor(unsourced, diagnostics)) : undefined;
   };
   // The model has not seen the results of this turn's other calls, so it can't have taken a value from them.
-  return options.action === 'ask' ? check : Object.assign(check, { [IGNORES_THE_TURN]: true });
+  return Object.assign(check, { [IGNORES_THE_TURN]: true }, options.action === 'ask' && { [MAY_ASK]: true });
 }
