@@ -95,7 +95,7 @@ async function measure(name, calls) {
   return { total: sum(times), last: sum(times.slice(-LAST)) / Math.min(LAST, times.length), bytes };
 }
 
-const count = (value) => Math.round(value).toLocaleString('en-US');
+const count = (value) => Math.max(0, Math.round(value)).toLocaleString('en-US');
 const [small, large] = SIZES;
 const unchecked = await measure(undefined, large);
 console.log(
