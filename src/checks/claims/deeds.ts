@@ -110,13 +110,12 @@ export class Deeds implements TrailIndex {
       // An answer from a sub-agent is its word, and no evidence. Its calls are here too.
       if ('toolName' in happening) happening.delegates || this.#add(deedOf(happening, order, this.#askedAt));
       else if (happening.kind === 'model') this.#askedAt = order;
-      else if (happening.kind === 'user' && !happening.secondHand) this.#startTurn(happening.text, order);
+      else if (happening.kind !== 'instructions' && !happening.secondHand) this.#startTurn(happening.text, order);
     }
   }
 
   #startTurn(request: string, order: number): void {
-    // Words that were said before come as an empty text.
-    if (request !== '' || order > this.turnStart + 1) this.request = request;
+    this.request = request;
     this.turnStart = order;
     this.done = [];
     this.undone = [];

@@ -136,6 +136,13 @@ describe('evidence', () => {
     expect(await noteOn("I've defrosted it.", [], [taking('defrost')])).toBeDefined();
   });
 
+  test("a write that failed in an earlier turn is not this turn's, also where only the request holds that turn", async () => {
+    const { messages } = await agentWith([fails, 'It has shipped.'], [cancel]).run('Cancel B-22.');
+    const prepareStep = (step) => ({ messages: [...messages, ...step.messages] });
+    const agent = agentWith(["You're all set."], [cancel], { prepareStep, checkAnswer: requireEvidence() });
+    expect((await agent.run('That is all.')).diagnostics.refusedAnswers).toEqual([]);
+  });
+
   test('a phrase that is as often a pleasantry counts only against a write that failed', async () => {
     expect([await noteOn("You're all set."), await noteOn("You're all set.", [fails])].map(Boolean)).toEqual([
       false,

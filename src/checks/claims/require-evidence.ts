@@ -41,11 +41,9 @@ function claimFrom(stated: StatedClaim, trail: Trail): Claim {
   return { quote, firmness: 'own', isOfTool: tools && (({ call }) => tools.matches(call.placed?.call ?? call)) };
 }
 
-function weighAll(claims: readonly Claim[], admitsFailure: boolean, diagnostics: RunDiagnostics): Unsupported[] {
-  if (claims.length === 0) return [];
-  const reply = diagnostics.pendingCompletion?.response;
-  const besideCalls = reply ? partsOf(reply).some(isToolCall) : false;
-  const scales = new Scales(Trail.of(diagnostics), { admitsFailure, besideCalls });
+function weighAll(claims: readonly Claim[], admitsFailure: boolean, trail: Trail, run: RunDiagnostics): Unsupported[] {
+  const reply = run.pendingCompletion?.response;
+  const scales = new Scales(trail, { admitsFailure, besideCalls: reply ? partsOf(reply).some(isToolCall) : false });
   const byQuote = new Map<string, Unsupported>();
   for (const claim of claims) {
     const unsupported = byQuote.has(claim.quote) ? undefined : scales.weigh(claim);
@@ -57,7 +55,7 @@ function weighAll(claims: readonly Claim[], admitsFailure: boolean, diagnostics:
 /** The claims in an English text that the record does not bear out. */
 export function unsupportedIn(text: string, diagnostics: RunDiagnostics): Unsupported[] {
   const { claims, admitsFailure } = readEnglish(text);
-  return weighAll(claims, admitsFailure, diagnostics);
+  return claims.length > 0 ? weighAll(claims, admitsFailure, Trail.of(diagnostics), diagnostics) : [];
 }
 
 /** The same, by the user's own reader. */
@@ -66,16 +64,16 @@ export async function unsupportedBy(
   text: string,
   diagnostics: RunDiagnostics,
 ): Promise<Unsupported[]> {
-  const tools = (Trail.of(diagnostics).tools ?? []).flatMap(([name, tool]) =>
-    tool.readOnly === true || tool.below ? [] : name,
-  );
+  // A reader that is a model adds to the record, and after that the snapshot would need a trail of its own.
+  const trail = Trail.of(diagnostics);
+  const tools = (trail.tools ?? []).flatMap(([name, tool]) => (tool.readOnly === true || tool.below ? [] : name));
   const stated = await read(text, { tools });
   if (!Array.isArray(stated))
     throw new TypeError('readClaims must give a list, which is empty where there is no claim.');
-  const trail = Trail.of(diagnostics);
   return weighAll(
     stated.map((claim) => claimFrom(claim, trail)),
     false,
+    trail,
     diagnostics,
   );
 }

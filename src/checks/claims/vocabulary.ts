@@ -35,7 +35,7 @@ export class Vocabulary implements TrailIndex {
     for (const happening of this.#trail.index(Story).happenings.slice(this.#read)) {
       const { kind, text } = happening;
       this.#read++;
-      if (kind === 'user') this.#add(this.ofStates, text.match(SAID_TO_BE)?.join(' ') ?? '');
+      if (kind === 'user' && !happening.secondHand) this.#add(this.ofStates, text.match(SAID_TO_BE)?.join(' ') ?? '');
       if (!('toolName' in happening) || happening.outcome !== 'succeeded' || happening.delegates) continue;
       if (happening.readOnly) this.#addStates(text);
       else if (!looksFailed(text)) this.#addWrite(`${toPlainText(happening.sent)} ${text}`);

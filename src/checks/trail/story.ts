@@ -23,9 +23,9 @@ interface Told {
   readonly secondHand: boolean;
 }
 
-/** Somebody's words. A model's include the arguments of its calls. */
+/** Somebody's words. A model's include the arguments of its calls. `turn`: the user's words that the model now answers. */
 export interface Said extends Told {
-  readonly kind: 'user' | 'instructions' | 'model';
+  readonly kind: 'user' | 'instructions' | 'model' | 'turn';
 }
 
 /** A call with its result as `text`. `messages`: it is not on record. */
@@ -90,7 +90,7 @@ export class Story implements TrailIndex {
   /** What a user says for the second time still starts a turn. */
   #noteTurn(message: Message | undefined, run: TrailRun): void {
     if (message?.role === 'user' && !isFeedback(textOf(message)))
-      this.happenings.push({ kind: 'user', text: '', run, secondHand: false });
+      this.happenings.push({ kind: 'turn', text: textOf(message), run, secondHand: false });
   }
 
   #completion(completion: ChatCompletionDiagnostics, run: TrailRun): void {
@@ -110,6 +110,9 @@ export class Story implements TrailIndex {
     this.#requestLengths.set(run, length);
     const last = parts.at(-1);
     if (appends && !secondHand && last && 'role' in last) this.#noteTurn(last, run);
+    // A host that keeps the conversation itself gives a run the new message alone, and the first request has the rest.
+    if (before === undefined && !secondHand && parts.some((part) => 'role' in part && part.role !== 'system'))
+      this.#noteTurn(completion.requestMessages.at(-1), run);
     if (completion.response) this.#message(completion.response, run, false, completion.sequence);
   }
 

@@ -37,6 +37,11 @@ interface Unread {
 
 const settingOf = (run: RunDiagnostics): RunSetting | undefined => momentOf(run)?.log.setting;
 
+/** An entry that was kept comes back from the journal as another object. */
+function isSame(a: LoggedEntry | undefined, b: LoggedEntry | undefined): boolean {
+  return a?.value.sequence === b?.value.sequence && a?.value.completedAt === b?.value.completedAt;
+}
+
 function entriesOf(top: RunDiagnostics): Unread[] {
   return runsIn(top).flatMap((head) => {
     // A test may give a check a record with nothing but calls.
@@ -75,7 +80,7 @@ export class Trail {
     indexes.byRun ??= new Map();
     let trail = indexes.byRun.get(owner.runId);
     // A durable run's attempt works on a copy of the logs, and what it added there may not have been kept.
-    if (!(trail instanceof Trail) || entries[trail.#read - 1] !== trail.#lastRead) trail = new Trail(line);
+    if (!(trail instanceof Trail) || !isSame(entries[trail.#read - 1], trail.#lastRead)) trail = new Trail(line);
     indexes.byRun.set(owner.runId, trail);
     return (trail as Trail).#follow(entries).#seenFrom(line);
   }

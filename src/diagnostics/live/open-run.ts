@@ -193,6 +193,8 @@ export class OpenRun implements RunBuilder {
     const diagnostics = snapshot(log, completedAt);
     this.#final = diagnostics;
     this.scope.owner = undefined;
+    // An index can be larger than the record, which its owner may keep for long.
+    if (!this.parent) log.tree.indexes.byRun?.clear();
     for (const capture of this.#captures) capture.last = diagnostics;
     this.emit({ type: 'run-end', diagnostics });
     return diagnostics;
