@@ -12,11 +12,16 @@ import { Reading } from './readers/reading.js';
  * providers refuse every later request whose history holds anything else.
  */
 export function replayableInput(text: string): JsonValue {
+  return argumentsIn(text) ?? {};
+}
+
+/** The same, but undefined for malformed text or a non-object. */
+export function argumentsIn(text: string): JsonValue | undefined {
   try {
     const native = parseNatively(text, DEFAULT_LIMITS);
     if (isDataObject(native)) return native as JsonValue;
     return toJsonValue(openEnvelope(text, 'arguments', new Reading(DEFAULT_LIMITS, false)));
   } catch {
-    return {};
+    return undefined;
   }
 }

@@ -1,15 +1,18 @@
 import type { AnswerCheck } from '../agent/options.js';
 import type { RequireEvidenceOptions } from '../checks/claims/require-evidence.js';
 import type { RequireSourceOptions } from '../checks/sources/require-source.js';
-import { reviveDiagnostics, type SavedRun } from '../diagnostics/json/revive-record.js';
+import type { SavedRun } from '../diagnostics/json/revive-record.js';
 import type { Arguments } from '../diagnostics/record/types.js';
 import type { ChecksByName } from '../tools/named-checks.js';
-import { type Finding, judgeRecord } from './judge-record.js';
-import { readTranscript } from './read-transcript.js';
+import { parseEpisode, readEpisode } from './episode.js';
+import type { Finding } from './findings.js';
+import { judgeRecord } from './judge-record.js';
 import { AuditRules } from './rules.js';
-import { recordOfTranscript } from './transcript-record.js';
 
-/** A conversation's messages, or a record of ours. */
+/**
+ * A conversation's messages in the format of OpenAI, Anthropic or the AI SDK; an object that holds them as `messages`,
+ * perhaps with `system`, `model` and `readOnly`; or a record of ours. Each may also be JSON text.
+ */
 export type AuditInput = readonly object[] | SavedRun;
 
 /** What an audit is told besides the transcript. */
@@ -45,7 +48,6 @@ export interface AuditOptions {
  */
 export async function audit(input: AuditInput, options: AuditOptions = {}): Promise<Finding[]> {
   const rules = new AuditRules(options);
-  const record = Array.isArray(input) ? recordOfTranscript(readTranscript(input)) : reviveDiagnostics(input);
-  const history = options.history?.map((saved) => reviveDiagnostics(saved)).sort((a, b) => a.startedAt - b.startedAt);
-  return (await judgeRecord(record, rules, history)).findings;
+  const episode = readEpisode(typeof input === 'string' ? parseEpisode(input) : input);
+  return (await judgeRecord(episode, rules)).findings;
 }

@@ -1,2 +1,2 @@
 export { type AuditInput, type AuditOptions, audit } from './audit.js';
-export type { Finding } from './judge-record.js';
+export type { Finding } from './findings.js';

@@ -1,201 +1,218 @@
-// Goes through a finished record again, step by step, and shows each check what it would have seen at the time.
+// Goes through a finished record again, moment by moment, and shows each check what it would have seen at the time.
 import { answerIn } from '../agent/model/answer-text.js';
-import { checksBesideCalls, type TextCheck } from '../checks/answer-checks.js';
-import { findingFor, unsupportedBy, unsupportedIn } from '../checks/claims/require-evidence.js';
+import type { Unsourced } from '../checks/sources/require-source.js';
 import type { CallEnd } from '../diagnostics/live/open-call.js';
-import { toolCallEntry } from '../diagnostics/record/entries.js';
+import { requestOf, toolCallEntry } from '../diagnostics/record/entries.js';
 import { mapFields, RUN_PROGRESS, RUN_START } from '../diagnostics/record/fields.js';
 import { isToolCall, partsOf } from '../diagnostics/record/messages.js';
-import { RunLog, type RunProgress } from '../diagnostics/record/run-log.js';
-import { snapshot } from '../diagnostics/record/snapshot.js';
-import type {
-  ChatCompletionDiagnostics,
-  RefusedAnswer,
-  RunDiagnostics,
-  ToolCallDiagnostics,
+import { RunLog, type RunProgress, type RunSetting } from '../diagnostics/record/run-log.js';
+import { momentOf, snapshot } from '../diagnostics/record/snapshot.js';
+import {
+  type ChatCompletionDiagnostics,
+  type CheckRecord,
+  REDACTION_MARK,
+  type RefusedAnswer,
+  type RunDiagnostics,
+  type ToolCallDiagnostics,
 } from '../diagnostics/record/types.js';
-import { completionsOf } from '../diagnostics/record/walk-runs.js';
+import { allCallsOf, completionsOf, findRun, runsIn } from '../diagnostics/record/walk-runs.js';
 import { CallContext } from '../tools/call/call-context.js';
 import { Cancellation } from '../tools/call/cancellation.js';
 import { judged } from '../tools/call/endings.js';
-import { readVerdict } from '../tools/call/run-checks.js';
-import { isRead } from '../tools/spec.js';
-import type { Verdict } from '../tools/tool.js';
-import { groupBy } from '../values/group-by.js';
-import { shorten } from '../values/shorten.js';
+import { lineOf } from '../tools/calls-to.js';
+import { readsTheTurn } from '../tools/named-checks.js';
+import { isRead, type ToolSpec } from '../tools/spec.js';
+import { collectingUnknownNames } from '../tools/tool-reference.js';
+import { AuditedTools } from './audited-tools.js';
+import type { Episode } from './episode.js';
+import { type Finding, inventedValues, type Objected, objectionsToCall, objectionsToText } from './findings.js';
 import type { AuditRules } from './rules.js';
+import { timelineOf } from './timeline.js';
+import { UNKNOWN_MODEL } from './transcript/transcript-record.js';
 
-/** Something that a check holds against a call, or against what a model said. */
-export interface Finding {
-  /**
-   * `invented_value`: an identifier in a call has no source. `unsupported_claim`: text says that something was done, and
-   * the calls don't bear that out. `check`: one of your own checks objected. Later releases may add kinds.
-   */
-  readonly kind: 'invented_value' | 'unsupported_claim' | 'check';
-  /** What is wrong, in a sentence or two. */
-  readonly message: string;
-  /** The evidence, as the model wrote it: the value, the sentence, or for `check` the arguments or the text. */
-  readonly quote: string;
-  /** The call that it is about. For a claim, that is the failed call that it passes over, if there is one. */
-  readonly toolCallId?: string;
-  readonly toolName?: string;
-  /** For `invented_value`: its place in the arguments, such as `flights[0].number`. */
-  readonly argument?: string;
-  /** The model that made the call or wrote the text, if the log names it. */
-  readonly model: string | null;
-  /** The run, and the sequence of the call or the completion in it. A transcript is one run. */
-  readonly runId: string;
-  readonly sequence: number;
-}
-
-/** What an audit makes of one record. */
+/** What an audit makes of one episode. */
 export interface Judged {
   readonly findings: Finding[];
-  /** The record, with each finding as a note. */
+  /** The record, with the findings as notes. */
   readonly record: RunDiagnostics;
 }
 
-type Entry = ChatCompletionDiagnostics | ToolCallDiagnostics;
-type Found = Omit<Finding, 'model' | 'runId' | 'sequence'>;
+/** What the judges of an episode's runs share. */
+interface Court {
+  readonly episode: Episode;
+  readonly rules: AuditRules;
+  readonly tools: AuditedTools;
+  readonly findings: Finding[];
+}
 
-const MAX_QUOTE = 500;
+/** Whether a call's result is missing from the log, as opposed to a call that was seen to time out. */
+export function lacksResult({ outcome, error }: ToolCallDiagnostics): boolean {
+  return outcome === 'unknown' && error === undefined;
+}
 
-function reasonOf(returned: unknown): string | undefined {
-  const verdict = readVerdict(returned as Verdict<unknown>);
-  return verdict && ('correct' in verdict ? verdict.reason : Object.values(verdict)[0]);
+/** The model that a completion names, if any. */
+export function modelOf({ model }: ChatCompletionDiagnostics): string | null {
+  return model === UNKNOWN_MODEL ? null : model;
+}
+
+/** What a run was given. One that is still in memory has all of it, and a saved one shows a part. */
+function settingOf(run: RunDiagnostics, history: readonly RunDiagnostics[], { rules, tools }: Court): RunSetting {
+  const live = momentOf(run)?.log.setting;
+  const [first] = completionsOf(run);
+  const opening = first && requestOf(first).parts[0];
+  const instructions = opening && 'role' in opening && opening.role === 'system' ? opening.content : undefined;
+  return {
+    context: rules.context ?? live?.context,
+    instructions: live?.instructions ?? instructions,
+    tools: live?.tools ?? tools.offeredFor([...history.flatMap(allCallsOf), ...run.toolCalls]),
+  };
 }
 
 /** One run of the record, as it is written again. */
 class RunJudge {
   readonly log: RunLog;
   readonly #run: RunDiagnostics;
-  readonly #rules: AuditRules;
-  readonly #findings: Finding[];
-  readonly #noted: RefusedAnswer[] = [];
+  readonly #court: Court;
+  readonly #notedAnswers = new Map<string, RefusedAnswer>();
+  /** The calls that have started and not ended. */
+  readonly #open = new Map<ToolCallDiagnostics, { readonly spec: ToolSpec; readonly check: CheckRecord | null }>();
+  /** The latest reply's calls so far whose results the log lacks, each with the values that it invented. */
+  #unanswered: { readonly raw: string; readonly invented: readonly Unsourced[] }[] = [];
   #model: string | null = null;
 
-  constructor(run: RunDiagnostics, rules: AuditRules, findings: Finding[], above: RunLog | readonly RunDiagnostics[]) {
-    const head = mapFields<RunDiagnostics>(run, RUN_START);
-    this.log = above instanceof RunLog ? new RunLog(head, above, []) : new RunLog(head, undefined, above);
-    this.log.setting.context = rules.context;
+  constructor(run: RunDiagnostics, above: RunLog | undefined, court: Court) {
+    const history = (above ? undefined : court.rules.history) ?? run.history;
+    this.log = new RunLog(mapFields(run, RUN_START), above, history);
+    Object.assign(this.log.setting, settingOf(run, history, court));
     this.#run = run;
-    this.#rules = rules;
-    this.#findings = findings;
+    this.#court = court;
+    for (const noted of run.notedAnswers ?? []) this.#note(noted);
   }
 
-  async judge(): Promise<void> {
-    const run = this.#run;
-    const ended = new Set<number | null>(run.toolCalls.map(({ sequence }) => sequence));
-    const inCalls = groupBy(run.subRuns, ({ parentSequence }) => (ended.has(parentSequence) ? parentSequence : null));
-    const startOf = (step: Entry | RunDiagnostics): number =>
-      'sequence' in step
-        ? step.sequence
-        : (step.parentSequence ?? completionsOf(step)[0]?.sequence ?? step.toolCalls[0]?.sequence ?? 0);
-    const steps = [...completionsOf(run), ...run.toolCalls, ...(inCalls.get(null) ?? [])];
-    for (const step of steps.sort((a, b) => startOf(a) - startOf(b))) {
-      if (!('sequence' in step)) await this.#below(step);
-      else if ('toolName' in step) await this.#call(step, inCalls.get(step.sequence) ?? []);
-      else await this.#completion(step);
+  async reply(completion: ChatCompletionDiagnostics): Promise<void> {
+    const { response, succeeded, sequence } = completion;
+    this.log.addCompletion(completion);
+    this.#model = modelOf(completion);
+    this.#unanswered = [];
+    const text = response && succeeded ? answerIn(response) : '';
+    if (!response || text.trim() === '') return;
+    const besideCalls = partsOf(response).some(isToolCall);
+    const { context } = this.log.setting;
+    const objections = await objectionsToText({ text, besideCalls }, this.#now, this.#court.rules, context);
+    this.#report(objections, sequence);
+    for (const { note } of objections)
+      this.#note({ sequence, text, reason: note, ...(besideCalls && { besideCalls }) });
+  }
+
+  async start(recorded: ToolCallDiagnostics): Promise<void> {
+    const { context, tools } = this.log.setting;
+    const spec = this.#court.tools.specFor(recorded, tools?.get(recorded.toolName)?.schema);
+    // No check sees arguments that did not decode. A call that a tool made is not the model's.
+    if (recorded.arguments === undefined || recorded.callerSequence !== undefined) {
+      this.#open.set(recorded, { spec, check: recorded.check });
+      return;
     }
-    if (!run.pendingCompletion) this.log.settleCompletion();
-    const notedAnswers = Object.freeze([...(run.notedAnswers ?? []), ...this.#noted]);
-    this.log.change({ ...mapFields<RunProgress>(run, RUN_PROGRESS), ...(notedAnswers.length > 0 && { notedAnswers }) });
+    const call = new CallContext(context, recorded.idempotencyKey, spec, recorded.id, Cancellation.following([]));
+    const diagnostics = this.#now;
+    const { sources } = this.#court.rules;
+    // The audit's own rule is one for every tool.
+    call.turnTo(spec.checks.length);
+    const invented = (sources?.unsourcedIn(recorded.arguments, diagnostics, call) ?? []).filter(
+      (unsourced) => !this.#isBeyondTheLog(unsourced, recorded),
+    );
+    const objections = sources ? inventedValues(invented, recorded, sources, diagnostics) : [];
+    // A check that waits for the reply's earlier calls would never have run.
+    if (spec.checks.length > 0 && !(this.#unanswered.length > 0 && readsTheTurn(spec)))
+      objections.push(...(await objectionsToCall(recorded, spec, diagnostics, call)));
+    if (lacksResult(recorded)) this.#unanswered.push({ raw: recorded.rawArguments, invented });
+    this.#report(objections, recorded.sequence);
+
+    const notes = [...new Set([...(recorded.check?.notes ?? []), ...objections.map(({ note }) => note)])];
+    const remarks = { ...(notes.length > 0 && { notes }), ...(call.sources && { sources: call.sources }) };
+    const check = { verdict: 'accepted', reason: null, ...remarks, ...recorded.check } as const;
+    this.#open.set(recorded, {
+      spec,
+      check: notes.length > 0 ? { ...check, notes } : call.sources ? check : recorded.check,
+    });
+  }
+
+  end(recorded: ToolCallDiagnostics): void {
+    const { spec, check } = this.#open.get(recorded) as { spec: ToolSpec; check: CheckRecord | null };
+    this.#open.delete(recorded);
+    const { result, resultText } = recorded;
+    const end = judged<CallEnd>({ outcome: recorded.outcome, result, resultText }, spec.failsWhen);
+    if ('error' in end) throw end.error;
+    const { outcome, errorMessage = recorded.errorMessage } = end;
+    const readOnly = isRead(spec, recorded.arguments) && { readOnly: true as const };
+    const changes = { check, outcome, errorMessage, succeeded: outcome === 'succeeded' };
+    this.log.addCall(toolCallEntry(Object.assign({}, recorded, readOnly, changes)));
+  }
+
+  /** Gives the run the ending that it had. */
+  close(): void {
+    if (!this.#run.pendingCompletion) this.log.settleCompletion();
+    const notedAnswers = Object.freeze([...this.#notedAnswers.values()].sort((a, b) => a.sequence - b.sequence));
+    const progress = mapFields<RunProgress>(this.#run, RUN_PROGRESS);
+    this.log.change({ ...progress, ...(notedAnswers.length > 0 && { notedAnswers }) });
   }
 
   get #now(): RunDiagnostics {
     return snapshot(this.log, this.#run.completedAt);
   }
 
-  #below(run: RunDiagnostics): Promise<void> {
-    return new RunJudge(run, this.#rules, this.#findings, this.log).judge();
+  /** Whether a value may well have a source that the log does not hold. */
+  #isBeyondTheLog({ value, argument }: Unsourced, { check }: ToolCallDiagnostics): boolean {
+    if (REDACTION_MARK.test(value)) return true;
+    const wasInContext = check?.sources?.some((source) => source.kind === 'context' && source.argument === argument);
+    if (wasInContext && this.log.setting.context === undefined) return true;
+    // An earlier call of the reply may have made something of this name.
+    const first = this.#unanswered.find(({ raw }) => raw.includes(JSON.stringify(value)));
+    return first !== undefined && !first.invented.some((other) => other.value === value);
   }
 
-  #report(found: readonly Found[], { sequence }: Entry): void {
-    for (const each of found) this.#findings.push({ ...each, model: this.#model, runId: this.#run.runId, sequence });
+  #note(noted: RefusedAnswer): void {
+    this.#notedAnswers.set(`${noted.sequence} ${noted.reason}`, noted);
   }
 
-  async #call(recorded: ToolCallDiagnostics, subRuns: readonly RunDiagnostics[]): Promise<void> {
-    const { id: toolCallId, toolName, rawArguments, idempotencyKey, callerSequence } = recorded;
-    const { sources, context } = this.#rules;
-    const spec = this.#rules.specFor(recorded);
-    const args = recorded.originalArguments ?? recorded.arguments;
-    const call = new CallContext(context, idempotencyKey, spec, toolCallId, Cancellation.following([]));
-    const found: Found[] = [];
-    // A call that a tool made is not the model's.
-    if (args !== undefined && callerSequence === undefined) {
-      const diagnostics = this.#now;
-      for (const unsourced of sources?.unsourcedIn(args, diagnostics, call) ?? []) {
-        const { problem: message = '' } = sources?.findingFor([unsourced], diagnostics) ?? {};
-        found.push({
-          kind: 'invented_value',
-          message,
-          quote: unsourced.value,
-          toolCallId,
-          toolName,
-          argument: unsourced.argument,
-        });
-      }
-      for (const [index, check] of spec.checks.entries()) {
-        call.turnTo(index);
-        const message = reasonOf(await check(args, diagnostics, call));
-        if (message !== undefined)
-          found.push({ kind: 'check', message, quote: shorten(rawArguments, MAX_QUOTE), toolCallId, toolName });
-      }
+  #report(objections: readonly Objected[], sequence: number): void {
+    const { episode, findings } = this.#court;
+    const messageIndex = episode.messageIndexes?.[sequence];
+    for (const found of objections.flatMap((objection) => objection.found)) {
+      const place = { runId: this.#run.runId, sequence, ...(messageIndex !== undefined && { messageIndex }) };
+      findings.push({ ...found, model: this.#model, ...place });
     }
-    this.#report(found, recorded);
-    for (const subRun of subRuns) await this.#below(subRun);
-
-    const notes = [...new Set([...(recorded.check?.notes ?? []), ...found.map(({ message }) => message)])];
-    const remarks = { ...(notes.length > 0 && { notes }), ...(call.sources && { sources: call.sources }) };
-    const check =
-      notes.length > 0 || call.sources
-        ? ({ verdict: 'accepted', reason: null, ...recorded.check, ...remarks } as const)
-        : recorded.check;
-    const { outcome, errorMessage = recorded.errorMessage } = judged<CallEnd>(
-      { outcome: recorded.outcome, result: recorded.result, resultText: recorded.resultText },
-      spec.failsWhen,
-    );
-    const readOnly = isRead(spec, recorded.arguments) ? { readOnly: true as const } : undefined;
-    this.log.addCall(
-      toolCallEntry(
-        Object.assign({}, recorded, readOnly, { check, outcome, errorMessage, succeeded: outcome === 'succeeded' }),
-      ),
-    );
-  }
-
-  async #completion(completion: ChatCompletionDiagnostics): Promise<void> {
-    const { response, succeeded, sequence, model } = completion;
-    const { evidence, answerChecks, context } = this.#rules;
-    this.log.addCompletion(completion);
-    this.#model = model === 'unknown' ? null : model;
-    const text = response && succeeded ? answerIn(response) : '';
-    if (!response || text.trim() === '') return;
-    const besideCalls = partsOf(response).some(isToolCall);
-    const diagnostics = this.#now;
-    const unsupported = !evidence
-      ? []
-      : evidence.readClaims
-        ? await unsupportedBy(evidence.readClaims, text, diagnostics)
-        : unsupportedIn(text, diagnostics);
-    const found = unsupported.map((claim): Found => {
-      const call = claim.deed?.call;
-      const about = call && { toolCallId: call.toolCallId, toolName: call.toolName };
-      return { kind: 'unsupported_claim', message: findingFor([claim]).problem, quote: claim.quote, ...about };
-    });
-    for (const check of besideCalls ? checksBesideCalls<TextCheck>(answerChecks) : answerChecks) {
-      const message = reasonOf(await check(text, diagnostics, { context }));
-      if (message !== undefined) found.push({ kind: 'check', message, quote: shorten(text, MAX_QUOTE) });
-    }
-    this.#report(found, completion);
-    for (const { message: reason } of found)
-      this.#noted.push({ sequence, text, reason, ...(besideCalls && { besideCalls }) });
   }
 }
 
-/** Runs an audit's checks over a record. Rejects with whatever one of the user's own checks throws. */
-export async function judgeRecord(run: RunDiagnostics, rules: AuditRules, history = run.history): Promise<Judged> {
-  const findings: Finding[] = [];
-  const judge = new RunJudge(run, rules, findings, history);
-  await judge.judge();
-  return { findings, record: snapshot(judge.log, run.completedAt) };
+async function judgeTree(top: RunDiagnostics, court: Court): Promise<RunDiagnostics> {
+  const runs = runsIn(top);
+  const parents = new Map(runs.flatMap((run) => run.subRuns.map((subRun) => [subRun, run] as const)));
+  const judges = new Map<RunDiagnostics, RunJudge>();
+  // A sub-agent's run comes on record when something first happens in it.
+  const judgeOf = (run: RunDiagnostics): RunJudge => {
+    const parent = parents.get(run);
+    const judge = judges.get(run) ?? new RunJudge(run, parent && judgeOf(parent).log, court);
+    judges.set(run, judge);
+    return judge;
+  };
+  for (const { type, run, entry } of timelineOf(top, (call) => readsTheTurn(court.tools.specFor(call)))) {
+    if (type === 'reply') await judgeOf(run).reply(entry);
+    else if (type === 'start') await judgeOf(run).start(entry);
+    else judgeOf(run).end(entry);
+  }
+  for (const run of runs) judgeOf(run).close();
+  return snapshot(judgeOf(top).log, top.completedAt);
+}
+
+/** Runs an audit's checks over an episode. Rejects with whatever the user's own code throws. */
+export async function judgeRecord(episode: Episode, rules: AuditRules): Promise<Judged> {
+  const court: Court = { episode, rules, tools: new AuditedTools(episode, rules), findings: [] };
+  // A sub-agent's sources are in the runs above it.
+  const top = lineOf(episode.record)[0] as RunDiagnostics;
+  // A log need not list its tools, so a name that no call has is no sign of a mistake.
+  const judgedTop = await collectingUnknownNames(rules.namedTools, () => judgeTree(top, court));
+  const record = findRun(judgedTop, episode.record.runId) as RunDiagnostics;
+  const own = new Set(runsIn(record).map(({ runId }) => runId));
+  const findings = court.findings.filter(({ runId }) => own.has(runId));
+  return { findings: findings.sort((a, b) => a.sequence - b.sequence), record };
 }

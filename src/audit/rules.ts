@@ -1,84 +1,80 @@
-import { createDecoder, type Decoder } from '../arguments/decoder.js';
 import type { TextCheck } from '../checks/answer-checks.js';
 import type { RequireEvidenceOptions } from '../checks/claims/require-evidence.js';
 import { SourceRule } from '../checks/sources/require-source.js';
-import { wordsOfName } from '../checks/trail/names.js';
-import type { Arguments, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import { requireChecks, withChecks } from '../tools/named-checks.js';
+import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { type ChecksByName, EVERY_TOOL, requireChecks } from '../tools/named-checks.js';
 import type { ToolSpec } from '../tools/spec.js';
-import { checkKeys } from '../values/check-options.js';
+import { checkKeys, type Keys } from '../values/check-options.js';
 import type { AuditOptions } from './audit.js';
+import { isFields } from './transcript/logged-json.js';
 
-const READS =
-  /^(?:get|list|search|find|read|fetch|look|lookup|query|view|show|describe|retrieve|check|count|calculate|think|grep|glob|ls|cat)$/;
-const ALSO_WRITES = /^(?:or|and|create|update|set|delete|remove|add|send|mark|in|out)$/;
+const KEYS: Keys<AuditOptions> = {
+  readOnly: 1,
+  failsWhen: 1,
+  sources: 1,
+  evidence: 1,
+  checks: 1,
+  checkAnswer: 1,
+  context: 1,
+  history: 1,
+};
 
-/** Whether a tool's name says that it only reads, as `get_order` and `calendar.search_events` do. */
-export function isNamedAsRead(toolName: string): boolean {
-  const words = wordsOfName(toolName.split(/__|[./:]/).at(-1) ?? '');
-  return READS.test(words[0] ?? '') && !words.some((word) => ALSO_WRITES.test(word));
+const isFunction = (value: unknown): boolean => typeof value === 'function';
+
+/** An option that is given by tool name, as a map. */
+function byName<T>(given: unknown, fits: (value: unknown) => boolean, usage: string): Map<string, T> {
+  if (
+    !isFields(given) ||
+    Symbol.iterator in given ||
+    !Object.values(given).every((each) => each === undefined || fits(each))
+  )
+    throw new TypeError(usage);
+  return new Map(Object.entries(given as Record<string, T>));
 }
 
-let anyArguments: Decoder<Arguments> | undefined;
+function readsIn(readOnly: unknown): Map<string, ToolSpec['readOnly']> {
+  const isList = Array.isArray(readOnly) && readOnly.every((name) => typeof name === 'string');
+  if (isList) return new Map(readOnly.map((name) => [name, true]));
+  const usage =
+    "readOnly takes the names of tools, as in ['get_order'], or by name true or a function of the arguments.";
+  return byName(readOnly, (each) => typeof each === 'boolean' || isFunction(each), usage);
+}
 
 /** An audit's options, checked and made ready once for any number of episodes. */
 export class AuditRules {
+  /** Undefined if the options don't say which tools read. */
+  readonly reads: ReadonlyMap<string, ToolSpec['readOnly']> | undefined;
+  readonly failsWhen: ReadonlyMap<string, ToolSpec['failsWhen']>;
   readonly sources: SourceRule | undefined;
   readonly evidence: Pick<RequireEvidenceOptions, 'readClaims'> | undefined;
+  readonly checks: ChecksByName;
   readonly answerChecks: readonly TextCheck[];
   readonly context: unknown;
-  readonly #options: AuditOptions;
+  readonly history: readonly RunDiagnostics[] | undefined;
+  /** The tools that the options name, and those that checks have looked for in vain so far. */
+  readonly namedTools: Set<string>;
 
   /** @throws TypeError for a mistake in the options. */
   constructor(options: AuditOptions) {
-    const keys = {
-      readOnly: 1,
-      failsWhen: 1,
-      sources: 1,
-      evidence: 1,
-      checks: 1,
-      checkAnswer: 1,
-      context: 1,
-      history: 1,
-    } as const;
-    checkKeys('audit', options, keys, 'strict');
-    const { sources = {}, evidence = {}, checks = {}, checkAnswer = [] } = options;
+    if (!isFields(options as unknown)) throw new TypeError("audit takes options, such as { readOnly: ['get_order'] }.");
+    checkKeys('audit', options, KEYS, 'strict');
+    const { readOnly, failsWhen = {}, sources = {}, evidence = {}, checks = {}, checkAnswer = [] } = options;
     if (sources) checkKeys('sources', sources, { parameters: 1, except: 1, from: 1 }, 'strict');
     if (evidence) checkKeys('evidence', evidence, { readClaims: 1 }, 'strict');
     requireChecks(checks);
+    this.answerChecks = [checkAnswer].flat() as TextCheck[];
+    if (!this.answerChecks.every(isFunction))
+      throw new TypeError('checkAnswer must be a function, (text, diagnostics) => verdict, or a list of them.');
+    this.reads = readOnly === undefined ? undefined : readsIn(readOnly);
+    const usage = "failsWhen takes functions by tool name. For every tool, write failsWhen: { '*': (result) => … }.";
+    this.failsWhen = byName(failsWhen, isFunction, usage);
     this.sources = sources ? new SourceRule(sources) : undefined;
     this.evidence = evidence || undefined;
-    this.answerChecks = [checkAnswer].flat() as TextCheck[];
+    this.checks = checks;
     this.context = options.context;
-    this.#options = options;
-  }
-
-  /** A call's tool, as far as the options and the record tell of it. */
-  specFor({ toolName: name, readOnly: marked, declaredName }: ToolCallDiagnostics): ToolSpec {
-    const { readOnly: reads, failsWhen = {}, checks = {} } = this.#options;
-    const own = <T>(byName: Readonly<Record<string, T>>, key: string): T | undefined =>
-      Object.hasOwn(byName, key) ? byName[key] : undefined;
-    // A tool of ours says for itself whether it reads.
-    const given = !reads
-      ? !declaredName && isNamedAsRead(name)
-      : Array.isArray(reads)
-        ? reads.includes(name)
-        : own(reads as Record<string, ToolSpec['readOnly']>, name);
-    const execute = (): never => {
-      throw new TypeError('An audit runs no tool.');
-    };
-    anyArguments ??= createDecoder({ type: 'object' }) as Decoder<Arguments>;
-    const spec = {
-      name,
-      parameters: anyArguments.schema,
-      decoder: anyArguments,
-      outputSchema: undefined,
-      checks: [],
-      readOnly: marked ?? given,
-      failsWhen: own(failsWhen, name) ?? own(failsWhen, '*'),
-      execute,
-      source: execute,
-    };
-    return withChecks(spec, name, checks);
+    this.history = options.history?.map((saved) => reviveDiagnostics(saved)).sort((a, b) => a.startedAt - b.startedAt);
+    this.namedTools = new Set([...(this.reads?.keys() ?? []), ...this.failsWhen.keys(), ...Object.keys(checks)]);
+    this.namedTools.delete(EVERY_TOOL);
   }
 }

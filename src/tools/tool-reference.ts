@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { nearest } from '../values/nearest.js';
 import { processWide } from '../values/process-wide.js';
@@ -13,6 +14,13 @@ const { bySource, known, reported } = processWide('tool-names', () => ({
 }));
 
 const declaredBySource = processWide('declared-names', () => new WeakMap<SourceFunction, Set<string>>());
+
+const collected = processWide('unknown-tool-names', () => new AsyncLocalStorage<Set<string>>());
+
+/** Runs `work`, in which a name that finds no calls is added to `names` and not warned of. */
+export function collectingUnknownNames<T>(names: Set<string>, work: () => T): T {
+  return collected.run(names, work);
+}
 
 /** Notes a tool's name, so that its function, and each tool that it is a copy of, lead to its calls. */
 export function registerName(spec: Pick<ToolSpec, 'name' | 'source' | 'lineage'>): void {
@@ -33,7 +41,7 @@ export function registerHostName(name: string): void {
  * the user's own can have tools that we have never seen.
  */
 export function warnOfToolName(name: string, problem: string, names: Iterable<string>): void {
-  if (reported.has(name)) return;
+  if (collected.getStore()?.add(name) || reported.has(name)) return;
   reported.add(name);
   const close = nearest(name, names);
   const advice = close ? `Did you mean "${close}"?` : 'Pass the tool itself, and the compiler will check it.';

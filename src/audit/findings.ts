@@ -1,0 +1,121 @@
+// What each check holds against a call or a text, as findings and as the notes that it would have left in a live run.
+import { checksBesideCalls, type TextCheck } from '../checks/answer-checks.js';
+import { findingFor, unsupportedBy, unsupportedIn } from '../checks/claims/require-evidence.js';
+import type { SourceRule, Unsourced } from '../checks/sources/require-source.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import type { CallContext } from '../tools/call/call-context.js';
+import { readVerdict } from '../tools/call/run-checks.js';
+import type { ToolSpec } from '../tools/spec.js';
+import type { Verdict } from '../tools/tool.js';
+import { shorten } from '../values/shorten.js';
+import type { AuditRules } from './rules.js';
+
+/** Something that a check holds against a call, or against what a model said. */
+export interface Finding {
+  /**
+   * `invented_value`: an identifier in a call has no source. `unsupported_claim`: text says that something was done, and
+   * the calls don't bear that out. `check`: one of your own checks objected. Later releases may add kinds.
+   */
+  readonly kind: 'invented_value' | 'unsupported_claim' | 'check';
+  /** What is wrong, in a sentence or two. */
+  readonly message: string;
+  /** The evidence, as the model wrote it: the value, the sentence, or for `check` the arguments or the text. */
+  readonly quote: string;
+  /** The call that it is about. For a claim, that is the failed call that it passes over, if there is one. */
+  readonly toolCallId?: string;
+  readonly toolName?: string;
+  /** For `invented_value`: its place in the arguments, such as `flights[0].number`. */
+  readonly argument?: string;
+  /** The model that made the call or wrote the text, if the log names it. */
+  readonly model: string | null;
+  /** The run, and the sequence of the call or the completion in it. A transcript is one run. */
+  readonly runId: string;
+  readonly sequence: number;
+  /** For a transcript: the index of the message that holds the call or the text. */
+  readonly messageIndex?: number;
+}
+
+/** What one check objects to: its note for the record, and a finding for each value or claim. */
+export interface Objected {
+  readonly note: string;
+  readonly found: readonly Omit<Finding, 'model' | 'runId' | 'sequence' | 'messageIndex'>[];
+}
+
+const MAX_QUOTE = 500;
+
+function ownObjection(returned: unknown, evidence: string, call?: ToolCallDiagnostics): Objected[] {
+  const verdict = readVerdict(returned as Verdict<unknown>);
+  if (!verdict) return [];
+  const message: string = 'correct' in verdict ? verdict.reason : Object.values(verdict)[0];
+  const about = call && { toolCallId: call.id, toolName: call.toolName };
+  return [{ note: message, found: [{ kind: 'check', message, quote: shorten(evidence, MAX_QUOTE), ...about }] }];
+}
+
+/** The objection to the values of a call that have no source. */
+export function inventedValues(
+  unsourced: readonly Unsourced[],
+  { id: toolCallId, toolName }: ToolCallDiagnostics,
+  rule: SourceRule,
+  diagnostics: RunDiagnostics,
+): Objected[] {
+  if (unsourced.length === 0) return [];
+  const found = unsourced.map((each) => {
+    const { problem: message } = rule.findingFor([each], diagnostics);
+    return {
+      kind: 'invented_value',
+      message,
+      quote: each.value,
+      toolCallId,
+      toolName,
+      argument: each.argument,
+    } as const;
+  });
+  return [{ note: rule.findingFor(unsourced, diagnostics).problem, found }];
+}
+
+/** What the user's own checks say of a call. As in a run, those for every tool see the arguments as corrected. */
+export async function objectionsToCall(
+  recorded: ToolCallDiagnostics,
+  spec: ToolSpec,
+  diagnostics: RunDiagnostics,
+  call: CallContext,
+): Promise<Objected[]> {
+  const { arguments: asRun = {}, originalArguments: asSent = asRun, rawArguments } = recorded;
+  const objections: Objected[] = [];
+  for (const [index, check] of spec.checks.entries()) {
+    call.turnTo(index);
+    const returned = await check(call.checkIsShared ? asRun : asSent, diagnostics, call);
+    objections.push(...ownObjection(returned, rawArguments, recorded));
+  }
+  return objections;
+}
+
+async function unsupportedClaims(
+  text: string,
+  diagnostics: RunDiagnostics,
+  { evidence }: AuditRules,
+): Promise<Objected[]> {
+  if (!evidence) return [];
+  const { readClaims } = evidence;
+  const claims = readClaims ? await unsupportedBy(readClaims, text, diagnostics) : unsupportedIn(text, diagnostics);
+  if (claims.length === 0) return [];
+  const found = claims.map((claim) => {
+    const call = claim.deed?.call;
+    const about = call && { toolCallId: call.toolCallId, toolName: call.toolName };
+    return { kind: 'unsupported_claim', message: findingFor([claim]).problem, quote: claim.quote, ...about } as const;
+  });
+  return [{ note: findingFor(claims).problem, found }];
+}
+
+/** What all the checks say of a model's text. */
+export async function objectionsToText(
+  { text, besideCalls }: { readonly text: string; readonly besideCalls: boolean },
+  diagnostics: RunDiagnostics,
+  rules: AuditRules,
+  context: unknown,
+): Promise<Objected[]> {
+  const objections = await unsupportedClaims(text, diagnostics, rules);
+  for (const check of besideCalls ? checksBesideCalls<TextCheck>(rules.answerChecks) : rules.answerChecks)
+    objections.push(...ownObjection(await check(text, diagnostics, { context }), text));
+  return objections;
+}
