@@ -31,9 +31,14 @@ function refuse(problem: string, index: number): never {
   throw new TypeError(`The message at index ${index} ${problem}.`);
 }
 
-/** Whether a value has the form of a message, and not of a whole episode. */
+/** Whether a value has the form of a whole episode. */
+export function isEpisode(value: unknown): boolean {
+  return Array.isArray(value) || isSavedRecord(value) || (isFields(value) && 'messages' in value);
+}
+
+/** Whether a value has the form of one message. */
 export function isMessage(value: unknown): boolean {
-  return isFields(value) && !('messages' in value) && ('role' in value || 'type' in value);
+  return isFields(value) && !isEpisode(value) && ('role' in value || 'type' in value);
 }
 
 function readMessages(holder: Fields, messages: readonly unknown[], settings: EpisodeSettings): Episode {

@@ -55,8 +55,11 @@ export class AuditRules {
   /** The tools that the options name, and those that checks have looked for in vain so far. */
   readonly namedTools: Set<string>;
 
-  /** @throws TypeError for a mistake in the options. */
-  constructor(options: AuditOptions) {
+  /**
+   * @param moreReads Tools that read, besides those in the options.
+   * @throws TypeError for a mistake in the options.
+   */
+  constructor(options: AuditOptions, moreReads?: readonly string[]) {
     if (!isFields(options as unknown)) throw new TypeError("audit takes options, such as { readOnly: ['get_order'] }.");
     checkKeys('audit', options, KEYS, 'strict');
     const { readOnly, failsWhen = {}, sources = {}, evidence = {}, checks = {}, checkAnswer = [] } = options;
@@ -66,7 +69,8 @@ export class AuditRules {
     this.answerChecks = [checkAnswer].flat() as TextCheck[];
     if (!this.answerChecks.every(isFunction))
       throw new TypeError('checkAnswer must be a function, (text, diagnostics) => verdict, or a list of them.');
-    this.reads = readOnly === undefined ? undefined : readsIn(readOnly);
+    const lists = [readOnly, moreReads].filter((given) => given !== undefined);
+    this.reads = lists.length > 0 ? new Map(lists.flatMap((given) => [...readsIn(given)])) : undefined;
     const usage = "failsWhen takes functions by tool name. For every tool, write failsWhen: { '*': (result) => … }.";
     this.failsWhen = byName(failsWhen, isFunction, usage);
     this.sources = sources ? new SourceRule(sources) : undefined;

@@ -8,6 +8,7 @@ const commands: Record<string, { readonly summary: string; load(): Promise<Comma
   view: { summary: 'Show the stored runs in a web page', load: () => import('./view.js') },
   runs: { summary: 'List the stored runs', load: () => import('./runs.js') },
   show: { summary: 'Show one stored run, or one of its steps', load: () => import('./show.js') },
+  audit: { summary: 'Find invented values and unsupported claims in logs', load: () => import('./audit.js') },
   serve: { summary: "Serve a module's tools over MCP", load: () => import('./serve.js') },
   proxy: { summary: 'Unwrap the arguments of calls to any stdio MCP server', load: () => import('./proxy.js') },
 };

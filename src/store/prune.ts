@@ -3,6 +3,15 @@ import { goneWriters } from './read-run.js';
 
 const BATCH = 200;
 
+/** Deletes top-level runs, with all below them. The caller opens the transaction. */
+export function deleteTrees(db: Database, roots: readonly { readonly id: number }[]): void {
+  const ids = JSON.stringify(roots.map(({ id }) => id));
+  const parts = 'SELECT id FROM runs WHERE root IN (SELECT value FROM json_each(?))';
+  db.run(`DELETE FROM steps WHERE run IN (${parts})`, ids);
+  db.run(`DELETE FROM heads WHERE run IN (${parts})`, ids);
+  db.run(`DELETE FROM runs WHERE id IN (${parts})`, ids);
+}
+
 /** Deletes each tree of runs in which nothing has happened since `time`, unless a live process is recording it. */
 export function pruneBefore(db: Database, time: number): number {
   const gone = JSON.stringify(goneWriters(db));
@@ -16,11 +25,7 @@ export function pruneBefore(db: Database, time: number): number {
       time,
       gone,
     );
-    const ids = JSON.stringify(roots.map(({ id }) => id));
-    const parts = 'SELECT id FROM runs WHERE root IN (SELECT value FROM json_each(?))';
-    db.run(`DELETE FROM steps WHERE run IN (${parts})`, ids);
-    db.run(`DELETE FROM heads WHERE run IN (${parts})`, ids);
-    db.run(`DELETE FROM runs WHERE id IN (${parts})`, ids);
+    deleteTrees(db, roots);
     deleted += roots.length;
     return roots.length === BATCH;
   });

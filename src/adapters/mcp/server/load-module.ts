@@ -20,25 +20,31 @@ function findTsx(from: string): string | undefined {
 }
 
 /**
- * Imports a JavaScript or TypeScript module that exports `tools`. For TypeScript it prefers the project's tsx to Node's
+ * Imports a JavaScript or TypeScript module of the user's. For TypeScript it prefers the project's tsx to Node's
  * own type stripping, which does not find `x.ts` behind an import of `./x.js`.
  */
-export async function loadToolsModule(path: string): Promise<ToolsModule> {
+export async function importModule<Exports>(
+  path: string,
+): Promise<Partial<Exports> & { readonly default?: Partial<Exports> }> {
   const file = resolve(path);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no file ${file}.`);
   const isTypeScript = /\.([cm]?ts|tsx)$/.test(file);
   const tsx = isTypeScript ? (findTsx(file) ?? findTsx(import.meta.url)) : undefined;
   if (tsx) await import(pathToFileURL(tsx).href);
 
-  let loaded: Partial<ToolsModule> & { readonly default?: Partial<ToolsModule> };
   try {
-    loaded = await import(pathToFileURL(file).href);
+    return await import(pathToFileURL(file).href);
   } catch (cause) {
     const code = String((cause as NodeJS.ErrnoException | undefined)?.code);
     const needsLoader = isTypeScript && !tsx && /EXTENSION|TYPESCRIPT|MODULE_NOT_FOUND/.test(code);
-    const fix = needsLoader ? '\nTo serve TypeScript, install a loader: npm install --save-dev tsx' : '';
+    const fix = needsLoader ? '\nTo load TypeScript, install a loader: npm install --save-dev tsx' : '';
     throw new Error(`Can't load ${path}: ${messageOf(cause)}${fix}`, { cause });
   }
+}
+
+/** Imports a module that exports `tools`. */
+export async function loadToolsModule(path: string): Promise<ToolsModule> {
+  const loaded = await importModule<ToolsModule>(path);
   // A CommonJS module's exports are its default export.
   const { tools, serveOptions } = loaded.tools === undefined ? (loaded.default ?? {}) : loaded;
   if (typeof tools !== 'object' || tools === null || Object.keys(tools).length === 0) {
