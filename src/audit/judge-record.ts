@@ -1,6 +1,7 @@
 // Goes through a finished record again, moment by moment, and shows each check what it would have seen at the time.
 import { answerIn } from '../agent/model/answer-text.js';
 import type { Unsourced } from '../checks/sources/require-source.js';
+import { leavesIn } from '../checks/trail/leaves.js';
 import type { CallEnd } from '../diagnostics/live/open-call.js';
 import { requestOf, toolCallEntry } from '../diagnostics/record/entries.js';
 import { mapFields, RUN_PROGRESS, RUN_START } from '../diagnostics/record/fields.js';
@@ -8,6 +9,7 @@ import { isToolCall, partsOf } from '../diagnostics/record/messages.js';
 import { RunLog, type RunProgress, type RunSetting } from '../diagnostics/record/run-log.js';
 import { momentOf, snapshot } from '../diagnostics/record/snapshot.js';
 import {
+  type Arguments,
   type ChatCompletionDiagnostics,
   type CheckRecord,
   REDACTION_MARK,
@@ -23,6 +25,7 @@ import { lineOf } from '../tools/calls-to.js';
 import { readsTheTurn } from '../tools/named-checks.js';
 import { isRead, type ToolSpec } from '../tools/spec.js';
 import { collectingUnknownNames } from '../tools/tool-reference.js';
+import { toPlainText } from '../values/plain-json.js';
 import { AuditedTools } from './audited-tools.js';
 import type { Episode } from './episode.js';
 import { type Finding, inventedValues, type Objected, objectionsToCall, objectionsToText } from './findings.js';
@@ -38,7 +41,7 @@ export interface Judged {
 }
 
 /** What the judges of an episode's runs share. */
-interface Court {
+interface Shared {
   readonly episode: Episode;
   readonly rules: AuditRules;
   readonly tools: AuditedTools;
@@ -56,7 +59,7 @@ export function modelOf({ model }: ChatCompletionDiagnostics): string | null {
 }
 
 /** What a run was given. One that is still in memory has all of it, and a saved one shows a part. */
-function settingOf(run: RunDiagnostics, history: readonly RunDiagnostics[], { rules, tools }: Court): RunSetting {
+function settingOf(run: RunDiagnostics, history: readonly RunDiagnostics[], { rules, tools }: Shared): RunSetting {
   const live = momentOf(run)?.log.setting;
   const [first] = completionsOf(run);
   const opening = first && requestOf(first).parts[0];
@@ -72,20 +75,20 @@ function settingOf(run: RunDiagnostics, history: readonly RunDiagnostics[], { ru
 class RunJudge {
   readonly log: RunLog;
   readonly #run: RunDiagnostics;
-  readonly #court: Court;
+  readonly #shared: Shared;
   readonly #notedAnswers = new Map<string, RefusedAnswer>();
   /** The calls that have started and not ended. */
   readonly #open = new Map<ToolCallDiagnostics, { readonly spec: ToolSpec; readonly check: CheckRecord | null }>();
-  /** The latest reply's calls so far whose results the log lacks, each with the values that it invented. */
-  #unanswered: { readonly raw: string; readonly invented: readonly Unsourced[] }[] = [];
+  /** Set once a call of the latest reply lacks its result: the names that such calls may have given to new things. */
+  #unanswered: Set<string> | undefined;
   #model: string | null = null;
 
-  constructor(run: RunDiagnostics, above: RunLog | undefined, court: Court) {
-    const history = (above ? undefined : court.rules.history) ?? run.history;
+  constructor(run: RunDiagnostics, above: RunLog | undefined, shared: Shared) {
+    const history = (above ? undefined : shared.rules.history) ?? run.history;
     this.log = new RunLog(mapFields(run, RUN_START), above, history);
-    Object.assign(this.log.setting, settingOf(run, history, court));
+    Object.assign(this.log.setting, settingOf(run, history, shared));
     this.#run = run;
-    this.#court = court;
+    this.#shared = shared;
     for (const noted of run.notedAnswers ?? []) this.#note(noted);
   }
 
@@ -93,12 +96,12 @@ class RunJudge {
     const { response, succeeded, sequence } = completion;
     this.log.addCompletion(completion);
     this.#model = modelOf(completion);
-    this.#unanswered = [];
+    this.#unanswered = undefined;
     const text = response && succeeded ? answerIn(response) : '';
     if (!response || text.trim() === '') return;
     const besideCalls = partsOf(response).some(isToolCall);
     const { context } = this.log.setting;
-    const objections = await objectionsToText({ text, besideCalls }, this.#now, this.#court.rules, context);
+    const objections = await objectionsToText({ text, besideCalls }, this.#now, this.#shared.rules, context);
     this.#report(objections, sequence);
     for (const { note } of objections)
       this.#note({ sequence, text, reason: note, ...(besideCalls && { besideCalls }) });
@@ -106,7 +109,7 @@ class RunJudge {
 
   async start(recorded: ToolCallDiagnostics): Promise<void> {
     const { context, tools } = this.log.setting;
-    const spec = this.#court.tools.specFor(recorded, tools?.get(recorded.toolName)?.schema);
+    const spec = this.#shared.tools.specFor(recorded, tools?.get(recorded.toolName)?.schema);
     // No check sees arguments that did not decode. A call that a tool made is not the model's.
     if (recorded.arguments === undefined || recorded.callerSequence !== undefined) {
       this.#open.set(recorded, { spec, check: recorded.check });
@@ -114,7 +117,7 @@ class RunJudge {
     }
     const call = new CallContext(context, recorded.idempotencyKey, spec, recorded.id, Cancellation.following([]));
     const diagnostics = this.#now;
-    const { sources } = this.#court.rules;
+    const { sources } = this.#shared.rules;
     // The audit's own rule is one for every tool.
     call.turnTo(spec.checks.length);
     const invented = (sources?.unsourcedIn(recorded.arguments, diagnostics, call) ?? []).filter(
@@ -122,9 +125,9 @@ class RunJudge {
     );
     const objections = sources ? inventedValues(invented, recorded, sources, diagnostics) : [];
     // A check that waits for the reply's earlier calls would never have run.
-    if (spec.checks.length > 0 && !(this.#unanswered.length > 0 && readsTheTurn(spec)))
+    if (spec.checks.length > 0 && !(this.#unanswered && readsTheTurn(spec)))
       objections.push(...(await objectionsToCall(recorded, spec, diagnostics, call)));
-    if (lacksResult(recorded)) this.#unanswered.push({ raw: recorded.rawArguments, invented });
+    if (lacksResult(recorded)) this.#noteUnanswered(recorded.arguments, spec, invented);
     this.#report(objections, recorded.sequence);
 
     const notes = [...new Set([...(recorded.check?.notes ?? []), ...objections.map(({ note }) => note)])];
@@ -165,9 +168,13 @@ class RunJudge {
     if (REDACTION_MARK.test(value)) return true;
     const wasInContext = check?.sources?.some((source) => source.kind === 'context' && source.argument === argument);
     if (wasInContext && this.log.setting.context === undefined) return true;
-    // An earlier call of the reply may have made something of this name.
-    const first = this.#unanswered.find(({ raw }) => raw.includes(JSON.stringify(value)));
-    return first !== undefined && !first.invented.some((other) => other.value === value);
+    return this.#unanswered?.has(value) ?? false;
+  }
+
+  #noteUnanswered(args: Arguments, spec: ToolSpec, invented: readonly Unsourced[]): void {
+    this.#unanswered ??= new Set();
+    for (const { text } of isRead(spec, args) ? [] : leavesIn(toPlainText(args)))
+      if (!invented.some(({ value }) => value === text)) this.#unanswered.add(text);
   }
 
   #note(noted: RefusedAnswer): void {
@@ -175,7 +182,7 @@ class RunJudge {
   }
 
   #report(objections: readonly Objected[], sequence: number): void {
-    const { episode, findings } = this.#court;
+    const { episode, findings } = this.#shared;
     const messageIndex = episode.messageIndexes?.[sequence];
     for (const found of objections.flatMap((objection) => objection.found)) {
       const place = { runId: this.#run.runId, sequence, ...(messageIndex !== undefined && { messageIndex }) };
@@ -184,18 +191,18 @@ class RunJudge {
   }
 }
 
-async function judgeTree(top: RunDiagnostics, court: Court): Promise<RunDiagnostics> {
+async function judgeTree(top: RunDiagnostics, shared: Shared): Promise<RunDiagnostics> {
   const runs = runsIn(top);
   const parents = new Map(runs.flatMap((run) => run.subRuns.map((subRun) => [subRun, run] as const)));
   const judges = new Map<RunDiagnostics, RunJudge>();
   // A sub-agent's run comes on record when something first happens in it.
   const judgeOf = (run: RunDiagnostics): RunJudge => {
     const parent = parents.get(run);
-    const judge = judges.get(run) ?? new RunJudge(run, parent && judgeOf(parent).log, court);
+    const judge = judges.get(run) ?? new RunJudge(run, parent && judgeOf(parent).log, shared);
     judges.set(run, judge);
     return judge;
   };
-  for (const { type, run, entry } of timelineOf(top, (call) => readsTheTurn(court.tools.specFor(call)))) {
+  for (const { type, run, entry } of timelineOf(top, (call) => readsTheTurn(shared.tools.specFor(call)))) {
     if (type === 'reply') await judgeOf(run).reply(entry);
     else if (type === 'start') await judgeOf(run).start(entry);
     else judgeOf(run).end(entry);
@@ -206,13 +213,13 @@ async function judgeTree(top: RunDiagnostics, court: Court): Promise<RunDiagnost
 
 /** Runs an audit's checks over an episode. Rejects with whatever the user's own code throws. */
 export async function judgeRecord(episode: Episode, rules: AuditRules): Promise<Judged> {
-  const court: Court = { episode, rules, tools: new AuditedTools(episode, rules), findings: [] };
+  const shared: Shared = { episode, rules, tools: new AuditedTools(episode, rules), findings: [] };
   // A sub-agent's sources are in the runs above it.
   const top = lineOf(episode.record)[0] as RunDiagnostics;
   // A log need not list its tools, so a name that no call has is no sign of a mistake.
-  const judgedTop = await collectingUnknownNames(rules.namedTools, () => judgeTree(top, court));
+  const judgedTop = await collectingUnknownNames(rules.namedTools, () => judgeTree(top, shared));
   const record = findRun(judgedTop, episode.record.runId) as RunDiagnostics;
   const own = new Set(runsIn(record).map(({ runId }) => runId));
-  const findings = court.findings.filter(({ runId }) => own.has(runId));
+  const findings = shared.findings.filter(({ runId }) => own.has(runId));
   return { findings: findings.sort((a, b) => a.sequence - b.sequence), record };
 }

@@ -107,22 +107,17 @@ describe('what the real packages write', () => {
     for (const messages of finished) expect(await audit({ system: INSTRUCTIONS, messages })).toMatchObject(FOUND);
   });
 
-  it.skipIf(!hasPublicData)(
-    "reads each of Anthropic's and OpenAI's recorded replies, server tools and all",
-    async () => {
-      const bodies = listData('provider-responses')
-        .filter((path) => /(?:anthropic|openai).*\.json$/.test(path))
-        .map((path) => JSON.parse(readData(path)));
-      const replies = bodies.flatMap((body) =>
-        body.role ? [[body]] : Array.isArray(body.output) ? [body.output] : [],
-      );
-      expect(replies.length).toBeGreaterThan(10);
-      for (const reply of replies) {
-        const called = JSON.stringify(reply).match(/"type":"(?:\w*tool_use|\w+_call)"/g) ?? [];
-        expect((await outcomesIn([user('Go.'), ...reply])).length).toBeGreaterThanOrEqual(called.length);
-      }
-    },
-  );
+  it.skipIf(!hasPublicData)("reads each of Anthropic's and OpenAI's recorded replies", async () => {
+    const bodies = listData('provider-responses')
+      .filter((path) => /(?:anthropic|openai).*\.json$/.test(path))
+      .map((path) => JSON.parse(readData(path)));
+    const replies = bodies.flatMap((body) => (body.role ? [[body]] : Array.isArray(body.output) ? [body.output] : []));
+    expect(replies.length).toBeGreaterThan(0);
+    for (const reply of replies) {
+      const called = JSON.stringify(reply).match(/"type":"(?:\w*tool_use|\w+_call)"/g) ?? [];
+      expect((await outcomesIn([user('Go.'), ...reply])).length).toBe(called.length);
+    }
+  });
 });
 
 describe("OpenAI's chat format", () => {
@@ -228,6 +223,13 @@ describe('the other formats', () => {
     expect((await outcomesIn(items)).join()).toBe(
       'web_search succeeded,shell failed,patch succeeded,close failed,close refused,note succeeded',
     );
+  });
+
+  it('judges the text after a UI part with its result, also where the marks of steps were not kept', async () => {
+    const cancel = { type: 'tool-cancel_order', toolCallId: 'c1', state: 'output-available', input: {}, output: 'ok' };
+    const reply = (...parts) => [user('Cancel it.'), { role: 'assistant', parts }];
+    expect(await audit(reply(cancel, { type: 'text', text: CLAIM }))).toEqual([]);
+    expect(await audit(reply({ type: 'text', text: CLAIM }, cancel))).toHaveLength(1);
   });
 
   it('takes a summary as a source only where it stands for messages that the log lacks', async () => {

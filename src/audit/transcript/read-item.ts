@@ -1,6 +1,6 @@
 // The items of OpenAI's Responses API that are no messages. The Agents SDK's items differ in a few names.
 import { resultOf, textOfContent } from './content-text.js';
-import { type Fields, loggedText } from './logged-json.js';
+import { type Fields, isFields, loggedText } from './logged-json.js';
 import { shown, type Transcript, type TranscriptCall, Unreadable } from './transcript.js';
 
 const INERT =
@@ -33,7 +33,9 @@ function readCall(item: Fields, type: string, transcript: Transcript): void {
 function readOutput(item: Fields, type: string, transcript: Transcript): void {
   const { call_id = item.callId, id, name, output = item.result ?? item.tools } = item;
   const exits: unknown[] = type === 'shell_call_output' && Array.isArray(output) ? output : [];
-  const failed = exits.some((command) => ((command as Fields | null)?.outcome as Fields | undefined)?.exit_code);
+  const failed = exits.some(
+    (command) => isFields(command) && isFields(command.outcome) && command.outcome.exit_code !== 0,
+  );
   transcript.answer(
     type === 'local_shell_call_output' ? (call_id ?? id) : call_id,
     name,

@@ -48,8 +48,6 @@ function readUiTool(part: Fields, name: unknown, transcript: Transcript): void {
   else if (state === 'approval-requested') call.approval = 'waits';
   else if (state !== 'input-available' && state !== 'approval-responded' && state !== 'call')
     throw new Unreadable(`has a call in the unknown state ${shown(state)}`);
-  // The model has this result before it goes on, within the same step.
-  if (providerExecuted === true && call.result) transcript.endReply();
 }
 
 const READERS: Readonly<Record<string, PartReader>> = {

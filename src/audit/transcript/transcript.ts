@@ -114,10 +114,10 @@ export class Transcript {
     this.#reasoning += text;
   }
 
-  /** Adds text that the model wrote. */
+  /** Adds text that the model wrote. After a call that has its result, that is a new reply. */
   write(text: string): void {
     if (text === '') return;
-    const reply = this.#reply(this.#open?.index === this.#index);
+    const reply = this.#reply(this.#open?.index === this.#index && !this.#open.calls.at(-1)?.result);
     reply.text += reply.text && reply.calls.length > 0 ? `\n\n${text}` : text;
   }
 

@@ -14,7 +14,7 @@ const HEAD_LENGTH = 2 ** 16;
 const NAMED_AS_LINES = /\.(?:jsonl|ndjson)(?:\.gz)?$/i;
 const OPENS_A_DOCUMENT = /^\s*[[{][ \t]*\n/;
 /** A line that leaves no list open, and then a line that starts a value. */
-const ONE_A_LINE = /^\s*\S[^\n]*(?<![[{, \t])[ \t]*\n+[[{]/;
+const ONE_A_LINE = /^\s*\S[^\n]*(?<![[{, \t])[ \t]*\n+[[{][ \t]*\S/;
 
 async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<Piece> {
   let [rest, line] = ['', 0];
