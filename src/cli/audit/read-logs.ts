@@ -1,5 +1,6 @@
 // The episodes in files, folders and stores, one at a time.
 import { basename } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { type Episode, isEpisode, isMessage, parseEpisode, readEpisode } from '../../audit/episode.js';
 import { openStore } from '../../store/store.js';
 import { messageOf } from '../../values/errors.js';
@@ -80,15 +81,15 @@ function* readPiece({ text, line }: Piece, file: string, loose: LooseMessages): 
 }
 
 /** The top-level runs of a store, newest first. */
-function* readStore(file: string): Generator<Read> {
+async function* readStore(file: string): AsyncGenerator<Read> {
   const store = openStore(file, { readOnly: true });
   try {
-    for (
-      let page = store.list({ limit: PAGE });
-      page.length > 0;
-      page = store.list({ limit: PAGE, after: page.at(-1)?.runId })
-    )
+    for (let page = store.list({ limit: PAGE }); page.length > 0; ) {
       for (const { runId } of page) yield attempt({ file, line: null }, () => readEpisode(store.get(runId)));
+      // The driver frees a query's memory only when the event loop turns.
+      await setImmediate();
+      page = store.list({ limit: PAGE, after: page.at(-1)?.runId });
+    }
   } finally {
     store.close();
   }
