@@ -25,25 +25,12 @@ const episodes = String(path.endsWith('.gz') ? gunzipSync(readFileSync(path)) : 
 
 // Every episode's instructions give this as the present time.
 const context: DeskContext = { now: '2024-05-15T15:00:00' };
-const rules = Object.entries(policy).flatMap(([tool, checks]) => checks.map((check) => ({ tool, check })));
+const rules = new Set(Object.values(policy).flatMap((checks) => checks.map(({ name }) => `  ${name}`)));
 
 /** The kind of each finding in an episode, and for a finding of the policy, its rule as well. */
 async function labelsOf({ messages, readOnly }: Episode): Promise<string[]> {
   const findings = await audit(messages, { readOnly, checks: policy, context });
-  const labels: string[] = findings.map(({ kind }) => kind);
-  if (!labels.includes('check')) return labels;
-  // A finding does not say which check made it, so each rule is run again by itself.
-  for (const { tool, check } of rules) {
-    const own = await audit(messages, {
-      readOnly,
-      checks: { [tool]: check },
-      context,
-      sources: false,
-      evidence: false,
-    });
-    labels.push(...own.map(() => `  ${check.name}`));
-  }
-  return labels;
+  return findings.flatMap(({ kind, checkName }) => (checkName ? [kind, `  ${checkName}`] : [kind]));
 }
 
 const successful: string[][] = [];
@@ -60,5 +47,5 @@ const row = (label: string, ...cells: string[]): void =>
 
 console.log(`${episodes.length} airline episodes. "3 in 2" means three findings in two episodes.\n`);
 row('', `${successful.length} successful`, `${failed.length} failed`);
-for (const label of ['invented_value', 'unsupported_claim', 'check', ...rules.map(({ check }) => `  ${check.name}`)])
+for (const label of ['invented_value', 'unsupported_claim', 'check', ...rules])
   row(label, cell(successful, label), cell(failed, label));

@@ -26,6 +26,8 @@ export interface Finding {
   readonly toolName?: string;
   /** For `invented_value`: its place in the arguments, such as `flights[0].number`. */
   readonly argument?: string;
+  /** For `check`: the name of the check's function, which is empty if it has none. */
+  readonly checkName?: string;
   /** The model that made the call or wrote the text, if the log names it. */
   readonly model: string | null;
   /** The run, and the sequence of the call or the completion in it. A transcript is one run. */
@@ -43,12 +45,14 @@ export interface Objected {
 
 const MAX_QUOTE = 500;
 
-function ownObjection(returned: unknown, evidence: string, call?: ToolCallDiagnostics): Objected[] {
+function ownObjection(checkName: string, returned: unknown, evidence: string, call?: ToolCallDiagnostics): Objected[] {
   const verdict = readVerdict(returned as Verdict<unknown>);
   if (!verdict) return [];
   const message: string = 'correct' in verdict ? verdict.reason : Object.values(verdict)[0];
   const about = call && { toolCallId: call.id, toolName: call.toolName };
-  return [{ note: message, found: [{ kind: 'check', message, quote: shorten(evidence, MAX_QUOTE), ...about }] }];
+  return [
+    { note: message, found: [{ kind: 'check', checkName, message, quote: shorten(evidence, MAX_QUOTE), ...about }] },
+  ];
 }
 
 /** The objection to the values of a call that have no source. */
@@ -85,7 +89,7 @@ export async function objectionsToCall(
   for (const [index, check] of spec.checks.entries()) {
     call.turnTo(index);
     const returned = await check(call.checkIsShared ? asRun : asSent, diagnostics, call);
-    objections.push(...ownObjection(returned, rawArguments, recorded));
+    objections.push(...ownObjection(check.name, returned, rawArguments, recorded));
   }
   return objections;
 }
@@ -116,6 +120,6 @@ export async function objectionsToText(
 ): Promise<Objected[]> {
   const objections = await unsupportedClaims(text, diagnostics, rules);
   for (const check of besideCalls ? checksBesideCalls<TextCheck>(rules.answerChecks) : rules.answerChecks)
-    objections.push(...ownObjection(await check(text, diagnostics, { context }), text));
+    objections.push(...ownObjection(check.name, await check(text, diagnostics, { context }), text));
   return objections;
 }

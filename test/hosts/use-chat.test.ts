@@ -1,5 +1,5 @@
 import * as ai from 'ai';
-import { Agent, requireKnownValue, shape, tool } from 'onrecord';
+import { Agent, requireEvidence, requireKnownValue, shape, tool } from 'onrecord';
 import { toAiSdkTools, toUIMessageStream, withRecord } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -169,6 +169,16 @@ describe('toUIMessageStream', () => {
     const { client } = await chatWith(script, streamOf({ checkAnswer }));
     await client.say('Fix it.');
     expect(client.parts).toMatchObject([{ type: 'text', text: 'I could not.', state: 'done' }]);
+  });
+
+  test('text that is withdrawn beside a call leaves the message, and the call stays', async () => {
+    const script = [{ text: "I've refunded it.", calls: [{ name: 'lookUp', args: {} }] }, { text: 'Not yet.' }];
+    const { client } = await chatWith(script, streamOf({ tools: [lookUp], checkAnswer: requireEvidence() }));
+    await client.say('Refund it.');
+    expect(client.parts).toMatchObject([
+      { type: 'tool-lookUp', state: 'output-available' },
+      { type: 'text', text: 'Not yet.' },
+    ]);
   });
 
   test("a sub-agent's text stays inside its call, and a refused call shows what the model was told", async () => {

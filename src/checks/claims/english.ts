@@ -128,7 +128,8 @@ function claimsOf(sentence: Sentence): ReadClaim[] {
     const clause = clauseBefore(plain, place) + plain.slice(place).split(CLAUSE_START, 1)[0];
     if (!claims.has(verb ?? subject)) claims.set(verb ?? subject, { quote, clause, verb, firmness, subject });
   };
-  for (const form of FORMS) {
+  // Most forms match nothing, and `search` finds that out without copying the pattern.
+  for (const form of FORMS.filter(({ pattern }) => plain.search(pattern) >= 0)) {
     for (const match of plain.matchAll(form.pattern)) {
       if (!isStated(sentence, match, form.firmness)) continue;
       const { verb: word, subject } = match.groups ?? {};
