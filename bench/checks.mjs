@@ -72,10 +72,13 @@ function heap() {
 async function measure(name, calls) {
   const check = name ? CHECKS[name]() : () => undefined;
   const times = [];
+  let bytes;
   const timed = (...given) => {
     const start = performance.now();
     const verdict = check(...given);
     times.push(performance.now() - start);
+    // A run lets go of its indexes when it ends.
+    if (times.length === calls) bytes = heap() - before;
     return verdict;
   };
   Object.assign(timed, check);
@@ -88,7 +91,6 @@ async function measure(name, calls) {
     maxSteps: calls + 2,
     ...checks,
   }).run('Go.');
-  const bytes = heap() - before;
   if (diagnostics.toolCalls.some((call) => !call.succeeded) || diagnostics.refusedAnswers.length > 0)
     throw new Error(`${name} refused something.`);
   const sum = (some) => some.reduce((total, time) => total + time, 0);
