@@ -47,7 +47,16 @@ export function stemOf(word: string): string {
     .replace(/(?<=..)(.)\1$/, '$1');
 }
 
-const stems = (words: string): ReadonlySet<string> => new Set(words.split(' ').map(stemOf));
+/** The stems of some words. They are worked out on first use, which keeps that off the import. */
+function stems(words: string): { has(stem: string): boolean } {
+  let known: ReadonlySet<string> | undefined;
+  return {
+    has(stem) {
+      known ??= new Set(words.split(' ').map(stemOf));
+      return known.has(stem);
+    },
+  };
+}
 
 /** Verbs that say much the same. A tool named by one of them can be behind a claim made with another. */
 const FAMILIES = {
