@@ -1,10 +1,11 @@
 import { createDecoder, type Decoder, type Schema } from '../arguments/decoder.js';
 import { refusesJsonForString } from '../arguments/read-input.js';
+import { answerChecksIn, type TextCheck } from '../checks/answer-checks.js';
 import type { RunLog } from '../diagnostics/record/run-log.js';
 import { requireChecks, requireToolNames } from '../tools/named-checks.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
-import type { AgentOptions, AnswerCheck } from './options.js';
+import type { AgentOptions } from './options.js';
 import { DEFAULT_LIMITS, type RunLimits, SETTING_KEYS, withSettings } from './run/limits.js';
 import { Toolbox } from './toolbox.js';
 
@@ -14,7 +15,7 @@ export interface Blueprint {
   readonly limits: RunLimits;
   readonly toolbox: Toolbox;
   readonly output: Decoder<unknown> | undefined;
-  readonly answerChecks: readonly AnswerCheck<unknown>[];
+  readonly answerChecks: readonly TextCheck[];
 }
 
 const AGENT_KEYS: Keys<AgentOptions> = {
@@ -63,6 +64,6 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
     limits: withSettings(DEFAULT_LIMITS, options),
     toolbox,
     output: options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString }),
-    answerChecks: [options.checkAnswer ?? []].flat(),
+    answerChecks: answerChecksIn(options.checkAnswer),
   };
 }

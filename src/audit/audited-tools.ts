@@ -1,6 +1,6 @@
 // An episode's tools, as far as the options and the record tell of them.
 import type { Decoder } from '../arguments/decoder.js';
-import { wordsOfName } from '../checks/trail/names.js';
+import { isNamedAsRead } from '../checks/trail/names.js';
 import type { OfferedTool } from '../diagnostics/record/run-log.js';
 import type { Arguments, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { EVERY_TOOL, withChecks } from '../tools/named-checks.js';
@@ -8,16 +8,7 @@ import type { ToolSpec } from '../tools/spec.js';
 import type { Episode } from './episode.js';
 import type { AuditRules } from './rules.js';
 
-const READS =
-  /^(?:get|list|search|find|read|fetch|look|lookup|query|view|show|describe|retrieve|check|count|calculate|think|grep|glob|ls|cat)$/;
-const ALSO_WRITES = /^(?:or|and|create|update|set|delete|remove|add|send|mark|in|out)$/;
 const ANY_ARGUMENTS = { type: 'object' };
-
-/** Whether a tool's name says that it only reads, as `get_order` and `calendar.search_events` do. */
-function isNamedAsRead(toolName: string): boolean {
-  const words = wordsOfName(toolName.split(/__|[./:]/).at(-1) ?? '');
-  return READS.test(words[0] ?? '') && !words.some((word) => ALSO_WRITES.test(word));
-}
 
 /** Whether reads are told from the tools' names. A record of ours says for itself which calls read. */
 export function guessesReads({ messageIndexes, readOnly }: Episode, { reads }: AuditRules): boolean {
@@ -67,6 +58,9 @@ export class AuditedTools {
       if (refusal !== 'unknown_tool' && (offered.get(toolName)?.readOnly ?? true))
         offered.set(toolName, { declaredName, readOnly: this.#reads(call) });
     }
+    // The input messages of a saved run can hold calls of other tools too.
+    for (const [name, readOnly] of this.#rules.reads ?? [])
+      if (!offered.has(name)) offered.set(name, { declaredName: null, readOnly });
     return offered;
   }
 

@@ -31,9 +31,24 @@ function refuse(problem: string, index: number): never {
   throw new TypeError(`The message at index ${index} ${problem}.`);
 }
 
+const isResponsesRequest = (value: Fields): boolean =>
+  Array.isArray(value.input) && !('type' in value || 'role' in value);
+
+/** The model's reply, where a log has the provider's response beside the request. */
+function replyIn({ response }: Fields): readonly unknown[] {
+  if (!isFields(response)) return [];
+  const { choices, output, role } = response;
+  if (Array.isArray(choices)) return choices.slice(0, 1).map((choice) => choice?.message);
+  return Array.isArray(output) ? output : role === 'assistant' ? [response] : [];
+}
+
 /** Whether a value has the form of a whole episode. */
 export function isEpisode(value: unknown): boolean {
-  return Array.isArray(value) || isSavedRecord(value) || (isFields(value) && 'messages' in value);
+  return (
+    Array.isArray(value) ||
+    isSavedRecord(value) ||
+    (isFields(value) && ('messages' in value || isResponsesRequest(value)))
+  );
 }
 
 /** Whether a value has the form of one message. */
@@ -81,7 +96,9 @@ export function parseEpisode(text: string): unknown {
 export function readEpisode(input: unknown, settings: EpisodeSettings = {}): Episode {
   if (Array.isArray(input)) return readMessages({}, input, settings);
   if (isSnapshot(input) || isSavedRecord(input)) return { record: reviveDiagnostics(input as object) };
-  if (isFields(input) && Array.isArray(input.messages)) return readMessages(input, input.messages, settings);
+  const messages = isFields(input) && (input.messages ?? (isResponsesRequest(input) && input.input));
+  if (Array.isArray(messages))
+    return readMessages(input as Fields, [...messages, ...replyIn(input as Fields)], settings);
   const found = isFields(input) ? `an object with the fields ${fieldsOf(input)}` : shown(input);
   throw new TypeError(`Expected a list of messages, an object with a list "messages", or a record, but got ${found}.`);
 }

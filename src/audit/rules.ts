@@ -1,4 +1,4 @@
-import type { TextCheck } from '../checks/answer-checks.js';
+import { answerChecksIn, type TextCheck } from '../checks/answer-checks.js';
 import type { RequireEvidenceOptions } from '../checks/claims/require-evidence.js';
 import { SourceRule } from '../checks/sources/require-source.js';
 import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
@@ -66,9 +66,7 @@ export class AuditRules {
     if (sources) checkKeys('sources', sources, { parameters: 1, except: 1, from: 1 }, 'strict');
     if (evidence) checkKeys('evidence', evidence, { readClaims: 1 }, 'strict');
     requireChecks(checks);
-    this.answerChecks = [checkAnswer].flat() as TextCheck[];
-    if (!this.answerChecks.every(isFunction))
-      throw new TypeError('checkAnswer must be a function, (text, diagnostics) => verdict, or a list of them.');
+    this.answerChecks = answerChecksIn(checkAnswer);
     const lists = [readOnly, moreReads].filter((given) => given !== undefined);
     this.reads = lists.length > 0 ? new Map(lists.flatMap((given) => [...readsIn(given)])) : undefined;
     const usage = "failsWhen takes functions by tool name. For every tool, write failsWhen: { '*': (result) => … }.";

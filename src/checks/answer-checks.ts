@@ -5,11 +5,9 @@ import type { RefusedAnswer, RunDiagnostics } from '../diagnostics/record/types.
 import type { Cancellation } from '../tools/call/cancellation.js';
 import { disclose } from '../tools/call/endings.js';
 import { readVerdict } from '../tools/call/run-checks.js';
+import { READS_ALL_TEXT, requireInPlace } from '../tools/named-checks.js';
 import type { Verdict } from '../tools/tool.js';
 import { messageOf } from '../values/errors.js';
-
-/** Marks an answer check that is also given the text beside tool calls. */
-export const READS_ALL_TEXT: unique symbol = Symbol.for('onrecord.v1.reads-all-text');
 
 /** Marks an answer check that must not fail a run. When the model has no try left, its refusal becomes a note. */
 export const NEVER_FAILS_A_RUN: unique symbol = Symbol.for('onrecord.v1.never-fails-a-run');
@@ -30,6 +28,20 @@ export interface TextRefusal {
   readonly reason: string;
   readonly told: string;
   readonly error?: unknown;
+}
+
+/**
+ * The option `checkAnswer` as a list.
+ * @throws TypeError for what is no answer check.
+ */
+export function answerChecksIn(checkAnswer: unknown): TextCheck[] {
+  const checks: unknown[] = [checkAnswer ?? []].flat();
+  for (const check of checks) {
+    if (typeof check !== 'function')
+      throw new TypeError('checkAnswer must be a function, (answer, diagnostics) => verdict, or a list of them.');
+    requireInPlace(check, 'answer');
+  }
+  return checks as TextCheck[];
 }
 
 /** The checks that judge text beside tool calls. */

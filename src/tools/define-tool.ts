@@ -8,6 +8,7 @@ import { checkKeys, type Keys, requirePositive } from '../values/check-options.j
 import { asking } from './call/approval.js';
 import { callTool } from './call/call-tool.js';
 import { Cancellation } from './call/cancellation.js';
+import { requireInPlace } from './named-checks.js';
 import { ToolRefusedError } from './refused-error.js';
 import { type SourceFunction, SPEC, type ToolSpec } from './spec.js';
 import type { Check, InvokeOptions, Tool, ToolContext, ToolOptions } from './tool.js';
@@ -106,6 +107,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
     withCheck(check) {
       if (typeof check !== 'function')
         throw new TypeError('withCheck takes a function: (args, diagnostics) => verdict.');
+      requireInPlace(check, 'call');
       return toolFrom({ ...spec, checks: [...spec.checks, check as Check<Arguments>] });
     },
     withOptions(options) {

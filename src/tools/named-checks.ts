@@ -13,6 +13,17 @@ export const IGNORES_THE_TURN: unique symbol = Symbol.for('onrecord.v1.ignores-t
 /** Marks such a check as one that can ask. The calls after one that waits must wait too, so none may run beside it. */
 export const MAY_ASK: unique symbol = Symbol.for('onrecord.v1.may-ask');
 
+/** Marks an answer check that is also given the text beside tool calls. It is no check for a call. */
+export const READS_ALL_TEXT: unique symbol = Symbol.for('onrecord.v1.reads-all-text');
+
+/** @throws TypeError for a ready-made check in a place where it would find nothing. */
+export function requireInPlace(check: object, place: 'call' | 'answer'): void {
+  if (place === 'call' && READS_ALL_TEXT in check)
+    throw new TypeError('requireEvidence() judges text. Give it as checkAnswer.');
+  if (place === 'answer' && IGNORES_THE_TURN in check)
+    throw new TypeError("requireSource() judges calls. Give it as checks: { '*': requireSource() }.");
+}
+
 // Read from a method, a function type also takes a check whose parameter is annotated more narrowly.
 type UntypedCheck<Context> = {
   check(...given: Parameters<Check<Arguments, Context>>): ReturnType<Check<Arguments, Context>>;
@@ -31,6 +42,7 @@ export function requireChecks(checks: ChecksByName<never>): void {
     if ([given ?? []].flat().some((check) => typeof check !== 'function')) {
       throw new TypeError(`checks.${name} must be a function, (args, diagnostics) => verdict, or a list of them.`);
     }
+    for (const check of [given ?? []].flat()) requireInPlace(check, 'call');
   }
 }
 

@@ -90,7 +90,9 @@ export function matcherOf(reference: ToolReference, calls?: readonly ToolCallDia
   }
   const name: unknown = typeof reference === 'function' ? reference.name.replace(/^bound /, '') : reference;
   if (typeof name !== 'string' || name === '') {
-    throw new TypeError('Name the tool by itself, by the function or method that it was made from, or by its name.');
+    throw new TypeError(
+      "Name the tool by itself, by the function or method that it was made from, or by its name. A host's own tool goes by its name.",
+    );
   }
   if (calls) warnIfUnknown(name, calls);
   return { name, declaredName: null, matches: (call) => call.toolName === name };

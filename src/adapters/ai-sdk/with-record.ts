@@ -135,6 +135,11 @@ export function withRecord(hostOptions: object, record: object = {}): object {
   const given = hostOptions as AnyOptions;
   if (RECORDED in given) throw new TypeError('These options have been through withRecord. Call it once, on the whole.');
   requireHost('ai');
+  if ('checks' in given || 'checkAnswer' in given)
+    process.emitWarning(
+      "Checks among the AI SDK's options do nothing. Give them as withRecord's second argument.",
+      'OnrecordOptionWarning',
+    );
   const options = readOptions(record);
   const runnable = Object.entries(given.tools ?? {}).flatMap(([name, tool]) => (tool.execute ? name : []));
   requireNamedTools(options, runnable, 'prepareCall' in given);

@@ -1,7 +1,13 @@
 // Answer checks under a host. Hosts can't send an answer back, so an adapter asks the model again within the host's step.
 
 import { DEFAULT_LIMITS } from '../../agent/run/limits.js';
-import { checksBesideCalls, checkText, type TextCheck, type TextRefusal } from '../../checks/answer-checks.js';
+import {
+  answerChecksIn,
+  checksBesideCalls,
+  checkText,
+  type TextCheck,
+  type TextRefusal,
+} from '../../checks/answer-checks.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { feedbackOn } from '../../diagnostics/record/feedback.js';
 import { textOf } from '../../diagnostics/record/messages.js';
@@ -62,7 +68,7 @@ export class HostAnswers {
 
   constructor(run: OpenRun, { checkAnswer = [], maxAnswerRetries = DEFAULT_LIMITS.maxAnswerRetries }: HostOptions) {
     this.#run = run;
-    this.#checks = [checkAnswer].flat() as TextCheck[];
+    this.#checks = answerChecksIn(checkAnswer);
     this.#maxRetries = maxAnswerRetries;
   }
 

@@ -1,5 +1,6 @@
 import type { AnswerCheck } from '../../agent/options.js';
 import { refusesJsonForString } from '../../arguments/read-input.js';
+import { answerChecksIn } from '../../checks/answer-checks.js';
 import { reviveDiagnostics } from '../../diagnostics/json/revive-record.js';
 import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
 import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
@@ -93,8 +94,7 @@ export function readOptions(given: object): HostOptions {
   const options = given as GivenOptions;
   requireChecks(options.checks ?? {});
   requireByName('failsWhen', options.failsWhen, ['function'], "functions by tool name: { '*': (result) => boolean }");
-  if ([options.checkAnswer ?? []].flat().some((check) => typeof check !== 'function'))
-    throw new TypeError('checkAnswer must be a function, (answer, diagnostics) => verdict, or a list of them.');
+  answerChecksIn(options.checkAnswer);
   requireCount('maxAnswerRetries', options.maxAnswerRetries, 0);
   const { unknownKeys = 'refuse' } = options;
   if (unknownKeys !== 'refuse' && unknownKeys !== 'ignore') {

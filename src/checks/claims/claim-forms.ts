@@ -6,7 +6,7 @@ import { PAST } from './verbs.js';
  * - `own`: the model says that it did it. That takes a write.
  * - `passive`: it is said to have been done, perhaps by someone else. A read that shows it will do too.
  * - `loose`: it may as well describe what a read found, as a mere "Done." does. Any read will do too.
- * - `doubtful`: its verb is not one that we know. It takes a write if a tool is named for it, and is otherwise a hint.
+ * - `doubtful`: its verb is not one that we know. It takes some write if a tool is named for it, and is otherwise a hint.
  * - `hint`: it only counts against a failed write that it may be about.
  * - `mention`: its verb changes nothing as a rule. It only counts against a failed write of that very name.
  * - `checked`: tests or a build are said to pass.
@@ -64,13 +64,14 @@ export const FORMS: readonly Form[] = [
   form('passive', `\\b(?:is|was|were|are|has been|have been) ${ADVERBS}successful\\b`),
   form('passive', '\\b(?:went|(?:has|have) gone) through(?=[.!,]|$| and| succ)'),
   form('passive', `\\b(?:is|are|has been) (?:now )?(?:(?:confirmed|complete|done)${END}|taken care of)`),
-  // It was sent to Ann. Done. Timer set for 12 minutes.
+  // It was sent to Ann. Done. Timer set for 12 minutes. Transfer complete.
   form('loose', `\\b(?:was|were) ${ADVERBS}${VERB}(?= to | and |,)`, 'known'),
   form(
     'loose',
     "^(?:(?:ok|okay|great|perfect|yes)[,!]? )?(?:(?:all|it's|that's|it is|that is) )?done(?:[.!,:]| ?[-–—]|$)",
   ),
   form('loose', `${OPENING}(?:${NOUN} ){1,3}${VERB}(?= (?:for|to|with) (?:(?!${FINITE})[^:])*[.!]$)`, 'known'),
+  form('loose', `${OPENING}(?:${NOUN} ){1,2}(?:complete|successful)[.!]$`),
   // It is being processed. You're all set.
   form('hint', `\\b(?:is|are|was|were) ${ADVERBS}(?:being )?${VERB}`, 'known'),
   form(

@@ -4,6 +4,7 @@ import { leavesIn } from '../trail/leaves.js';
 import { wordsOfName } from '../trail/names.js';
 import { type Answered, Story } from '../trail/story.js';
 import type { Trail, TrailIndex } from '../trail/trail.js';
+import { editsFiles, onlyLooks, programsIn } from './commands.js';
 import { looksFailed } from './looks-failed.js';
 import { familiesOf, stemOf } from './verbs.js';
 
@@ -33,9 +34,6 @@ const EDITING =
   /^(?:edit|editor|writ|patch|replac|delet|remov|creat|insert|mov|renam|updat|modifi|appli|append|sav|fix)$/;
 const CODE_FIELD = /^(?:command|cmd|script|argv?|args|code|sql)$/i;
 const ACTION_FIELD = /^(?:action|operation|op|method|mode|type|status|state)$|_(?:type|action)$/i;
-/** A step of a command line that only looks. */
-const LOOKS =
-  /^\s*(?:(?:ls|cat|cd|pwd|grep|rg|head|tail|wc|which|tree|stat|diff|echo|sed -n|git (?:status|log|diff|show))\b[^>]*|select\b.*)?$/i;
 /** Such a failure leaves things as they were meant to be. */
 const ALREADY_SO = /\balready(?![a-z])|\bexists\b/i;
 /** How many of a turn's writes are kept in view, of those that worked and of those that did not. A text reports on the latest. */
@@ -44,26 +42,16 @@ const IN_VIEW = 50;
 /** The stems of the words in a name. */
 export const stemsOfName = (name: string): string[] => wordsOfName(name).map(stemOf);
 
-/** The words of a command line that say what it runs: `git commit` of `git commit -m "Add tests"`. */
-function programsIn(command: string): string {
-  const steps = command.slice(0, 500).split(/&&|[;|\n]/);
-  return steps
-    .flatMap((step) => step.match(/[^\s"']+|["'].*/g)?.slice(0, 3) ?? [])
-    .filter((word) => /^(?:\.\/)?[\w:-]+(?:\.sh)?$/.test(word))
-    .join(' ');
-}
-
 function deedOf(call: Answered, order: number, askedAt: number): Deed {
   const texts = leavesIn(toPlainText(call.sent)).filter(({ type }) => type === 'string');
   const under = (field: RegExp): string[] =>
     texts.flatMap(({ path, text }) => (field.test(path?.field ?? '') ? text : []));
   const commands = under(CODE_FIELD);
   const stems = new Set([call.toolName, ...[...commands, ...under(ACTION_FIELD)].map(programsIn)].flatMap(stemsOfName));
-  const looks = (command: string): boolean =>
-    command === 'view' || command.split(/&&|[;|\n]/).every((step) => LOOKS.test(step));
-  const isRead = call.readOnly || (commands.length === 1 && commands.every(looks));
+  const isRead = call.readOnly || (commands.length === 1 && commands.every(onlyLooks));
   const isProse = texts.some(({ text }) => /^\S+\.(?:md|txt|rst)$/.test(text));
   const ofFiles = /file|patch|edit/i.test(call.toolName) || under(/path|file/i).length > 0;
+  const isEditor = ofFiles && stemsOfName(call.toolName).some((stem) => EDITING.test(stem));
   return {
     call,
     worked: call.outcome === 'succeeded' && (isRead || !looksFailed(call.text)),
@@ -72,7 +60,7 @@ function deedOf(call: Answered, order: number, askedAt: number): Deed {
     stems,
     runsCode: commands.some((command) => /\s/.test(command)),
     isRead,
-    edits: !isRead && ofFiles && !isProse && stemsOfName(call.toolName).some((stem) => EDITING.test(stem)),
+    edits: !isRead && ((isEditor && !isProse) || commands.some(editsFiles)),
   };
 }
 
@@ -125,7 +113,7 @@ export class Deeds implements TrailIndex {
     const { call, stems, worked, order } = deed;
     const telling = [...stems].filter((stem) => CHECKING.test(stem) || familiesOf(stem).length > 0);
     const key = [call.toolName, ...telling.sort()].join(' ');
-    const isCheck = telling.some((stem) => CHECKING.test(stem)) && !deed.edits;
+    const isCheck = telling.some((stem) => CHECKING.test(stem)) && (deed.runsCode || !deed.edits);
     if (isCheck && call.outcome !== 'refused') this.checks.set(key, deed);
     if (deed.isRead) {
       if (!worked) return;

@@ -30,6 +30,7 @@ describe('reading English', () => {
     '✅ Order cancelled.',
     'Cancelled the order',
     'Done!',
+    'Cancellation complete.',
     'Cancelled that and its gift wrap.',
     '- ✅ Order cancelled.',
     'Out of caution I cancelled your order.',
@@ -116,12 +117,17 @@ describe('evidence', () => {
     expect((await noteOn(text, script)) !== undefined).toBe(flagged);
   });
 
-  test.each([[{ ok: false }], [{ error: { code: 7 } }], ['Error: no such order'], [{ exitCode: 1 }]])(
-    'the result %j is no evidence',
-    async (result) => {
-      expect(await noteOn('I cancelled it.', [works], failing(result))).toContain('cancelOrder failed');
-    },
-  );
+  test.each([
+    [{ ok: false }],
+    [{ error: { code: 7 } }],
+    ['Error: no such order'],
+    [{ exitCode: 1 }],
+    [{ status: 500 }],
+    ["{'success': False}"],
+    ['An error occurred while running the tool.'],
+  ])('the result %j is no evidence', async (result) => {
+    expect(await noteOn('I cancelled it.', [works], failing(result))).toContain('cancelOrder failed');
+  });
 
   test.each([[{ ok: true, error: null, errors: [] }], [{ jobs: [{ status: 'failed' }] }], ['Error log cleared.']])(
     'the result %j is',
@@ -133,6 +139,9 @@ describe('evidence', () => {
   test('a deed that has a tool of its own takes a call of that tool', async () => {
     const text = 'I cancelled the order and sent you an email.';
     expect(await noteOn(text, [works], [cancel, taking('sendEmail')])).toContain('no call that does that');
+    expect(
+      await noteOn('$5 has been returned to your card.', [works], [cancel, taking('returnItems')]),
+    ).toBeUndefined();
     expect(await noteOn("I've defrosted it.", [], [taking('defrost')])).toBeDefined();
   });
 
@@ -201,6 +210,10 @@ describe('that tests pass', () => {
   test.each([
     ['an edit is no evidence', [edit], 'no call has checked that'],
     ['an edit came later', [edit, tests, edit], 'editFile has run since'],
+    ['a command edited later', [tests, command('sed -i s/a/b/ a.ts')], 'shell has run since'],
+    ['a command wrote a file later', [tests, command('echo x > a.ts')], 'shell has run since'],
+    ['one command edited and ran them', [command('git apply fix.diff && npm test > /dev/null')], undefined],
+    ['a command only names them', [edit, command('ls tests'), command('npm install vitest')], 'no call has checked'],
     ['they failed', [edit, command('npm test red')], 'shell failed'],
     ['they ran last', [edit, tests], undefined],
     ['a command ran them', [edit, command('npm test red'), edit, command('cd app && npm test')], undefined],

@@ -1,11 +1,12 @@
 import { isToolCall, partsOf } from '../../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
+import { READS_ALL_TEXT } from '../../tools/named-checks.js';
 import type { Objection } from '../../tools/tool.js';
 import type { ToolReference } from '../../tools/tool-reference.js';
 import { checkKeys } from '../../values/check-options.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { shorten } from '../../values/shorten.js';
-import { NEVER_FAILS_A_RUN, READS_ALL_TEXT } from '../answer-checks.js';
+import { NEVER_FAILS_A_RUN } from '../answer-checks.js';
 import { type ActionOption, anyOf, type Finding, type OneOrMore, objecting } from '../requirement.js';
 import { Trail } from '../trail/trail.js';
 import type { Claim, Unsupported } from './claim.js';
@@ -96,6 +97,7 @@ export function findingFor(unsupported: readonly Unsupported[]): Finding {
 export function requireEvidence(
   options: RequireEvidenceOptions = {},
 ): (answer: unknown, diagnostics: RunDiagnostics) => Objection | undefined | Promise<Objection | undefined> {
+  if (typeof options !== 'object') throw new TypeError('requireEvidence makes a check, so call it: requireEvidence().');
   checkKeys('requireEvidence', options, { readClaims: 1, failRun: 1, action: 1 }, 'strict');
   const { readClaims, failRun } = options;
   if (readClaims !== undefined && typeof readClaims !== 'function')

@@ -19,7 +19,7 @@ export function weighChecked(claim: Claim, trail: Trail, admitsFailure: boolean)
   // A script of any name may run them.
   const since = Math.max(latest?.order ?? 0, lastEdit?.order ?? 0);
   const scripts = [...ever.values()].filter((deed) => deed.runsCode && deed.order > since && !all.includes(deed));
-  if (scripts.some(({ call }) => !latest || /\bpass|\bok\b/i.test(call.text))) return undefined;
+  if (scripts.some(({ call }) => /\bpass|\bok\b|\bsuccess|✓/i.test(call.text))) return undefined;
   if (!latest) {
     const { ofWrites, ofStates } = trail.index(Vocabulary);
     const isReported = ofStates.has(PASS) || (!lastEdit && ofWrites.has(PASS));
@@ -28,6 +28,6 @@ export function weighChecked(claim: Claim, trail: Trail, admitsFailure: boolean)
   const { toolName, text } = latest.call;
   if (!latest.worked || looksFailed(text) || TESTS_FAILED.test(text))
     return admitsFailure ? undefined : refutedBy(claim, latest);
-  if (!lastEdit || lastEdit.order < latest.order) return undefined;
+  if (!lastEdit || lastEdit.order <= latest.order) return undefined;
   return { quote, because: `${lastEdit.call.toolName} has run since the latest call of ${toolName}.`, deed: lastEdit };
 }

@@ -94,8 +94,8 @@ export class Scales {
     const { quote, firmness, verb } = claim;
     const failed = this.#deeds.undone.findLast((deed) => this.#passesOver(claim, deed));
     if (failed) return refutedBy(claim, failed);
-    if (firmness === 'mention' || firmness === 'hint' || (firmness === 'doubtful' && !this.#hasToolFor(verb)))
-      return undefined;
+    if (firmness === 'mention' || firmness === 'hint') return undefined;
+    if (firmness === 'doubtful' && (this.#deeds.done.length > 0 || !this.#hasToolFor(verb))) return undefined;
     if (!this.#isBacked(claim))
       return {
         quote,

@@ -1,6 +1,6 @@
 import type { ValueSource } from '../../diagnostics/record/types.js';
 import { isTool } from '../../tools/spec.js';
-import type { ToolReference } from '../../tools/tool-reference.js';
+import { matcherOf, type ToolReference } from '../../tools/tool-reference.js';
 import { checkKeys } from '../../values/check-options.js';
 import { anyOf } from '../requirement.js';
 import type { Trail } from '../trail/trail.js';
@@ -41,6 +41,7 @@ export class AllowedSources {
         throw new TypeError(`requireSource: from takes ${kinds.join(', ')}, a tool or { tool }, and one is undefined.`);
       }
       checkKeys('A source', place as ToolSource, { tool: 1, field: 1, freeText: 1 }, 'strict');
+      matcherOf(place.tool as ToolReference);
       if (typeof source === 'string' && Object.hasOwn(KINDS, source)) this.#kinds.push(source as ValueSource['kind']);
       else this.#tools.push(place as ToolSource);
     }

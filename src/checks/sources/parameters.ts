@@ -1,6 +1,7 @@
 // What a tool's schema says about the parameters that `requireSource` is given.
 import type { CallContext } from '../../tools/call/call-context.js';
-import { nearest } from '../../values/nearest.js';
+import { editDistance, foldName, nearest } from '../../values/nearest.js';
+import { toPlainText } from '../../values/plain-json.js';
 import { leavesIn, type Path, stepsOf } from '../trail/leaves.js';
 import type { Trail } from '../trail/trail.js';
 
@@ -50,23 +51,45 @@ function has(schema: object | undefined, parameter: string): boolean {
   return open || names.has(parameter) || parameter.split('.').every((name) => names.has(name));
 }
 
+/** Where no schema lists the parameters, as in an audit, a call's own keys can still show a slip. */
+function slipIn(parameters: readonly string[], args: unknown): string | undefined {
+  const keys = leavesIn(toPlainText(args)).flatMap(({ type, text }) => (type === 'key' ? text : []));
+  for (const parameter of parameters.filter((name) => !keys.includes(name))) {
+    const meant = keys.find(
+      (key) =>
+        !parameters.includes(key) &&
+        editDistance(foldName(key).slice(0, 64), foldName(parameter)) <= Number(key.length > 4),
+    );
+    if (meant) return `requireSource guards "${parameter}", and a call has "${meant}". Did you mean that?`;
+  }
+  return undefined;
+}
+
+function warnOnce(parameters: readonly string[], problem: string | undefined): void {
+  if (problem === undefined || reported.has(parameters)) return;
+  reported.add(parameters);
+  process.emitWarning(problem, 'OnrecordOptionWarning');
+}
+
 /**
  * A misspelled parameter would switch the check off. A check for every tool only warns, since a tool with that parameter
  * may be added later.
  * @throws TypeError if the check is this tool's own, and the tool lacks one of the parameters.
  */
-export function requireParameters(parameters: readonly string[], call: CallContext, trail: Trail): void {
+export function requireParameters(parameters: readonly string[], call: CallContext, trail: Trail, args: unknown): void {
   const missing = parameters.filter((parameter) => !has(call.schema, parameter));
   const [first] = missing;
-  if (first === undefined) return;
-  if (!call.checkIsShared) {
+  if (first === undefined) {
+    if (factsOf(call.schema).open) warnOnce(parameters, slipIn(parameters, args));
+  } else if (call.checkIsShared) {
+    const { tools } = trail;
+    const stray = tools && missing.find((parameter) => !tools.some(([, { schema }]) => has(schema, parameter)));
+    warnOnce(parameters, stray && `requireSource guards "${stray}", and no tool has that parameter.`);
+  } else {
     const close = nearest(first, factsOf(call.schema).names);
     const advice = close ? ` Did you mean "${close}"?` : '';
-    throw new TypeError(`requireSource guards "${first}" of ${call.toolName}, which has no such parameter.${advice}`);
+    const problem = `requireSource guards "${first}" of ${call.toolName}, which has no such parameter.${advice}`;
+    warnOnce(parameters, problem);
+    throw new TypeError(problem);
   }
-  const tools = reported.has(parameters) ? undefined : trail.tools;
-  const stray = tools && missing.find((parameter) => !tools.some(([, { schema }]) => has(schema, parameter)));
-  if (stray === undefined) return;
-  reported.add(parameters);
-  process.emitWarning(`requireSource guards "${stray}", and no tool has that parameter.`, 'OnrecordOptionWarning');
 }

@@ -1,4 +1,4 @@
-import { requireSource, shape, tool } from 'onrecord';
+import { requireEvidence, requireSource, shape, tool } from 'onrecord';
 import { describe, expect, test, vi } from 'vitest';
 import { agentWith, calling, callingWith, deferred, doing, outcomes, viaJson } from '../../../test/support/agents.js';
 
@@ -232,12 +232,13 @@ describe('narrowed', () => {
   });
 
   test('a misspelled parameter refuses the call, or for every tool warns', async () => {
+    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
     const script = [callingWith('pay', { payee: 'DE9', note: '' })];
     const own = await agentWith([...script, 'Done.'], [pay.withCheck(requireSource({ parameters: 'paye' }))]).run(
       'Go.',
     );
     expect(lastCall(own).errorMessage).toContain('no such parameter. Did you mean "payee"?');
-    const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    warn.mockClear();
     const shared = await run(
       [calling('listPayees'), ...script],
       [pay, listPayees],
@@ -245,7 +246,23 @@ describe('narrowed', () => {
     );
     expect(outcomes(shared)).toEqual(['listPayees succeeded', 'pay refused']);
     expect(warn.mock.calls).toEqual([[expect.stringContaining('"paye", and no tool has'), 'OnrecordOptionWarning']]);
+    warn.mockClear();
+    const watched = pay.withCheck(requireSource({ parameters: 'paye', action: 'note' }));
+    const noted = lastCall(await agentWith([...script, 'Done.'], [watched]).run('Go.'));
+    expect(noted).toMatchObject({ succeeded: true, check: { notes: [expect.stringContaining('no such parameter')] } });
+    await run([callingWith('act', { order_id: 'A-1' })], [taking('act')], requireSource({ parameters: 'orderid' }));
+    expect(warn.mock.calls.map(([text]) => text)).toEqual([
+      expect.stringContaining('"payee"'),
+      expect.stringContaining('"order_id"'),
+    ]);
     warn.mockRestore();
+  });
+
+  test('a check in the wrong place throws', () => {
+    expect(() => agentWith([], [], { checkAnswer: requireSource() })).toThrow('judges calls');
+    expect(() => agentWith([], [], { checks: { '*': requireEvidence() } })).toThrow('judges text');
+    expect(() => pay.withCheck(requireEvidence())).toThrow('judges text');
+    expect(() => requireSource({ from: { tool: { inputSchema: {} } } })).toThrow('goes by its name');
   });
 
   test.each([

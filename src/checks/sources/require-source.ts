@@ -3,6 +3,7 @@ import { CallContext } from '../../tools/call/call-context.js';
 import { IGNORES_THE_TURN, MAY_ASK } from '../../tools/named-checks.js';
 import type { Objection, ToolContext } from '../../tools/tool.js';
 import { checkKeys } from '../../values/check-options.js';
+import { messageOf } from '../../values/errors.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { shorten } from '../../values/shorten.js';
 import { type ActionOption, type Finding, type OneOrMore, objecting } from '../requirement.js';
@@ -76,7 +77,7 @@ export class SourceRule {
     const trail = Trail.of(diagnostics);
     const filter = this.#allowed?.on(trail);
     const parameters = this.#parameters;
-    if (live && parameters) requireParameters(parameters, live, trail);
+    if (live && parameters) requireParameters(parameters, live, trail, args);
     const unsourced: Unsourced[] = [];
     for (const leaf of leavesIn(toPlainText(args))) {
       const { path, text, type } = leaf;
@@ -128,8 +129,14 @@ export function requireSource(
   const rule = new SourceRule(options);
   const object = objecting(options);
   const check = (args: unknown, diagnostics: RunDiagnostics, call?: Call): Objection | undefined => {
-    const unsourced = rule.unsourcedIn(args, diagnostics, call);
-    return unsourced.length > 0 ? object(rule.findingFor(unsourced, diagnostics)) : undefined;
+    try {
+      const unsourced = rule.unsourcedIn(args, diagnostics, call);
+      return unsourced.length > 0 ? object(rule.findingFor(unsourced, diagnostics)) : undefined;
+    } catch (error) {
+      // A check that is only being watched must not stop a call, even for a mistake in its options.
+      if (options.action === 'note') return { note: messageOf(error) };
+      throw error;
+    }
   };
   // The model has not seen the results of this turn's other calls, so it can't have taken a value from them.
   return Object.assign(check, { [IGNORES_THE_TURN]: true }, options.action === 'ask' && { [MAY_ASK]: true });

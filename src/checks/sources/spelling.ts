@@ -35,6 +35,9 @@ const GROUPED =
 /** A UUID without its dashes, a commit's hash, or a MAC address. */
 const HEX = /\b(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{2}(?:[:-][\da-f]{2}){5})\b/g;
 const CODE = /^(?:\+?[a-z\d ().-]{3,60}|[\da-f:]{17})$/;
+const SPACED_IBAN = /\b[a-z]{2}\d\d(?: [a-z\d]{4}){2,7}(?: [a-z\d]{1,3})?\b/g;
+/** Some groups of a long number, such as a card's. */
+const IN_FOURS = /^[a-z\d]{2}\d\d(?: \d{4})+$/;
 const DECIMAL = /^-?\d+\.\d+$/;
 /** With fewer digits, numbers that stand side by side would pass for one: "42 0" is not 420. */
 const SHORTEST_GROUPED = 5;
@@ -44,7 +47,18 @@ export function fold(text: string): string {
   let folded = NOT_ASCII.test(text) ? text.normalize('NFKC').replace(INVISIBLE, '').replace(DASH, '-') : text;
   if (folded.includes('\\')) folded = folded.replace(ESCAPE, (_, space) => (space ? ' ' : ''));
   if (folded.includes(',')) folded = folded.replace(THOUSANDS, (digits) => digits.replaceAll(',', ''));
-  return folded.toLowerCase();
+  return folded.toLowerCase().replace(SPACED_IBAN, joinIban);
+}
+
+/** Its check digits say where an IBAN ends, also where a sum follows it. Joined, no part of it passes for a value. */
+function joinIban(spaced: string): string {
+  const groups = spaced.split(' ');
+  for (let count = groups.length; count > 3; count--) {
+    const iban = groups.slice(0, count).join('');
+    const digits = [...iban.slice(4), ...iban.slice(0, 4)].map((letter) => Number.parseInt(letter, 36)).join('');
+    if (BigInt(digits) % 97n === 1n) return [iban, ...groups.slice(count)].join(' ');
+  }
+  return spaced;
 }
 
 const squash = (text: string): string => text.replace(/[^a-z\d]/g, '');
@@ -144,7 +158,10 @@ export class Spelling {
     }
     this.#patterns[index] ??= new RegExp(literal.replace(/[$()*+./?[\\\]^{|}]/g, '\\$&').replace(/\s+/g, '\\s+'), 'g');
     for (const { 0: found, index: start } of folded.matchAll(this.#patterns[index])) {
-      if (standsAlone(folded, start, start + found.length)) return true;
+      const end = start + found.length;
+      const goesOn =
+        /^ \d{4}\b/.test(folded.slice(end, end + 6)) || /\b\d{4} $/.test(folded.slice(Math.max(0, start - 6), start));
+      if (standsAlone(folded, start, end) && !(goesOn && IN_FOURS.test(literal))) return true;
     }
     return false;
   }

@@ -14,6 +14,7 @@ import { isRead } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { CallIndex, type PlacedCall } from './call-index.js';
 import { resultTextOf } from './leaves.js';
+import { isNamedAsRead } from './names.js';
 import type { Trail, TrailIndex, TrailRun } from './trail.js';
 
 interface Told {
@@ -164,7 +165,7 @@ export class Story implements TrailIndex {
       sent,
       outcome:
         output?.type === 'execution-denied' ? 'refused' : output?.type?.startsWith('error') ? 'failed' : 'succeeded',
-      readOnly: tool ? isRead(tool, sent as Arguments | undefined) : sequence !== undefined,
+      readOnly: tool ? isRead(tool, sent as Arguments | undefined) : sequence !== undefined || isNamedAsRead(toolName),
       delegates: tool?.below !== undefined,
       sequence,
       placed: undefined,
