@@ -1,7 +1,7 @@
 // Runs in which checks refuse, ask and note, for the tests of everything that reads a record.
 import { Agent, type AgentOptions, requireSource, shape, tool } from 'onrecord';
 import { scriptedModel } from 'onrecord/testing';
-import { READS_ALL_TEXT } from '../../src/checks/answer-checks.js';
+import { READS_ALL_TEXT } from '../../src/tools/named-checks.js';
 
 /** Every reason and text holds this, so that a test can look for it, or have it redacted. */
 export const WORD = 'sk-hunter2hunter2';
