@@ -27,7 +27,7 @@ export function postgresJournal(pool: PostgresPool, options: { readonly table?: 
         `DO $$ BEGIN
            IF to_regclass('${table}') IS NULL THEN
              PERFORM pg_advisory_xact_lock(hashtext('${table}'));
-             CREATE TABLE IF NOT EXISTS ${table} (id text, position integer, entry text NOT NULL, PRIMARY KEY (id, position));
+             CREATE TABLE IF NOT EXISTS ${table} (id text COLLATE "C", position integer, entry text NOT NULL, PRIMARY KEY (id, position));
            END IF;
          END $$`,
       )
@@ -53,6 +53,12 @@ export function postgresJournal(pool: PostgresPool, options: { readonly table?: 
     },
     async delete(id) {
       await query(`DELETE FROM ${table} WHERE id = $1`, [id]);
+    },
+    async list(prefix) {
+      // Only the collation "C" keeps ids with one prefix together, whatever the database's language.
+      const select = `SELECT id, entry AS last FROM ${table} WHERE (id, position) IN (
+        SELECT id, max(position) FROM ${table} WHERE id COLLATE "C" LIKE $1 GROUP BY id)`;
+      return (await query(select, [`${prefix.replace(/[\\%_]/g, '\\$&')}%`])) as { id: string; last: string }[];
     },
   };
 }

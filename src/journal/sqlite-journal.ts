@@ -44,6 +44,12 @@ export function sqliteJournal(path = '.onrecord/journal.db'): Journal & { close(
         (insert) => insert.run([id, position, entry]).changes > 0,
       ),
     delete: (id) => use('DELETE FROM onrecord_journal WHERE id = ?', (remove) => void remove.run([id])),
+    list: (prefix) =>
+      use(
+        `SELECT id, entry AS last FROM onrecord_journal WHERE (id, position) IN (
+           SELECT id, max(position) FROM onrecord_journal WHERE id >= ? AND id < ? GROUP BY id)`,
+        (select) => select.all([prefix, `${prefix}\u{10ffff}`]) as { id: string; last: string }[],
+      ),
     close: () => closeWritable(db),
   };
 }

@@ -66,7 +66,13 @@ const CALL_NOTES = {
     notes: 'text',
     sources: SOURCE,
   } satisfies TableOf<CheckRecord>,
-  approval: { approvalId: 'safe', approved: 'safe', reason: 'text', via: 'safe' } satisfies TableOf<ApprovalRecord>,
+  approval: {
+    approvalId: 'safe',
+    approved: 'safe',
+    reason: 'text',
+    via: 'safe',
+    by: 'text',
+  } satisfies TableOf<ApprovalRecord>,
   idempotencyKey: 'safe',
   argumentsDigest: 'safe',
   declaredName: 'safe',
@@ -119,6 +125,9 @@ export const RUN_START = {
   parentSequence: 'safe',
   agentName: 'safe',
   startedAt: 'safe',
+  metadata: 'value',
+  conversation: { ownerId: 'text', chatId: 'text' } satisfies TableOf<NonNullable<RunDiagnostics['conversation']>>,
+  resumedRunId: 'safe',
   inputMessages: 'message',
 } satisfies FieldTable;
 

@@ -69,6 +69,8 @@ export interface ApprovalRecord {
    * could not pause, and in the records of earlier releases.
    */
   readonly via?: 'hook' | 'approvals' | 'message' | 'host' | 'caller';
+  /** Who decided, if the decision said so. In a conversation that is its owner, unless the decision names someone else. */
+  readonly by?: string;
 }
 
 /** The fields of anything that has started and ended. Times are milliseconds since the Unix epoch, with a fraction. */
@@ -186,6 +188,9 @@ export interface RefusedAnswer {
 /** Where a run stands. Only a stored run can be `interrupted`: its process ended before it did. */
 export type RunStatus = 'running' | 'succeeded' | 'failed' | 'paused' | 'interrupted';
 
+/** Labels by which to find a run later, such as its user, ticket or release. */
+export type RunMetadata = Readonly<Record<string, string | number | boolean>>;
+
 /** The record of a run at one moment. It is frozen, and what happens later never shows in it. */
 export interface RunDiagnostics {
   readonly runId: string;
@@ -193,6 +198,12 @@ export interface RunDiagnostics {
   /** The sequence of the parent's tool call that started this run. */
   readonly parentSequence: number | null;
   readonly agentName: string;
+  /** Present when the run, or one above it, was given any. */
+  readonly metadata?: RunMetadata;
+  /** Present in the runs of `onrecord/conversations`, and in their sub-agents' runs. */
+  readonly conversation?: { readonly ownerId: string; readonly chatId: string };
+  /** Present when the run goes on from a pause, and its `history` has the run that paused: that run's id. */
+  readonly resumedRunId?: string;
   readonly status: RunStatus;
   /** Milliseconds since the Unix epoch. */
   readonly startedAt: number;
