@@ -64,7 +64,8 @@ export { requireKnownValue } from './checks/require-known-value.js';
 export { requireSuccess } from './checks/require-success.js';
 export { requireSource } from './checks/sources/require-source.js';
 export { sourceOf } from './checks/sources/source-of.js';
-export { reviveDiagnostics, type SavedRun } from './diagnostics/json/revive-record.js';
+export { compactRecord } from './diagnostics/json/compact-record.js';
+export { reviveDiagnostics, reviveHistory, type SavedRun } from './diagnostics/json/revive-record.js';
 export {
   attachMetric,
   captureDiagnostics,

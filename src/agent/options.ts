@@ -2,6 +2,7 @@ import type { Schema } from '../arguments/decoder.js';
 import type { SavedRun } from '../diagnostics/json/revive-record.js';
 import type { RunEvent, RunObserver } from '../diagnostics/live/events.js';
 import type { InputMessage, Message } from '../diagnostics/record/messages.js';
+import type { GivenMetadata } from '../diagnostics/record/metadata.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
 import type { ApprovalDecision, Approver } from '../tools/call/approval.js';
 import type { ChecksByName } from '../tools/named-checks.js';
@@ -100,6 +101,8 @@ export interface RunOptions<Context = unknown> extends RunSettings<Context> {
   readonly signal?: AbortSignal | undefined;
   /** Trusted values for tools and hooks, which the model can't supply. Sub-agents inherit it; it is not on record. */
   readonly context?: Context;
+  /** Labels by which to find the run later, such as its user or ticket. They are on record, and sub-agents inherit them. */
+  readonly metadata?: GivenMetadata | undefined;
   /** The records of the conversation's earlier runs, in any order, for `callsTo` and checks to read. */
   readonly history?: readonly SavedRun[] | undefined;
   /** The decisions on a paused run's calls, by `approvalId`. The input must be that run's `messages`. */

@@ -1,7 +1,7 @@
 import { answerChecksIn, type TextCheck } from '../checks/answer-checks.js';
 import type { RequireEvidenceOptions } from '../checks/claims/require-evidence.js';
 import { SourceRule } from '../checks/sources/require-source.js';
-import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
+import { reviveHistory } from '../diagnostics/json/revive-record.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { type ChecksByName, EVERY_TOOL, requireChecks } from '../tools/named-checks.js';
 import type { ToolSpec } from '../tools/spec.js';
@@ -75,7 +75,7 @@ export class AuditRules {
     this.evidence = evidence || undefined;
     this.checks = checks;
     this.context = options.context;
-    this.history = options.history?.map((saved) => reviveDiagnostics(saved)).sort((a, b) => a.startedAt - b.startedAt);
+    this.history = options.history && reviveHistory(options.history);
     this.namedTools = new Set([...(this.reads?.keys() ?? []), ...this.failsWhen.keys(), ...Object.keys(checks)]);
     this.namedTools.delete(EVERY_TOOL);
   }

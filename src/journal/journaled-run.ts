@@ -2,16 +2,11 @@ import { readConversation, readInput } from '../agent/run/read-conversation.js';
 import { type Change, RunState } from '../agent/run/run-state.js';
 import { earlierRunsOf } from '../agent/run/sub-agent.js';
 import type { JsonSchema } from '../arguments/schemas/json-schema.js';
-import {
-  inputLink,
-  reviveCompletion,
-  reviveLog,
-  reviveProgress,
-  reviveToolCall,
-} from '../diagnostics/json/revive-record.js';
+import { reviveCompletion, reviveLog, reviveProgress, reviveToolCall } from '../diagnostics/json/revive-record.js';
 import { requestOf } from '../diagnostics/record/entries.js';
 import { isToolCall, type Message, partsOf } from '../diagnostics/record/messages.js';
 import type { RequestLink } from '../diagnostics/record/request-chain.js';
+import { inputLinkOf } from '../diagnostics/record/run-input.js';
 import type { RunLog } from '../diagnostics/record/run-log.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
 import type {
@@ -103,7 +98,7 @@ export class JournaledRun extends RunState {
   /** The request that the next one is a difference from. */
   get lastRequest(): RequestLink {
     const last = this.log.completions.at(-1);
-    return last ? requestOf(last.value) : inputLink(this.log);
+    return last ? requestOf(last.value) : inputLinkOf(this.log.head);
   }
 
   /** The durable runs of its sub-agents that are still going. */

@@ -1,7 +1,7 @@
 import type { RunInput, RunOptions } from '../agent/options.js';
 import { DEFAULT_LIMITS, SETTING_KEYS, withSettings } from '../agent/run/limits.js';
 import { inputMessagesOf, readInput } from '../agent/run/read-conversation.js';
-import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
+import { reviveHistory } from '../diagnostics/json/revive-record.js';
 import { runToJson } from '../diagnostics/json/save-record.js';
 import { sealMessage } from '../diagnostics/record/request-chain.js';
 import { newRun, type Start } from '../journal/entry-format.js';
@@ -23,6 +23,7 @@ export const START_KEYS: Keys<StartOptions & RunOptions> = {
   ...SETTING_KEYS,
   signal: 1,
   context: 1,
+  metadata: 1,
   history: 1,
   approvals: 1,
   id: 1,
@@ -72,7 +73,7 @@ export function startOf(agentName: string, input: RunInput, options: Omit<StartO
   return {
     type: 'start',
     run: newRun({ agentName, parentRunId: null, parentSequence: null, inputMessages }),
-    history: history.map((saved) => runToJson(reviveDiagnostics(saved))),
+    history: reviveHistory(history).map(runToJson),
     context: saveData(context, 'context'),
     settings: saveData(settings, 'options'),
     approvals,

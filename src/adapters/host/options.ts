@@ -1,7 +1,7 @@
 import type { AnswerCheck } from '../../agent/options.js';
 import { refusesJsonForString } from '../../arguments/read-input.js';
 import { answerChecksIn } from '../../checks/answer-checks.js';
-import { reviveDiagnostics } from '../../diagnostics/json/revive-record.js';
+import { reviveHistory } from '../../diagnostics/json/revive-record.js';
 import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
 import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
 import { type ChecksByName, requireChecks, requireToolNames } from '../../tools/named-checks.js';
@@ -101,7 +101,7 @@ export function readOptions(given: object): HostOptions {
     throw new TypeError(`unknownKeys must be "refuse" or "ignore", not "${unknownKeys}".`);
   }
   refusesJsonForString(options.jsonForString);
-  const history = options.history?.map((saved) => reviveDiagnostics(saved));
+  const history = options.history && reviveHistory(options.history);
   return { ...options, readOnly: readOnlyByName(options.readOnly), history };
 }
 

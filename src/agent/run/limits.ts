@@ -38,6 +38,7 @@ export const RUN_KEYS: Keys<StreamOptions> = {
   ...SETTING_KEYS,
   signal: 1,
   context: 1,
+  metadata: 1,
   history: 1,
   approvals: 1,
   onLeave: 1,

@@ -47,8 +47,14 @@ function withoutRepeats(reply: Message): Message {
   return content.length === reply.content.length ? reply : deepFreeze({ ...reply, content } as Message);
 }
 
-function responseOf({ approvalId, approved, reason }: ApprovalRecord): ApprovalResponsePart {
-  return { type: 'tool-approval-response', approvalId, approved, ...(reason === null ? {} : { reason }) };
+function responseOf({ approvalId, approved, reason, by }: ApprovalRecord): ApprovalResponsePart {
+  return {
+    type: 'tool-approval-response',
+    approvalId,
+    approved,
+    ...(reason === null ? {} : { reason }),
+    ...(by !== undefined && { by }),
+  };
 }
 
 /**

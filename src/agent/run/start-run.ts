@@ -66,10 +66,15 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
     ? readConversation(inputMessages, call.decisions ?? [])
     : readInput(inputMessages, options.approvals);
   const continues = call?.subRun && earlierRunsOf(call.subRun, (currentRun() as OpenRun).log);
-  const { history, context, onEvent } = options;
+  const { history, context, metadata, onEvent } = options;
   const run = new OpenRun(
-    { agentName: blueprint.options.name, history, context, onEvent },
-    { sealedInput: inputMessages, observers: [mode.stream, blueprint.options.onEvent], continues },
+    { agentName: blueprint.options.name, history, context, metadata, onEvent },
+    {
+      sealedInput: inputMessages,
+      observers: [mode.stream, blueprint.options.onEvent],
+      continues,
+      takesUpCalls: conversation.turn !== undefined,
+    },
   );
   describeAgent(run.log, blueprint);
   const { parentCall } = run;

@@ -8,6 +8,7 @@ import {
   type ToolResultPart,
   textOf,
 } from '../../diagnostics/record/messages.js';
+import { lastMessageOf, lengthOf, messagesOf, type RequestLink } from '../../diagnostics/record/request-chain.js';
 import type { Arguments, ChatCompletionDiagnostics, ToolOutcome } from '../../diagnostics/record/types.js';
 import { describeParts } from '../../tools/content.js';
 import { isRead } from '../../tools/spec.js';
@@ -51,6 +52,15 @@ function textOfOutput({ output }: ToolResultPart): string {
   return output && 'value' in output ? toPlainText(output.value) : '';
 }
 
+/** The messages of a run's input, without those that it takes over from the input before. */
+function addedTo(before: RequestLink | undefined, input: RequestLink): readonly Message[] {
+  if (before && input.base?.parts === before.parts) return input.parts.filter((part) => 'role' in part);
+  const messages = messagesOf(input);
+  const length = before ? lengthOf(before) : 0;
+  const goesOn = before && JSON.stringify(lastMessageOf(before)) === JSON.stringify(messages[length - 1]);
+  return goesOn ? messages.slice(length) : messages;
+}
+
 /** A conversation as a list of what was said and answered, each once. */
 export class Story implements TrailIndex {
   readonly happenings: Happening[] = [];
@@ -61,7 +71,7 @@ export class Story implements TrailIndex {
   readonly #asked = new Map<string, ToolCallPart>();
   /** How many messages each run's latest request had. */
   readonly #requestLengths = new Map<TrailRun, number>();
-  #lastInput: readonly Message[] = [];
+  #lastInput: RequestLink | undefined;
   #read = 0;
 
   constructor(trail: Trail) {
@@ -79,13 +89,12 @@ export class Story implements TrailIndex {
   }
 
   #start(run: TrailRun): void {
-    const { inputMessages: input, instructions, parentRunId } = run;
+    const { input, instructions, parentRunId } = run;
     if (instructions) this.#say('instructions', instructions, run, false);
-    const before = parentRunId === null ? this.#lastInput : [];
-    const goesOn = before.length > 0 && JSON.stringify(before.at(-1)) === JSON.stringify(input[before.length - 1]);
-    for (const message of input.slice(goesOn ? before.length : 0)) this.#message(message, run, parentRunId !== null);
+    const before = parentRunId === null ? this.#lastInput : undefined;
+    for (const message of addedTo(before, input)) this.#message(message, run, parentRunId !== null);
     if (parentRunId === null) this.#lastInput = input;
-    if (parentRunId === null) this.#noteTurn(input.at(-1), run);
+    if (parentRunId === null) this.#noteTurn(lastMessageOf(input), run);
   }
 
   /** What a user says for the second time still starts a turn. */
@@ -113,7 +122,7 @@ export class Story implements TrailIndex {
     if (appends && !secondHand && last && 'role' in last) this.#noteTurn(last, run);
     // A host that keeps the conversation itself gives a run the new message alone, and the first request has the rest.
     if (before === undefined && !secondHand && parts.some((part) => 'role' in part && part.role !== 'system'))
-      this.#noteTurn(completion.requestMessages.at(-1), run);
+      this.#noteTurn(lastMessageOf(requestOf(completion)), run);
     if (completion.response) this.#message(completion.response, run, false, completion.sequence);
   }
 

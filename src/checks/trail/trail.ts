@@ -1,16 +1,17 @@
 // What the ready-made checks read: the whole conversation as one list that only grows. Each index remembers how far it
 // has read, so a check pays for what has happened since the last one, and not for all that came before.
-import type { Message } from '../../diagnostics/record/messages.js';
+import type { RequestLink } from '../../diagnostics/record/request-chain.js';
+import { resumes } from '../../diagnostics/record/resumed-run.js';
+import { inputLinkOf } from '../../diagnostics/record/run-input.js';
 import type { LoggedEntry, OfferedTool, RunHead, RunSetting } from '../../diagnostics/record/run-log.js';
 import { momentOf } from '../../diagnostics/record/snapshot.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import { completionsOf, runsIn } from '../../diagnostics/record/walk-runs.js';
 import { earlierRunsAbove, lineOf } from '../../tools/calls-to.js';
-import { resumes } from './turns.js';
 
 /** A run, as its entries know it. */
 export interface TrailRun extends Pick<RunHead, 'runId' | 'parentRunId' | 'parentSequence'> {
-  readonly inputMessages: readonly Message[];
+  readonly input: RequestLink;
   readonly instructions: string | undefined;
   /** Counts the conversation's runs from 0. A sub-agent's run has the number of its top run. */
   readonly place: number;
@@ -148,10 +149,17 @@ export class Trail {
   }
 
   #runFor(head: RunHead, setting: RunSetting | undefined, place: number): TrailRun {
-    const { runId, parentRunId, parentSequence, inputMessages = [] } = head;
+    const { runId, parentRunId, parentSequence } = head;
     let run = this.#runs.get(runId);
     if (run?.place !== place) {
-      run = { runId, parentRunId, parentSequence, inputMessages, instructions: setting?.instructions, place };
+      run = {
+        runId,
+        parentRunId,
+        parentSequence,
+        input: inputLinkOf(head),
+        instructions: setting?.instructions,
+        place,
+      };
       this.#runs.set(runId, run);
       this.items.push({ run, entry: undefined });
     }

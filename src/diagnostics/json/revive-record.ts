@@ -11,11 +11,13 @@ import {
   toolCallEntry,
 } from '../record/entries.js';
 import { CALL_FIELDS, COMPLETION_FIELDS, type FieldMap, mapFields, RUN_PROGRESS, RUN_START } from '../record/fields.js';
-import type { RequestLink } from '../record/request-chain.js';
-import { RunLog, type RunProgress } from '../record/run-log.js';
+import { lengthOf, type RequestLink } from '../record/request-chain.js';
+import { inputLinkOf, linkInput } from '../record/run-input.js';
+import { type RunHead, RunLog, type RunProgress } from '../record/run-log.js';
 import { isSnapshot, snapshot } from '../record/snapshot.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../record/types.js';
 import { completionsOf } from '../record/walk-runs.js';
+import { COMPACT_FORMAT, type CompactRunJson } from './compact-record.js';
 import { RECORD_FORMAT, RECORD_VERSION, type RunHeadJson, type RunJson } from './save-record.js';
 
 /** A record in any of the forms that an application holds it in: as it is, as JSON text, or as that text parsed. */
@@ -46,11 +48,6 @@ export function reviveToolCall(json: ToolCallJson): ToolCallDiagnostics {
   return toolCallEntry({ ...NO_VALUES, ...mapFields<ToolCallDiagnostics>(json, CALL_FIELDS, reviveField) });
 }
 
-/** The first link of a run's requests: its input. */
-export function inputLink(log: RunLog): RequestLink {
-  return { sequence: null, base: undefined, parts: log.head.inputMessages };
-}
-
 /** Restores one completion from its JSON form, given the request that it is a difference from. */
 export function reviveCompletion(json: CompletionJson, base: RequestLink): ChatCompletionDiagnostics {
   requireFields('A completion', json, { sequence: 'number', model: 'string', tokens: 'object' });
@@ -71,10 +68,11 @@ export function reviveProgress(json: Pick<RunHeadJson, keyof RunProgress>): RunP
 
 function reviveCompletions(json: RunJson, log: RunLog): void {
   const all = completionsOf(json);
+  const input = inputLinkOf(log.head);
   // Completions are listed as they started and chained as they ended, so a base can come later in the list.
-  const links = new Map<number | null, RequestLink>([[null, inputLink(log)]]);
+  const links = new Map<number | null, RequestLink>([[null, input]]);
   const drafts = all.map((completion) => {
-    const entry = reviveCompletion(completion, inputLink(log));
+    const entry = reviveCompletion(completion, input);
     links.set(completion.sequence, requestOf(entry));
     return { entry, base: completion.requestMessages.base };
   });
@@ -90,8 +88,19 @@ function reviveCompletions(json: RunJson, log: RunLog): void {
   if (!json.pendingCompletion) log.settleCompletion();
 }
 
+/** Restores what was fixed when a run started. @param input In place of the input that the JSON has. */
+export function reviveHead(json: Pick<RunHeadJson, keyof RunHead>, input?: RequestLink): RunHead {
+  if (!input) return mapFields(json, RUN_START, reviveField);
+  return linkInput(mapFields<RunHead>({ ...json, inputMessages: undefined }, RUN_START, reviveField), input);
+}
+
 /** Restores a run's logs, and its sub-runs', from the JSON form. */
-export function reviveLog(json: RunJson, parent?: RunLog, history: readonly RunDiagnostics[] = []): RunLog {
+export function reviveLog(
+  json: RunJson,
+  parent?: RunLog,
+  history: readonly RunDiagnostics[] = [],
+  input?: RequestLink,
+): RunLog {
   const types = {
     runId: 'string',
     agentName: 'string',
@@ -100,12 +109,49 @@ export function reviveLog(json: RunJson, parent?: RunLog, history: readonly RunD
     inputMessages: 'object',
   };
   requireFields('A run', json, types);
-  const log = new RunLog(mapFields(json, RUN_START, reviveField), parent, Object.freeze([...history]));
+  const log = new RunLog(reviveHead(json, input), parent, Object.freeze([...history]));
   reviveCompletions(json, log);
   for (const call of json.toolCalls) log.addCall(reviveToolCall(call));
   for (const subRun of json.subRuns) reviveLog(subRun, log);
   log.change(reviveProgress(json));
   return log;
+}
+
+type SavedJson = RunJson | CompactRunJson;
+
+function reading<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    throw new TypeError(`Can't read this run record. ${messageOf(cause)}`, { cause });
+  }
+}
+
+function parse(saved: SavedRun): SavedJson {
+  const json: SavedJson | null = typeof saved === 'string' ? JSON.parse(saved) : saved;
+  if (json?.format !== RECORD_FORMAT && json?.format !== COMPACT_FORMAT)
+    throw new TypeError('It was not written by JSON.stringify(diagnostics).');
+  if (json.version === RECORD_VERSION) return json;
+  throw new TypeError(
+    `Its format is version ${json.version}, and this release reads ${RECORD_VERSION}. Upgrade onrecord.`,
+  );
+}
+
+function inputOf({ inputMessages }: CompactRunJson, earlier: RunDiagnostics | undefined): RequestLink {
+  if (!earlier) {
+    const fix = "Pass the chat's records together, from its first, as history or to reviveHistory.";
+    throw new TypeError(`It is compact, and builds on the run "${inputMessages.base}", which is missing. ${fix}`);
+  }
+  const base = inputLinkOf(earlier);
+  const length = lengthOf(base);
+  if (inputMessages.parts.some((part) => Array.isArray(part) && part[1] > length))
+    throw new TypeError(`It builds on messages that the run "${earlier.runId}" does not have.`);
+  return { sequence: null, base, parts: frozenCopy(inputMessages.parts) };
+}
+
+function revive(json: SavedJson, base?: RunDiagnostics): RunDiagnostics {
+  const input = json.format === COMPACT_FORMAT ? inputOf(json, base) : undefined;
+  return snapshot(reviveLog(json as RunJson, undefined, [], input), json.completedAt);
 }
 
 /**
@@ -114,17 +160,29 @@ export function reviveLog(json: RunJson, parent?: RunLog, history: readonly RunD
  * @throws TypeError if it is not a record, is damaged, or was written in a newer format.
  */
 export function reviveDiagnostics(saved: SavedRun): RunDiagnostics {
-  if (isSnapshot(saved)) return saved;
-  try {
-    const json: RunJson | null = typeof saved === 'string' ? JSON.parse(saved) : saved;
-    if (json?.format !== RECORD_FORMAT) throw new TypeError('It was not written by JSON.stringify(diagnostics).');
-    if (json.version !== RECORD_VERSION) {
-      throw new TypeError(
-        `Its format is version ${json.version}, and this release reads ${RECORD_VERSION}. Upgrade onrecord.`,
-      );
+  return isSnapshot(saved) ? saved : reading(() => revive(parse(saved)));
+}
+
+/**
+ * Restores the records of a chat, compact ones too, and puts them in the order that they started.
+ * @throws TypeError as `reviveDiagnostics` does, and if a compact record builds on one that is not among them.
+ */
+export function reviveHistory(saved: readonly SavedRun[]): RunDiagnostics[] {
+  return reading(() => {
+    const runs = saved.map((run) => (isSnapshot(run) ? run : parse(run)));
+    const places = new Map(runs.map(({ runId }, place) => [runId, place]));
+    const placeOfBase = (run: (typeof runs)[number]): number =>
+      (!isSnapshot(run) && run.format === COMPACT_FORMAT ? places.get(run.inputMessages.base) : undefined) ?? -1;
+    for (const place of runs.keys()) {
+      // The clocks of two machines can differ, so only its base says which record must be read first.
+      const chain = new Set<number>();
+      for (let at = place; at >= 0 && !isSnapshot(runs[at]) && !chain.has(at); at = placeOfBase(runs[at] as SavedJson))
+        chain.add(at);
+      for (const at of [...chain].reverse()) {
+        const base = runs[placeOfBase(runs[at] as SavedJson)];
+        runs[at] = revive(runs[at] as SavedJson, isSnapshot(base) ? base : undefined);
+      }
     }
-    return snapshot(reviveLog(json), json.completedAt);
-  } catch (cause) {
-    throw new TypeError(`Can't read this run record. ${messageOf(cause)}`, { cause });
-  }
+    return (runs as RunDiagnostics[]).sort((a, b) => a.startedAt - b.startedAt);
+  });
 }

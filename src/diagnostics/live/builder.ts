@@ -1,6 +1,7 @@
 import type { Coercion } from '../../arguments/decoder.js';
 import type { SavedRun } from '../json/revive-record.js';
 import type { InputMessage } from '../record/messages.js';
+import type { GivenMetadata } from '../record/metadata.js';
 import type { ReportedTokens } from '../record/tokens.js';
 import type { Arguments, CompletionWarning, RunDiagnostics } from '../record/types.js';
 import type { RunObserver } from './events.js';
@@ -13,6 +14,8 @@ export interface RecordRunOptions {
   readonly history?: readonly SavedRun[] | undefined;
   /** Trusted values for the tools, such as the user or the tenant. Sub-agents inherit it; it is not on record. */
   readonly context?: unknown;
+  /** Labels by which to find the run later, such as its user or ticket. They are on record, and sub-agents inherit them. */
+  readonly metadata?: GivenMetadata | undefined;
   /** Hears the events of this run and its sub-agents. */
   readonly onEvent?: RunObserver | undefined;
 }

@@ -1,9 +1,12 @@
 import { checkKeys } from '../../values/check-options.js';
 import { classOf, messageOf } from '../../values/errors.js';
-import { inputLink, reviveDiagnostics } from '../json/revive-record.js';
+import { reviveHistory } from '../json/revive-record.js';
 import { isToolCall, type Message, partsOf } from '../record/messages.js';
+import { metadataFrom } from '../record/metadata.js';
 import { RequestChain, sealMessage } from '../record/request-chain.js';
-import { RunLog } from '../record/run-log.js';
+import { resumedRunIdOf } from '../record/resumed-run.js';
+import { inputLinkOf } from '../record/run-input.js';
+import { type RunHead, RunLog } from '../record/run-log.js';
 import { snapshot } from '../record/snapshot.js';
 import type { ChatCompletionDiagnostics, RefusedAnswer, RunDiagnostics, ToolCallDiagnostics } from '../record/types.js';
 import { trackUnknownCalls, unknownCallsIn } from '../record/unknown-calls.js';
@@ -34,6 +37,10 @@ export interface OpenRunExtras {
   readonly observers?: readonly (RunObserver | undefined)[];
   /** For a sub-agent that goes on after a pause: its earlier runs, from the history of a run above. */
   readonly continues?: readonly RunDiagnostics[] | undefined;
+  /** Whether it takes up calls that an earlier run left waiting, where the loop knows that. */
+  readonly takesUpCalls?: boolean;
+  /** The conversation that it is a run of. */
+  readonly conversation?: RunHead['conversation'];
   /** Takes up a run that started in another process, from its restored log. Its start is not announced again. */
   readonly restored?: Pick<OpenRun, 'log' | 'requests' | 'audience'>;
 }
@@ -53,10 +60,7 @@ function clockOffset(): number {
   return lastOffset;
 }
 
-/** In the order they started, however they were given: a stale success must never pass for the latest. */
-function historyOf(saved: RecordRunOptions['history'] = []): readonly RunDiagnostics[] {
-  return Object.freeze(saved.map((run) => reviveDiagnostics(run)).sort((a, b) => a.startedAt - b.startedAt));
-}
+const NO_HISTORY: readonly RunDiagnostics[] = Object.freeze([]);
 
 /**
  * A run from its start until `end`: the one builder behind the agent, `recordRun` and every adapter.
@@ -86,37 +90,46 @@ export class OpenRun implements RunBuilder {
   #callsAwaited = 0;
   #final: RunDiagnostics | undefined;
 
-  constructor(options: RecordRunOptions, { sealedInput, observers = [], restored, continues }: OpenRunExtras = {}) {
+  constructor(options: RecordRunOptions, extras: OpenRunExtras = {}) {
+    const { observers = [], restored, continues } = extras;
     const { parent } = this;
     const call = currentCall();
-    const history = historyOf(options.history);
+    // In the order they started, however they were given: a stale success must never pass for the latest.
+    const history = options.history ? Object.freeze(reviveHistory(options.history)) : NO_HISTORY;
     this.runId = restored?.log.head.runId ?? crypto.randomUUID();
     this.parentCall = call && call.run === parent ? call : undefined;
     this.depth = parent ? parent.depth + 1 : 0;
     this.context = options.context === undefined ? parent?.context : options.context;
     this.shared = parent?.shared ?? { clockOffset: clockOffset(), unknownCalls: [] };
     if (history.length > 0) this.shared.unknownCalls.push(...unknownCallsIn(history));
-    this.log =
-      restored?.log ??
-      new RunLog(
-        {
-          runId: this.runId,
-          parentRunId: parent?.runId ?? null,
-          parentSequence: this.parentCall?.sequence ?? null,
-          agentName: options.agentName,
-          startedAt: this.now(),
-          inputMessages: Object.freeze(sealedInput ?? (options.inputMessages ?? []).map(sealMessage)),
-        },
-        parent?.log,
-        continues ?? history,
-      );
+    const earlier = continues ?? history;
+    this.log = restored?.log ?? new RunLog(this.#headFor(options, extras, earlier), parent?.log, earlier);
     this.log.setting.context = this.context;
-    this.requests = restored?.requests ?? new RequestChain(inputLink(this.log));
+    this.requests = restored?.requests ?? new RequestChain(inputLinkOf(this.log.head));
     this.scope = { kind: 'run', owner: this, outer: openScope() };
     const own = [...observers, options.onEvent].filter((observer) => observer !== undefined);
     this.audience = restored?.audience ?? new Audience(parent?.audience, own);
     this.observed = this.audience.observers.length > 0;
     if (this.observed && !restored) this.emit({ type: 'run-start', diagnostics: this.diagnostics });
+  }
+
+  #headFor(options: RecordRunOptions, extras: OpenRunExtras, earlier: readonly RunDiagnostics[]): RunHead {
+    const above = this.parent?.log.head;
+    const inputMessages = Object.freeze(extras.sealedInput ?? (options.inputMessages ?? []).map(sealMessage));
+    const metadata = metadataFrom(options.metadata, above?.metadata);
+    const conversation = extras.conversation ?? above?.conversation;
+    const resumedRunId = resumedRunIdOf(inputMessages, earlier, extras.takesUpCalls);
+    return {
+      runId: this.runId,
+      parentRunId: above?.runId ?? null,
+      parentSequence: this.parentCall?.sequence ?? null,
+      agentName: options.agentName,
+      startedAt: this.now(),
+      inputMessages,
+      ...(metadata && { metadata }),
+      ...(conversation && { conversation }),
+      ...(resumedRunId && { resumedRunId }),
+    };
   }
 
   get diagnostics(): RunDiagnostics {

@@ -89,6 +89,7 @@ export interface ApprovalResponsePart {
   type: 'tool-approval-response';
   approvalId: string;
   approved: boolean;
+  by?: string;
   reason?: string;
 }
 

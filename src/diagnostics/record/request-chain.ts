@@ -28,7 +28,9 @@ export function messagesOf(link: RequestLink): Message[] {
   for (const { parts } of chain.reverse()) {
     const base = messages;
     const [first] = parts;
-    const appends = first !== undefined && isRange(first) && first[0] === 0 && first[1] === base.length;
+    const kept = first !== undefined && isRange(first) && first[0] === 0 ? first[1] : undefined;
+    const appends = kept === base.length || (kept !== undefined && !parts.slice(1).some(isRange));
+    if (appends) base.length = kept;
     messages = appends ? base : [];
     for (const part of appends ? parts.slice(1) : parts) {
       if (!isRange(part)) messages.push(part);
@@ -36,6 +38,28 @@ export function messagesOf(link: RequestLink): Message[] {
     }
   }
   return messages;
+}
+
+/** How many messages a request has. */
+export function lengthOf({ parts }: RequestLink): number {
+  return parts.reduce((sum, part) => sum + (isRange(part) ? part[1] - part[0] : 1), 0);
+}
+
+/** The last message of a request, without building the others. */
+export function lastMessageOf(request: RequestLink): Message | undefined {
+  let index = lengthOf(request) - 1;
+  for (let link: RequestLink | undefined = request; link; link = link.base) {
+    for (const part of link.parts) {
+      if (!isRange(part)) {
+        if (index-- === 0) return part;
+      } else if (index >= part[1] - part[0]) index -= part[1] - part[0];
+      else {
+        index += part[0];
+        break;
+      }
+    }
+  }
+  return undefined;
 }
 
 function difference(base: readonly Message[], messages: readonly Message[]): RequestPart[] {

@@ -1,5 +1,6 @@
 import { runToJson } from '../json/save-record.js';
 import { PRINT_AS_DATA } from './entries.js';
+import { copyLinkedInput } from './run-input.js';
 import type { RunLog } from './run-log.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
 import type { RunDiagnostics, Span } from './types.js';
@@ -87,6 +88,7 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
   });
   const moment: Moment = { log, tick, time, built: {} };
   Object.defineProperty(fields, MOMENT, { value: moment });
+  copyLinkedInput(head, fields);
   for (const [key, descriptor] of LAZY_ENTRIES) Object.defineProperty(fields, key, descriptor);
   return Object.freeze(fields) as RunDiagnostics;
 }

@@ -3,8 +3,9 @@ import type { ApprovalRecord, PendingApproval } from '../../diagnostics/record/t
 import { checkKeys } from '../../values/check-options.js';
 import type { ToolContext } from '../tool.js';
 
-/** Someone's decision on a call. The model is told the reason for a denial. */
-export type ApprovalDecision = boolean | { readonly approved: boolean; readonly reason?: string | undefined };
+/** Someone's decision on a call. The model is told the reason for a denial. `by` says who decided, and goes on record. */
+export type ApprovalDecision =
+  boolean | { readonly approved: boolean; readonly reason?: string | undefined; readonly by?: string | undefined };
 
 /** Decides on a call that needs approval, or answers `'pause'` to leave it for a later run. If it throws, it denies. */
 export type Approver<Context = unknown> = (
@@ -25,17 +26,26 @@ export type Ask = (request: PendingApproval, call: ToolContext) => Asked | Promi
 export function requireDecision(value: unknown): asserts value is ApprovalDecision {
   const approved = typeof value === 'object' ? (value as { approved?: unknown } | null)?.approved : value;
   if (typeof approved !== 'boolean') throw new TypeError('A decision is true, false or { approved: boolean, reason }.');
+  const { by } = Object(value) as { by?: unknown };
+  if (by !== undefined && typeof by !== 'string')
+    throw new TypeError("A decision's `by` is a string, such as a user's id.");
 }
 
-const DECISION_KEYS = { approved: 1, reason: 1, approvalId: 1, toolCallId: 1 } as const;
+const DECISION_KEYS = { approved: 1, reason: 1, by: 1, approvalId: 1, toolCallId: 1 } as const;
 
 /** A decision as it goes on record. Anything but a plain yes is a no. */
 export function decided(approvalId: string, decision: ApprovalDecision, via: Decision['via']): ApprovalRecord {
   const given = typeof decision === 'object' && decision ? decision : { approved: decision };
   // Someone who adds `arguments` must hear that it edits nothing. A message part has keys of its own.
   if (via !== 'message') checkKeys('A decision', given, DECISION_KEYS, 'never-throw');
-  const { approved, reason = null } = given;
-  return { approvalId, approved: approved === true, reason, ...(via && { via }) };
+  const { approved, reason = null, by } = given;
+  return {
+    approvalId,
+    approved: approved === true,
+    reason,
+    ...(via && { via }),
+    ...(typeof by === 'string' && { by }),
+  };
 }
 
 /** Asks the user's hook, or whatever stands in for one. */

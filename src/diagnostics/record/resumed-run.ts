@@ -1,7 +1,7 @@
-import { isFeedback } from '../../diagnostics/record/feedback.js';
-import { type Message, textOf } from '../../diagnostics/record/messages.js';
-import type { RunDiagnostics } from '../../diagnostics/record/types.js';
-import { completionsOf } from '../../diagnostics/record/walk-runs.js';
+import { isFeedback } from './feedback.js';
+import { type Message, textOf } from './messages.js';
+import type { RunDiagnostics } from './types.js';
+import { completionsOf } from './walk-runs.js';
 
 function userTextsOf(messages: readonly Message[]): string[] {
   return messages
@@ -10,7 +10,7 @@ function userTextsOf(messages: readonly Message[]): string[] {
 }
 
 /** Whether a run goes on with the turn of the run before it: that one paused, and the user has said nothing since. */
-export function resumes(run: RunDiagnostics, before: RunDiagnostics): boolean {
+export function resumes(run: Pick<RunDiagnostics, 'inputMessages'>, before: RunDiagnostics): boolean {
   if (before.status !== 'paused') return false;
   const now = userTextsOf(run.inputMessages);
   const hasAllOfIt = (messages: readonly Message[] = []): boolean => {
@@ -21,4 +21,17 @@ export function resumes(run: RunDiagnostics, before: RunDiagnostics): boolean {
   return (
     now.length === 0 || hasAllOfIt(before.inputMessages) || hasAllOfIt(completionsOf(before).at(-1)?.requestMessages)
   );
+}
+
+/**
+ * The id of the paused run that a run with this input goes on from, if that is the last of its history.
+ * @param takesUpCalls Whether it takes up calls that wait, where its loop knows that.
+ */
+export function resumedRunIdOf(
+  inputMessages: readonly Message[],
+  history: readonly RunDiagnostics[],
+  takesUpCalls?: boolean,
+): string | undefined {
+  const last = history.at(-1);
+  return last?.status === 'paused' && (takesUpCalls ?? resumes({ inputMessages }, last)) ? last.runId : undefined;
 }

@@ -1,0 +1,28 @@
+// Each run of a chat has the whole chat so far as its input. Kept in full, the inputs would grow with the square of the
+// chat, so a saved run can hold its input as a difference from an earlier run's, and builds it only when it is read.
+import type { Message } from './messages.js';
+import { messagesOf, type RequestLink } from './request-chain.js';
+
+const INPUT = Symbol.for('onrecord.input');
+
+interface HasInput {
+  readonly inputMessages: readonly Message[];
+}
+
+/** A run's input as a link, which is the first of its requests. */
+export function inputLinkOf(run: HasInput): RequestLink {
+  return Reflect.get(run, INPUT) ?? { sequence: null, base: undefined, parts: run.inputMessages ?? [] };
+}
+
+/** Gives a run its input as a difference. Unless it is `enumerable`, copying the run's fields does not build it. */
+export function linkInput<Run extends object>(run: Run, link: RequestLink, enumerable = false): Run & HasInput {
+  return Object.defineProperties(run, {
+    [INPUT]: { value: link },
+    inputMessages: { enumerable, get: () => Object.freeze(messagesOf(link)) },
+  }) as Run & HasInput;
+}
+
+/** Passes on an input that is a difference, from a run's head to a snapshot. */
+export function copyLinkedInput(head: HasInput, snapshot: object): void {
+  if (INPUT in head) linkInput(snapshot, inputLinkOf(head), true);
+}
