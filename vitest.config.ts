@@ -9,7 +9,7 @@ export default defineConfig({
       { find: /^onrecord$/, replacement: `${src}/index.ts` },
       { find: /^onrecord\/runtime$/, replacement: `${src}/runtime.ts` },
       { find: /^onrecord\/(ai-sdk|openai-agents|langchain|mcp)$/, replacement: `${src}/adapters/$1/index.ts` },
-      { find: /^onrecord\/(audit|store|otel|testing|temporal)$/, replacement: `${src}/$1/index.ts` },
+      { find: /^onrecord\/(audit|conversations|store|otel|testing|temporal)$/, replacement: `${src}/$1/index.ts` },
     ],
   },
   test: {

@@ -7,7 +7,7 @@ const LAYERS = [
   ['cli'],
   ['viewer'],
   ['adapters', 'temporal', 'testing'],
-  ['audit'],
+  ['audit', 'conversations'],
   ['store', 'otel', 'journal'],
   ['redaction', 'generator', 'sqlite'],
   ['index.ts', 'runtime.ts'],

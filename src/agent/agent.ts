@@ -1,12 +1,13 @@
 import type { Infer, Schema } from '../arguments/decoder.js';
 import { shape } from '../arguments/shapes/shape.js';
+import type { RunObserver } from '../diagnostics/live/events.js';
 import { specFrom, TOOL_KEYS, toolFrom } from '../tools/define-tool.js';
 import type { Failure } from '../tools/failure.js';
 import type { Tool, ToolContext, ToolOptions } from '../tools/tool.js';
 import { checkKeys } from '../values/check-options.js';
 import { BLUEPRINT, type Blueprint, blueprintFrom, blueprintOf } from './blueprint.js';
 import type { AgentOptions, AgentStream, RunInput, RunOptions, RunResult, StreamOptions } from './options.js';
-import { startRun, subAgentFor } from './run/start-run.js';
+import { type StartedRun, startRun, subAgentFor } from './run/start-run.js';
 import { streamRun } from './stream.js';
 
 /** The type of an agent's answer: its output schema's, or text. */
@@ -20,7 +21,10 @@ export type OptionsFor<Options, Context> = undefined extends Context
 /** How an agent is offered as a tool. */
 export interface AsToolOptions<Context = unknown> extends ToolOptions<{ input: string }, Context> {
   readonly description: string;
-  /** Lets a call inside it wait for approval, which pauses the runs above it too. By default such a call is denied. */
+  /**
+   * Lets a call inside it wait for approval, which pauses the runs above it too. Otherwise such a call is denied.
+   * The default is true in `onrecord/conversations`, and false elsewhere.
+   */
   readonly canPause?: boolean | undefined;
 }
 
@@ -49,7 +53,9 @@ export class Agent<Context = unknown, const OutputSchema extends Schema | undefi
     input: RunInput,
     ...[options]: OptionsFor<StreamOptions<Context>, Context>
   ): AgentStream<OutputOf<OutputSchema>> {
-    return streamRun(blueprintOf(this), input, (options ?? {}) as StreamOptions) as AgentStream<OutputOf<OutputSchema>>;
+    const given = (options ?? {}) as StreamOptions;
+    const start = (stream: RunObserver): StartedRun => startRun(blueprintOf(this), input, given, { stream });
+    return streamRun(start, given) as AgentStream<OutputOf<OutputSchema>>;
   }
 
   /** This agent as another's tool: named after it, with one string parameter, `input`. Its runs are among the caller's `subRuns`. */

@@ -1,7 +1,6 @@
-import type { RunEvent } from '../diagnostics/live/events.js';
-import type { Blueprint } from './blueprint.js';
-import type { AgentStream, RunInput, StreamOptions } from './options.js';
-import { startRun } from './run/start-run.js';
+import type { RunEvent, RunObserver } from '../diagnostics/live/events.js';
+import type { AgentStream, StreamOptions } from './options.js';
+import type { StartedRun } from './run/start-run.js';
 
 const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
 
@@ -9,7 +8,7 @@ const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
  * Starts a streamed run. The run pushes into a queue, and is not an async generator, because a generator's body runs
  * in its reader's async context: tools would see the reader's run, or none.
  */
-export function streamRun(blueprint: Blueprint, input: RunInput, options: StreamOptions): AgentStream<unknown> {
+export function streamRun(start: (observer: RunObserver) => StartedRun, options: StreamOptions): AgentStream<unknown> {
   const { onLeave = 'abort' } = options;
   if (onLeave !== 'abort' && onLeave !== 'finish')
     throw new TypeError(`onLeave is 'abort' or 'finish', and not "${onLeave}".`);
@@ -19,12 +18,10 @@ export function streamRun(blueprint: Blueprint, input: RunInput, options: Stream
   let taken = false;
   const readers: ((next: IteratorResult<RunEvent> | Promise<IteratorResult<RunEvent>>) => void)[] = [];
 
-  const { result, cancellation } = startRun(blueprint, input, options, {
-    stream(value) {
-      const reader = readers.shift();
-      if (reader) reader({ done: false, value });
-      else if (state === 'running') queue.push(value);
-    },
+  const { result, cancellation } = start((value) => {
+    const reader = readers.shift();
+    if (reader) reader({ done: false, value });
+    else if (state === 'running') queue.push(value);
   });
   const finish = (): Promise<IteratorResult<RunEvent>> => {
     const last = state === 'left' ? Promise.resolve(DONE) : result.then(() => DONE);

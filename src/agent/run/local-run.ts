@@ -106,7 +106,8 @@ export class LocalRun implements LoopEffects, StepContext {
     const { toolbox } = this.#requests;
     const call = this.state.callAt(index);
     const spec = toolbox.find(call.toolName);
-    const canPause = spec?.canPause === true && this.frame.canPause;
+    // A conversation can always resume a pause, so there a sub-agent needs no permission to.
+    const canPause = (spec?.canPause ?? Boolean(spec?.agent && this.run.keeper)) && this.frame.canPause;
     const how = spec && (canPause || call.subRun) ? { execute: this.#subAgentFor(spec, call, canPause) } : undefined;
     return makeCall(this, toolbox, index, how).then((outcome) => outcome.call);
   }

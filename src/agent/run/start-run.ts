@@ -1,6 +1,7 @@
 import type { RunObserver } from '../../diagnostics/live/events.js';
-import { OpenRun } from '../../diagnostics/live/open-run.js';
+import { type CallKeeper, type ChatParts, OpenRun, type OpenRunExtras } from '../../diagnostics/live/open-run.js';
 import { currentRun } from '../../diagnostics/live/scope.js';
+import type { Message } from '../../diagnostics/record/messages.js';
 import { sealMessage } from '../../diagnostics/record/request-chain.js';
 import { Cancellation } from '../../tools/call/cancellation.js';
 import type { ToolSpec } from '../../tools/spec.js';
@@ -17,14 +18,22 @@ import { RunState } from './run-state.js';
 import { earlierRunsOf, subAgentAnswer, subAgentFailure, suspensionOf } from './sub-agent.js';
 import type { TurnCall } from './turn.js';
 
+/** Keeps a conversation's run. */
+export interface ChatKeeper extends CallKeeper {
+  /** Is given the run's state before its first step. */
+  onStart(state: RunState): void;
+}
+
 /** How a run is being used. */
 export interface RunMode {
   /** Is given the events, deltas included, of a streamed run. */
-  readonly stream?: RunObserver;
+  readonly stream?: RunObserver | undefined;
   /** False for another agent's tool, where no one could resume it. */
   readonly canPause?: boolean;
   /** For a sub-agent: the call that it runs for. */
   readonly call?: TurnCall | undefined;
+  /** For a run that a conversation keeps. Its input is then sealed already. */
+  readonly chat?: ChatParts & Pick<OpenRunExtras, 'conversation'> & { readonly keeper: ChatKeeper };
 }
 
 /** A run that has started. */
@@ -60,8 +69,8 @@ export function subAgentFor(
 export function startRun(blueprint: Blueprint, input: RunInput, options: RunOptions, mode: RunMode = {}): StartedRun {
   checkKeys('A run', options, RUN_KEYS, 'strict');
   const limits = withSettings(blueprint.limits, options);
-  const inputMessages = inputMessagesOf(input).map(sealMessage);
-  const { call, canPause = true } = mode;
+  const { call, chat, canPause = true } = mode;
+  const inputMessages = chat ? (input as Message[]) : inputMessagesOf(input).map(sealMessage);
   const conversation = call
     ? readConversation(inputMessages, call.decisions ?? [])
     : readInput(inputMessages, options.approvals);
@@ -74,6 +83,8 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
       observers: [mode.stream, blueprint.options.onEvent],
       continues,
       takesUpCalls: conversation.turn !== undefined,
+      conversation: chat?.conversation,
+      chat,
     },
   );
   describeAgent(run.log, blueprint);
@@ -82,6 +93,7 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
   const cancellation = Cancellation.following([options.signal, parentCall?.cancellation?.signal], streamed);
   const frame = new Frame(run, { limits, streamed, canPause, approve: options.approve ?? blueprint.options.approve });
   const state = new RunState(run.log, conversation);
+  chat?.keeper.onStart(state);
   const { settings } = options;
   const local = new LocalRun({ state, run, blueprint, limits, frame, cancellation, settings, subAgentFor });
   const result = run.within(() => local.drive());

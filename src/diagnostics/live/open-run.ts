@@ -13,7 +13,7 @@ import { trackUnknownCalls, unknownCallsIn } from '../record/unknown-calls.js';
 import type { CompletionStart, RecordRunOptions, RunBuilder, ToolCallStart } from './builder.js';
 import type { RunEvent, RunEventBody, RunObserver } from './events.js';
 import { Audience, wrapped } from './observers.js';
-import { OpenCall } from './open-call.js';
+import { type CallEnd, OpenCall } from './open-call.js';
 import { OpenCompletion } from './open-completion.js';
 import { type CaptureSlot, currentCall, currentCaptures, currentRun, inScope, openScope, type Scope } from './scope.js';
 import { currentStandIn } from './stand-in.js';
@@ -30,6 +30,21 @@ interface Shared {
   usedApprovals?: Set<string>;
 }
 
+/** Keeps a run and its sub-agents where they outlive the process. Neither method rejects: it aborts the run instead. */
+export interface CallKeeper {
+  /** Saves the run, with the end that a call has if no more is heard of it. Its function may run only if this gives true. */
+  beforeCall(call: OpenCall, ifLost: CallEnd): Promise<boolean>;
+  /** Saves the run, now that a call has ended or been set aside. */
+  afterCall(call: OpenCall): Promise<unknown>;
+}
+
+/** What a conversation gives each of its runs. */
+export interface ChatParts {
+  /** In the conversation's own order, which the clocks of several machines may not show. */
+  readonly history: readonly RunDiagnostics[];
+  readonly keeper: CallKeeper;
+}
+
 /** What our own loops can add to the public options. */
 export interface OpenRunExtras {
   /** In place of `inputMessages`, when they are sealed already. */
@@ -41,6 +56,8 @@ export interface OpenRunExtras {
   readonly takesUpCalls?: boolean;
   /** The conversation that it is a run of. */
   readonly conversation?: RunHead['conversation'];
+  /** Given with `conversation`, if the conversation keeps it. */
+  readonly chat?: ChatParts | undefined;
   /** Takes up a run that started in another process, from its restored log. Its start is not announced again. */
   readonly restored?: Pick<OpenRun, 'log' | 'requests' | 'audience'>;
 }
@@ -78,6 +95,7 @@ export class OpenRun implements RunBuilder {
   readonly scope: Scope;
   readonly shared: Shared;
   readonly audience: Audience;
+  readonly keeper: CallKeeper | undefined;
   /** Whether anyone hears its events, so that none are made for nobody. */
   readonly observed: boolean;
   /** The calls started by this run and its sub-agents. */
@@ -91,13 +109,14 @@ export class OpenRun implements RunBuilder {
   #final: RunDiagnostics | undefined;
 
   constructor(options: RecordRunOptions, extras: OpenRunExtras = {}) {
-    const { observers = [], restored, continues } = extras;
+    const { observers = [], restored, continues, chat } = extras;
     const { parent } = this;
     const call = currentCall();
     // In the order they started, however they were given: a stale success must never pass for the latest.
-    const history = options.history ? Object.freeze(reviveHistory(options.history)) : NO_HISTORY;
+    const history = chat?.history ?? (options.history ? Object.freeze(reviveHistory(options.history)) : NO_HISTORY);
     this.runId = restored?.log.head.runId ?? crypto.randomUUID();
     this.parentCall = call && call.run === parent ? call : undefined;
+    this.keeper = chat?.keeper ?? parent?.keeper;
     this.depth = parent ? parent.depth + 1 : 0;
     this.context = options.context === undefined ? parent?.context : options.context;
     this.shared = parent?.shared ?? { clockOffset: clockOffset(), unknownCalls: [] };

@@ -17,6 +17,7 @@ async function onRecord(call: ActiveCall, work: () => CallResult | Promise<CallR
   if (result.paused) entry?.pause(result.paused);
   else if (request.askOnly) entry?.discard();
   else entry?.end(end);
+  if (entry?.run.keeper) await entry.run.keeper.afterCall(entry);
   return end;
 }
 

@@ -1,10 +1,11 @@
 // The second half of a call: running its function.
-import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
+import type { CallKeeper } from '../../diagnostics/live/open-run.js';
 import { ToldError } from '../told-error.js';
 import type { ActiveCall } from './active-call.js';
 import { type CallResult, Suspension } from './call-request.js';
 import { type Cancellation, isPromiseLike } from './cancellation.js';
-import { cutOff, judged, returned, threw, unapproved, withNote } from './endings.js';
+import { cutOff, judged, refused, returned, threw, unapproved, withNote } from './endings.js';
 import { effectDigestOf } from './repeats.js';
 
 /** What `fetch` and most clients throw when they give up waiting, by which time the other side may have acted. */
@@ -23,12 +24,21 @@ async function endAfter(call: ActiveCall, error: unknown, cancellation: Cancella
   return cutOff(what, cancellation.reason, repeatable);
 }
 
+/** Waits until the call is saved as one that may have run. If it can't be, gives the end of a call that never did. */
+async function announce(call: ActiveCall, entry: OpenCall, keeper: CallKeeper): Promise<CallEnd | undefined> {
+  const ifLost = withNote(cutOff('was cut off when its process stopped', undefined, call.repeatable), entry);
+  const saved = await keeper.beforeCall(entry, ifLost);
+  return call.stopped() ?? (saved ? undefined : refused('stopped', 'Its conversation could not save it first.'));
+}
+
 /** Runs the function of a prepared call, until it ends or is suspended. It never rejects for what the function does. */
 export async function executeCall(call: ActiveCall): Promise<CallResult> {
   const { spec, request, entry } = call;
+  if (entry && spec.idempotent) entry.argumentsDigest = effectDigestOf(call, entry.idempotencyKey);
+  const unsaved = entry?.run.keeper && (await announce(call, entry, entry.run.keeper));
+  if (unsaved) return unsaved;
   const timed = call.timed();
   let end: CallEnd;
-  if (entry && spec.idempotent) entry.argumentsDigest = effectDigestOf(call, entry.idempotencyKey);
   entry?.cleared();
   try {
     const context = call.contextFor(timed);
