@@ -9,7 +9,7 @@ import { optionPlaces } from './support/option-places.js';
 
 /** Types that hold data, or are things with methods. */
 const DATA_TYPES =
-  /^(RunDiagnostics|\w*Message|Tool|AnyTool|Agent|Shape|Schema|JsonSchema|LanguageModel|Failure|Journal|RunStore|AgentStream|ToolContext|Coercion|PostgresPool)$/;
+  /^(RunDiagnostics|\w*Message|Tool|AnyTool|Agent|Shape|Schema|JsonSchema|LanguageModel|Failure|Journal|Conversations|RunStore|AgentStream|ToolContext|Coercion|PostgresPool)$/;
 
 const EXEMPT_PLACES = [
   // Passed on to a provider or a host.
@@ -19,7 +19,7 @@ const EXEMPT_PLACES = [
   // Transcripts, and what a reader finds in one.
   /^audit\/audit\(input\)$|\.readClaims\(\)$/,
   // Called by us, by the AI SDK or by Temporal, and not by a user.
-  /^(RunError|ArgumentError|ToolRefusedError|temporal\/DurableRun|temporal\/workflow\/\w+|ScriptedModel\.\w+)\(/,
+  /^(RunError|conversations\/ConversationError|ArgumentError|ToolRefusedError|temporal\/DurableRun|temporal\/workflow\/\w+|ScriptedModel\.\w+)\(/,
   // Agents and a store, of which the types name only the part that is used.
   /^temporal\/createWorker\(options\)\.(agents|store)$/,
   // Verdicts and decisions. One that lacks its key never lets a call through, as the last tests here show.
@@ -29,7 +29,7 @@ const EXEMPT_PLACES = [
 
 /** The places where any unknown key throws. */
 const STRICT =
-  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\(query\))$|^(audit\/|limitRepeats)|\.(budget|limits|from)$|\(limits\)$/;
+  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\(query\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|limits|from)$|\(limits\)$/;
 /** The places that report a failure, which a throw would lose. */
 const NEVER_THROWS = /^(CompletionBuilder\.)?fail\(/;
 /** The places whose other keys are a host's. */

@@ -24,10 +24,8 @@ import { summaryNow } from './recover.js';
 import { RunKeeper } from './run-keeper.js';
 import { type WaitingApproval, waitingIn } from './summary.js';
 
-/** New input and options, or options alone to go on from where the conversation is. It keeps `history` itself. */
-export type ChatArguments<Options, Context> =
-  | [input: RunInput, ...options: OptionsFor<Omit<Options, 'history'>, Context>]
-  | OptionsFor<Omit<Options, 'history'>, Context>;
+/** A run's options. The conversation gives `history` itself. */
+type ChatOptions<Options, Context> = OptionsFor<Omit<Options, 'history'>, Context>;
 
 /** One owner's conversation. It holds nothing itself, so any number of handles, in any process, see the same chat. */
 export interface Chat {
@@ -39,12 +37,24 @@ export interface Chat {
    */
   run<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
-    ...request: ChatArguments<RunOptions<NoInfer<Context>>, NoInfer<Context>>
+    input: RunInput,
+    ...[options]: ChatOptions<RunOptions<NoInfer<Context>>, NoInfer<Context>>
+  ): Promise<RunResult<OutputOf<OutputSchema>>>;
+  /** Goes on with no new input: with `approvals` after a pause, or after a run that failed or was interrupted. */
+  run<Context, OutputSchema extends Schema | undefined>(
+    agent: Agent<Context, OutputSchema>,
+    ...[options]: ChatOptions<RunOptions<NoInfer<Context>>, NoInfer<Context>>
   ): Promise<RunResult<OutputOf<OutputSchema>>>;
   /** The same run as `run`, with its events as they happen. */
   stream<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
-    ...request: ChatArguments<StreamOptions<NoInfer<Context>>, NoInfer<Context>>
+    input: RunInput,
+    ...[options]: ChatOptions<StreamOptions<NoInfer<Context>>, NoInfer<Context>>
+  ): AgentStream<OutputOf<OutputSchema>>;
+  /** Goes on with no new input, as `run` does. */
+  stream<Context, OutputSchema extends Schema | undefined>(
+    agent: Agent<Context, OutputSchema>,
+    ...[options]: ChatOptions<StreamOptions<NoInfer<Context>>, NoInfer<Context>>
   ): AgentStream<OutputOf<OutputSchema>>;
   /** The calls that wait for a decision. Those that have expired are left out. */
   pendingApprovals(): Promise<WaitingApproval[]>;

@@ -37,9 +37,14 @@ export interface Conversations {
   close(): Promise<void>;
 }
 
+const PLACES = ['path', 'pool', 'journal'] as const;
+
 function openerFor(options: ConversationsOptions): () => Promise<OpenJournal> {
-  const places = (['path', 'pool', 'journal'] as const).filter((place) => options[place] !== undefined);
+  const places = PLACES.filter((place) => options[place] !== undefined);
   if (places.length > 1) throw new TypeError(`openConversations takes one place, and got ${places.join(' and ')}.`);
+  // A pool or a path that was never set up must not leave each machine with a file of its own.
+  const unset = places.length === 0 && PLACES.find((place) => place in options);
+  if (unset) throw new TypeError(`\`${unset}\` is undefined. Leave it out to use the default file.`);
   const { path = '.onrecord/conversations.db', pool } = options;
   const journal = pool === undefined ? options.journal : postgresJournal(pool, { table: 'onrecord_conversations' });
   if (journal !== undefined) {

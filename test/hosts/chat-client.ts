@@ -6,9 +6,10 @@ export class ChatClient {
   readonly errors: unknown[] = [];
   readonly #transport: DefaultChatTransport<UIMessage>;
 
-  constructor(route: (request: Request) => Promise<Response>) {
+  constructor(route: (request: Request) => Promise<Response>, headers: Record<string, string> = {}) {
     this.#transport = new DefaultChatTransport({
       api: 'http://127.0.0.1/api/chat',
+      headers,
       fetch: (url, init) => route(new Request(url, init)),
     });
   }

@@ -2,6 +2,7 @@ import { createAgent } from 'langchain';
 import * as core from 'onrecord';
 import * as aiSdk from 'onrecord/ai-sdk';
 import { audit } from 'onrecord/audit';
+import { openConversations } from 'onrecord/conversations';
 import * as langChain from 'onrecord/langchain';
 import * as mcp from 'onrecord/mcp';
 import * as openAiAgents from 'onrecord/openai-agents';
@@ -71,6 +72,9 @@ export function optionCalls(file) {
       const waited = (await runs.start('clerk', 'Go.'))[method]({ signal: AbortSignal.abort('stop'), ...options });
       return waited.catch((error) => (error === 'stop' ? undefined : Promise.reject(error)));
     });
+  const routeWith = (options) =>
+    aiSdk.chatRoute({ chats: openConversations(), agent: agentWith(), owner: () => 'ann', ...options });
+  const inChat = (work) => closing(openConversations({ path: file() }), (chats) => work(chats.get('ann', 'c')));
   const inStore = (work) => closing(openStore(file()), work);
   const calls = {
     ...TOOL_PLACES,
@@ -78,6 +82,18 @@ export function optionCalls(file) {
     'Agent(options).prepareStep()': (changes) => agentWith({ prepareStep: () => changes }).run('Go.'),
     'Agent.run(options)': (options) => agentWith().run('Go.', options),
     'Agent.stream(options)': (options) => agentWith().stream('Go.', options).result,
+    'conversations/openConversations(options)': openConversations,
+    'Chat.run(options)': (options) => inChat((chat) => chat.run(agentWith(), 'Go.', options)),
+    'Chat.stream(options)': (options) => inChat((chat) => chat.stream(agentWith(), 'Go.', options).result),
+    'ai-sdk/chatRoute(options)': routeWith,
+    'ai-sdk/chatRoute(options).owner()': async (owner) => {
+      let thrown;
+      const onError = (error) => {
+        thrown = error;
+      };
+      await routeWith({ owner: () => ({ ownerId: 'ann', ...owner }), onError })(new Request('http://127.0.0.1/'));
+      if (thrown) throw thrown;
+    },
     'Tool.invoke(options)': (options) => find.invoke({}, options),
     'parseJson(limits)': (limits) => core.parseJson('1', limits),
     'requireKnownValue(options)': (options) => core.requireKnownValue((args) => args.id, options),
@@ -139,7 +155,14 @@ export function optionCalls(file) {
   function nest(key, places, wrap = (inner) => inner) {
     for (const place of places) calls[`${place}.${key}`] = (inner) => calls[place]({ [key]: wrap(inner) });
   }
-  const runs = ['Agent(options)', 'Agent.run(options)', 'Agent.stream(options)', 'DurableClient.start(options)'];
+  const runs = [
+    'Agent(options)',
+    'Agent.run(options)',
+    'Agent.stream(options)',
+    'Chat.run(options)',
+    'Chat.stream(options)',
+    'DurableClient.start(options)',
+  ];
   const redacting = ['store/openStore(options)', 'store/storeRuns(options)', 'otel/traceRuns(options)'];
   const scripts = ['testing/scriptedModel(script)', 'testing/scriptedModel(script)()'];
   nest('limits', Object.keys(TOOL_PLACES));

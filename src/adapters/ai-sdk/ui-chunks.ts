@@ -1,7 +1,7 @@
 import type { FinishReason, ProviderMetadata, UIMessageChunk } from 'ai';
 import type { RunResult } from '../../agent/options.js';
 import type { RunEvent } from '../../diagnostics/live/events.js';
-import { fileOf } from '../../diagnostics/record/files.js';
+import { fileOf, type ResolvedFile } from '../../diagnostics/record/files.js';
 import {
   isToolCall,
   type Message,
@@ -28,6 +28,11 @@ const FINISH_REASONS = ['stop', 'length', 'content-filter', 'tool-calls', 'error
 function metadataOf(part: MessagePart | undefined): { providerMetadata?: ProviderMetadata } {
   const options = part && 'providerOptions' in part ? part.providerOptions : undefined;
   return options ? { providerMetadata: options as ProviderMetadata } : {};
+}
+
+/** A file as a UI message holds it. */
+export function urlOf(file: ResolvedFile): string {
+  return file.url ?? `data:${file.mediaType};base64,${file.base64}`;
 }
 
 function isText(part: MessagePart): part is Extract<MessagePart, { type: TextKind }> {
@@ -86,7 +91,7 @@ export class UIChunks {
     if (event.runId !== this.#runId) return [];
     switch (event.type) {
       case 'run-start':
-        return [{ type: 'start' }, ...this.#resume(event.diagnostics.inputMessages)];
+        return [{ type: 'start' }, ...this.resume(event.diagnostics.inputMessages)];
       case 'completion-start': {
         const finished = this.finishStep();
         this.#inStep = true;
@@ -137,7 +142,7 @@ export class UIChunks {
   }
 
   /** A conversation that does not end with the user's words goes on in the message that the client has open. */
-  #resume(messages: readonly Message[]): UIMessageChunk[] {
+  protected resume(messages: readonly Message[]): UIMessageChunk[] {
     const reply = messages.findLast((message) => message.role !== 'tool');
     if (reply?.role !== 'assistant') return [];
     const calls = partsOf(reply).filter(isToolCall);
@@ -211,8 +216,7 @@ export class UIChunks {
       case 'file':
       case 'reasoning-file': {
         const file = fileOf({ ...part, type: 'file' });
-        const url = file.url ?? `data:${file.mediaType};base64,${file.base64}`;
-        return [{ type: part.type, url, mediaType: file.mediaType, ...metadataOf(part) }];
+        return [{ type: part.type, url: urlOf(file), mediaType: file.mediaType, ...metadataOf(part) }];
       }
       case 'custom':
         return [{ type: 'custom', kind: part.kind, ...metadataOf(part) }];

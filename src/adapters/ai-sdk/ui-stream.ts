@@ -26,13 +26,25 @@ export function toUIMessageStream(
   if (typeof stream?.[Symbol.asyncIterator] !== 'function' || !(stream.result instanceof Promise)) {
     throw new TypeError("toUIMessageStream takes what onrecord's agent.stream(…) returns.");
   }
-  const events = stream[Symbol.asyncIterator]();
-  const chunks = new UIChunks(sendReasoning);
   // Tied to the run and not to the reader, so that the record is delivered after a closed tab too.
   const delivered = stream.result.then(
     ({ diagnostics }) => deliver(diagnostics, onRecord),
     (error: unknown) => (error instanceof RunError ? deliver(error.diagnostics, onRecord) : undefined),
   );
+  return uiStreamOf(stream, new UIChunks(sendReasoning), onError, delivered);
+}
+
+/**
+ * A run's events as a stream of chunks.
+ * @param delivered Is awaited before the last of them.
+ */
+export function uiStreamOf(
+  stream: AgentStream<unknown>,
+  chunks: UIChunks,
+  errorText: (error: unknown) => string | Promise<string>,
+  delivered: Promise<unknown>,
+): ReadableStream<UIMessageChunk> {
+  const events = stream[Symbol.asyncIterator]();
   let cancelled = false;
 
   async function next(): Promise<{ batch: UIMessageChunk[]; last: boolean }> {
@@ -46,7 +58,7 @@ export function toUIMessageStream(
     } catch (error) {
       await delivered;
       const aborted = error instanceof RunError && error.reason === 'aborted';
-      const end: UIMessageChunk = aborted ? { type: 'abort' } : { type: 'error', errorText: onError(error) };
+      const end: UIMessageChunk = aborted ? { type: 'abort' } : { type: 'error', errorText: await errorText(error) };
       return { batch: [...chunks.finishStep(), end], last: true };
     }
   }
