@@ -21,13 +21,14 @@ const SECTIONS = {
   generate,
   checks: script('checks', '--expose-gc'),
   store: script('store'),
+  conversations: script('conversations'),
   limits: script('limits', '--expose-gc', '--min-semi-space-size=128', '--max-semi-space-size=128'),
   temporal: script('temporal'),
 };
-const BY_DEFAULT = Object.keys(SECTIONS).filter((name) => name !== 'temporal');
+const BY_DEFAULT = Object.keys(SECTIONS).filter((name) => name !== 'temporal' && name !== 'conversations');
 
 const USAGE = `Usage: npm run bench -- [section ...] [--only subject[,subject]] [--quick]
-Sections: ${Object.keys(SECTIONS).join(', ')}. By default, all but temporal.
+Sections: ${Object.keys(SECTIONS).join(', ')}. By default, all but conversations and temporal.
 --only   measures these subjects alone, such as onrecord, or onrecord,ai
 --quick  checks that everything works, with counts too small to give figures`;
 
