@@ -40,7 +40,7 @@ function isLaidOut(db: Sqlite.Database, path: string): boolean {
   );
   if (application === 0 && version === 0 && tables === 0) return false;
   if (application !== APPLICATION_ID) throw new StoreError('damaged', path, "it is another program's database");
-  if (version === STORE_VERSION) return true;
+  if (Number(version) >= 1 && Number(version) <= STORE_VERSION) return true;
   const versions = `its format is version ${version}, and this release reads ${STORE_VERSION}`;
   throw new StoreError(Number(version) > STORE_VERSION ? 'newer' : 'damaged', path, versions);
 }
