@@ -1,34 +1,110 @@
 import type { Database } from './database.js';
+import { conversationLabel, isConversationFilter, LABELLED } from './labels.js';
+import type { Condition } from './query.js';
 import { goneWriters } from './read-run.js';
+import { columnText } from './rows.js';
+import { releasePieces, strayPieces } from './shared-lists.js';
+import { StoreError } from './store-error.js';
+import { upgrade } from './upgrade.js';
+import { waitingRoots } from './waiting.js';
 
 const BATCH = 200;
+const LISTED = '(SELECT value FROM json_each(?))';
+
+/** Rewriting a larger file would hold up other processes, which `prune` never does for long. */
+const MAX_REWRITTEN_BYTES = 16 * 2 ** 20;
 
 /** Deletes top-level runs, with all below them. The caller opens the transaction. */
 export function deleteTrees(db: Database, roots: readonly { readonly id: number }[]): void {
+  upgrade(db);
   const ids = JSON.stringify(roots.map(({ id }) => id));
-  const parts = 'SELECT id FROM runs WHERE root IN (SELECT value FROM json_each(?))';
+  const parts = `SELECT id FROM runs WHERE root IN ${LISTED}`;
+  const pieces = db.all<{ id: number }>(`SELECT piece AS id FROM piece_uses WHERE run IN (${parts})`, ids);
   db.run(`DELETE FROM steps WHERE run IN (${parts})`, ids);
   db.run(`DELETE FROM heads WHERE run IN (${parts})`, ids);
   db.run(`DELETE FROM runs WHERE id IN (${parts})`, ids);
+  releasePieces(db, pieces);
 }
 
-/** Deletes each tree of runs in which nothing has happened since `time`, unless a live process is recording it. */
-export function pruneBefore(db: Database, time: number): number {
+/** Deletes the top-level runs that meet a condition, unless a live process is recording in them. */
+function deleteWhere(db: Database, [where, ...values]: Condition): number {
   const gone = JSON.stringify(goneWriters(db));
   let deleted = 0;
   db.writeInTurns(() => {
+    upgrade(db);
     const roots = db.all<{ id: number }>(
-      `SELECT id FROM runs WHERE id = root AND started_at < ?1 AND NOT EXISTS (
-         SELECT 1 FROM runs part WHERE part.root = runs.id AND (
-           part.updated_at >= ?1 OR part.writer NOT NULL AND part.writer NOT IN (SELECT value FROM json_each(?2))))
+      `SELECT id FROM runs WHERE id = root AND ${where} AND NOT EXISTS (
+         SELECT 1 FROM runs part WHERE part.root = runs.id AND part.writer NOT NULL AND part.writer NOT IN ${LISTED})
        LIMIT ${BATCH}`,
-      time,
+      ...values,
       gone,
     );
     deleteTrees(db, roots);
     deleted += roots.length;
     return roots.length === BATCH;
   });
-  if (deleted > 0) db.compact();
+  const strays = strayPieces(db);
+  if (strays.length > 0) db.write(() => releasePieces(db, strays));
+  return deleted;
+}
+
+/** SQLite overwrites a deleted row, but not the copies that it left behind when it moved the row between pages. */
+function rewrite(db: Database): void {
+  db.run('VACUUM');
+}
+
+/** Deletes each tree of runs in which nothing has happened since `time`, unless a live process is recording it. */
+export function pruneBefore(db: Database, time: number, includeWaiting: boolean): number {
+  const idle = 'started_at < ? AND NOT EXISTS (SELECT 1 FROM runs part WHERE part.root = runs.id AND updated_at >= ?)';
+  const [waiting, ...values] = waitingRoots(db, true);
+  const deleted = deleteWhere(
+    db,
+    includeWaiting ? [idle, time, time] : [`${idle} AND +id NOT IN (${waiting})`, time, time, ...values],
+  );
+  if (deleted === 0) return 0;
+  db.compact();
+  const [size] = db.all<{ bytes: number }>(
+    'SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size',
+  );
+  if (!size || size.bytes > MAX_REWRITTEN_BYTES) return deleted;
+  try {
+    rewrite(db);
+  } catch (error) {
+    // Pruning is the cure for a full disk, so it must work on one.
+    if (!(error instanceof StoreError) || error.code === 'damaged') throw error;
+  }
+  db.compact();
+  return deleted;
+}
+
+function chosenBy(db: Database, targets: readonly unknown[]): Condition {
+  if (!targets.every((target) => typeof target === 'string' || isConversationFilter(target)))
+    throw new TypeError("store.delete takes a run's id, { ownerId } or { ownerId, chatId }, each a string; or a list.");
+  const ids = JSON.stringify(targets.filter((target) => typeof target === 'string').map(columnText));
+  const labels = JSON.stringify(targets.filter(isConversationFilter).map(conversationLabel));
+  const [inner] = db.all<{ id: string; top: string }>(
+    `SELECT part.run_id AS id, top.run_id AS top FROM runs part JOIN runs top ON top.id = part.root
+     WHERE part.run_id IN ${LISTED} AND top.run_id NOT IN ${LISTED}`,
+    ids,
+    ids,
+  );
+  if (inner) throw new TypeError(`Run ${inner.id} is a part of run ${inner.top}. Delete that one.`);
+  const labelled = `SELECT root FROM ${LABELLED.all} WHERE label IN ${LISTED} AND role = 'has'`;
+  return [`id IN (SELECT id FROM runs WHERE run_id IN ${LISTED} UNION ${labelled})`, ids, labels];
+}
+
+/**
+ * Deletes top-level runs by id or by conversation, and leaves none of their text in the files. It rewrites the file even
+ * if no run matches, so that repeating it finishes an attempt that failed half-way.
+ */
+export function deleteRuns(db: Database, targets: readonly unknown[]): number {
+  const chosen = chosenBy(db, targets);
+  const deleted = deleteWhere(db, chosen);
+  const [where, ...values] = chosen;
+  const [live] = db.all<{ id: string }>(`SELECT run_id AS id FROM runs WHERE ${where} LIMIT 1`, ...values);
+  rewrite(db);
+  if (db.all<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')[0]?.busy)
+    throw new StoreError('busy', db.path, 'the runs are deleted, but their text is still in the files');
+  if (live) throw new Error(`Run ${live.id} is still being recorded, and was kept. Delete it once it has ended.`);
   return deleted;
 }

@@ -1,17 +1,27 @@
-import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
+import type { RunDiagnostics, RunMetadata, RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
+import { aboutFrom, type ConversationFilter, LABELLED, labelConditions } from './labels.js';
 import { KINDS, type ObjectionCounts, objectionCounts, objectionMatches } from './objections.js';
 import { FilterError, OBJECTIONS, OUTCOMES, STATUSES } from './query-values.js';
 import { goneWriters } from './read-run.js';
 import { columnText } from './rows.js';
+import { rootsUsing } from './shared-lists.js';
+import { isUpgraded } from './upgrade.js';
+import { waitingRoots } from './waiting.js';
 
 /** Which top-level runs to list. A run must match every field that is given. */
 export interface RunQuery {
   /** It is a run of this agent, or has one below it. */
   readonly agent?: string | undefined;
   readonly status?: RunStatus | undefined;
+  /** Whether a call in it still waits for approval. A paused run that a later run has resumed does not wait. */
+  readonly waiting?: boolean | undefined;
+  /** It or a sub-agent has each of these values. They are compared as text, so `12` matches `'12'`. */
+  readonly metadata?: RunMetadata | undefined;
+  /** It or a sub-agent is a run of this chat, or without `chatId`, of any chat of this owner. */
+  readonly conversation?: ConversationFilter | undefined;
   /** It or a sub-agent called this tool. */
   readonly tool?: string | undefined;
   /** It or a sub-agent has a call with this outcome: with `tool`, a call of that tool. */
@@ -33,7 +43,9 @@ export interface RunQuery {
 }
 
 /** A top-level run in brief. The counts take in its sub-agents. */
-export interface RunSummary extends ObjectionCounts {
+export interface RunSummary
+  extends ObjectionCounts,
+    Pick<RunDiagnostics, 'metadata' | 'conversation' | 'resumedRunId'> {
   readonly runId: string;
   readonly agentName: string;
   readonly status: RunStatus;
@@ -56,11 +68,14 @@ export interface RunSummary extends ObjectionCounts {
 /** A piece of a WHERE clause, and the values for its `?`s. */
 export type Condition = readonly [sql: string, ...values: SqlValue[]];
 
-type PageRow = Omit<RunSummary, keyof ObjectionCounts> & { readonly id: number };
+type PageRow = Omit<RunSummary, keyof ObjectionCounts> & { readonly id: number; readonly about: string | null };
 
 const QUERY_KEYS: Keys<RunQuery> = {
   agent: 1,
   status: 1,
+  waiting: 1,
+  metadata: 1,
+  conversation: 1,
   tool: 1,
   outcome: 1,
   objection: 1,
@@ -144,7 +159,13 @@ function callCondition(db: Database, { tool, outcome }: RunQuery, gone: string):
   return treeHas(db, allOf(conditions), 'steps INDEXED BY calls_by_tool', 'steps INDEXED BY calls_by_root');
 }
 
-function searchCondition(search: string, deep: boolean | undefined): Condition {
+function waitingCondition(db: Database, waiting: boolean): Condition {
+  if (typeof waiting !== 'boolean') throw new FilterError('waiting', 'true or false');
+  const [sql, ...values] = waitingRoots(db, isUpgraded(db));
+  return [`+id ${waiting ? 'IN' : 'NOT IN'} (${sql})`, ...values];
+}
+
+function searchCondition(db: Database, search: string, deep: boolean | undefined): Condition {
   const holding = (part: string): string => `%${part.replace(/[\\%_]/g, '\\$&')}%`;
   const like = (column: string): string => `${column} LIKE ? ESCAPE '\\'`;
   const columns = ['run_id', 'agent', 'input', 'output', 'error'];
@@ -154,31 +175,45 @@ function searchCondition(search: string, deep: boolean | undefined): Condition {
   const within = (table: string): string =>
     `EXISTS (SELECT 1 FROM runs part JOIN ${table} ON run = part.id WHERE part.root = runs.id AND ${like('json')})`;
   const escaped = holding(JSON.stringify(search).slice(1, -1));
-  return [`${inSummary} OR ${within('heads')} OR ${within('steps')}`, ...patterns, escaped, escaped];
+  const places = [
+    within('heads'),
+    within('steps'),
+    ...(isUpgraded(db) ? [`+id IN (${rootsUsing(like('json'))})`] : []),
+  ];
+  return [[inSummary, ...places].join(' OR '), ...patterns, ...places.map(() => escaped)];
+}
+
+function conditionOf(db: Database, query: RunQuery, gone: string): Condition {
+  const { status, waiting, tool, outcome, objection, search, deep, after } = query;
+  const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
+  for (const label of labelConditions(query))
+    conditions.push(isUpgraded(db) ? treeHas(db, label, LABELLED.all, LABELLED.byRoot) : ['false']);
+  if (waiting !== undefined) conditions.push(waitingCondition(db, waiting));
+  if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));
+  if (objection !== undefined) conditions.push(objectionCondition(db, oneOf('objection', objection, OBJECTIONS), tool));
+  if (outcome !== undefined || (tool !== undefined && objection === undefined))
+    conditions.push(callCondition(db, query, gone));
+  if (search) conditions.push(searchCondition(db, search, deep));
+  if (after !== undefined) {
+    conditions.push(['(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)', text('after', after)]);
+  }
+  return allOf(conditions);
 }
 
 /** The top-level runs that match, newest first. */
 export function listRuns(db: Database, query: RunQuery): RunSummary[] {
   checkKeys('store.list', query, QUERY_KEYS, 'strict');
-  const { status, tool, outcome, objection, search, deep, after, limit = 50 } = query;
+  const { limit = 50 } = query;
   if (!Number.isSafeInteger(limit) || limit < 1) throw new FilterError('limit', 'a whole number above 0');
   const gone = JSON.stringify(goneWriters(db));
-  const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
-  if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));
-  if (objection !== undefined) conditions.push(objectionCondition(db, oneOf('objection', objection, OBJECTIONS), tool));
-  if (outcome !== undefined || (tool !== undefined && objection === undefined))
-    conditions.push(callCondition(db, query, gone));
-  if (search) conditions.push(searchCondition(search, deep));
-  if (after !== undefined) {
-    conditions.push(['(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)', text('after', after)]);
-  }
+  const condition = conditionOf(db, query, gone);
   return db.read(() => {
-    const page = pageOf(db, allOf(conditions), limit, gone);
+    const page = pageOf(db, condition, limit, gone);
     const countsOf = objectionCounts(
       db,
       page.map(({ id }) => id),
     );
-    return page.map(({ id, ...summary }) => ({ ...summary, ...countsOf(id) }));
+    return page.map(({ id, about, ...summary }) => ({ ...summary, ...aboutFrom(about), ...countsOf(id) }));
   });
 }
 
@@ -199,7 +234,8 @@ function pageOf(db: Database, [where, ...values]: Condition, limit: number, gone
        sum(part.calls + coalesce(cut.calls, 0)) AS toolCallCount,
        sum(part.bad_calls + coalesce(cut.calls, 0)) AS unsuccessfulCallCount,
        count(*) - 1 AS subRunCount, sum(part.tokens) AS totalTokens, page.input, page.output,
-       coalesce(page.error, iif(page.writer IN ${GONE}, ?, NULL)) AS error
+       coalesce(page.error, iif(page.writer IN ${GONE}, ?, NULL)) AS error,
+       ${isUpgraded(db) ? 'page.about' : 'NULL'} AS about
      FROM page CROSS JOIN runs part ON part.root = page.id LEFT JOIN cut ON cut.run = part.id
      GROUP BY page.id ORDER BY page.started_at DESC, page.id DESC`,
     ...values,

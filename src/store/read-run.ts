@@ -7,7 +7,8 @@ import { groupBy } from '../values/group-by.js';
 import { cutOffCall, cutOffCompletion, interruptedHead, type LastSign } from './cut-off.js';
 import type { Database } from './database.js';
 import { isPresent } from './presence.js';
-import type { StepStart, StepState } from './rows.js';
+import type { CompletionOnFile, HeadOnFile, StepStart, StepState } from './rows.js';
+import { readList } from './shared-lists.js';
 import { StoreError } from './store-error.js';
 
 /** A step that is not in the record: it is under way, or it is a call that waits for approval. */
@@ -60,7 +61,20 @@ export function treeRevision(db: Database, runId: string): string | undefined {
   return rows[0] && `${rows[0].top} ${changes}`;
 }
 
+function headFrom(db: Database, onFile: HeadOnFile): RunHeadJson {
+  if (!('sharedInput' in onFile)) return onFile;
+  const { sharedInput, ...head } = onFile;
+  return { ...head, inputMessages: readList(db, sharedInput) };
+}
+
+function completionFrom(db: Database, onFile: CompletionOnFile): CompletionJson {
+  if (!('sharedRequest' in onFile)) return onFile;
+  const { sharedRequest, ...completion } = onFile;
+  return { ...completion, requestMessages: { base: sharedRequest.base, parts: readList(db, sharedRequest.parts) } };
+}
+
 function assemble(
+  db: Database,
   runs: readonly RunRow[],
   steps: readonly StoredStep[],
   gone: readonly string[],
@@ -75,13 +89,14 @@ function assemble(
 
   function build(row: RunRow): RunJson {
     const { runId } = row;
-    const head: RunHeadJson = JSON.parse(row.json);
+    const head = headFrom(db, JSON.parse(row.json));
     const interrupted = row.writer !== null && gone.includes(row.writer);
     const completions: CompletionJson[] = [];
     const toolCalls: ToolCallJson[] = [];
     for (const { kind, state, json } of stepsOf.get(row.id) ?? []) {
       if (state !== 'open' && state !== 'waiting') {
-        (kind === 'call' ? toolCalls : completions).push(JSON.parse(json));
+        if (kind === 'call') toolCalls.push(JSON.parse(json));
+        else completions.push(completionFrom(db, JSON.parse(json)));
         continue;
       }
       const start: StepStart = JSON.parse(json);
@@ -104,32 +119,41 @@ function assemble(
   return [build(runs[0] as RunRow), open];
 }
 
-/** Reads the tree that holds a run. Undefined if there is no such run. */
-export function readTree(db: Database, runId: string): StoredTree | undefined {
-  const gone = goneWriters(db);
-  const [runs, steps] = db.read(
-    () =>
-      [
-        db.all<RunRow>(
-          `SELECT id, run_id AS runId, parent_run_id AS parentRunId, writer, updated_at AS updatedAt, pending, json
-       FROM runs JOIN heads ON run = id WHERE root = ${ROOT_OF} ORDER BY id <> root, started_at, id`,
-          runId,
-        ),
-        db.all<StoredStep>(
-          `SELECT run, sequence, kind, state, json FROM steps
-       WHERE run IN (SELECT id FROM runs WHERE root = ${ROOT_OF}) ORDER BY run, sequence`,
-          runId,
-        ),
-      ] as const,
+function treeOn(db: Database, runId: string, gone: readonly string[]): StoredTree | undefined {
+  const runs = db.all<RunRow>(
+    `SELECT id, run_id AS runId, parent_run_id AS parentRunId, writer, updated_at AS updatedAt, pending, json
+     FROM runs JOIN heads ON run = id WHERE root = ${ROOT_OF} ORDER BY id <> root, started_at, id`,
+    runId,
+  );
+  const steps = db.all<StoredStep>(
+    `SELECT run, sequence, kind, state, json FROM steps
+     WHERE run IN (SELECT id FROM runs WHERE root = ${ROOT_OF}) ORDER BY run, sequence`,
+    runId,
   );
   if (runs.length === 0) return undefined;
   let version = RECORD_VERSION;
   try {
-    const [json, open] = assemble(runs, steps, gone);
+    const [json, open] = assemble(db, runs, steps, gone);
     version = json.version;
     return { record: reviveDiagnostics(json), open };
   } catch (cause) {
+    if (cause instanceof StoreError) throw cause;
     const code = version > RECORD_VERSION ? 'newer' : 'damaged';
     throw new StoreError(code, db.path, `run ${runId}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Reads the tree that holds a run. Undefined if there is no such run. */
+export function readTree(db: Database, runId: string): StoredTree | undefined {
+  const gone = goneWriters(db);
+  // Thrown inside the transaction, one run's damage would count as the file's, and stop all writing.
+  const outcome = db.read(() => {
+    try {
+      return { tree: treeOn(db, runId, gone) };
+    } catch (error) {
+      return { error };
+    }
+  });
+  if ('error' in outcome) throw outcome.error;
+  return outcome.tree;
 }

@@ -1,4 +1,5 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
+import type { RunHeadJson } from '../diagnostics/json/save-record.js';
 import type { ClearedCall } from '../diagnostics/live/observers.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
 import { type Message, textOf } from '../diagnostics/record/messages.js';
@@ -6,6 +7,7 @@ import { type ObjectionKind, objectionsToCall } from '../diagnostics/record/obje
 import type { ToolOutcome } from '../diagnostics/record/types.js';
 import { reviveValue } from '../values/saved-value.js';
 import { shorten } from '../values/shorten.js';
+import { type Piece, sharedList } from './shared-lists.js';
 
 /** A call as it arrived; and once its function runs, with what was settled on the way there. */
 export type CallStart = Pick<ToolCallJson, 'id' | 'toolName' | 'rawArguments'> &
@@ -46,7 +48,19 @@ export interface StepRow {
   readonly startedAt: number;
   readonly json: string;
   readonly tokens: number;
+  /** The new messages of a completion's request, if `json` only names them. */
+  readonly shared?: Piece | undefined;
 }
+
+/** A head as its row has it. A release that does not know `sharedInput` fails for want of `inputMessages`. */
+export type HeadOnFile = RunHeadJson | (Omit<RunHeadJson, 'inputMessages'> & { readonly sharedInput: string });
+
+/** A completion as its row has it. */
+export type CompletionOnFile =
+  | CompletionJson
+  | (Omit<CompletionJson, 'requestMessages'> & {
+      readonly sharedRequest: { readonly base: number | null; readonly parts: string };
+    });
 
 const PREVIEW_LENGTH = 200;
 const MAX_NOTES = 20;
@@ -107,9 +121,22 @@ export function callRow(call: ToolCallJson, askedBy: string | null): StepRow {
   return { sequence, kind: 'call', state, tool, model: askedBy, notes: notesOf(call), startedAt, json, tokens: 0 };
 }
 
-/** The row of a completion that has ended. */
+/** The row of a run's head, and its input if the row only names that. */
+export function headRow(head: RunHeadJson): { readonly json: string; readonly shared: Piece | undefined } {
+  const { inputMessages, ...rest } = head;
+  const shared = sharedList(inputMessages);
+  const onFile: HeadOnFile = shared ? { ...rest, sharedInput: shared.digest } : head;
+  return { json: JSON.stringify(onFile), shared };
+}
+
+/** The row of a completion that has ended. Under a host, a run's first request can repeat the whole chat. */
 export function completionRow(completion: CompletionJson): StepRow {
   const { sequence, model, startedAt, succeeded, tokens } = completion;
+  const { requestMessages, ...rest } = completion;
+  const shared = sharedList(requestMessages.parts);
+  const onFile: CompletionOnFile = shared
+    ? { ...rest, sharedRequest: { base: requestMessages.base, parts: shared.digest } }
+    : completion;
   return {
     sequence,
     kind: 'completion',
@@ -118,7 +145,8 @@ export function completionRow(completion: CompletionJson): StepRow {
     model,
     notes: null,
     startedAt,
-    json: JSON.stringify(completion),
+    json: JSON.stringify(onFile),
     tokens: tokens.totalTokens,
+    shared,
   };
 }

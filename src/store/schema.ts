@@ -2,11 +2,41 @@
 export const APPLICATION_ID = 0x6f6e7263;
 
 /** The version of the file's layout that this release writes. Every later release opens it. */
-export const STORE_VERSION = 1;
+export const STORE_VERSION = 2;
+
+/** What version 2 adds to version 1, statement by statement. The rows of version 1 stay valid as they are. */
+export const VERSION_2: readonly string[] = [
+  // Set once a later run has taken up this one's pause.
+  'ALTER TABLE runs ADD COLUMN resumed INTEGER NOT NULL DEFAULT 0',
+  // For its summary: its metadata, conversation and resumed run, as JSON.
+  'ALTER TABLE runs ADD COLUMN about TEXT',
+  `CREATE INDEX runs_unfinished ON runs (root) WHERE status IN ('paused', 'running') AND NOT resumed`,
+
+  // See labels.ts.
+  `CREATE TABLE labels (run INTEGER NOT NULL, label TEXT NOT NULL, role TEXT NOT NULL, PRIMARY KEY (run, label, role))
+   WITHOUT ROWID`,
+  'CREATE INDEX labels_by_label ON labels (label, role)',
+
+  // See shared-lists.ts. A branch has no json.
+  'CREATE TABLE pieces (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, json TEXT)',
+  `CREATE TABLE piece_links (parent INTEGER NOT NULL, position INTEGER NOT NULL, child INTEGER NOT NULL,
+   PRIMARY KEY (parent, position)) WITHOUT ROWID`,
+  'CREATE INDEX links_by_child ON piece_links (child)',
+  `CREATE TABLE piece_uses (run INTEGER NOT NULL, sequence INTEGER NOT NULL, piece INTEGER NOT NULL,
+   PRIMARY KEY (run, sequence)) WITHOUT ROWID`,
+  'CREATE INDEX uses_by_piece ON piece_uses (piece)',
+
+  // A process of the first release may have had the file open since before the upgrade, and a run's id is used again.
+  `CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN
+     DELETE FROM labels WHERE run = old.id;
+     DELETE FROM piece_uses WHERE run = old.id;
+   END`,
+  'PRAGMA user_version = 2',
+];
 
 /**
- * The layout. The `json` columns hold the record's one JSON form, entry by entry; the others are derived from it,
- * for queries. What a list scans is kept apart from what can be large.
+ * The layout: that of version 1, and then what was added. The `json` columns hold the record's one JSON form, entry by
+ * entry; the others are derived from it, for queries. What a list scans is kept apart from what can be large.
  */
 export const SCHEMA = `
 CREATE TABLE runs (
@@ -57,7 +87,7 @@ CREATE INDEX calls_by_tool ON steps (tool, model, state, notes, root, started_at
 CREATE INDEX calls_by_root ON steps (root, tool, state) WHERE tool IS NOT NULL;
 
 PRAGMA application_id = ${APPLICATION_ID};
-PRAGMA user_version = ${STORE_VERSION};
+${VERSION_2.join(';\n')};
 `;
 
 /** True of each call that a check objected to. */

@@ -7,7 +7,8 @@ import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
 import { Database } from './database.js';
 import { redactorFor } from './file-rules.js';
-import { pruneBefore } from './prune.js';
+import type { ConversationFilter } from './labels.js';
+import { deleteRuns, pruneBefore } from './prune.js';
 import { listRuns, type RunQuery, type RunSummary } from './query.js';
 import { readTree } from './read-run.js';
 import { Recorder } from './recorder.js';
@@ -30,8 +31,17 @@ export interface RunStore {
    * One that is still running stays so until it is saved as ended, whatever becomes of this process.
    */
   save(diagnostics: SavedRun): void;
-  /** Deletes the runs in which nothing has happened for this long, and gives their number. Live ones are kept. */
-  prune(age: { readonly olderThanDays: number }): number;
+  /**
+   * Deletes the runs in which nothing has happened for this long, and gives their number. Live ones are kept, and
+   * without `includeWaiting`, so are those that still wait for approval.
+   */
+  prune(age: { readonly olderThanDays: number; readonly includeWaiting?: boolean | undefined }): number;
+  /**
+   * Deletes top-level runs, by id or by conversation, and gives their number. It then rewrites the file, so that none of
+   * their text is left. That takes as long for one run as for many, and other processes can't write meanwhile.
+   * @throws Error if a live process is recording one of them. The others have then been deleted.
+   */
+  delete(runs: string | ConversationFilter | readonly (string | ConversationFilter)[]): number;
   /** Stops recording, and lets go of the file. A run that was being recorded reads as interrupted from then on. */
   close(): void;
 }
@@ -77,11 +87,14 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
       db.write(() => writer.putTree(record));
     },
     prune(age) {
-      checkKeys('store.prune', age, { olderThanDays: 1 });
+      checkKeys('store.prune', age, { olderThanDays: 1, includeWaiting: 1 });
       if (!(Number.isFinite(age?.olderThanDays) && age.olderThanDays >= 0))
         throw new TypeError('store.prune needs an age of 0 or more: store.prune({ olderThanDays: 30 }).');
-      return pruneBefore(db, Date.now() - age.olderThanDays * 86_400_000);
+      const { olderThanDays, includeWaiting = false } = age;
+      if (typeof includeWaiting !== 'boolean') throw new TypeError('includeWaiting must be true or false.');
+      return pruneBefore(db, Date.now() - olderThanDays * 86_400_000, includeWaiting);
     },
+    delete: (runs) => deleteRuns(db, [runs].flat()),
     close,
   };
 }

@@ -2,11 +2,13 @@ import type { ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys } from '../values/check-options.js';
 import { groupBy } from '../values/group-by.js';
 import type { Database } from './database.js';
-import { allOf, type RunQuery, scopeConditions } from './query.js';
+import { LABELLED, labelConditions } from './labels.js';
+import { allOf, type Condition, type RunQuery, scopeConditions } from './query.js';
 import { hasObjection, type Note } from './rows.js';
+import { isUpgraded } from './upgrade.js';
 
-/** Which calls to count: those in runs with this agent, and those that started in this time. */
-export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'since' | 'until'>;
+/** Which calls to count: those in runs with this agent, metadata or conversation, and those that started in this time. */
+export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'metadata' | 'conversation' | 'since' | 'until'>;
 
 /** One reason why calls were unwrapped or refused. */
 export interface ToolStatsReason {
@@ -90,10 +92,14 @@ function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats 
 
 /** Counts the calls that have ended, by tool and model. The most called comes first. */
 export function toolStats(db: Database, query: ToolStatsQuery): ToolStats[] {
-  checkKeys('store.toolStats', query, { agent: 1, since: 1, until: 1 }, 'strict');
+  checkKeys('store.toolStats', query, { agent: 1, metadata: 1, conversation: 1, since: 1, until: 1 }, 'strict');
   const [where, ...values] = allOf([
     ["tool IS NOT NULL AND state NOT IN ('open', 'waiting')"],
     ...scopeConditions(query),
+    ...labelConditions(query).map(
+      ([sql, ...values]): Condition =>
+        isUpgraded(db) ? [`+root IN (SELECT root FROM ${LABELLED.all} WHERE ${sql})`, ...values] : ['false'],
+    ),
   ]);
   return db.read(() => {
     const groups = db.all<Group>(

@@ -4,17 +4,22 @@ import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } f
 import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { Redactor } from '../redaction/redaction.js';
 import type { Database } from './database.js';
+import { aboutOf, filterLabelsOf, putLabels } from './labels.js';
 import { redactCall, redactCompletion, redactHead } from './redact-entries.js';
 import {
   callRow,
   columnText,
   completionRow,
+  headRow,
   inputPreview,
   preview,
   type StepRow,
   type StepStart,
   startRow,
 } from './rows.js';
+import { INPUT, putList } from './shared-lists.js';
+import { upgrade } from './upgrade.js';
+import { pauseLabelsOf, settlePauses } from './waiting.js';
 
 /** Where a run's rows are. */
 export interface RunKey {
@@ -64,6 +69,7 @@ export class Writer {
   /** Writes a run's head. `writer` names the process whose end would interrupt it. */
   putHead(run: RunDiagnostics, writer: string | null): RunKey {
     const db = this.#db;
+    upgrade(db);
     const stored = this.#find(run.runId);
     if (stored && isStale(run, stored)) return stored;
     const head = redactHead(runHeadToJson(run), this.#redactor);
@@ -72,10 +78,11 @@ export class Writer {
     const root = parent?.root ?? id;
     db.run(
       `INSERT INTO runs (id, root, run_id, parent_run_id, agent, status, writer, started_at, head_at, updated_at,
-         pending, input, output, error)
-       VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?6 = 'running', ?7, NULL), ?8, ?9, ?9, ?10, ?11, ?12, ?13)
+         pending, input, output, error, about)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?6 = 'running', ?7, NULL), ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14)
        ON CONFLICT (id) DO UPDATE SET root = ?2, status = ?6, writer = iif(?6 = 'running', coalesce(?7, writer), NULL),
-         head_at = ?9, updated_at = max(updated_at, ?9), revision = revision + 1, pending = ?10, output = ?12, error = ?13`,
+         head_at = ?9, updated_at = max(updated_at, ?9), revision = revision + 1, pending = ?10, output = ?12, error = ?13,
+         input = ?11, about = ?14`,
       id,
       root,
       run.runId,
@@ -89,8 +96,14 @@ export class Writer {
       inputPreview(head.inputMessages),
       head.outputResponse && preview(head.outputResponse),
       head.errorMessage && preview(head.errorMessage),
+      aboutOf(head),
     );
-    db.run('INSERT OR REPLACE INTO heads (run, json) VALUES (?, ?)', id, JSON.stringify(head));
+    const { json, shared } = headRow(head);
+    db.run('INSERT OR REPLACE INTO heads (run, json) VALUES (?, ?)', id, json);
+    if (shared || stored) putList(db, id, INPUT, shared);
+    const pauseLabels = pauseLabelsOf(head, run.conversation);
+    putLabels(db, id, [...filterLabelsOf(head, run.conversation), ...pauseLabels]);
+    if (pauseLabels.length > 0) settlePauses(db, pauseLabels);
     // It was saved before the run above it was.
     if (stored && stored.root !== root) db.run('UPDATE steps SET root = ? WHERE run = ?', root, id);
     return { id, root };
@@ -115,6 +128,7 @@ export class Writer {
       json,
     );
     if (written === 0) return;
+    if (row.shared) putList(this.#db, id, sequence, row.shared);
     const ended = state !== 'open';
     this.#db.run(
       `UPDATE runs SET revision = revision + 1, updated_at = max(updated_at, ?1),

@@ -68,7 +68,7 @@ describe('a file of version 1', () => {
     expect(store.toolStats().find(({ toolName }) => toolName === 'everything')).toMatchObject({ calls: 2, refused: 1 });
     vi.useFakeTimers({ toFake: ['Date'], now: new Date('2200-01-01') });
     onTestFinished(() => void vi.useRealTimers());
-    expect(store.prune({ olderThanDays: 1 })).toBe(4);
+    expect(store.prune({ olderThanDays: 1 })).toBe(3);
   });
 
   it('holds no path of the machine that made it', () => {
@@ -78,7 +78,7 @@ describe('a file of version 1', () => {
 
 describe('a file that cannot be used', () => {
   it.each<[string, string, RegExp, (path: string) => void]>([
-    ['is newer', 'newer', /version 2.*upgrade onrecord/, (path) => execute(path, 'PRAGMA user_version = 2')],
+    ['is newer', 'newer', /version 3.*upgrade onrecord/, (path) => execute(path, 'PRAGMA user_version = 3')],
     ['is text', 'damaged', /not a database.*move it aside/, (path) => writeFileSync(path, 'Dear diary. '.repeat(100))],
     ['is cut short', 'damaged', /malformed/, (path) => truncateSync(path, 20_000)],
     ['has a bad page', 'damaged', /is damaged/, (path) => overwrite(path, 5 * 4096, 6 * 4096)],

@@ -282,7 +282,7 @@ describe('prune', () => {
     expect(store.prune({ olderThanDays: 9 })).toBe(251);
     expect(ids(store.list())).toEqual([recent.runId]);
     expect(store.get(old.subRuns[0]?.runId as string)).toBeUndefined();
-    expect(statSync(store.path).size).toBeLessThan(100_000);
+    expect(statSync(store.path).size).toBeLessThan(120_000);
     expect(() => store.prune({ olderThanDays: Number.NaN })).toThrow(/olderThanDays: 30/);
   });
 

@@ -1,0 +1,102 @@
+// A label is the hash of something that runs are looked up by. A hash has one length, whatever the value holds.
+import type { RunHeadJson } from '../diagnostics/json/save-record.js';
+import type { RunDiagnostics, RunMetadata } from '../diagnostics/record/types.js';
+import { checkKeys } from '../values/check-options.js';
+import { digestOf } from '../values/identity.js';
+import type { JsonValue } from '../values/json-value.js';
+import { reviveValue } from '../values/saved-value.js';
+import { kindOf } from '../values/value-kind.js';
+import type { Database } from './database.js';
+import type { Condition, RunQuery } from './query.js';
+import { FilterError } from './query-values.js';
+
+/** One chat, or without `chatId`, every chat of an owner. */
+export interface ConversationFilter {
+  readonly ownerId: string;
+  readonly chatId?: string;
+}
+
+/** A label of one run. Filters look for those that it `has`. For the other roles, see waiting.ts. */
+export type Label = readonly [label: string, role: 'has' | 'asks' | 'may-ask' | 'takes'];
+
+type About = Pick<RunDiagnostics, 'metadata' | 'conversation' | 'resumedRunId'>;
+
+/** Labels with the `root` of their runs: to find runs by a label, and to find the labels of one tree. */
+export const LABELLED = {
+  all: 'labels CROSS JOIN runs part ON part.id = run',
+  byRoot: 'runs part CROSS JOIN labels ON run = part.id',
+} as const;
+
+/** The label that stands for these words. */
+export function labelOf(...words: readonly string[]): string {
+  return digestOf(words, 32);
+}
+
+const metadataLabels = (metadata: RunMetadata): string[] =>
+  Object.entries(metadata).map(([key, value]) => labelOf('metadata', key, String(value)));
+
+/** The label of a chat, or of an owner. */
+export function conversationLabel({ ownerId, chatId }: ConversationFilter): string {
+  return chatId === undefined ? labelOf('owner', ownerId) : labelOf('chat', ownerId, chatId);
+}
+
+/**
+ * What filters find a run by.
+ * @param head Its head, redacted.
+ * @param conversation Its conversation before redaction. Otherwise a rule that hides e-mail addresses could give all
+ * owners one label, and deleting an owner would silently delete nothing.
+ */
+export function filterLabelsOf(head: RunHeadJson, conversation: About['conversation']): Label[] {
+  const labels = head.metadata ? metadataLabels(reviveValue(head.metadata) as RunMetadata) : [];
+  if (conversation) labels.push(conversationLabel(conversation), conversationLabel({ ownerId: conversation.ownerId }));
+  return labels.map((label) => [label, 'has']);
+}
+
+/** Gives a run these labels, in place of any before. The caller opens the transaction. */
+export function putLabels(db: Database, run: number, labels: readonly Label[]): void {
+  if (labels.length === 0) return;
+  const json = JSON.stringify(labels);
+  db.run('DELETE FROM labels WHERE run = ? AND label NOT IN (SELECT value ->> 0 FROM json_each(?))', run, json);
+  db.run(
+    'INSERT OR IGNORE INTO labels (run, label, role) SELECT ?, value ->> 0, value ->> 1 FROM json_each(?)',
+    run,
+    json,
+  );
+}
+
+/** The column `about`, from a redacted head. */
+export function aboutOf({ metadata, conversation, resumedRunId }: RunHeadJson): string | null {
+  return metadata || conversation || resumedRunId ? JSON.stringify({ metadata, conversation, resumedRunId }) : null;
+}
+
+/** What the column `about` adds to a summary. A damaged one adds nothing, so that it can't stop a listing. */
+export function aboutFrom(column: string | null): About {
+  try {
+    const about: About = JSON.parse(column ?? '{}');
+    return about.metadata ? { ...about, metadata: reviveValue(about.metadata as JsonValue) as RunMetadata } : about;
+  } catch {
+    return {};
+  }
+}
+
+const isPlain = (value: unknown): boolean => typeof value === 'object' && value !== null && kindOf(value) === 'plain';
+
+/** Whether a value names a chat or an owner. A `chatId` that is undefined by mistake must not stand for every chat. */
+export function isConversationFilter(value: unknown): value is ConversationFilter {
+  if (!isPlain(value)) return false;
+  const filter = value as ConversationFilter;
+  checkKeys('A conversation', filter, { ownerId: 1, chatId: 1 }, 'strict');
+  return 'ownerId' in filter && Object.values(filter).every((id) => typeof id === 'string');
+}
+
+/** The conditions on `LABELLED` that a query's `metadata` and `conversation` set, each for some run of a tree. */
+export function labelConditions({ metadata = {}, conversation }: RunQuery): Condition[] {
+  const fits = (value: unknown): boolean =>
+    typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+  if (!isPlain(metadata) || !Object.values(metadata).every(fits))
+    throw new FilterError('metadata', "an object of strings, numbers and booleans, such as { ticket: 'T-12' }");
+  if (conversation !== undefined && !isConversationFilter(conversation))
+    throw new FilterError('conversation', '{ ownerId } or { ownerId, chatId }, each a string');
+  const labels = [...metadataLabels(metadata), ...(conversation ? [conversationLabel(conversation)] : [])];
+  return labels.map((label) => ["label = ? AND role = 'has'", label]);
+}

@@ -1,0 +1,146 @@
+// Each run of a chat has the whole chat so far as its input. So a long list of messages is kept as a tree of pieces,
+// each on file once, under the hash of its content. A leaf is one message. Where a branch ends depends on the hashes
+// of its pieces and not on their places, so two lists that differ in a few messages share all but a few branches.
+// No run owns a piece or builds on another run: a piece stays for as long as any run uses it.
+import { createHash } from 'node:crypto';
+import { groupBy } from '../values/group-by.js';
+import type { Database } from './database.js';
+
+/** A message, or a part of a list. */
+export type Piece = { readonly digest: string; readonly size: number } & (
+  | { readonly item: object }
+  | { readonly pieces: readonly Piece[] }
+);
+
+/** Stands for a run's input where a step's sequence is asked for. */
+export const INPUT = -1;
+
+/** A list with less JSON than this stays in its row. */
+const MIN_SHARED_SIZE = 2000;
+
+// These are part of the format, since a reader builds the tree again to check it. One piece in 8 ends a branch.
+const ENDS_BRANCH = /^[A-H]/;
+const [MIN_BRANCH, MAX_BRANCH] = [2, 64];
+
+const LISTED = '(SELECT value FROM json_each(?))';
+const UNUSED = `NOT EXISTS (SELECT 1 FROM piece_uses WHERE piece = id)
+  AND NOT EXISTS (SELECT 1 FROM piece_links WHERE child = id)`;
+
+/** A record's messages never change, and each run is written at least twice. */
+const leaves = new WeakMap<object, Piece>();
+
+const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64url');
+
+function leafOf(item: object): Piece {
+  let leaf = leaves.get(item);
+  if (!leaf) {
+    const json = JSON.stringify(item);
+    leaf = { digest: digestOf(json), size: json.length, item };
+    leaves.set(item, leaf);
+  }
+  return leaf;
+}
+
+function branchOf(pieces: readonly Piece[]): Piece {
+  const size = pieces.reduce((sum, piece) => sum + piece.size, 0);
+  return { digest: digestOf(`branch ${pieces.map(({ digest }) => digest).join()}`), size, pieces };
+}
+
+function treeOf(level: readonly Piece[]): Piece | undefined {
+  if (level.length <= 1) return level[0];
+  const above: Piece[] = [];
+  let start = 0;
+  for (const [index, { digest }] of level.entries()) {
+    const length = index + 1 - start;
+    if (index + 1 < level.length && length < MAX_BRANCH && (length < MIN_BRANCH || !ENDS_BRANCH.test(digest))) continue;
+    above.push(branchOf(level.slice(start, index + 1)));
+    start = index + 1;
+  }
+  return treeOf(above);
+}
+
+/** A list of redacted messages as a tree. Undefined if it is too short to be worth sharing. */
+export function sharedList(items: readonly object[]): Piece | undefined {
+  const tree = treeOf(items.map(leafOf));
+  return tree && tree.size >= MIN_SHARED_SIZE ? tree : undefined;
+}
+
+function putMissing(db: Database, pieces: readonly Piece[]): void {
+  const digestsOf = (some: readonly Piece[]): string => JSON.stringify(some.map(({ digest }) => digest));
+  const onFile = db.all<{ digest: string }>(`SELECT digest FROM pieces WHERE digest IN ${LISTED}`, digestsOf(pieces));
+  for (const piece of pieces.filter(({ digest }) => !onFile.some((row) => row.digest === digest))) {
+    if ('pieces' in piece) putMissing(db, piece.pieces);
+    const json = 'item' in piece ? JSON.stringify(piece.item) : null;
+    const added = db.run('INSERT OR IGNORE INTO pieces (digest, json) VALUES (?, ?)', piece.digest, json);
+    if (added === 0 || 'item' in piece) continue;
+    db.run(
+      `INSERT INTO piece_links (parent, position, child)
+       SELECT (SELECT id FROM pieces WHERE digest = ?), key, pieces.id FROM json_each(?) CROSS JOIN pieces ON digest = value`,
+      piece.digest,
+      digestsOf(piece.pieces),
+    );
+  }
+}
+
+/** Makes `list` the one that a run's input or request uses, in place of any before. The caller opens the transaction. */
+export function putList(db: Database, run: number, sequence: number, list: Piece | undefined): void {
+  const [before] = db.all<{ id: number; digest: string }>(
+    'SELECT id, digest FROM piece_uses JOIN pieces ON id = piece WHERE run = ? AND sequence = ?',
+    run,
+    sequence,
+  );
+  if (before?.digest === list?.digest) return;
+  if (before) db.run('DELETE FROM piece_uses WHERE run = ? AND sequence = ?', run, sequence);
+  if (list) {
+    putMissing(db, [list]);
+    const use = 'INSERT INTO piece_uses (run, sequence, piece) SELECT ?, ?, id FROM pieces WHERE digest = ?';
+    db.run(use, run, sequence, list.digest);
+  }
+  if (before) releasePieces(db, [before]);
+}
+
+/** Deletes those of some pieces that nothing uses any more, and all that only they hold. */
+export function releasePieces(db: Database, pieces: readonly { readonly id: number }[]): void {
+  const idsOf = (rows: typeof pieces): string => JSON.stringify(rows.map(({ id }) => id));
+  for (let level = pieces; level.length > 0; ) {
+    const unused = idsOf(db.all(`SELECT id FROM pieces WHERE id IN ${LISTED} AND ${UNUSED}`, idsOf(level)));
+    level = db.all(`SELECT DISTINCT child AS id FROM piece_links WHERE parent IN ${LISTED}`, unused);
+    db.run(`DELETE FROM piece_links WHERE parent IN ${LISTED}`, unused);
+    db.run(`DELETE FROM pieces WHERE id IN ${LISTED}`, unused);
+  }
+}
+
+/** The pieces of runs that a process of the first release has deleted, which knows nothing of pieces. */
+export function strayPieces(db: Database): { readonly id: number }[] {
+  return db.all(`SELECT id FROM pieces WHERE ${UNUSED}`);
+}
+
+/**
+ * The list that has this digest.
+ * @throws Error if what is on file is not exactly that list.
+ */
+export function readList<Item>(db: Database, digest: string): Item[] {
+  const rows = db.all<{ parent: number | null; position: number; id: number; json: string | null }>(
+    `WITH RECURSIVE below (parent, position, id) AS (
+       SELECT NULL, 0, id FROM pieces WHERE digest = ?
+       UNION SELECT link.parent, link.position, link.child FROM below JOIN piece_links link ON link.parent = below.id
+     )
+     SELECT parent, position, id, json FROM below CROSS JOIN pieces USING (id)`,
+    digest,
+  );
+  rows.sort((a, b) => a.position - b.position);
+  const below = groupBy(rows, ({ parent }) => parent);
+  const itemsOf = (parent: number | null): object[] =>
+    (below.get(parent) ?? []).flatMap(({ id, json }) => (json === null ? itemsOf(id) : [JSON.parse(json)]));
+  const items = itemsOf(null);
+  if (treeOf(items.map(leafOf))?.digest !== digest) throw new Error('Its messages are not those that were written.');
+  return items as Item[];
+}
+
+/** The SQL that selects each top-level run whose tree uses a message for which `condition`, on `json`, holds. */
+export function rootsUsing(condition: string): string {
+  return `WITH RECURSIVE holding (piece) AS (
+      SELECT id FROM pieces WHERE ${condition} UNION SELECT parent FROM holding JOIN piece_links ON child = piece
+    )
+    SELECT root FROM holding JOIN piece_uses USING (piece) JOIN runs part ON part.id = run`;
+}

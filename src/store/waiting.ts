@@ -1,0 +1,105 @@
+// Tells the paused runs that still wait from those that a later run has taken up. That run may have had no `history`,
+// so a paused run `asks` under every name that it could be known by, and each run `takes` the names that it shows.
+// Where that leaves a doubt the run still waits, since the other mistake would let `prune` delete it.
+import type { RunHeadJson } from '../diagnostics/json/save-record.js';
+import { isFeedback } from '../diagnostics/record/feedback.js';
+import { type Message, partsOfType, textOf } from '../diagnostics/record/messages.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import type { Database } from './database.js';
+import { conversationLabel, type Label, labelOf } from './labels.js';
+import type { Condition } from './query.js';
+
+/** The paused runs that have been taken up. A label that is only `may-ask` counts if no other run has it. */
+const RESUMED = `SELECT asked.run FROM labels asked CROSS JOIN runs paused ON paused.id = asked.run
+  WHERE asked.role IN ('asks', 'may-ask') AND EXISTS (
+    SELECT 1 FROM labels taken CROSS JOIN runs later ON later.id = taken.run
+    WHERE taken.label = asked.label AND taken.role = 'takes' AND later.started_at > paused.started_at
+  ) AND (asked.role = 'asks' OR NOT EXISTS (
+    SELECT 1 FROM labels twin WHERE twin.label = asked.label AND twin.role = 'may-ask' AND twin.run <> asked.run
+  ))`;
+
+/** A host has approval ids of its own, so only the call shows. Providers repeat call ids, so the user's words go with it. */
+function callLabels(calls: readonly { toolName: string; toolCallId: string }[], before: readonly Message[]): string[] {
+  if (calls.length === 0) return [];
+  const said = before.findLast((message) => message.role === 'user' && !isFeedback(textOf(message)));
+  return calls.map(({ toolName, toolCallId }) => labelOf('call', toolName, toolCallId, said ? textOf(said) : ''));
+}
+
+function takenBy({ resumedRunId, inputMessages }: RunHeadJson): string[] {
+  const place = inputMessages.findLastIndex(({ role }) => role === 'assistant');
+  const reply = place < 0 ? [] : inputMessages.slice(place, place + 1);
+  return [
+    ...(resumedRunId ? [labelOf('run', resumedRunId)] : []),
+    ...partsOfType(reply, 'tool-approval-request').map(({ approvalId }) => labelOf('approval', approvalId)),
+    ...callLabels(partsOfType(reply, 'tool-call'), inputMessages.slice(0, place)),
+  ];
+}
+
+function labelsOf(head: RunHeadJson, chat: readonly string[]): Label[] {
+  const { runId, status, pendingApprovals, inputMessages } = head;
+  const inRole = (role: Label[1], labels: readonly string[]): Label[] => labels.map((label) => [label, role]);
+  const takes = inRole('takes', [...chat, ...takenBy(head)]);
+  if (status !== 'paused') return takes;
+  const approvals = pendingApprovals.map(({ approvalId }) => labelOf('approval', approvalId));
+  return [
+    ...takes,
+    ...inRole('asks', [...chat, labelOf('run', runId), ...approvals]),
+    ...inRole('may-ask', callLabels(pendingApprovals, inputMessages)),
+  ];
+}
+
+/**
+ * The names under which a run asks and takes. A conversation has one run at a time, so any later run of it ends a pause.
+ * @param head Its head, redacted.
+ */
+export function pauseLabelsOf(head: RunHeadJson, conversation?: RunDiagnostics['conversation']): Label[] {
+  try {
+    return labelsOf(head, conversation && head.parentRunId === null ? [conversationLabel(conversation)] : []);
+  } catch {
+    // `recordRun` takes messages of any form, and the run must be stored all the same.
+    return [];
+  }
+}
+
+/** Marks the runs that have been taken up under these labels. The mark outlasts the run that took them up. */
+export function settlePauses(db: Database, labels: readonly Label[]): void {
+  db.run(
+    `UPDATE runs SET resumed = 1 WHERE id IN (
+       ${RESUMED} AND NOT paused.resumed AND asked.label IN (SELECT value ->> 0 FROM json_each(?)))`,
+    JSON.stringify(labels),
+  );
+}
+
+/** For a file of version 1, which has no labels: those of each run that can have paused or taken up a pause. */
+export function pauseLabelsOnFile(db: Database): Map<number, Label[]> {
+  const runs = db.all<{ id: number }>(
+    `SELECT id FROM runs WHERE status = 'paused' OR started_at > (SELECT min(started_at) FROM runs WHERE status = 'paused')
+       AND EXISTS (SELECT 1 FROM heads WHERE run = id AND instr(json, '"tool-call"') > 0)`,
+  );
+  const labels = new Map<number, Label[]>();
+  for (const { id } of runs) {
+    const [head] = db.all<{ json: string }>('SELECT json FROM heads WHERE run = ? AND json_valid(json)', id);
+    if (head) labels.set(id, pauseLabelsOf(JSON.parse(head.json)));
+  }
+  return labels;
+}
+
+function notResumed(db: Database, upgraded: boolean): Condition {
+  if (upgraded) return ['NOT resumed'];
+  const rows = [...pauseLabelsOnFile(db)].flatMap(([run, labels]) => labels.map((label) => [...label, run]));
+  const table =
+    'labels (label, role, run) AS MATERIALIZED (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?))';
+  return [`id NOT IN (WITH ${table} ${RESUMED})`, JSON.stringify(rows)];
+}
+
+/**
+ * The SQL that selects the top-level runs in which a call waits for approval. A sub-agent that pauses its caller too
+ * is resumed through that caller. A durable run is `running` while it waits, and no process holds it.
+ */
+export function waitingRoots(db: Database, upgraded: boolean): Condition {
+  const [unresumed, ...values] = notResumed(db, upgraded);
+  const sql = `SELECT root FROM runs part WHERE status IN ('paused', 'running') AND ${unresumed} AND iif(status = 'paused',
+    NOT EXISTS (SELECT 1 FROM runs above WHERE above.run_id = part.parent_run_id AND above.status = 'paused'),
+    writer IS NULL AND EXISTS (SELECT 1 FROM heads WHERE run = part.id AND instr(json, '"pendingApprovals":[{') > 0))`;
+  return [sql, ...values];
+}
