@@ -41,22 +41,29 @@ export class Lifecycle {
     const signal = this.#signal;
     const { callId, messages, runtimeContext } = event;
     const context = Object.keys(runtimeContext ?? {}).length > 0 ? runtimeContext : undefined;
+    const decisions = decisionsIn(messages);
     const start = {
       agentName,
       inputMessages: withBareFiles(messages),
       context,
       instructions: textIn(event.instructions),
+      resumes: decisions.some(({ done }) => !done),
     };
     const hostRun = new AiSdkRun(this.#options, start);
     hostRun.output = event.output;
     hostRun.offer(Object.entries(event.tools ?? {}), declaredSchemaOf);
     this.#runs.set(callId, hostRun);
     this.#steps.set(messages, hostRun);
-    for (const { approved, reason = null, done, ...call } of decisionsIn(messages)) {
+    for (const { approved, reason = null, by, done, ...call } of decisions) {
       const tool = event.tools?.[call.toolName];
       const facts = tool && factsOf(call.toolName, tool, this.#options);
       if (done) hostRun.approvals.spend(call.id);
-      else hostRun.approvals.decide(call, { approved, reason, via: 'message' }, facts);
+      else
+        hostRun.approvals.decide(
+          call,
+          { approved, reason, via: 'message', ...(typeof by === 'string' && { by }) },
+          facts,
+        );
     }
     const abort = (): void => void this.#take(callId)?.fail(signal?.reason, true);
     signal?.addEventListener('abort', abort);

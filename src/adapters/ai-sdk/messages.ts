@@ -5,6 +5,7 @@ import type { Decided } from '../host/host-approvals.js';
 export interface Decision extends Decided {
   readonly approved: boolean;
   readonly reason: string | undefined;
+  readonly by: string | undefined;
   /** The messages have the call's result already. */
   readonly done: boolean;
 }
@@ -35,8 +36,8 @@ export function decisionsIn(conversation: readonly InputMessage[]): Decision[] {
     const { toolCallId, toolName, input } = call;
     const shown: unknown = Reflect.get(request ?? {}, 'reason');
     const answered = typeof shown === 'string' ? (ask: string) => `\n${shown}\n`.includes(`\n${ask}\n`) : undefined;
-    const { reason } = denial ?? answer;
-    return [{ id: toolCallId, toolName, input, key: approvalId, answered, approved: !denial, reason, done }];
+    const { reason, by } = denial ?? answer;
+    return [{ id: toolCallId, toolName, input, key: approvalId, answered, approved: !denial, reason, by, done }];
   });
 }
 

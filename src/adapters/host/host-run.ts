@@ -32,6 +32,8 @@ export interface HostStart {
   readonly inputMessages: readonly InputMessage[];
   readonly context: unknown;
   readonly instructions?: string | undefined;
+  /** Whether the host goes on from a pause. */
+  readonly resumes: boolean;
 }
 
 /** Where a call stands when the host asks whether it needs approval. */
@@ -74,9 +76,12 @@ export class HostRun {
   #ended: Promise<void> | undefined;
 
   constructor(options: HostOptions, start: HostStart) {
-    const { agentName = start.agentName, context = start.context, history, onEvent } = options;
+    const { agentName = start.agentName, context = start.context, history, metadata, onEvent } = options;
     this.options = options;
-    this.run = new OpenRun({ agentName, inputMessages: start.inputMessages, context, history, onEvent });
+    this.run = new OpenRun(
+      { agentName, inputMessages: start.inputMessages, context, history, metadata, onEvent },
+      { takesUpCalls: start.resumes },
+    );
     this.turn = new HostTurn(this.run, [], []);
     this.approvals = new HostApprovals(this.run);
     this.answers = new HostAnswers(this.run, options);

@@ -100,7 +100,13 @@ async function openRun(
   const state = resumes ? await graph.getState(config).catch(() => undefined) : undefined;
   const inputMessages = inputMessagesOf(state?.values?.messages?.length ? state.values : input);
   const instructions = typeof systemPrompt === 'string' ? systemPrompt : systemPrompt?.text;
-  const hostRun = new HostRun(options, { agentName, inputMessages, context: config.context, instructions });
+  const hostRun = new HostRun(options, {
+    agentName,
+    inputMessages,
+    context: config.context,
+    instructions,
+    resumes: Boolean(resumes),
+  });
   hostRun.approvals.kept = approvalsIn(state);
   offerTools(hostRun, toolsOf(agent));
   return hostRun;

@@ -151,6 +151,7 @@ async function recordedRun(runner: Runner, run: Run, recording: Recording, ...gi
     agentName: agent.name,
     inputMessages: messagesOf(input instanceof RunState ? input.history : input),
     context: context instanceof RunContext ? context.context : context,
+    resumes: state !== undefined,
   });
   const fail = (error: unknown): Promise<void> => hostRun.fail(error, options.signal?.aborted);
   recording.runs++;

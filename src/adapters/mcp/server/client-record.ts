@@ -57,7 +57,7 @@ export class ClientRecord {
   }
 
   #open(): OpenRun {
-    const { name, onEvent, whenRecordIsFull, instructions, offered } = this.#options;
+    const { name, context, metadata, onEvent, whenRecordIsFull, instructions, offered } = this.#options;
     const unknownCalls = this.#unknownCallsToKeep();
     if (this.#run && whenRecordIsFull !== 'forget') this.#gap = DROPPED;
     this.end();
@@ -66,7 +66,7 @@ export class ClientRecord {
       if (event.type === 'tool-call-end') this.#size += sizeOf(event.call);
       if (event.type === 'completion-end') this.#size += JSON.stringify(event.completion.response).length;
     };
-    const run = new OpenRun({ agentName: name, context: this.#options.context, onEvent }, { observers: [measure] });
+    const run = new OpenRun({ agentName: name, context, metadata, onEvent }, { observers: [measure] });
     run.log.setting.instructions = instructions;
     if (offered) run.log.offer(offered);
     for (const call of unknownCalls) run.shared.unknownCalls.push(call);

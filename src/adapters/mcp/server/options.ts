@@ -1,4 +1,5 @@
 import type { RunObserver } from '../../../diagnostics/live/events.js';
+import type { GivenMetadata } from '../../../diagnostics/record/metadata.js';
 import type { PendingApproval } from '../../../diagnostics/record/types.js';
 import type { ApprovalDecision } from '../../../tools/call/approval.js';
 import type { ChecksByName } from '../../../tools/named-checks.js';
@@ -18,6 +19,8 @@ export interface ServeOptions<Context = unknown> {
   readonly instructions?: string | undefined;
   /** Trusted values for the tools. */
   readonly context?: Context;
+  /** Labels for every client's run, such as the release. They are on record. */
+  readonly metadata?: GivenMetadata | undefined;
   /** Decides on calls that need approval, or that a check asks about. Without it they are refused. */
   readonly approve?:
     | ((request: PendingApproval, call: ToolContext<Context>) => ApprovalDecision | PromiseLike<ApprovalDecision>)
@@ -47,6 +50,7 @@ export const SERVE_KEYS: Keys<ServeOptions> = {
   checks: 1,
   instructions: 1,
   context: 1,
+  metadata: 1,
   approve: 1,
   onEvent: 1,
   toolConcurrency: 1,

@@ -1,4 +1,5 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/server';
+import { metadataFrom } from '../../../diagnostics/record/metadata.js';
 import type { OfferedTool } from '../../../diagnostics/record/run-log.js';
 import { requireChecks, requireToolNames, withChecks } from '../../../tools/named-checks.js';
 import { type AnyTool, offeredAs, specOf, type ToolSpec, toolsByName } from '../../../tools/spec.js';
@@ -44,5 +45,10 @@ export function serviceFor(options: ServeOptions): Service {
   const specs = new Map(tools.map((tool) => [tool.name, withChecks(specOf(tool), tool.name, checks)]));
   requireToolNames('checks', checks, [...specs.keys()], false);
   const offered = new Map([...specs].map(([name, spec]) => [name, offeredAs(spec)]));
-  return { options, specs, offered, listing: tools.map(listed) };
+  return {
+    options: { ...options, metadata: metadataFrom(options.metadata) },
+    specs,
+    offered,
+    listing: tools.map(listed),
+  };
 }
