@@ -103,9 +103,13 @@ export function readEntry(text: string): Entry {
   throw new TypeError(`Its format is version ${entry.version}, and this release reads ${VERSION}. Upgrade onrecord.`);
 }
 
-/** The JSON form of a run that starts now. */
-export function newRun(head: Omit<RunHead, 'runId' | 'startedAt'>): RunJson {
+type Optional = 'metadata' | 'conversation' | 'resumedRunId';
+
+/** The JSON form of a run that starts now. It leaves out the fields that are undefined. */
+export function newRun(
+  head: Omit<RunHead, 'runId' | 'startedAt' | Optional> & { readonly [Key in Optional]?: RunHead[Key] | undefined },
+): RunJson {
   const startedAt = Date.now();
-  const log = new RunLog({ ...head, runId: crypto.randomUUID(), startedAt }, undefined, []);
+  const log = new RunLog({ ...head, runId: crypto.randomUUID(), startedAt } as RunHead, undefined, []);
   return runToJson(snapshot(log, startedAt));
 }

@@ -4,7 +4,7 @@
 import { blueprintOf } from '../agent/blueprint.js';
 import { answering, type CallOutcome, holdBack, makeCall, requestFor } from '../agent/run/call-steps.js';
 import { inputMessagesOf } from '../agent/run/read-conversation.js';
-import { subAgentAnswer, subAgentFailure } from '../agent/run/sub-agent.js';
+import { earlierRunsOf, subAgentAnswer, subAgentFailure } from '../agent/run/sub-agent.js';
 import { RunError } from '../agent/run-error.js';
 import type { Toolbox } from '../agent/toolbox.js';
 import { reviveToolCall } from '../diagnostics/json/revive-record.js';
@@ -12,6 +12,7 @@ import type { CallEnd, OpenCall } from '../diagnostics/live/open-call.js';
 import { currentCall } from '../diagnostics/live/scope.js';
 import { toolCallToJson } from '../diagnostics/record/entries.js';
 import { sealMessage } from '../diagnostics/record/request-chain.js';
+import { resumedRunIdOf } from '../diagnostics/record/resumed-run.js';
 import type { Arguments } from '../diagnostics/record/types.js';
 import { newRun } from '../journal/entry-format.js';
 import type { JournaledRun } from '../journal/journaled-run.js';
@@ -50,13 +51,16 @@ function announced(attempt: Attempt, spec: ToolSpec): ToolSpec['execute'] {
 /** Starts a sub-agent's run in the journal, for the workflow to drive. */
 async function delegate(attempt: Attempt, spec: ToolSpec, args: Arguments, index: number): Promise<Delegation> {
   const call = currentCall() as OpenCall;
+  const { log } = attempt.state;
+  const { subRun: paused } = attempt.state.callAt(index);
+  const inputMessages = inputMessagesOf(paused?.messages ?? (args.input as string)).map(sealMessage);
   const run = newRun({
     agentName: blueprintOf(spec.agent as object).options.name,
     parentRunId: call.runId,
     parentSequence: call.sequence,
-    inputMessages: inputMessagesOf(attempt.state.callAt(index).subRun?.messages ?? (args.input as string)).map(
-      sealMessage,
-    ),
+    inputMessages,
+    metadata: log.head.metadata,
+    resumedRunId: paused && resumedRunIdOf(inputMessages, earlierRunsOf(paused, log), true),
   });
   const intent = { ...intentFor(attempt, spec, call), subRunId: run.runId };
   await attempt.intend(intent, [...attempt.run.changes(), { type: 'sub-run', run, index }]);

@@ -3,7 +3,9 @@ import { DEFAULT_LIMITS, SETTING_KEYS, withSettings } from '../agent/run/limits.
 import { inputMessagesOf, readInput } from '../agent/run/read-conversation.js';
 import { reviveHistory } from '../diagnostics/json/revive-record.js';
 import { runToJson } from '../diagnostics/json/save-record.js';
+import { metadataFrom } from '../diagnostics/record/metadata.js';
 import { sealMessage } from '../diagnostics/record/request-chain.js';
+import { resumedRunIdOf } from '../diagnostics/record/resumed-run.js';
 import { newRun, type Start } from '../journal/entry-format.js';
 import type { Keys } from '../values/check-options.js';
 import { classOf } from '../values/errors.js';
@@ -65,15 +67,23 @@ export function startOf(agentName: string, input: RunInput, options: Omit<StartO
   for (const [key, fix] of Object.entries(LOCAL_ONLY)) {
     if (Reflect.get(options, key) !== undefined) throw new TypeError(`\`${key}\` can't reach a worker. ${fix}`);
   }
-  const { context, history = [], approvals = {}, ...settings } = options;
+  const { context, metadata, history = [], approvals = {}, ...settings } = options;
   const inputMessages = inputMessagesOf(input).map(sealMessage);
   // Both throw now what a worker would find later.
-  readInput(inputMessages, approvals);
+  const { turn } = readInput(inputMessages, approvals);
   withSettings(DEFAULT_LIMITS, settings);
+  const earlier = reviveHistory(history);
   return {
     type: 'start',
-    run: newRun({ agentName, parentRunId: null, parentSequence: null, inputMessages }),
-    history: reviveHistory(history).map(runToJson),
+    run: newRun({
+      agentName,
+      parentRunId: null,
+      parentSequence: null,
+      inputMessages,
+      metadata: metadataFrom(metadata),
+      resumedRunId: resumedRunIdOf(inputMessages, earlier, turn !== undefined),
+    }),
+    history: earlier.map(runToJson),
     context: saveData(context, 'context'),
     settings: saveData(settings, 'options'),
     approvals,
