@@ -2,11 +2,12 @@ import type { Attributes } from '@opentelemetry/api';
 import { ArgumentError } from '../arguments/argument-error.js';
 import type { TokenUsage } from '../diagnostics/record/tokens.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import type { Redactor } from '../redaction/redaction.js';
 import { isFailure } from '../tools/failure.js';
 import { classOf } from '../values/errors.js';
 import { ATTRIBUTE, finishReasonName, OTHER } from './conventions.js';
 
-// What a span says without an opt-in: names, ids, counts and kinds, and never a word of the conversation.
+// What a span says without an opt-in: names, ids, counts, kinds and metadata, and never a word of the conversation.
 
 const distinct = (values: readonly string[]): string[] | undefined =>
   values.length > 0 ? [...new Set(values)] : undefined;
@@ -59,6 +60,22 @@ export function runAttributes(run: RunDiagnostics): Attributes {
     [ATTRIBUTE.usageIncomplete]: run.totalTokenUsage.incomplete,
     [ATTRIBUTE.totalTokens]: run.totalTokenUsage.totalTokens,
     [ATTRIBUTE.runStatus]: run.status,
+    [ATTRIBUTE.resumedRunId]: run.resumedRunId,
+  };
+}
+
+/** A run's metadata, redacted. */
+export function metadataAttributes({ metadata = {} }: RunDiagnostics, redactor: Redactor): Attributes {
+  const entries = Object.entries(redactor.json(metadata) as Attributes);
+  return Object.fromEntries(entries.map(([key, value]) => [`${ATTRIBUTE.metadata}.${key}`, value]));
+}
+
+/** A run's conversation, redacted. The same chat id under another owner is another conversation, so the id has both. */
+export function conversationAttributes({ conversation }: RunDiagnostics, redactor: Redactor): Attributes {
+  if (!conversation) return {};
+  const ids = [conversation.ownerId, conversation.chatId];
+  return {
+    [ATTRIBUTE.conversation]: ids.map((id) => redactor.text(id).replace(/[%/]/g, encodeURIComponent)).join('/'),
   };
 }
 

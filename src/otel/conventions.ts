@@ -4,6 +4,7 @@
 export const ATTRIBUTE = {
   operation: 'gen_ai.operation.name',
   agentName: 'gen_ai.agent.name',
+  conversation: 'gen_ai.conversation.id',
   provider: 'gen_ai.provider.name',
   requestModel: 'gen_ai.request.model',
   responseModel: 'gen_ai.response.model',
@@ -27,6 +28,8 @@ export const ATTRIBUTE = {
   exceptionMessage: 'exception.message',
   exceptionStack: 'exception.stacktrace',
   runId: 'onrecord.run.id',
+  resumedRunId: 'onrecord.run.resumed_id',
+  metadata: 'onrecord.metadata',
   runStatus: 'onrecord.run.status',
   totalTokens: 'onrecord.run.total_tokens',
   sequence: 'onrecord.sequence',

@@ -9,7 +9,9 @@ import {
   callErrorType,
   completionAttributes,
   completionErrorType,
+  conversationAttributes,
   errorClassOf,
+  metadataAttributes,
   runAttributes,
 } from './attributes.js';
 import { Content } from './content.js';
@@ -87,17 +89,17 @@ export class RunTracer {
     }
   }
 
-  #startRun({ runId, parentRunId, parentSequence, agentName, startedAt }: RunDiagnostics): void {
+  #startRun(run: RunDiagnostics): void {
+    const { runId, parentRunId, parentSequence, agentName, startedAt } = run;
     const spans = this.#spans;
     const parent =
       parentRunId === null
         ? undefined
         : (spans.find({ runId: parentRunId, sequence: parentSequence ?? undefined }) ??
           spans.find({ runId: parentRunId }));
-    spans.start(
-      { kind: 'run', runId, startedAt, subject: agentName, dimensions: { [ATTRIBUTE.agentName]: agentName } },
-      parent,
-    );
+    const dimensions = { [ATTRIBUTE.agentName]: agentName };
+    const handedDown = conversationAttributes(run, this.#redactor);
+    spans.start({ kind: 'run', runId, startedAt, subject: agentName, dimensions, handedDown }, parent);
   }
 
   #startCompletion(
@@ -123,7 +125,14 @@ export class RunTracer {
   #describeRun(open: OpenSpan, run: RunDiagnostics): void {
     const { span, dimensions } = open;
     dimensions[ATTRIBUTE.errorType] = run.succeeded ? undefined : (run.errorType ?? OTHER);
-    if (span.isRecording()) span.setAttributes({ ...runAttributes(run), ...this.#content?.ofRun(run) });
+    // The metadata comes last, since a span with too many attributes drops the later ones.
+    if (span.isRecording())
+      span.setAttributes({
+        ...dimensions,
+        ...runAttributes(run),
+        ...this.#content?.ofRun(run),
+        ...metadataAttributes(run, this.#redactor),
+      });
     this.#report(open, objectionsToText(run), run.completedAt);
   }
 

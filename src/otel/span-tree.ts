@@ -20,12 +20,15 @@ export interface OpenSpan extends Activity {
   readonly startedAt: number;
   /** Its attributes of few values, which its metrics carry too. */
   readonly dimensions: Attributes;
+  /** The attributes that the spans of its completions and calls have too. */
+  readonly handedDown?: Attributes;
   /** The seconds that a streamed completion took to its first text. */
   firstChunk?: number;
 }
 
 /** What a span starts with. */
-export interface SpanStart extends Pick<OpenSpan, 'kind' | 'runId' | 'sequence' | 'startedAt' | 'dimensions'> {
+export interface SpanStart
+  extends Pick<OpenSpan, 'kind' | 'runId' | 'sequence' | 'startedAt' | 'dimensions' | 'handedDown'> {
   /** The agent, model or tool, for its name. */
   readonly subject: string;
   readonly attributes?: Attributes;
@@ -62,7 +65,13 @@ export class SpanTree {
       {
         kind: kind === 'completion' ? SpanKind.CLIENT : SpanKind.INTERNAL,
         startTime: startedAt,
-        attributes: { ...dimensions, ...attributes, [ATTRIBUTE.runId]: runId, [ATTRIBUTE.sequence]: sequence },
+        attributes: {
+          ...dimensions,
+          ...(start.handedDown ?? parent?.handedDown),
+          ...attributes,
+          [ATTRIBUTE.runId]: runId,
+          [ATTRIBUTE.sequence]: sequence,
+        },
       },
       above,
     );

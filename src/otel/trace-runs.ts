@@ -11,7 +11,7 @@ import { SpanTree } from './span-tree.js';
 export interface TraceRunsOptions {
   /** Also exports messages, arguments, results and error messages. Default false. */
   readonly content?: boolean | undefined;
-  /** What to keep out of that content: the same rules as the store's. */
+  /** What to keep out of that content, and out of metadata: the same rules as the store's. */
   readonly redact?: Redact;
   /** The default is the global one, also if it is registered later. */
   readonly tracerProvider?: TracerProvider | undefined;
