@@ -13,6 +13,7 @@ import {
   timeText,
 } from '../viewer/wording.js';
 import { readOptions, UsageError } from './command.js';
+import { CONVERSATION_OPTIONS, conversationFrom, metadataFilterFrom } from './run-filters.js';
 import { type Cell, print, printJson, reading, STORE_HELP, STORE_OPTION, stateCell, table } from './terminal.js';
 
 /** The help of `onrecord runs`. */
@@ -24,6 +25,11 @@ holds the text.
 Options:
       --agent <name>    With this agent, or sub-agent
       --status <status> ${STATUSES.join(', ')}
+      --waiting         With a call that still waits for approval
+      --metadata <key=value>
+                        With this metadata. Can be given several times
+      --owner <id>      In any chat of this owner
+      --chat <id>       With --owner: in this chat
       --tool <name>     With a call of this tool
       --outcome <kind>  With a call that ended so: ${OUTCOMES.join(', ')}
       --objection <kind>
@@ -34,7 +40,7 @@ Options:
   -n, --limit <number>  How many to list. Default: 20
       --tools           Instead, show for each tool and model how often arguments were
                         unwrapped or refused, and why, and how often checks objected.
-                        Takes --agent, --since and --until
+                        Takes --agent, --metadata, --owner, --chat, --since and --until
       --json            Print JSON
 ${STORE_HELP}`;
 
@@ -87,9 +93,10 @@ function printRuns({ db }: Reader, query: RunQuery, json: boolean | undefined): 
 }
 
 function printTools({ db }: Reader, query: RunQuery, json: boolean | undefined): number {
-  const { agent, since, until, ...others } = query;
-  if (Object.keys(others).length > 0) throw new UsageError('--tools filters only by --agent, --since and --until.');
-  const stats = toolStats(db, { agent, since, until });
+  const { agent, metadata, conversation, since, until, ...others } = query;
+  if (Object.keys(others).length > 0)
+    throw new UsageError('--tools filters only by --agent, --metadata, --owner, --chat, --since and --until.');
+  const stats = toolStats(db, { agent, metadata, conversation, since, until });
   return json ? printJson(stats) : print(stats.length > 0 ? toolLines(stats) : ['No calls match.']);
 }
 
@@ -98,13 +105,17 @@ export function run(args: readonly string[]): number {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   const { values, positionals } = readOptions(args, {
     ...STORE_OPTION,
+    ...CONVERSATION_OPTIONS,
+    ...{ metadata: { ...text, multiple: true }, waiting: flag },
     ...{ agent: text, status: text, tool: text, outcome: text, objection: text, since: text, until: text },
     ...{ limit: { ...text, short: 'n' }, deep: flag, tools: flag, json: flag },
   });
-  const { store, tools, json, ...filters } = values;
+  const { store, tools, json, metadata, owner, chat, ...filters } = values;
+  const labels = { metadata: metadataFilterFrom(metadata), conversation: conversationFrom({ owner, chat }) };
   return reading(store, (reader) => {
     try {
-      return (tools ? printTools : printRuns)(reader, queryFrom({ ...filters, search: positionals.join(' ') }), json);
+      const query = { ...queryFrom({ ...filters, search: positionals.join(' ') }), ...labels };
+      return (tools ? printTools : printRuns)(reader, query, json);
     } catch (error) {
       if (!(error instanceof FilterError)) throw error;
       throw new UsageError(`--${error.filter} must be ${error.expected}.`, { cause: error });

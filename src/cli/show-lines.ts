@@ -1,3 +1,5 @@
+import type { ApprovalRecord, RunDiagnostics } from '../diagnostics/record/types.js';
+import { runsIn } from '../diagnostics/record/walk-runs.js';
 import type {
   CallDetails,
   CompletionDetails,
@@ -74,6 +76,10 @@ function seenLines(seen: Seen): string[] {
   ]);
 }
 
+function decisionText({ approved, by }: ApprovalRecord): string {
+  return `${approved ? 'Approved' : 'Denied'}${by === undefined ? '' : ` by ${by}`}`;
+}
+
 function callLines(call: CallDetails): string[] {
   const { check, approval, coercions = [], issues, errorMessage, resultText, objections } = call;
   const unwrapped = coercions.map(({ path, kind }) => oneLine(`${path || 'the whole text'}: ${reasonText(kind)}`));
@@ -89,7 +95,7 @@ function callLines(call: CallDetails): string[] {
       : []),
     ...objectionLines(objections),
     ...textSection('Sources', call.sources),
-    ...(approval ? textSection(approval.approved ? 'Approved' : 'Denied', approval.reason ?? 'No reason given.') : []),
+    ...(approval ? textSection(decisionText(approval), approval.reason ?? 'No reason given.') : []),
     ...valueSection('Result', call.result),
     ...textSection('Error', errorMessage && !resultText?.includes(errorMessage) ? errorMessage : null),
     ...valueSection('Thrown', call.error),
@@ -114,11 +120,28 @@ function completionLines(completion: CompletionDetails): string[] {
   ];
 }
 
-function runLines({ input, outputResponse, errorMessage, pendingApprovals }: RunDetails): string[] {
+function decisionLines(run: RunDiagnostics): string[] {
+  const calls = runsIn(run)
+    .flatMap(({ toolCalls }) => toolCalls)
+    .sort((a, b) => a.sequence - b.sequence);
+  return calls.flatMap(({ sequence, toolName, approval }) =>
+    approval ? oneLine(`step ${sequence}, ${toolName}: ${decisionText(approval)}`) : [],
+  );
+}
+
+function runLines(
+  { input, outputResponse, errorMessage, pendingApprovals }: RunDetails,
+  run: RunDiagnostics,
+): string[] {
+  const { conversation, resumedRunId, metadata = {} } = run;
+  const labels = Object.entries(metadata).map(([key, value]) => oneLine(`${key}: ${value}`));
   return [
+    ...factLines({ owner: conversation?.ownerId, chat: conversation?.chatId, resumes: resumedRunId }),
+    ...section('Metadata', indented(labels)),
     ...section('Input', messagesLines(input)),
     ...textSection('Answer', outputResponse),
     ...textSection('Error', errorMessage),
+    ...section('Decisions', indented(decisionLines(run))),
     ...pendingApprovals.flatMap((call) => [
       ...valueSection(`${call.toolName} waits for approval`, call.arguments),
       ...objectionLines(call.objections),
@@ -127,7 +150,7 @@ function runLines({ input, outputResponse, errorMessage, pendingApprovals }: Run
 }
 
 /** A run or one of its steps, for a terminal. */
-export function detailLines(details: Details): string[] {
+export function detailLines(details: Details, run: RunDiagnostics): string[] {
   const { name, state, runId, sequence, startedAt, durationMs, tokens } = details.row;
   const facts = [
     sequence === null ? `run ${runId}` : `step ${sequence} of run ${shortId(runId)}`,
@@ -139,7 +162,7 @@ export function detailLines(details: Details): string[] {
     `${paint('bold', oneLine(name))}  ${paint(stateCell(state)[1], oneLine(state))}`,
     oneLine(facts.filter(Boolean).join(' · ')),
   ];
-  if (details.kind === 'run') return [...head, ...runLines(details)];
+  if (details.kind === 'run') return [...head, ...runLines(details, run)];
   return [...head, ...(details.kind === 'call' ? callLines(details) : completionLines(details))];
 }
 

@@ -48,6 +48,6 @@ export function run(args: readonly string[]): number {
     if (!details) throw new Error(`Run ${runId} has no step ${step}.`);
     if (values.json) return printJson(sequence === null ? tree.record : stepJson(tree, details.row));
     if (values.markdown) return print(harmless(toMarkdown(tree.record).trimEnd()).split(/\r?\n/));
-    return print([...detailLines(details), ...(sequence === null ? outlineLines(outlineOf(tree)) : [])]);
+    return print([...detailLines(details, tree.record), ...(sequence === null ? outlineLines(outlineOf(tree)) : [])]);
   });
 }

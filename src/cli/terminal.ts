@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { storePath } from '../store/store.js';
+import { openStore, type RunStore, storePath } from '../store/store.js';
 import { Reader } from '../viewer/reader.js';
 import { harmless } from '../viewer/wording.js';
 import { UsageError } from './command.js';
@@ -98,4 +98,17 @@ export function reading(path: string | undefined, work: (reader: Reader) => numb
   } finally {
     reader.close();
   }
+}
+
+/** Like `reading`, for a command that changes the store. It never creates one. */
+export function changing(path: string | undefined, work: (store: RunStore, reader: Reader) => number): number {
+  return reading(path, (reader) => {
+    reader.db.connect();
+    const store = openStore(reader.path);
+    try {
+      return work(store, reader);
+    } finally {
+      store.close();
+    }
+  });
 }

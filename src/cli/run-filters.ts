@@ -1,0 +1,31 @@
+// An empty value, as from an unset shell variable, must never widen what is listed or deleted.
+import type { RunMetadata } from '../diagnostics/record/types.js';
+import type { ConversationFilter } from '../store/labels.js';
+import { UsageError } from './command.js';
+
+/** The options that name a chat or an owner. */
+export const CONVERSATION_OPTIONS = { owner: { type: 'string' }, chat: { type: 'string' } } as const;
+
+/** What `--owner` and `--chat` name, if they are given. */
+export function conversationFrom(flags: {
+  readonly owner?: string | undefined;
+  readonly chat?: string | undefined;
+}): ConversationFilter | undefined {
+  const { owner: ownerId, chat: chatId } = flags;
+  if (ownerId === '' || chatId === '') throw new UsageError(`--${ownerId === '' ? 'owner' : 'chat'} needs an id.`);
+  if (ownerId !== undefined) return chatId === undefined ? { ownerId } : { ownerId, chatId };
+  if (chatId !== undefined) throw new UsageError('--chat needs --owner too, since two owners can use one chat id.');
+  return undefined;
+}
+
+/** The filter that the values of `--metadata` spell. */
+export function metadataFilterFrom(pairs: readonly string[] = []): RunMetadata {
+  const entries = new Map<string, string>();
+  for (const pair of pairs) {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (key === undefined) throw new UsageError('--metadata must be a key and a value, such as ticket=T-12.');
+    if (entries.has(key)) throw new UsageError('--metadata has one key twice. A run must match every value.');
+    entries.set(key, value);
+  }
+  return Object.fromEntries(entries);
+}
