@@ -4,10 +4,14 @@
 import type { RunHeadJson } from '../diagnostics/json/save-record.js';
 import { isFeedback } from '../diagnostics/record/feedback.js';
 import { type Message, partsOfType, textOf } from '../diagnostics/record/messages.js';
-import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { completionsOf } from '../diagnostics/record/walk-runs.js';
 import type { Database } from './database.js';
 import { conversationLabel, type Label, labelOf } from './labels.js';
 import type { Condition } from './query.js';
+
+/** A call that a run made before it asked a model. */
+type OpeningCall = Pick<ToolCallDiagnostics, 'id' | 'toolName' | 'approval'>;
 
 /** The paused runs that have been taken up. A label that is only `may-ask` counts if no other run has it. */
 const RESUMED = `SELECT asked.run FROM labels asked CROSS JOIN runs paused ON paused.id = asked.run
@@ -25,40 +29,53 @@ function callLabels(calls: readonly { toolName: string; toolCallId: string }[], 
   return calls.map(({ toolName, toolCallId }) => labelOf('call', toolName, toolCallId, said ? textOf(said) : ''));
 }
 
-function takenBy({ resumedRunId, inputMessages }: RunHeadJson): string[] {
+function takenBy({ resumedRunId, inputMessages }: RunHeadJson, opening: readonly OpeningCall[]): string[] {
   const place = inputMessages.findLastIndex(({ role }) => role === 'assistant');
   const reply = place < 0 ? [] : inputMessages.slice(place, place + 1);
+  const approvals = partsOfType(reply, 'tool-approval-request').map(({ approvalId }) =>
+    labelOf('approval', approvalId),
+  );
+  if (resumedRunId) return [labelOf('run', resumedRunId), ...approvals];
+  // The OpenAI Agents SDK leaves a waiting call out of the input, so it first shows once it has been decided.
+  const decided = opening.flatMap(({ id, toolName, approval }) => (approval ? { toolName, toolCallId: id } : []));
   return [
-    ...(resumedRunId ? [labelOf('run', resumedRunId)] : []),
-    ...partsOfType(reply, 'tool-approval-request').map(({ approvalId }) => labelOf('approval', approvalId)),
+    ...approvals,
     ...callLabels(partsOfType(reply, 'tool-call'), inputMessages.slice(0, place)),
+    ...callLabels(inputMessages.length > 0 ? decided : [], inputMessages),
   ];
 }
 
-function labelsOf(head: RunHeadJson, chat: readonly string[]): Label[] {
+function labelsOf(head: RunHeadJson, opening: readonly OpeningCall[], chat: readonly string[] = []): Label[] {
   const { runId, status, pendingApprovals, inputMessages } = head;
   const inRole = (role: Label[1], labels: readonly string[]): Label[] => labels.map((label) => [label, role]);
-  const takes = inRole('takes', [...chat, ...takenBy(head)]);
-  if (status !== 'paused') return takes;
-  const approvals = pendingApprovals.map(({ approvalId }) => labelOf('approval', approvalId));
-  return [
-    ...takes,
-    ...inRole('asks', [...chat, labelOf('run', runId), ...approvals]),
-    ...inRole('may-ask', callLabels(pendingApprovals, inputMessages)),
-  ];
+  try {
+    const takes = inRole('takes', [...chat, ...takenBy(head, opening)]);
+    if (status !== 'paused') return takes;
+    const approvals = pendingApprovals.map(({ approvalId }) => labelOf('approval', approvalId));
+    return [
+      ...takes,
+      ...inRole('asks', [...chat, labelOf('run', runId), ...approvals]),
+      ...inRole('may-ask', callLabels(pendingApprovals, inputMessages)),
+    ];
+  } catch {
+    // `recordRun` takes messages of any form, and the run must be stored all the same.
+    return [];
+  }
 }
 
 /**
  * The names under which a run asks and takes. A conversation has one run at a time, so any later run of it ends a pause.
  * @param head Its head, redacted.
  */
-export function pauseLabelsOf(head: RunHeadJson, conversation?: RunDiagnostics['conversation']): Label[] {
-  try {
-    return labelsOf(head, conversation && head.parentRunId === null ? [conversationLabel(conversation)] : []);
-  } catch {
-    // `recordRun` takes messages of any form, and the run must be stored all the same.
-    return [];
-  }
+export function pauseLabelsOf(run: RunDiagnostics, head: RunHeadJson): Label[] {
+  const chat = run.conversation && run.parentRunId === null ? [conversationLabel(run.conversation)] : [];
+  if (run.status === 'running') return labelsOf(head, [], chat);
+  const asked = completionsOf(run)[0]?.sequence ?? Number.POSITIVE_INFINITY;
+  return labelsOf(
+    head,
+    run.toolCalls.filter(({ sequence }) => sequence < asked),
+    chat,
+  );
 }
 
 /** Marks the runs that have been taken up under these labels. The mark outlasts the run that took them up. */
@@ -72,14 +89,20 @@ export function settlePauses(db: Database, labels: readonly Label[]): void {
 
 /** For a file of version 1, which has no labels: those of each run that can have paused or taken up a pause. */
 export function pauseLabelsOnFile(db: Database): Map<number, Label[]> {
+  const opening = (
+    run: string,
+  ): string => `SELECT json FROM steps call WHERE run = ${run} AND kind = 'call' AND NOT EXISTS (
+    SELECT 1 FROM steps WHERE run = call.run AND sequence < call.sequence AND kind = 'completion')
+    AND instr(json, '"approval":{') > 0 AND json_valid(json)`;
   const runs = db.all<{ id: number }>(
     `SELECT id FROM runs WHERE status = 'paused' OR started_at > (SELECT min(started_at) FROM runs WHERE status = 'paused')
-       AND EXISTS (SELECT 1 FROM heads WHERE run = id AND instr(json, '"tool-call"') > 0)`,
+       AND (EXISTS (SELECT 1 FROM heads WHERE run = id AND instr(json, '"tool-call"') > 0) OR EXISTS (${opening('id')}))`,
   );
   const labels = new Map<number, Label[]>();
   for (const { id } of runs) {
     const [head] = db.all<{ json: string }>('SELECT json FROM heads WHERE run = ? AND json_valid(json)', id);
-    if (head) labels.set(id, pauseLabelsOf(JSON.parse(head.json)));
+    const calls = db.all<{ json: string }>(opening('?'), id).map(({ json }): OpeningCall => JSON.parse(json));
+    if (head) labels.set(id, labelsOf(JSON.parse(head.json), calls));
   }
   return labels;
 }

@@ -101,7 +101,7 @@ export class Writer {
     const { json, shared } = headRow(head);
     db.run('INSERT OR REPLACE INTO heads (run, json) VALUES (?, ?)', id, json);
     if (shared || stored) putList(db, id, INPUT, shared);
-    const pauseLabels = pauseLabelsOf(head, run.conversation);
+    const pauseLabels = pauseLabelsOf(run, head);
     putLabels(db, id, [...filterLabelsOf(head, run.conversation), ...pauseLabels]);
     if (pauseLabels.length > 0) settlePauses(db, pauseLabels);
     // It was saved before the run above it was.
