@@ -67,6 +67,14 @@ function gate() {
   return { open, opened };
 }
 
+test("a server's metadata is on its clients' runs, and a bad value is refused at the start", async () => {
+  const server = await serve({ metadata: { release: '1.4' } });
+  await told(await httpClient(server.url), 'find', { id: 1 });
+  await server.close();
+  expect(server.ended()).toMatchObject([{ metadata: { release: '1.4' } }]);
+  await expect(serve({ metadata: { release: Number.NaN } })).rejects.toThrow('metadata.release must be');
+});
+
 test('an unquoted big integer keeps every digit, alone and in a batch', async () => {
   const { post } = await bareSession((await serve()).url);
   expect((await post(callText('find', '{"id":9007199254740993}'))).text).toContain('order 9007199254740993');

@@ -512,6 +512,51 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       expect(await run.waitForApprovals()).toEqual([]);
     });
 
+    it('say who decided, in a run whose metadata its sub-agent inherits, and wait in the store till then', async () => {
+      const store = openStore(join(fleet.folder, 'waiting.db'));
+      const inner = new Agent({
+        name: 'inner',
+        model: byStep(calls(ask('1')), 'Paid.'),
+        tools: [refundOf(() => 'ok')],
+      });
+      const tools = [inner.asTool({ description: 'Refunds.' })];
+      const agent = new Agent({ name: 'a', model: byStep(calls(['inner', { input: 'Go.' }]), 'Done.'), tools });
+      const { runs } = await fleet.serve(agent);
+      await expect(runs.start(agent, 'Go.', { metadata: { user: 1n } })).rejects.toThrow('metadata.user must be');
+      const metadata = { user: 'ann', ticket: 12 };
+      const run = await runs.start(agent, 'Go.', { metadata });
+      const [{ approvalId }] = await run.waitForApprovals();
+      store.save(await run.diagnostics());
+      expect(store.list({ metadata, waiting: true })).toMatchObject([{ status: 'running' }]);
+
+      await run.decide({ [approvalId]: { approved: true, by: 'bob' } });
+      const { diagnostics } = await run.result();
+      expect(diagnostics).toMatchObject({
+        metadata,
+        subRuns: [{ metadata, toolCalls: [{ approval: { by: 'bob' } }] }],
+      });
+      store.save(diagnostics);
+      expect(store.list({ waiting: true })).toEqual([]);
+      store.close();
+    });
+
+    it('that resume a local pause name the paused run, and so does the sub-agent that paused', async () => {
+      const inner = new Agent({
+        name: 'inner',
+        model: byStep(calls(ask('1')), 'Paid.'),
+        tools: [refundOf(() => 'ok')],
+      });
+      const tools = [inner.asTool({ description: 'Refunds.', canPause: true })];
+      const agent = new Agent({ name: 'a', model: byStep(calls(['inner', { input: 'Go.' }]), 'Done.'), tools });
+      const { messages, diagnostics: paused, pendingApprovals } = await agent.run('Go.');
+      const approvals = { [pendingApprovals[0].approvalId]: { approved: true, by: 'bob' } };
+      const run = await (await fleet.serve(agent)).runs.start(agent, messages, { approvals, history: [paused] });
+      expect((await run.result()).diagnostics).toMatchObject({
+        resumedRunId: paused.runId,
+        subRuns: [{ resumedRunId: paused.subRuns[0].runId, toolCalls: [{ approval: { by: 'bob' } }] }],
+      });
+    });
+
     it('are checked again when a sub-agent resumes', async () => {
       let open = true;
       const refund = refundOf(() => 'refunded').withCheck(() =>

@@ -2,7 +2,9 @@ import { execFile } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { reviveDiagnostics, toMarkdown } from 'onrecord';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { agentsIn, runOf } from '../store/chats.js';
 import { jsonOf, recording, runReturning, scratchPath } from '../store/support.js';
+import { agentWith, calling, doing } from '../support/agents.js';
 import { caughtRun, pausedRun, sourcedRun } from '../support/objected-runs.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
@@ -50,6 +52,49 @@ describe('onrecord show', () => {
     expect(JSON.parse(await output(path, 'show', id, '4', '--json')).requestMessages).toEqual(
       run.chatCompletions[1]?.requestMessages,
     );
+  });
+});
+
+describe('with chats and approvals in the store', () => {
+  async function filled() {
+    const store = recording();
+    const tools = [doing('pay', () => 'paid', { needsApproval: true })];
+    const pause = (name) => agentWith([calling('pay')], tools, { name }).run('Pay.');
+    await pause('waits');
+    const paused = await pause('paused');
+    const { diagnostics } = await agentWith(['Done.'], tools, { name: 'resumer' }).run(paused.messages, {
+      approvals: { [paused.pendingApprovals[0].approvalId]: { approved: true, by: 'bob\u001b[2J' } },
+      history: [paused.diagnostics],
+      metadata: { ticket: 12, query: 'a=b' },
+    });
+    const [chat] = ['1', '2'].map((chatId) => runOf({ agentName: chatId, conversation: { ownerId: 'ann', chatId } }));
+    return { store, resumer: diagnostics, chat };
+  }
+
+  it('runs filters by them, and show gives them with who decided', async () => {
+    const { store, resumer, chat } = await filled();
+    const found = async (...flags) =>
+      JSON.parse(await output(store.path, 'runs', '--json', ...flags)).map(({ agentName }) => agentName);
+    expect(await found('--metadata', 'ticket=12', '--metadata', 'query=a=b')).toEqual(['resumer']);
+    expect(await found('--owner', 'ann', '--chat', '2')).toEqual(['2']);
+    expect(await found('--waiting')).toEqual(['waits']);
+    const shown = await output(store.path, 'show', resumer.runId);
+    expect(shown).toContain(`resumes: ${resumer.resumedRunId}\n\nMetadata\n  ticket: 12\n  query: a=b\n`);
+    expect(shown).toContain('Decisions\n  step 0, pay: Approved by bob');
+    expect(shown).not.toContain('\u001b');
+    expect(await output(store.path, 'show', chat.runId)).toContain('owner: ann\nchat: 1\n');
+  });
+
+  it('delete and prune remove what they are told to', async () => {
+    const { store, resumer } = await filled();
+    expect(await output(store.path, 'delete', resumer.runId.slice(0, 8))).toBe('Deleted 1 run.\n');
+    await output(store.path, 'delete', '--owner', 'ann', '--chat', '1');
+    expect(await output(store.path, 'prune', '--older-than', '1d')).toBe('Deleted 0 runs.\n');
+    expect(agentsIn(store)).toEqual(['2', 'paused', 'waits']);
+    await output(store.path, 'prune', '--older-than', '0');
+    expect(agentsIn(store)).toEqual(['waits']);
+    await output(store.path, 'prune', '--older-than', '0', '--include-waiting');
+    expect(agentsIn(store)).toEqual([]);
   });
 });
 
@@ -113,6 +158,11 @@ describe('a mistake', () => {
     [['runs', '-n', 'many'], 2, /--limit must be a whole number/],
     [['runs', '--until', 'soon'], 2, /--until must be an age/],
     [['runs', '--status', 'ok'], 2, /--status must be one of: running/],
+    [['runs', '--metadata', 'ticket'], 2, /a key and a value/],
+    [['runs', '--chat', '1'], 2, /--chat needs --owner/],
+    [['delete', '--owner', 'ann', '--chat', ''], 2, /--chat needs an id/],
+    [['delete', ''], 2, /Give either the ids of runs, or --owner/],
+    [['prune', '--older-than', '30m'], 2, /an age in days/],
     [['runs', '--tools', 'refund'], 2, /--tools filters only by --agent/],
     [['show'], 2, /Give a run's id/],
     [['show', 'nothing'], 1, /There is no run nothing in /],
@@ -136,6 +186,7 @@ describe('a mistake', () => {
   it('of a missing or damaged store is explained, and no file is made', async () => {
     const path = scratchPath();
     expect(await onrecord(path, 'runs')).toMatchObject({ code: 1, stderr: expect.stringMatching(/storeRuns\(\)/) });
+    expect(await onrecord(path, 'prune', '--older-than', '1')).toMatchObject({ code: 1 });
     expect(existsSync(path)).toBe(false);
     writeFileSync(path, 'Not a database. '.repeat(100));
     expect(await onrecord(path, 'view')).toMatchObject({ code: 1, stderr: expect.stringMatching(/is damaged/) });
