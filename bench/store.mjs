@@ -107,7 +107,9 @@ async function queries(path) {
   for (let seed = 0; seed < RUNS; seed++) {
     const record = await runOf(3, seed);
     oldest ??= record;
-    filling.save(record);
+    const conversation = { ownerId: `owner${Math.floor(seed / 50)}`, chatId: `chat${Math.floor(seed / 10)}` };
+    const metadata = { ticket: seed, release: Math.floor((20 * seed) / RUNS) };
+    filling.save({ ...record.toJSON(), metadata, conversation });
     // The driver frees its native memory only when the event loop turns.
     if (seed % 100 === 0) await new Promise(setImmediate);
   }
@@ -123,6 +125,10 @@ async function queries(path) {
     ['By status, 1 run in 1,000', { status: 'failed' }],
     ['By time, the oldest runs', { until: oldest.startedAt + 100 }],
     ['By agent, tool, outcome and time, no match', { agent: 'agent1', tool: 'tool7', outcome: 'unknown', since: 0 }],
+    ['By metadata, 1 run', { metadata: { ticket: 7 } }],
+    ['By metadata, the oldest 5% of runs', { metadata: { release: 0 } }],
+    ['By conversation', { conversation: { ownerId: 'owner0', chatId: 'chat1' } }],
+    ['By `waiting`, no match', { waiting: true }],
     ['By text, no match', { search: 'nowhere' }],
   ];
   const rows = [];
@@ -139,6 +145,9 @@ async function queries(path) {
   for (const [name, work] of others) rows.push([name, ms(await medianOf(7, () => timed(work))), work().length]);
   store.close();
   const title = `${whole(RUNS)} runs of 3 steps, ${whole(statSync(path).size / 1e6)} MB (median of 7)`;
+  const writable = openStore(path);
+  rows.push(['`delete` of one run, timed once', ms(await timed(() => writable.delete(oldest.runId))), 1]);
+  writable.close();
   printTable(title, ['Query', 'Time', 'Rows'], rows);
 }
 
