@@ -2,7 +2,7 @@
 // each on file once, under the hash of its content. A leaf is one message. Where a branch ends depends on the hashes
 // of its pieces and not on their places, so two lists that differ in a few messages share all but a few branches.
 // No run owns a piece or builds on another run: a piece stays for as long as any run uses it.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { groupBy } from '../values/group-by.js';
 import type { Database } from './database.js';
 
@@ -29,7 +29,7 @@ const UNUSED = `NOT EXISTS (SELECT 1 FROM piece_uses WHERE piece = id)
 /** A record's messages never change, and each run is written at least twice. */
 const leaves = new WeakMap<object, Piece>();
 
-const digestOf = (text: string): string => createHash('sha256').update(text).digest('base64url');
+const digestOf = (text: string): string => hash('sha256', text, 'base64url');
 
 function leafOf(item: object): Piece {
   let leaf = leaves.get(item);
