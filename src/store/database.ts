@@ -177,6 +177,17 @@ export class Database {
     }
   }
 
+  /**
+   * Leaves nothing of deleted rows in the files. SQLite overwrites such a row, but not the copies that it left behind when
+   * it moved the row between pages. It goes through the whole file, and other processes can't write meanwhile.
+   */
+  erase(): void {
+    // By default the driver builds the new file in memory.
+    this.#guard(() => this.connect().exec('PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = DEFAULT'));
+    if (this.all<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')[0]?.busy)
+      throw new StoreError('busy', this.path, 'it is reading');
+  }
+
   /** Leaves all that was written in the main file, so that it can be copied alone. Never throws. */
   close(): void {
     if (this.#closed) return;
