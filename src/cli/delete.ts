@@ -7,8 +7,8 @@ import { changing, print, STORE_HELP, STORE_OPTION } from './terminal.js';
 export const help = `Usage: onrecord delete <run>... [options]
        onrecord delete --owner <id> [--chat <id>] [options]
 
-Deletes stored runs with their sub-agents' runs, and rewrites the file so that none of their text
-is left. <run> is an id, or the start of one. The later runs of a chat keep their own input, which
+Deletes stored runs with their sub-agents' runs, and leaves none of their text in the store's
+files. <run> is an id, or the start of one. The later runs of a chat keep their own input, which
 has the earlier messages: to remove those, delete the chat.
 
 Options:

@@ -11,8 +11,8 @@ import { waitingRoots } from './waiting.js';
 const BATCH = 200;
 const LISTED = '(SELECT value FROM json_each(?))';
 
-/** Rewriting a larger file would hold up other processes, which `prune` never does for long. */
-const MAX_REWRITTEN_BYTES = 16 * 2 ** 20;
+/** 16 MiB. Erasing in a larger file would hold up other processes, which `prune` never does for long. */
+const MAX_ERASED_PAGES = 4096;
 
 /** Deletes top-level runs, with all below them. The caller opens the transaction. */
 export function deleteTrees(db: Database, roots: readonly { readonly id: number }[]): void {
@@ -48,11 +48,6 @@ function deleteWhere(db: Database, [where, ...values]: Condition): number {
   return deleted;
 }
 
-/** SQLite overwrites a deleted row, but not the copies that it left behind when it moved the row between pages. */
-function rewrite(db: Database): void {
-  db.run('VACUUM');
-}
-
 /** Deletes each tree of runs in which nothing has happened since `time`, unless a live process is recording it. */
 export function pruneBefore(db: Database, time: number, includeWaiting: boolean): number {
   const idle = 'started_at < ? AND NOT EXISTS (SELECT 1 FROM runs part WHERE part.root = runs.id AND updated_at >= ?)';
@@ -63,17 +58,13 @@ export function pruneBefore(db: Database, time: number, includeWaiting: boolean)
   );
   if (deleted === 0) return 0;
   db.compact();
-  const [size] = db.all<{ bytes: number }>(
-    'SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size',
-  );
-  if (!size || size.bytes > MAX_REWRITTEN_BYTES) return deleted;
+  const [pages] = db.all<{ page_count: number }>('PRAGMA page_count');
   try {
-    rewrite(db);
+    if (pages && pages.page_count <= MAX_ERASED_PAGES) db.erase();
   } catch (error) {
-    // Pruning is the cure for a full disk, so it must work on one.
+    // Pruning is the cure for a full disk, so it must work on one, and beside a reader too.
     if (!(error instanceof StoreError) || error.code === 'damaged') throw error;
   }
-  db.compact();
   return deleted;
 }
 
@@ -94,7 +85,7 @@ function chosenBy(db: Database, targets: readonly unknown[]): Condition {
 }
 
 /**
- * Deletes top-level runs by id or by conversation, and leaves none of their text in the files. It rewrites the file even
+ * Deletes top-level runs by id or by conversation, and leaves none of their text in the files. It erases even
  * if no run matches, so that repeating it finishes an attempt that failed half-way.
  */
 export function deleteRuns(db: Database, targets: readonly unknown[]): number {
@@ -102,9 +93,13 @@ export function deleteRuns(db: Database, targets: readonly unknown[]): number {
   const deleted = deleteWhere(db, chosen);
   const [where, ...values] = chosen;
   const [live] = db.all<{ id: string }>(`SELECT run_id AS id FROM runs WHERE ${where} LIMIT 1`, ...values);
-  rewrite(db);
-  if (db.all<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')[0]?.busy)
-    throw new StoreError('busy', db.path, 'the runs are deleted, but their text is still in the files');
+  try {
+    db.compact();
+    db.erase();
+  } catch (cause) {
+    if (!(cause instanceof StoreError)) throw cause;
+    throw new StoreError(cause.code, db.path, 'the runs are deleted, but their text is still in the files', { cause });
+  }
   if (live) throw new Error(`Run ${live.id} is still being recorded, and was kept. Delete it once it has ended.`);
   return deleted;
 }

@@ -37,8 +37,8 @@ export interface RunStore {
    */
   prune(age: { readonly olderThanDays: number; readonly includeWaiting?: boolean | undefined }): number;
   /**
-   * Deletes top-level runs, by id or by conversation, and gives their number. It then rewrites the file, so that none of
-   * their text is left. That takes as long for one run as for many, and other processes can't write meanwhile.
+   * Deletes top-level runs, by id or by conversation, and gives their number. It then goes through the whole file, so that
+   * none of their text is left. That takes as long for one run as for many, and other processes can't write meanwhile.
    * @throws Error if a live process is recording one of them. The others have then been deleted.
    */
   delete(runs: string | ConversationFilter | readonly (string | ConversationFilter)[]): number;

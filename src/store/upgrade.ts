@@ -9,8 +9,7 @@ import { pauseLabelsOnFile, settlePauses } from './waiting.js';
  * @throws StoreError if a later release has upgraded it since it was opened.
  */
 export function isUpgraded(db: Database): boolean {
-  const version =
-    db.all<{ version: number }>('SELECT user_version AS version FROM pragma_user_version')[0]?.version ?? 0;
+  const version = db.all<{ user_version: number }>('PRAGMA user_version')[0]?.user_version ?? 0;
   if (version <= STORE_VERSION) return version === STORE_VERSION;
   throw new StoreError('newer', db.path, `its format is version ${version}, and this release reads ${STORE_VERSION}`);
 }
