@@ -1,8 +1,9 @@
-import Sqlite from 'libsql';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { recordRun } from 'onrecord';
 import { openStore } from 'onrecord/store';
-import { expect, it } from 'vitest';
-import { agentsIn, bytesOf, chatOf, runOf } from './chats.js';
+import { expect, it, onTestFinished } from 'vitest';
+import { agentsIn, bytesOf, chatOf, runOf, withFile } from './chats.js';
 import { closing, recording } from './support.js';
 
 it('deletes a chat or an owner, and no other', () => {
@@ -29,13 +30,17 @@ it("leaves none of a run's text in the files, even where SQLite has moved its ro
   expect([bytes.includes('<gone'), bytes.includes('<kept')]).toEqual([false, true]);
 });
 
-it('says so if a reader keeps the text in the files, and finishes when it is repeated', () => {
+it('says so if a reader keeps the text in the files, and finishes when it is repeated', async () => {
   const store = recording();
   const { runId } = runOf({ inputMessages: chatOf('gone', 1) });
-  const reader = new Sqlite(store.path);
-  reader.exec('BEGIN; SELECT * FROM runs');
+  const reading =
+    "db.exec('BEGIN; SELECT * FROM runs'); console.log(); process.stdin.on('end', () => db.close()).resume();";
+  const reader = spawn(process.execPath, withFile(store.path, reading));
+  onTestFinished(() => void reader.kill());
+  await once(reader.stdout, 'data');
   expect(() => store.delete(runId)).toThrow(/deleted, but their text is still in the files/);
-  reader.close();
+  reader.stdin.end();
+  await once(reader, 'exit');
   expect(store.delete(runId)).toBe(0);
   expect(bytesOf(store.path).includes('<gone')).toBe(false);
 });

@@ -1,15 +1,8 @@
 import { statSync } from 'node:fs';
-import Sqlite from 'libsql';
 import { openStore } from 'onrecord/store';
 import { expect, it } from 'vitest';
-import { agentsIn, bytesOf, chatOf, runOf } from './chats.js';
+import { agentsIn, bytesOf, chatOf, execute, runOf } from './chats.js';
 import { closing, jsonOf, recording, scratchPath } from './support.js';
-
-function execute(path, sql) {
-  const db = new Sqlite(path);
-  db.exec(sql);
-  db.close();
-}
 
 const system = (turn) => ({ role: 'system', content: `It is ${turn} o'clock.` });
 

@@ -1,9 +1,8 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'libsql';
 import { openStore } from 'onrecord/store';
 import { expect, it } from 'vitest';
-import { agentsIn, chatOf, runOf } from './chats.js';
+import { agentsIn, chatOf, execute, runOf } from './chats.js';
 import { closing, jsonOf, recording, scratchPath } from './support.js';
 
 function copyOf(fixture) {
@@ -40,20 +39,19 @@ it.each(['version-1.db', 'version-1-chats.db'])(
     expect(reader.list({ metadata: { ticket: 12 } })).toMatchObject([{ runId: run.runId, metadata: { ticket: 12 } }]);
 
     // Release 0eba3e1 refuses any version but 1. If it has the file open already, it fails for want of `inputMessages`.
-    const db = new Sqlite(path);
     const sql = `SELECT user_version AS version, json -> 'inputMessages' AS input
     FROM pragma_user_version, heads ORDER BY run DESC LIMIT 1`;
-    expect(db.prepare(sql).all()).toEqual([{ version: 2, input: null }]);
-    db.close();
+    expect(execute(path, '', sql)).toEqual([{ version: 2, input: null }]);
   },
 );
 
 it('knows a pause of version 1 as resumed by the decided call alone, as under the OpenAI Agents SDK', () => {
   const path = copyOf('version-1-chats.db');
-  const db = new Sqlite(path);
-  db.exec(`DELETE FROM runs WHERE agent IN ('waits', 'left', 'mover');
-    UPDATE heads SET json = json_remove(json, '$.inputMessages[1]') WHERE run = (SELECT id FROM runs WHERE agent = 'resumer')`);
-  db.close();
+  execute(
+    path,
+    `DELETE FROM runs WHERE agent IN ('waits', 'left', 'mover');
+    UPDATE heads SET json = json_remove(json, '$.inputMessages[1]') WHERE run = (SELECT id FROM runs WHERE agent = 'resumer')`,
+  );
   const store = closing(openStore(path, { readOnly: true }));
   expect(agentsIn(store, { status: 'paused', waiting: false })).toEqual(['resumed']);
 });
@@ -68,8 +66,6 @@ it('a pause of the first release is resumed by this one', () => {
 it('stops when a later release upgrades the file that it has open', () => {
   const store = closing(openStore(scratchPath()));
   store.save(runOf({}));
-  const db = new Sqlite(store.path);
-  db.exec('PRAGMA user_version = 3');
-  db.close();
+  execute(store.path, 'PRAGMA user_version = 3');
   expect(() => store.save(runOf({}))).toThrow(expect.objectContaining({ code: 'newer' }));
 });
