@@ -40,7 +40,7 @@ function isLaidOut(db: Sqlite.Database, path: string): boolean {
   );
   if (application === 0 && version === 0 && tables === 0) return false;
   if (application !== APPLICATION_ID) throw new StoreError('damaged', path, "it is another program's database");
-  if (version === STORE_VERSION) return true;
+  if (Number(version) >= 1 && Number(version) <= STORE_VERSION) return true;
   const versions = `its format is version ${version}, and this release reads ${STORE_VERSION}`;
   throw new StoreError(Number(version) > STORE_VERSION ? 'newer' : 'damaged', path, versions);
 }
@@ -175,6 +175,17 @@ export class Database {
     } finally {
       db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     }
+  }
+
+  /**
+   * Leaves nothing of deleted rows in the files. SQLite overwrites such a row, but not the copies that it left behind when
+   * it moved the row between pages. It goes through the whole file, and other processes can't write meanwhile.
+   */
+  erase(): void {
+    // By default the driver builds the new file in memory.
+    this.#guard(() => this.connect().exec('PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = DEFAULT'));
+    if (this.all<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')[0]?.busy)
+      throw new StoreError('busy', this.path, 'it is reading');
   }
 
   /** Leaves all that was written in the main file, so that it can be copied alone. Never throws. */
