@@ -222,3 +222,15 @@ describe('a pause', () => {
     ]);
   });
 });
+
+test('a run names the pause that it resumes, and no other in its history', async () => {
+  const script = ({ step }) => (step ? 'Paid.' : calling('pay'));
+  const agent = agentWith(script, [doing('pay', undefined, { needsApproval: true })]);
+  const [older, newer] = [await agent.run('Pay.'), await agent.run('Pay.')];
+  const resumedWith = async (...history) => {
+    const approvals = { [older.pendingApprovals[0].approvalId]: true };
+    return (await agent.run(older.messages, { history, approvals })).diagnostics.resumedRunId;
+  };
+  expect(await resumedWith(older.diagnostics, newer.diagnostics)).toBe(older.diagnostics.runId);
+  expect(await resumedWith(newer.diagnostics)).toBeUndefined();
+});

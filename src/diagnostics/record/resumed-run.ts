@@ -1,5 +1,5 @@
 import { isFeedback } from './feedback.js';
-import { type Message, textOf } from './messages.js';
+import { type Message, partsOfType, textOf } from './messages.js';
 import type { RunDiagnostics } from './types.js';
 import { completionsOf } from './walk-runs.js';
 
@@ -24,7 +24,7 @@ export function resumes(run: Pick<RunDiagnostics, 'inputMessages'>, before: RunD
 }
 
 /**
- * The id of the paused run that a run with this input goes on from, if that is the last of its history.
+ * The id of the paused run that a run with this input goes on from, if its history has that run.
  * @param takesUpCalls Whether it takes up calls that wait, where its loop knows that.
  */
 export function resumedRunIdOf(
@@ -33,5 +33,10 @@ export function resumedRunIdOf(
   takesUpCalls?: boolean,
 ): string | undefined {
   const last = history.at(-1);
-  return last?.status === 'paused' && (takesUpCalls ?? resumes({ inputMessages }, last)) ? last.runId : undefined;
+  if (!last || takesUpCalls === false) return undefined;
+  // A host's messages need not hold our approval ids.
+  if (takesUpCalls === undefined) return resumes({ inputMessages }, last) ? last.runId : undefined;
+  const reply = inputMessages.findLast(({ role }) => role === 'assistant');
+  const asked = partsOfType(reply ? [reply] : [], 'tool-approval-request').map(({ approvalId }) => approvalId);
+  return history.findLast((run) => run.pendingApprovals.some(({ approvalId }) => asked.includes(approvalId)))?.runId;
 }

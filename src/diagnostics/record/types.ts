@@ -69,7 +69,7 @@ export interface ApprovalRecord {
    * could not pause, and in the records of earlier releases.
    */
   readonly via?: 'hook' | 'approvals' | 'message' | 'host' | 'caller';
-  /** Who decided, if the decision said so. In a conversation that is its owner, unless the decision names someone else. */
+  /** Who decided, if the decision said so. */
   readonly by?: string;
 }
 
