@@ -2,7 +2,7 @@ import type { Temporal } from 'temporal-polyfill';
 import type { Decimal } from './decimal.js';
 import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
-import { base64Of, decimalOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
+import { base64Of, decimalOf, jsonFormOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Written out in full, 1e999999999 would be a gigabyte of zeros.
 const MAX_WRITTEN_EXPONENT = 1000;
@@ -56,8 +56,7 @@ function levelOf(value: object): Level {
     case 'error':
       return { json: { name: (value as Error).name, message: (value as Error).message } };
     default: {
-      const { toJSON } = value as { toJSON?: unknown };
-      const replacement: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
+      const replacement = jsonFormOf(value);
       if (replacement !== value) return { replacement };
       const fields = Object.entries(value);
       // `{}` for a promise or a stream would tell the model that there was nothing.

@@ -57,6 +57,16 @@ export function kindOf(value: object): ObjectKind {
   return KIND_BY_TAG[tag] ?? 'instance';
 }
 
+/** What an object's `toJSON` gives, or the object itself if it has none. */
+export function jsonFormOf(value: object): unknown {
+  const { toJSON } = value as { toJSON?: unknown };
+  const data: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
+  if (data === value || typeof data !== 'object' || data === null) return data;
+  // `{ ...this }` copies a plain object's `toJSON` too, which would then be called without end.
+  const isCopied = Object.hasOwn(data, 'toJSON') && Reflect.get(data, 'toJSON') === toJSON;
+  return isCopied ? Object.fromEntries(Object.entries(data).filter(([key]) => key !== 'toJSON')) : data;
+}
+
 /** Whether a value is a number, a bigint or a decimal. */
 export function isNumeric(value: unknown): boolean {
   if (typeof value === 'object') return value !== null && kindOf(value) === 'decimal';
