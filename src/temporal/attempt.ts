@@ -12,7 +12,7 @@ import { type Intent, type RunChange, TooLargeError } from '../journal/entry-for
 import type { JournaledRun, OpenTask } from '../journal/journaled-run.js';
 import { JournalError, type RunJournal } from '../journal/run-journal.js';
 import type { Cancellation } from '../tools/call/cancellation.js';
-import { saveValue, Unstorable } from '../values/saved-value.js';
+import { saveAllFields, saveValue, Unstorable } from '../values/saved-value.js';
 import { shorten } from '../values/shorten.js';
 import type { Halt } from './protocol.js';
 import type { RunCode } from './run-code.js';
@@ -61,7 +61,11 @@ function saved(change: Change): RunChange[] {
     const { type, index, approvalId } = change;
     return approvalId === undefined ? [] : [{ type, index, approvalId }];
   }
-  return ['value' in change ? { ...change, value: saveValue(change.value) } : change];
+  return [
+    'value' in change
+      ? { ...change, value: (change.type === 'output' ? saveAllFields : saveValue)(change.value) }
+      : change,
+  ];
 }
 
 /** A call as it goes on record when its result can't. Its outcome stays true, so that nobody repeats what has happened. */

@@ -9,7 +9,7 @@ import type { Keys } from '../values/check-options.js';
 import { classOf } from '../values/errors.js';
 import { identityOf } from '../values/identity.js';
 import type { JsonValue } from '../values/json-value.js';
-import { saveValue } from '../values/saved-value.js';
+import { saveAllFields } from '../values/saved-value.js';
 import { kindOf } from '../values/value-kind.js';
 
 /** What a durable run can be given: a run's options that are data. */
@@ -52,7 +52,7 @@ function requireData(value: unknown, path: string, seen = new Set<unknown>()): v
 
 function saveData(value: unknown, path: string): JsonValue {
   requireData(value, path);
-  return saveValue(value);
+  return saveAllFields(value);
 }
 
 /**

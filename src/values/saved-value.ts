@@ -3,7 +3,7 @@ import { Decimal } from './decimal.js';
 import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
 import { isMarked, looksMarked, vouchFor } from './marks.js';
-import { base64Of, decimalOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
+import { base64Of, decimalOf, jsonFormOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Plain JSON stands for itself. Anything else is `{ "$": tag, "value": … }`, as docs/record.md lists. Nothing depends
 // on the order of keys, which databases change.
@@ -23,11 +23,23 @@ export class Unstorable {
 
 const tagged = ($: string, value: JsonValue = null): Tagged => ({ $, value });
 
+const HIDES_NOTHING = Symbol.for('onrecord.v1.hidesNothing');
+
+/** Marks the `toJSON` of a record or an entry. Inside another value, such an object is saved by its typed fields. */
+export function hidingNothing<ToJson extends object>(toJSON: ToJson): ToJson {
+  return Object.assign(toJSON, { [HIDES_NOTHING]: true });
+}
+
 /** Goes level by level, since linked rows form long chains though each is near the top. */
 class Encoder {
   readonly #unfilled: (() => void)[] = [];
   readonly #nodes = new Map<object, JsonValue>();
   readonly #shared = new Map<JsonValue, number>();
+  readonly #keepsFields: boolean;
+
+  constructor(keepsFields: boolean) {
+    this.#keepsFields = keepsFields;
+  }
 
   encodeRoot(value: unknown): JsonValue {
     const root = this.#encode(value, 0);
@@ -80,6 +92,12 @@ class Encoder {
     }
   }
 
+  /** Whether a plain object may have a `toJSON` that keeps something from the model, and so from a saved record. */
+  #hidesFields(value: { toJSON?: unknown }): boolean {
+    const { toJSON } = value;
+    return typeof toJSON === 'function' && !this.#keepsFields && !(HIDES_NOTHING in toJSON) && !isMarked(value);
+  }
+
   #encodeObject(value: object, depth: number): JsonValue {
     const items = (tag: string | undefined, source: Iterable<unknown>): JsonValue => {
       const parts = [...source];
@@ -101,7 +119,17 @@ class Encoder {
       return node;
     };
 
-    switch (kindOf(value)) {
+    const kind = kindOf(value);
+    const data = kind === 'instance' || (kind === 'plain' && this.#hidesFields(value)) ? jsonFormOf(value) : value;
+    if (data !== value) {
+      const node = this.#encode(data, depth);
+      // Each call of `toJSON` may give a new object, so a row that is met again is known only by its instance.
+      const own = this.#nodes.get(data as object);
+      if (own !== undefined) this.#nodes.set(value, own);
+      return node;
+    }
+
+    switch (kind) {
       case 'array':
         return items(undefined, value as unknown[]);
       case 'set':
@@ -131,15 +159,6 @@ class Encoder {
         return fields({ $: 'error' }, errorEntries(value as Error));
       case 'instance': {
         if (value instanceof Unstorable) return tagged('unstorable', value.description);
-        const { toJSON } = value as { toJSON?: unknown };
-        const data: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
-        if (data !== value) {
-          const node = this.#encode(data, depth);
-          // Each call of `toJSON` may give a new object, so a row that is met again is known only by its instance.
-          const own = this.#nodes.get(data as object);
-          if (own !== undefined) this.#nodes.set(value, own);
-          return node;
-        }
         const entries = Object.entries(value);
         const opaque = entries.length === 0 || tagOf(value) !== 'Object' || '_events' in value;
         return opaque ? tagged('unstorable', classOf(value)) : fields({ $: 'object', class: classOf(value) }, entries);
@@ -279,7 +298,12 @@ class Reviver {
 
 /** Any value as JSON from which `reviveValue` restores it, types and cycles included. Never throws. */
 export function saveValue(value: unknown): JsonValue {
-  return new Encoder().encodeRoot(value);
+  return new Encoder(false).encodeRoot(value);
+}
+
+/** Like `saveValue`, for data that a program goes on with: a plain object keeps the fields that its `toJSON` hides. */
+export function saveAllFields(value: unknown): JsonValue {
+  return new Encoder(true).encodeRoot(value);
 }
 
 /** Restores what `saveValue` wrote. An instance of a class of the user's comes back as a plain object. */

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import type { JsonValue } from '../../values/json-value.js';
 import { toPlainJson } from '../../values/plain-json.js';
-import { saveValue } from '../../values/saved-value.js';
+import { hidingNothing, saveValue } from '../../values/saved-value.js';
 import { CALL_FIELDS, COMPLETION_FIELDS, type FieldMap, mapFields, type ValueKeys } from './fields.js';
 import type { Message } from './messages.js';
 import { messagesOf, type RequestLink, type RequestPart } from './request-chain.js';
@@ -39,9 +39,9 @@ const REQUEST_MESSAGES: PropertyDescriptor = {
 };
 
 const CALL_TO_JSON: PropertyDescriptor = {
-  value(this: ToolCallDiagnostics): ToolCallJson {
+  value: hidingNothing(function (this: ToolCallDiagnostics): ToolCallJson {
     return toolCallToJson(this);
-  },
+  }),
 };
 
 /** The link that holds a completion's request. */
@@ -64,7 +64,9 @@ export function toolCallEntry(fields: ToolCallDiagnostics): ToolCallDiagnostics 
 
 /** Turns `fields` into a frozen request for approval. `JSON.stringify` gives its arguments as plain JSON, to show someone. */
 export function pendingEntry(fields: PendingApproval): PendingApproval {
-  return Object.freeze(Object.defineProperty(fields, 'toJSON', { value: () => toPlainJson({ ...fields }) }));
+  return Object.freeze(
+    Object.defineProperty(fields, 'toJSON', { value: hidingNothing(() => toPlainJson({ ...fields })) }),
+  );
 }
 
 /** A field in the record's JSON form. */

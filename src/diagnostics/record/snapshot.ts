@@ -1,3 +1,4 @@
+import { hidingNothing } from '../../values/saved-value.js';
 import { runToJson } from '../json/save-record.js';
 import { PRINT_AS_DATA } from './entries.js';
 import { copyLinkedInput } from './run-input.js';
@@ -61,9 +62,9 @@ const LAZY_FIELDS: PropertyDescriptorMap = {
   ...lazy('history', false, ({ log }) => log.history),
   ...PRINT_AS_DATA,
   toJSON: {
-    value(this: RunDiagnostics): unknown {
+    value: hidingNothing(function (this: RunDiagnostics): unknown {
       return runToJson(this);
-    },
+    }),
   },
 };
 
