@@ -1,4 +1,12 @@
 import type { Attributes } from '@opentelemetry/api';
+import { saveField } from '../diagnostics/record/entries.js';
+import {
+  CALL_FIELDS,
+  COMPLETION_FIELDS,
+  type FieldTable,
+  mapFields,
+  RUN_FIELDS,
+} from '../diagnostics/record/fields.js';
 import { fileOf } from '../diagnostics/record/files.js';
 import { type Message, type MessagePart, partsOf, type ToolOutput } from '../diagnostics/record/messages.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
@@ -28,23 +36,36 @@ export class Content {
     return this.#redactor.text(text);
   }
 
-  ofRun({ inputMessages, outputResponse }: RunDiagnostics): Attributes {
+  ofRun(run: RunDiagnostics): Attributes {
+    const { inputMessages, outputResponse } = run;
     const answer: Message | null = outputResponse === null ? null : { role: 'assistant', content: outputResponse };
-    return this.#exchange(inputMessages, answer, 'stop');
+    return this.#within(run, RUN_FIELDS, () => this.#exchange(inputMessages, answer, 'stop'));
   }
 
-  ofCompletion({ requestMessages, response, finishReason, succeeded }: ChatCompletionDiagnostics): Attributes {
-    return this.#exchange(requestMessages, response, succeeded ? (finishReason ?? 'stop') : 'error');
+  ofCompletion(completion: ChatCompletionDiagnostics): Attributes {
+    const { requestMessages, response, finishReason, succeeded } = completion;
+    const reason = succeeded ? (finishReason ?? 'stop') : 'error';
+    return this.#within(completion, COMPLETION_FIELDS, () => this.#exchange(requestMessages, response, reason));
   }
 
   ofCall(call: ToolCallDiagnostics): Attributes {
-    return {
+    return this.#within(call, CALL_FIELDS, () => ({
       [ATTRIBUTE.toolArguments]: call.arguments
         ? JSON.stringify(this.#json(call.arguments))
         : this.text(call.rawArguments),
       [ATTRIBUTE.toolResult]: call.succeeded ? this.text(call.resultText) : undefined,
       [ATTRIBUTE.reason]: call.check?.reason ? this.text(call.check.reason) : undefined,
-    };
+    }));
+  }
+
+  /** A secret field may be in a part of the entry that is not exported, such as an error's, and its echo in one that is. */
+  #within(entry: object, table: FieldTable, describe: () => Attributes): Attributes {
+    const redactor = this.#redactor;
+    const json = redactor.remembers ? mapFields<object>(entry, table, saveField) : {};
+    return redactor.together(() => {
+      redactor.entry(json, table);
+      return describe();
+    });
   }
 
   #json(value: unknown): JsonValue {
@@ -52,7 +73,6 @@ export class Content {
   }
 
   #exchange(input: readonly Message[], output: Message | null, finishReason: string): Attributes {
-    // The reply goes first: a secret field in its calls teaches the redactor a value that the input may echo.
     const reply = output && { ...this.#message(output), finish_reason: finishReasonName(finishReason) };
     return {
       [ATTRIBUTE.inputMessages]:

@@ -1,51 +1,57 @@
-// Arguments and results are on record as text too: JSON, a Python or JavaScript literal, JSON quoted in JSON, or any of those cut off.
-// These edit such text in place, where parsing it would fail or would change its digits.
+// Arguments and results are on record as text too: JSON, a Python or JavaScript literal, JSON quoted in JSON, or any of
+// those cut off. These edit such text in place, where parsing it would fail or would change its digits.
 
 import { replaceSpans, tokensIn, valueAt } from '../values/json-tokens.js';
+import { withoutBackslashes } from './escapes.js';
 
-function unescaped(body: string): string | undefined {
-  try {
-    return JSON.parse(`"${body}"`);
-  } catch {
-    return undefined;
-  }
+/** What is written in place of a secret. */
+export const REDACTED = '[redacted]';
+
+const OPENS_AS_JSON = /^\s*(?:\[[\s[]*["'{]|\{\s*(?:["'{]|[\w$]+\s*:))/;
+const STRING_BODY = String.raw`(?:[^"\\]|\\.){0,200}`;
+
+/** Where the decoder (`arguments/json`) and `JSON.parse` quote a few characters of the text that they could not read. */
+const EXCERPT = new RegExp(
+  [
+    `(?<=text that is cut off after ")${STRING_BODY}`,
+    String.raw`(?<=^"|received ")${STRING_BODY}(?=" at character \d)`,
+    String.raw`(?<=Unexpected token '.{1,2}', (?:\.\.\.)?").{0,60}?(?="(?:\.\.\.)? is not valid JSON)`,
+  ].join('|'),
+  'gs',
+);
+const HAS_EXCERPT = /cut off after "|" at character | is not valid JSON/;
+
+/** Where the content starts of a string that is never closed, if the text has one. */
+export function unclosedStringIn(text: string): number | undefined {
+  for (const { start, isCutOff } of tokensIn(text, /["']/g)) if (isCutOff) return start + 1;
+  return undefined;
 }
 
-/** Gives `rewrite` the content of each JSON string in `text` that has escapes, and writes back those that it changes. */
-export function rewriteEscapedStrings(text: string, rewrite: (content: string) => string): string {
-  if (!text.includes('\\')) return text;
-  return replaceSpans(text, tokensIn(text, /"/g), ({ text: string, isCutOff }) => {
-    const content = string.includes('\\') ? unescaped(string.slice(1, isCutOff ? undefined : -1)) : undefined;
-    const rewritten = content === undefined ? undefined : rewrite(content);
-    return rewritten === content ? undefined : JSON.stringify(rewritten).slice(0, isCutOff ? -1 : undefined);
-  });
+/** The string or the bare word in the middle of which JSON is cut off. It is empty for any other text. */
+export function cutOffValue(text: string): string {
+  if (!OPENS_AS_JSON.test(text) || valueAt(text, 0).end < text.length) return '';
+  let start = text.length;
+  while (start > 0 && !/[\s"'{}[\],:]/.test(text.charAt(start - 1))) start--;
+  return text.slice(unclosedStringIn(text) ?? start);
+}
+
+/** Hides what a syntax error quotes. That can be the middle of a secret, which no rule would recognise. */
+export function withoutExcerpts(text: string): string {
+  return HAS_EXCERPT.test(text) ? text.replace(EXCERPT, REDACTED) : text;
 }
 
 /**
- * The pattern of a key among `names`, up to where its value starts. A key without quotes counts where it starts an
- * entry or has a quoted value, which leaves prose such as "password: expected a string" alone.
+ * Gives `rewrite` the content of each JSON string in `text` that has escapes or matches `wanted`, and writes back those
+ * that it changes.
  */
-export function fieldKeyPattern(names: string): RegExp {
-  const quoted = String.raw`(["'])(?:${names})\1\s*:\s*`;
-  // A value that starts with a backslash is inside a JSON string, and is met again once that is unescaped.
-  const startingEntry = String.raw`(?:${names})(?<=[{,]\s*(?:${names}))\s*:\s*(?![\s\\])`;
-  const beforeString = String.raw`(?<![\w$-])(?:${names})\s*[:=]\s*(?=["'][^\s,\]}])`;
-  return new RegExp(`${quoted}|${startingEntry}|${beforeString}`, 'gi');
-}
-
-/** Replaces the value after each match of `key`, which `fieldKeyPattern` made. */
-export function replaceFieldValues(text: string, key: RegExp, replace: (value: string) => string): string {
-  let result = '';
-  let done = 0;
-  for (const match of text.matchAll(key)) {
-    if (match.index < done) continue;
-    const start = match.index + match[0].length;
-    const { end } = valueAt(text, start);
-    const body = text.slice(start, end).replace(/^["']|["']$/g, '');
-    // A key without quotes may be inside a JSON string, which a new quote would end.
-    const quote = match[1] ? '"' : (/["']/.exec(text.charAt(start))?.[0] ?? '');
-    result += text.slice(done, start) + quote + replace(unescaped(body) ?? body) + quote;
-    done = end;
-  }
-  return result + text.slice(done);
+export function rewriteStrings(text: string, wanted: RegExp | undefined, rewrite: (content: string) => string): string {
+  const isWanted = (part: string): boolean => part.includes('\\') || (wanted !== undefined && part.search(wanted) >= 0);
+  if (!isWanted(text)) return text;
+  return replaceSpans(text, tokensIn(text, /"/g), ({ text: string, isCutOff }) => {
+    const body = string.slice(1, isCutOff ? undefined : -1);
+    if (!isWanted(body)) return undefined;
+    const content = withoutBackslashes(body);
+    const rewritten = rewrite(content);
+    return rewritten === content ? undefined : JSON.stringify(rewritten).slice(0, isCutOff ? -1 : undefined);
+  });
 }

@@ -84,7 +84,7 @@ describe('in text', () => {
     ["a URL's password", 'a $(b)%!', new URL('pg://u:a $(b)%!@h').href, 'pg://u:[redacted]@h'],
     ['any mix of escapes', 'aé/😀', '%61%c3%A9/😀 aé%2f%F0%9F%98%80 aé%2f', '[redacted] [redacted] aé%2f'],
     ['a URL inside a URL', 'p@ss word', 'next=%3Fp%3Dp%2540ss%2Bword', 'next=%3Fp%3D[redacted]'],
-    ['a long secret in a form', '😀 b('.repeat(1000), `😀${'😀+b%28'.repeat(1001)}`, '😀[redacted]😀+b%28'],
+    ['a long secret in a form', '😀 b('.repeat(1000), `😀${'😀+b%28'.repeat(1000)}&a`, '😀[redacted]&a'],
     [
       'a key without quotes',
       { field: 'pin' },
