@@ -47,6 +47,12 @@ export function withoutExcerpts(text: string): string {
 export function rewriteStrings(text: string, wanted: RegExp | undefined, rewrite: (content: string) => string): string {
   const isWanted = (part: string): boolean => part.includes('\\') || (wanted !== undefined && part.search(wanted) >= 0);
   if (!isWanted(text)) return text;
+  // Models also escape JSON as if it were in a string, and leave out that string's quotes.
+  if (/^\s*[[{][\s[{]*\\"/.test(text)) {
+    const content = withoutBackslashes(text);
+    const rewritten = rewrite(content);
+    return rewritten === content ? text : JSON.stringify(rewritten).slice(1, -1);
+  }
   return replaceSpans(text, tokensIn(text, /"/g), ({ text: string, isCutOff }) => {
     const body = string.slice(1, isCutOff ? undefined : -1);
     if (!isWanted(body)) return undefined;

@@ -26,9 +26,8 @@ function spellingsOf(secret: string): Set<string> {
   // What looks like an escape in the secret itself is undone along with those of the text around it.
   const escaped = [...readingsOf(secret), JSON.stringify(secret).slice(1, -1), encodeURIComponent(bytes.toString())];
   const asBytes = [bytes, Buffer.from(secret, 'utf16le')].map((each) => each.toString('latin1').replaceAll('\0', ''));
-  const hex = secret.length >= MIN_ECHO_LENGTH && secret.length <= 256 ? bytes.toString('hex') : undefined;
-  const asNumbers = hex ? [hex, hex.toUpperCase(), bytes.join()] : [];
-  return new Set([...escaped, ...asBytes, ...asNumbers].filter(Boolean).map(folded));
+  const hex = secret.length >= MIN_ECHO_LENGTH && secret.length <= 256 ? bytes.toString('hex') : '';
+  return new Set([...escaped, ...asBytes, hex, hex.toUpperCase()].filter(Boolean).map(folded));
 }
 
 function isInsideMark(text: string, { start, end }: Span): boolean {

@@ -3,7 +3,7 @@ import { checkKeys } from '../values/check-options.js';
 import { classOf } from '../values/errors.js';
 import { replaceSpans, type Span } from '../values/json-tokens.js';
 import type { JsonValue } from '../values/json-value.js';
-import { type ByteTests, holdSecret, replaceBase64 } from './base64.js';
+import { type ByteTests, holdSecret, withoutSecretBytes } from './bytes-in-text.js';
 import { findThroughEscapes } from './escapes.js';
 import { cutOffValue, REDACTED, rewriteStrings, withoutExcerpts } from './json-in-text.js';
 import { KnownSecrets } from './known-secrets.js';
@@ -166,6 +166,6 @@ export class Redactor {
       result = result.slice(0, -unfinished.length) + REDACTED;
     }
     // Last, because it could take one part out of a secret such as a JWT, and no rule would then know the rest.
-    return replaceBase64(result, this.#byteTests, REDACTED);
+    return withoutSecretBytes(result, this.#byteTests);
   }
 }

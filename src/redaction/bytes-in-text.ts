@@ -1,10 +1,14 @@
 // Bytes are on record as base64 too: in what the model was told, in a message's file, in a data URL.
 
+import { REDACTED } from './json-in-text.js';
+
 const DIGIT = String.raw`[\w+/-]`;
 
 /** Base64 or base64url, on one line or wrapped as in a mail or a PEM file. */
 // V8 runs out of stack on megabytes with `{6,}`, but not with `*`.
 const RUN = new RegExp(String.raw`(?:(?:${DIGIT}{60,76}\r?\n){1,10000}${DIGIT}*|${DIGIT}{6}${DIGIT}*)={0,2}`, 'g');
+/** The list in what `JSON.stringify` makes of a Buffer. */
+const LIST = /("Buffer",\s*"data":\s*)\[([\d,\s]*)\]/g;
 const WORD = /^[A-Z]?[a-z_-]{0,23}$/;
 const MIN_RUN = 8;
 /** From this length on, a text that is all valid base64 is taken for a file, and is decoded only once. */
@@ -42,13 +46,20 @@ export function holdSecret(bytes: Buffer, tests: ByteTests): boolean {
 }
 
 /** Replaces each run of base64 whose bytes hold a secret. All of the run goes, since a part of it would not decode. */
-export function replaceBase64(text: string, tests: ByteTests, replacement: string): string {
+function withoutBase64(text: string, tests: ByteTests): string {
   return text.replace(RUN, (run) => {
     if (run.length < MIN_RUN || WORD.test(run)) return run;
-    if (holdSecret(Buffer.from(run, 'base64'), tests)) return replacement;
+    if (holdSecret(Buffer.from(run, 'base64'), tests)) return REDACTED;
     if (run.length === text.length && run.length >= MIN_FILE && run.length % 4 === 0) return run;
     // What stands before the base64, such as a URL's path, can be made of the same characters.
     const shifted = (skip: number): boolean => tests.inBytes(Buffer.from(run.slice(skip), 'base64'));
-    return [1, 2, 3].some(shifted) ? replacement : run;
+    return [1, 2, 3].some(shifted) ? REDACTED : run;
   });
+}
+
+/** The text without any bytes that hold a secret, whether they are written as base64 or as a Buffer's JSON. */
+export function withoutSecretBytes(text: string, tests: ByteTests): string {
+  return withoutBase64(text, tests).replace(LIST, (whole, key: string, list: string) =>
+    holdSecret(Buffer.from(list.split(',').map(Number)), tests) ? `${key}"${REDACTED}"` : whole,
+  );
 }
