@@ -9,7 +9,7 @@ import { optionPlaces } from './support/option-places.js';
 
 /** Types that hold data, or are things with methods. */
 const DATA_TYPES =
-  /^(RunDiagnostics|\w*Message|Tool|AnyTool|Agent|Shape|Schema|JsonSchema|LanguageModel|Failure|Journal|Conversations|RunStore|AgentStream|ToolContext|Coercion|PostgresPool)$/;
+  /^(RunDiagnostics|\w*Message|Tool|AnyTool|Agent|Receiver|Shape|Schema|JsonSchema|LanguageModel|Failure|Journal|Conversations|RunStore|AgentStream|ToolContext|Coercion|PostgresPool)$/;
 
 const EXEMPT_PLACES = [
   // Passed on to a provider or a host.
@@ -29,7 +29,7 @@ const EXEMPT_PLACES = [
 
 /** The places where any unknown key throws. */
 const STRICT =
-  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\((query|runs)\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|limits|from|conversation)$|\(limits\)$/;
+  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\((query|runs)\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|contextWindow|limits|from|conversation)$|\(limits\)$/;
 /** The places that report a failure, which a throw would lose. */
 const NEVER_THROWS = /^(CompletionBuilder\.)?fail\(/;
 /** The places whose other keys are a host's. */

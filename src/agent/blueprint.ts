@@ -7,6 +7,7 @@ import { checkKeys, type Keys } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions } from './options.js';
 import { DEFAULT_LIMITS, type RunLimits, SETTING_KEYS, withSettings } from './run/limits.js';
+import { receiversOf, Team } from './team.js';
 import { Toolbox } from './toolbox.js';
 
 /** An agent's options, checked and made ready once for all its runs. */
@@ -16,11 +17,19 @@ export interface Blueprint {
   readonly toolbox: Toolbox;
   readonly output: Decoder<unknown> | undefined;
   readonly answerChecks: readonly TextCheck[];
+  /** For an agent with handoffs. It is put together on first use, when every agent in it has been defined. */
+  readonly team: (() => Team) | undefined;
+  /** For an agent that was handed a conversation: its limits as it has them alone. */
+  readonly own?: RunLimits | undefined;
+  /** The toolbox that has a tool of this name, which may be that of an agent which had the conversation before. */
+  toolboxWith(toolName: string): Toolbox;
 }
 
 const AGENT_KEYS: Keys<AgentOptions> = {
   ...SETTING_KEYS,
   name: 1,
+  description: 1,
+  handoffs: 1,
   model: 1,
   instructions: 1,
   tools: 1,
@@ -35,10 +44,19 @@ const AGENT_KEYS: Keys<AgentOptions> = {
 /** The key under which an agent holds its blueprint. */
 export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
 
-/** Tells a run's checks what its agent has that is not on record. */
-export function describeAgent(log: RunLog, { options, toolbox }: Blueprint): void {
+/** Tells a run's checks what its agent has that is not on record, and the record which agent a conversation came with. */
+export function describeAgent(log: RunLog, { options, toolbox, own }: Blueprint): void {
+  if (own && log.state.activeAgent === undefined) log.change({ activeAgent: options.name });
   log.setting.instructions = options.instructions;
   log.offer(toolbox.offered);
+}
+
+/** The agent that has a run's conversation now. Undefined if the record names one that `first` can't hand off to. */
+export function activeIn(log: RunLog, first: Blueprint): Blueprint | undefined {
+  const team = first.team?.();
+  const { activeAgent } = log.state;
+  if (!team) return activeAgent === undefined ? first : undefined;
+  return team.member(activeAgent ?? team.holderOf(log) ?? first.options.name);
 }
 
 /** What is behind an agent. */
@@ -55,15 +73,19 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   requireModel(options.model);
   refusesJsonForString(options.jsonForString);
   const toolbox = new Toolbox(options.tools ?? [], options);
-  if (options.checks) {
-    requireChecks(options.checks);
-    requireToolNames('checks', options.checks, toolbox.names, options.prepareStep !== undefined);
-  }
-  return {
+  const { checks, handoffs, prepareStep } = options;
+  if (checks) requireChecks(checks);
+  if (checks && !handoffs) requireToolNames('checks', checks, toolbox.names, prepareStep !== undefined);
+  let team: Team | undefined;
+  const blueprint: Blueprint = {
     options: { ...options },
     limits: withSettings(DEFAULT_LIMITS, options),
     toolbox,
     output: options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString }),
     answerChecks: answerChecksIn(options.checkAnswer),
+    team: handoffs && ((): Team => (team ??= new Team(blueprint))),
+    toolboxWith: () => toolbox,
   };
+  if (handoffs && typeof handoffs !== 'function') receiversOf(options);
+  return blueprint;
 }

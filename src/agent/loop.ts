@@ -5,9 +5,16 @@
 export type RunErrorReason =
   'aborted' | 'max_steps' | 'budget' | 'timeout' | 'model_error' | 'answer_refused' | 'internal';
 
+/**
+ * More on why a run ended. With `max_steps`: the model was `stuck` on one invalid call, or there were too many `handoffs`.
+ * With `budget`: no request could be kept under the `context_window`. Later releases may add more.
+ */
+export type RunErrorDetail = 'stuck' | 'handoffs' | 'context_window';
+
 /** A reason to end the run, with its explanation. */
 export interface Stop {
   readonly reason: RunErrorReason;
+  readonly detail?: RunErrorDetail | undefined;
   readonly message: string;
 }
 
@@ -36,6 +43,8 @@ export interface LoopState {
   readonly steps: number;
   /** The failed attempts at the next reply. */
   readonly retries: number;
+  /** How many models have been given up on for the next reply. */
+  readonly fallbacks?: number;
   readonly refusedAnswers: number;
   /** The calls to make before the model is asked again. */
   readonly calls: readonly PlannedCall[];
@@ -48,14 +57,22 @@ export type LoopEnd = { readonly end: 'answered' | 'paused' } | ({ readonly end:
 export type Reply =
   | { readonly type: 'calls'; readonly calls: readonly PlannedCall[] }
   | { readonly type: 'answer' }
-  | ({ readonly type: 'error'; readonly retryable: boolean; readonly retryAfterMs?: number | undefined } & Stop);
+  /** The request was too large, and the next will be shorter. */
+  | { readonly type: 'again' }
+  | ({
+      readonly type: 'error';
+      readonly retryable: boolean;
+      readonly retryAfterMs?: number | undefined;
+      /** There is another model to try. */
+      readonly canFallBack?: boolean;
+    } & Stop);
 
 /** All that the loop does to the world. A fault of the model or of a tool is a value here, never a rejection. */
 export interface LoopEffects {
   /** Why the next call must not start, if the run was aborted or its budget is spent. */
   mustStop(next: 'completion' | 'tool-call'): Stop | undefined;
   /** Asks the model, and adds its reply to the conversation. */
-  complete(step: number, retries: number): Promise<Reply>;
+  complete(step: number, fallbacks: number): Promise<Reply>;
   callTool(call: PlannedCall): Promise<'ended' | 'paused'>;
   /** Keeps a call for after the pause, asking now for any approval that it needs. */
   holdBack(call: PlannedCall): Promise<unknown>;
@@ -70,7 +87,10 @@ export interface LoopEffects {
 /** The longest that the loop waits before a retry. A provider that asks for more is not retried. */
 const MAX_RETRY_DELAY_MS = 60_000;
 
-const stopped = ({ reason, message }: Stop): LoopEnd => ({ end: 'stopped', reason, message });
+/** A stop, without whatever else came with it. */
+export const stopOf = ({ reason, detail, message }: Stop): Stop => ({ reason, message, ...(detail && { detail }) });
+
+const stopped = (stop: Stop): LoopEnd => ({ end: 'stopped', ...stopOf(stop) });
 
 /** The state of a run that starts, with the calls that an earlier run left waiting. */
 export function initialState(calls: readonly PlannedCall[]): LoopState {
@@ -112,7 +132,7 @@ export async function advance(
   limits: LoopLimits,
   effects: LoopEffects,
 ): Promise<LoopState | LoopEnd> {
-  const { steps, retries, refusedAnswers } = state;
+  const { steps, retries, fallbacks = 0, refusedAnswers } = state;
   if (state.calls.length > 0) {
     const end = await makeCalls(state.calls, limits, effects);
     if (end) return end;
@@ -127,15 +147,18 @@ export async function advance(
     });
   }
 
-  const reply = await effects.complete(steps, retries);
+  const reply = await effects.complete(steps, fallbacks);
   if (reply.type === 'calls') return { steps: steps + 1, retries: 0, refusedAnswers, calls: reply.calls };
+
+  if (reply.type === 'again') return { ...state, calls: [] };
 
   if (reply.type === 'error') {
     const backoff = Math.min(limits.retryDelayMs * 2 ** retries, MAX_RETRY_DELAY_MS) * (1 - effects.random() / 4);
     const delay = reply.retryAfterMs ?? backoff;
-    if (!reply.retryable || retries >= limits.maxRetries || delay > MAX_RETRY_DELAY_MS) return stopped(reply);
+    if (!reply.retryable || retries >= limits.maxRetries || delay > MAX_RETRY_DELAY_MS)
+      return reply.canFallBack ? { ...state, retries: 0, fallbacks: fallbacks + 1, calls: [] } : stopped(reply);
     await effects.sleep(delay);
-    return { steps, retries: retries + 1, refusedAnswers, calls: [] };
+    return { ...state, retries: retries + 1, calls: [] };
   }
 
   const objection = await effects.judgeAnswer();

@@ -6,7 +6,7 @@ import type { GivenMetadata } from '../diagnostics/record/metadata.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
 import type { ApprovalDecision, Approver } from '../tools/call/approval.js';
 import type { ChecksByName } from '../tools/named-checks.js';
-import type { Objection, ToolSet } from '../tools/tool.js';
+import type { Objection, Tool, ToolSet } from '../tools/tool.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
 import type { Budget } from './run/budget.js';
 
@@ -42,8 +42,24 @@ export interface StepChanges<Context = unknown> {
   readonly instructions?: string | undefined;
   /** The only tools that are offered, and so the only ones that can run. */
   readonly tools?: ToolSet<Context> | undefined;
+  /** Whether the agent's handoffs are offered. By default they are, unless the step has `tools` of its own. */
+  readonly handoffs?: boolean | undefined;
   readonly messages?: readonly InputMessage[] | undefined;
   readonly settings?: ModelSettings | undefined;
+}
+
+/** How much of a conversation goes into one request. */
+export interface ContextWindow {
+  /** The most input tokens in a request. Leave room for the reply. */
+  readonly tokens: number;
+  /** Summarises the steps that are left out. Without it, the model is only told that there were some. */
+  readonly summaryModel?: LanguageModel | undefined;
+}
+
+/** An agent, as far as another that hands a conversation to it needs to know. It can ask for no more context. */
+export interface Receiver<Context = unknown> {
+  readonly name: string;
+  asTool(options: never): Tool<{ input: string }, unknown, Context>;
 }
 
 /** What an agent can set for all its runs, and a run for itself. */
@@ -67,6 +83,16 @@ export interface RunSettings<Context = unknown> {
   readonly retryDelayMs?: number | undefined;
   /** How often the model is sent back for a refused or unreadable answer. Default 2. */
   readonly maxAnswerRetries?: number | undefined;
+  /** Tried in order when a model's retries are spent. The run then stays with the one that answered. */
+  readonly fallbackModels?: readonly LanguageModel[] | undefined;
+  /** For each tool that has none of its own: the model gets the start and the end of a longer result. */
+  readonly maxResultChars?: number | undefined;
+  /** Keeps each request under a size, by shortening old results and then leaving out old steps. */
+  readonly contextWindow?: ContextWindow | undefined;
+  /** The run ends when the model has sent the same invalid call this many times in a row. Default 5. */
+  readonly maxRepeatedRefusals?: number | undefined;
+  /** The most handoffs in a run. Default 5. */
+  readonly maxHandoffs?: number | undefined;
   /** Decides on calls that need approval, sub-agents' too. Without it, such a call pauses the run. */
   readonly approve?: Approver<Context> | undefined;
   /** Hears the events of a run and its sub-agents. An agent's and a run's are both called. */
@@ -77,9 +103,13 @@ export interface RunSettings<Context = unknown> {
 export interface AgentOptions<Output = string, Context = unknown, OutputSchema extends Schema | undefined = undefined>
   extends RunSettings<Context> {
   readonly name: string;
+  /** What it is for, as an agent that can hand off to it is told. */
+  readonly description?: string | undefined;
   readonly model: LanguageModel;
   readonly instructions?: string | undefined;
   readonly tools?: ToolSet<Context> | undefined;
+  /** The agents that the model can pass the conversation to. A function can name agents that are defined later. */
+  readonly handoffs?: readonly Receiver<Context>[] | (() => readonly Receiver<Context>[]) | undefined;
   /**
    * Checks for its tools by name, and under `'*'` for every tool, those that `prepareStep` adds too. They run after any
    * that a tool has already. The tools inside a sub-agent are that agent's to check.
@@ -119,6 +149,8 @@ export interface StreamOptions<Context = unknown> extends RunOptions<Context> {
 export type RunResult<Output = string> = {
   /** The text of the model's last reply. It is empty if a check withdrew it before a pause. */
   readonly text: string;
+  /** The agent that gave that reply, which after a handoff is not the one that was run. */
+  readonly agentName: string;
   /** Why that reply ended. `length` means that the text was cut off by the token limit. */
   readonly finishReason: string | null;
   /** The whole conversation, as plain JSON, to pass to the next run. */

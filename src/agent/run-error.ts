@@ -1,6 +1,6 @@
 import type { Message } from '../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
-import type { RunErrorReason, Stop } from './loop.js';
+import type { RunErrorDetail, RunErrorReason, Stop } from './loop.js';
 
 const BRAND = Symbol.for('onrecord.RunError');
 
@@ -8,6 +8,8 @@ const BRAND = Symbol.for('onrecord.RunError');
 export class RunError extends Error {
   override readonly name = 'RunError';
   readonly reason: RunErrorReason;
+  /** Present where the reason alone does not say which limit was met. */
+  declare readonly detail?: RunErrorDetail;
   declare readonly diagnostics: RunDiagnostics;
   /** Every call in them has its result, so they can be sent again as they are. */
   declare readonly messages: Message[];
@@ -15,6 +17,7 @@ export class RunError extends Error {
   constructor(stop: Stop, run: { diagnostics: RunDiagnostics; messages: Message[]; cause?: unknown }) {
     super(stop.message, { cause: run.cause });
     this.reason = stop.reason;
+    if (stop.detail) this.detail = stop.detail;
     // Not enumerable, so that logging the error does not log the whole conversation.
     Object.defineProperties(this, {
       diagnostics: { value: run.diagnostics },

@@ -97,7 +97,7 @@ class RunJudge {
     this.log.addCompletion(completion);
     this.#model = modelOf(completion);
     this.#unanswered = undefined;
-    const text = response && succeeded ? answerIn(response) : '';
+    const text = response && succeeded && !this.#run.purpose ? answerIn(response) : '';
     if (!response || text.trim() === '') return;
     const besideCalls = partsOf(response).some(isToolCall);
     const { context } = this.log.setting;

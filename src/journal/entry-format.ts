@@ -61,8 +61,13 @@ export type RunChange =
   /** With `index`, it is a durable run for that call of the turn. Without, it ran inside an activity. */
   | { readonly type: 'sub-run'; readonly run: RunJson; readonly index?: number }
   | { readonly type: 'state'; readonly state: StateJson }
-  /** A step is under way. It has `tools` where `prepareStep` chose them. */
-  | { readonly type: 'step'; readonly step: number; readonly tools?: readonly string[] | undefined }
+  /** A step is under way. It has `tools` where `prepareStep` chose them. `reader`: shortened results can be read. */
+  | {
+      readonly type: 'step';
+      readonly step: number;
+      readonly tools?: readonly string[] | undefined;
+      readonly reader?: boolean | undefined;
+    }
   | Extract<Change, { type: 'turn' | 'answer' | 'message' }>
   | (Extract<Change, { type: 'output' | 'cause' }> & { readonly value: JsonValue })
   | { readonly type: 'wait'; readonly index: number; readonly approvalId: string }

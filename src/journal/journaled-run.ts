@@ -33,6 +33,7 @@ export interface OpenTask extends Claim {
 export interface JournaledStep {
   readonly step: number;
   readonly tools: readonly string[] | undefined;
+  readonly reader: boolean | undefined;
   readonly tick: number;
   readonly messages: readonly Message[] | undefined;
 }
@@ -158,8 +159,8 @@ export class JournaledRun extends RunState {
         this.waiting.clear();
         break;
       case 'step': {
-        const { step, tools } = change;
-        this.step = { step, tools, tick: log.tree.tick, messages: tools && Object.freeze(this.conversation) };
+        const { step, tools, reader } = change;
+        this.step = { step, tools, reader, tick: log.tree.tick, messages: tools && Object.freeze(this.conversation) };
         break;
       }
       case 'output':

@@ -95,7 +95,7 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
     const code = wasOpen ? await RunCode.of(journaled, start, agents).catch(() => undefined) : undefined;
     await closeRun(runJournal, journaled, task.stop ?? undefined);
     const { diagnostics } = journaled;
-    const { runId, parentRunId, agentName } = diagnostics;
+    const { runId, parentRunId, activeAgent: agentName = diagnostics.agentName } = diagnostics;
     const event = {
       type: 'run-end',
       diagnostics,
@@ -113,7 +113,7 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
 
   return {
     onrecordOpen: (task) => serve(task, open).catch(givingUp),
-    onrecordComplete: (task) => serve(task, (job) => complete(job, task.step)),
+    onrecordComplete: (task) => serve(task, (job) => complete(job, task.step, task.fallbacks ?? 0)),
     onrecordCallTool: (task) => serve(task, (job) => call(job, task.index)),
     onrecordEndSubAgent: (task) => serve(task, (job) => endSubAgent(job, task.index, task.timedOut)),
     onrecordHoldBack: (task) => serve(task, (job) => hold(job, task.index)),

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Blueprint } from '../agent/blueprint.js';
+import type { Summarise } from '../agent/context/summary.js';
 import { ABORTED } from '../agent/loop.js';
 import type { Frame } from '../agent/run/frame.js';
 import type { RunLimits } from '../agent/run/limits.js';
 import type { Change } from '../agent/run/run-state.js';
+import { summariserFor } from '../agent/run/start-run.js';
 import { type StepContext, stopFor } from '../agent/run/steps.js';
 import type { RunJson } from '../diagnostics/json/save-record.js';
 import type { ToolCallJson } from '../diagnostics/record/entries.js';
@@ -99,6 +101,7 @@ export class Attempt implements StepContext {
   readonly cancellation: Cancellation;
   readonly run: DraftRun;
   readonly frame: Frame;
+  readonly summarise: Summarise;
   /** How far earlier attempts got. */
   readonly task: OpenTask;
   /** The journal's failure, which no outcome may paper over. */
@@ -113,6 +116,7 @@ export class Attempt implements StepContext {
     this.task = task;
     this.run = taken.run;
     this.frame = taken.frame;
+    this.summarise = summariserFor(this);
     this.run.log.tree.sequence = task.sequence;
   }
 

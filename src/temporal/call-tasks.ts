@@ -70,6 +70,8 @@ async function delegate(attempt: Attempt, spec: ToolSpec, args: Arguments, index
 
 async function firstTry(attempt: Attempt, toolbox: Toolbox, index: number): Promise<CallProgress> {
   const spec = toolbox.find(attempt.state.callAt(index).toolName);
+  // A handoff has no effect but on the run, which is written with its outcome or not at all.
+  if (spec?.handsTo !== undefined) return makeCall(attempt, toolbox, index);
   if (!spec?.agent) return makeCall(attempt, toolbox, index, spec && { execute: announced(attempt, spec) });
   let delegation: Promise<Delegation> | undefined;
   const execute = (args: Arguments): Suspension => {

@@ -55,7 +55,7 @@ function closingChanges(journaled: JournaledRun, stop: Stop | undefined): RunCha
     }
   }
   if (stop) results.push(...stopCalls(run, unrun, stop.message));
-  if (stop) run.recordFailure(stop.message, stop.reason);
+  if (stop) run.recordFailure(stop.message, stop.reason, stop.detail);
   run.end();
   return [...lost, ...run.changes(results)];
 }

@@ -66,7 +66,7 @@ export type CallProgress = CallOutcome | Delegation;
 /** The activities. No prompt, argument or result passes through them: those are in the journal. */
 export interface Activities {
   onrecordOpen(task: Task): Promise<{ limits: LoopLimits; calls: readonly PlannedCall[] } | Halt>;
-  onrecordComplete(task: Task & { readonly step: number }): Promise<Reply | Halt>;
+  onrecordComplete(task: Task & { readonly step: number; readonly fallbacks?: number }): Promise<Reply | Halt>;
   onrecordCallTool(task: CallTask): Promise<CallProgress | Halt>;
   onrecordEndSubAgent(task: CallTask & { readonly timedOut: boolean }): Promise<CallProgress | Halt>;
   onrecordHoldBack(task: CallTask): Promise<CallProgress | Halt>;

@@ -1,9 +1,13 @@
-import { type Blueprint, blueprintOf, describeAgent } from '../agent/blueprint.js';
+import { activeIn, type Blueprint, blueprintOf, describeAgent } from '../agent/blueprint.js';
+import { readableIn } from '../agent/context/fit-request.js';
+import type { Readable } from '../agent/context/read-result.js';
 import type { RunSettings } from '../agent/options.js';
 import { Frame } from '../agent/run/frame.js';
 import { type RunLimits, withSettings } from '../agent/run/limits.js';
 import type { Toolbox } from '../agent/toolbox.js';
 import type { RunObserver } from '../diagnostics/live/events.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import { sealMessage } from '../diagnostics/record/request-chain.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
 import { DraftRun } from '../journal/draft-run.js';
 import type { Start } from '../journal/entry-format.js';
@@ -19,12 +23,15 @@ export class SetupError extends Error {
 
 /** The code behind a durable run on this worker. The journal holds only names. */
 export class RunCode {
+  /** The agent that has the conversation. */
   readonly blueprint: Blueprint;
   readonly limits: RunLimits;
   readonly settings: RunSettings;
   readonly #journaled: JournaledRun;
   readonly #context: unknown;
   readonly #line: readonly RunCode[];
+  readonly #first: Blueprint;
+  #readable: Readable | undefined;
 
   /**
    * Finds the top agent by its name, and each sub-agent as a tool of the one above.
@@ -46,11 +53,17 @@ export class RunCode {
     throw new SetupError(`On this worker, "${journaled.parent.log.head.agentName}" has no sub-agent "${toolName}".`);
   }
 
-  private constructor(journaled: JournaledRun, blueprint: Blueprint, above: RunCode | Start) {
+  private constructor(journaled: JournaledRun, first: Blueprint, above: RunCode | Start) {
+    const blueprint = activeIn(journaled.log, first);
+    if (!blueprint)
+      throw new SetupError(
+        `On this worker, "${first.options.name}" has no handoff to "${journaled.log.state.activeAgent}".`,
+      );
     const below = above instanceof RunCode;
     this.#journaled = journaled;
     this.#context = below ? above.#context : reviveValue(above.context);
     this.#line = below ? [...above.#line, this] : [this];
+    this.#first = first;
     this.blueprint = blueprint;
     this.settings = below ? {} : (reviveValue(above.settings) as RunSettings);
     this.limits = withSettings(blueprint.limits, this.settings);
@@ -63,7 +76,9 @@ export class RunCode {
 
   /** The `onEvent` of its agent, and of those above. */
   get observers(): RunObserver[] {
-    return this.#line.flatMap(({ blueprint }) => blueprint.options.onEvent ?? []);
+    return this.#line.flatMap((code) => [
+      ...new Set([code.#first, code.blueprint].flatMap(({ options }) => options.onEvent ?? [])),
+    ]);
   }
 
   /** Opens the run as the journal has it now, under the budgets and approvers of all the runs above it. */
@@ -72,7 +87,8 @@ export class RunCode {
     const frames = run.line.map((level, depth) => {
       const code = this.#line[depth] as RunCode;
       describeAgent(level.log, code.blueprint);
-      const frame = new Frame(level, { limits: code.limits, approve: code.blueprint.options.approve, canPause: true });
+      const frame = new Frame(level, { blueprint: code.blueprint, limits: code.limits, canPause: true });
+      frame.readable = code.#readable;
       if (code.#journaled.unmetered) frame.markUnmetered();
       return frame;
     });
@@ -83,14 +99,26 @@ export class RunCode {
   async toolbox(): Promise<Toolbox> {
     const { toolbox, options } = this.blueprint;
     const { log, step: latest } = this.#journaled;
-    if (!latest?.tools) return toolbox;
+    const offering = (tools: Toolbox, shown: readonly Message[]): Toolbox => {
+      this.#readable = latest?.reader ? readableIn(shown, tools, this.limits) : undefined;
+      return latest?.reader ? tools.withReader() : tools;
+    };
+    if (!latest?.tools) return offering(toolbox, this.#journaled.messages);
     const { step, tools: offered, tick, messages = [] } = latest;
     const info = { step, messages, diagnostics: snapshot(log, Date.now(), tick), context: this.#context };
     const run = DraftRun.of(this.#journaled, { context: this.#context });
     try {
       const changes = await run.within(() => options.prepareStep?.(info));
       const tools = toolsByName(changes?.tools ?? options.tools ?? []);
-      return toolbox.with(offered.flatMap((name) => tools.get(name) ?? []));
+      const handoffs = toolbox.handoffs.filter(({ name }) => offered.includes(name));
+      const shown = latest.reader ? (changes?.messages?.map(sealMessage) ?? messages) : [];
+      return offering(
+        toolbox.with(
+          offered.flatMap((name) => tools.get(name) ?? []),
+          handoffs,
+        ),
+        shown,
+      );
     } finally {
       run.leave();
     }

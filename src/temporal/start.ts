@@ -15,7 +15,8 @@ import { saveAllFields } from '../values/saved-value.js';
 import { kindOf } from '../values/value-kind.js';
 
 /** What a durable run can be given: a run's options that are data. */
-export interface StartOptions<Context = unknown> extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent'> {
+export interface StartOptions<Context = unknown>
+  extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent' | 'fallbackModels'> {
   /** Names the run and its workflow. Starting the same run under the same id again attaches to it. By default a UUID. */
   readonly id?: string | undefined;
 }
@@ -35,6 +36,7 @@ const LOCAL_ONLY = {
   signal: 'Call run.cancel() instead.',
   approve: 'Give it to the agent, or answer with run.decide().',
   onEvent: 'Give it to the agent.',
+  fallbackModels: 'Give them to the agent.',
 };
 
 /** A worker would get a stand-in for a function, and an object without its methods for an instance. */

@@ -5,6 +5,7 @@ import { ModelCaller } from '../agent/model/model-caller.js';
 import { Requests, type Step } from '../agent/run/requests.js';
 import * as steps from '../agent/run/steps.js';
 import { type CompletionJson, completionToJson } from '../diagnostics/record/entries.js';
+import { READ_RESULT } from '../diagnostics/record/feedback.js';
 import type { ChatCompletionDiagnostics } from '../diagnostics/record/types.js';
 import { DraftRun } from '../journal/draft-run.js';
 import type { RunChange } from '../journal/entry-format.js';
@@ -17,11 +18,14 @@ const MAX_CONCURRENCY = 500;
 /** JSON has no Infinity. */
 const finite = (count: number): number => Math.min(count, Number.MAX_SAFE_INTEGER);
 
-async function prepare(attempt: Attempt, index: number): Promise<{ step: Step; change: RunChange }> {
-  const { blueprint, run, job } = attempt;
-  const step = await steps.prepareStep(attempt, new Requests(blueprint, run, job.code.settings.settings), index);
-  const tools = step.toolbox === blueprint.toolbox ? undefined : step.toolbox.names;
-  return { step, change: { type: 'step', step: index, tools } };
+const requestsOf = ({ blueprint, run, job }: Attempt): Requests =>
+  new Requests(blueprint, run, job.code.settings.settings);
+
+/** Says which tools a step offers. They are named if `prepareStep` has to be asked again for them, or for its messages. */
+function changeFor({ blueprint }: Attempt, index: number, { toolbox, rewritten }: Step): RunChange {
+  const reader = toolbox.find(READ_RESULT)?.builtIn;
+  const usual = toolbox === (reader ? blueprint.toolbox.withReader() : blueprint.toolbox) && !(reader && rewritten);
+  return { type: 'step', step: index, tools: usual ? undefined : toolbox.names, reader };
 }
 
 /** Gives the workflow its limits, and the calls that the input left waiting. */
@@ -39,18 +43,20 @@ export function open(job: Job): ReturnType<Activities['onrecordOpen']> {
     };
     run.emit({ type: 'run-start', diagnostics: run.diagnostics });
     if (!turn) return attempt.finish({ limits, calls: [] }, []);
-    const { step, change } = await prepare(attempt, 0);
-    return attempt.finish({ limits, calls: steps.planCalls(turn.calls, step.toolbox) }, [change, ...run.changes()]);
+    const step = await steps.prepareResumed(attempt, requestsOf(attempt));
+    const calls = steps.planCalls(turn.calls, step.toolbox, attempt.blueprint);
+    return attempt.finish({ limits, calls }, [changeFor(attempt, 0, step), ...run.changes()]);
   });
 }
 
 /** The record of a request whose reply never reaches the journal. It may have been billed: its tokens are incomplete. */
-function asLost({ job, run }: Attempt, { model, request }: Step): CompletionJson {
+function asLost({ job, run }: Attempt, step: Step): CompletionJson {
+  const { model, request } = step;
   const scratch = DraftRun.of(job.journaled);
   scratch.log.tree.sequence = run.log.tree.sequence;
-  scratch
-    .startSealedCompletion({ model: model.modelId, provider: model.provider }, request)
-    .fail('The reply was lost before it was on record.', {});
+  const completion = scratch.startSealedCompletion({ model: model.modelId, provider: model.provider }, request);
+  completion.facts = step;
+  completion.fail('The reply was lost before it was on record.', {});
   return completionToJson(scratch.log.completions.at(-1)?.value as ChatCompletionDiagnostics);
 }
 
@@ -69,12 +75,15 @@ function recordLostRequest({ runJournal, journaled, op, rank }: Job): Promise<vo
 }
 
 /** One attempt at a reply. */
-export async function complete(job: Job, index: number): Promise<Reply | Halt> {
+export async function complete(job: Job, index: number, fallbacks: number): Promise<Reply | Halt> {
   await recordLostRequest(job);
   return perform(job, { next: 'completion' }, async (attempt) => {
-    const { step, change } = await prepare(attempt, index);
-    await attempt.intend({ completion: asLost(attempt, step) }, [change]);
-    return steps.complete(attempt, new ModelCaller(attempt.run, false, job.journaled.messages), step);
+    return steps.complete(attempt, {
+      model: new ModelCaller(attempt.run, false, job.journaled.messages),
+      step: await steps.prepareStep(attempt, requestsOf(attempt), index),
+      fallbacks,
+      announce: (step) => attempt.intend({ completion: asLost(attempt, step) }, [changeFor(attempt, index, step)]),
+    });
   });
 }
 
@@ -87,7 +96,7 @@ export async function resume(job: Job): Promise<{ calls?: readonly PlannedCall[]
     return {};
   }
   const calls = journaled.turn
-    ? steps.planCalls(journaled.turn.calls, await job.cancellation.race(code.toolbox()))
+    ? steps.planCalls(journaled.turn.calls, await job.cancellation.race(code.toolbox()), code.blueprint)
     : [];
   return perform(job, {}, (attempt) => attempt.finish({ calls }, [{ type: 'resume' }]));
 }

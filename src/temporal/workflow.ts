@@ -23,6 +23,7 @@ import {
   type PlannedCall,
   type Reply,
   type Stop,
+  stopOf,
 } from '../agent/loop.js';
 import {
   type Activities,
@@ -98,8 +99,8 @@ class Workflow implements LoopEffects {
     return this.#stopped() ?? (next === 'tool-call' && historyIsFull() ? HISTORY_FULL : undefined);
   }
 
-  async complete(step: number): Promise<Reply> {
-    const reply = await this.#try(() => this.#activities.onrecordComplete({ ...this.#task('reply'), step }));
+  async complete(step: number, fallbacks: number): Promise<Reply> {
+    const reply = await this.#try(() => this.#activities.onrecordComplete({ ...this.#task('reply'), step, fallbacks }));
     return reply ?? { type: 'error', retryable: false, ...(this.#stopped() as Stop) };
   }
 
@@ -203,7 +204,7 @@ export async function onrecordRun(input: WorkflowInput): Promise<void> {
   const workflow = new Workflow(input);
   const end = await workflow.go();
   if (!('end' in end)) return continueAsNew<typeof onrecordRun>({ ...input, progress: end });
-  const stop = end.end === 'stopped' ? { reason: end.reason, message: end.message } : undefined;
+  const stop = end.end === 'stopped' ? stopOf(end) : undefined;
   await workflow.close(stop);
   if (stop?.reason === 'aborted' && CancellationScope.current().consideredCancelled)
     throw new CancelledFailure(stop.message);

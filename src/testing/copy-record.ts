@@ -19,13 +19,13 @@ export const STOPPED = 'The replay stopped at its first difference.';
 export type Caller = (run: OpenRun, from: RunDiagnostics, recorded: ToolCallDiagnostics) => Promise<unknown>;
 
 /** Opens a run like a recorded one, below whichever is current. */
-function reopen({ agentName, inputMessages }: RunDiagnostics): OpenRun {
-  return new OpenRun({ agentName }, { sealedInput: [...inputMessages] });
+function reopen({ agentName, inputMessages, purpose }: RunDiagnostics): OpenRun {
+  return new OpenRun({ agentName }, { sealedInput: [...inputMessages], purpose });
 }
 
-function close(run: OpenRun, { outputResponse, errorMessage, errorType }: RunDiagnostics): RunDiagnostics {
+function close(run: OpenRun, { outputResponse, errorMessage, errorType, errorDetail }: RunDiagnostics): RunDiagnostics {
   if (outputResponse !== null) run.recordOutput(outputResponse);
-  if (errorMessage !== null) run.recordFailure(errorMessage, errorType ?? undefined);
+  if (errorMessage !== null) run.recordFailure(errorMessage, errorType ?? undefined, errorDetail);
   return run.end();
 }
 
@@ -63,7 +63,10 @@ function movesOf(recorded: Entries, caller?: number): Move[] {
 
 /** Copies a completion, with what checks held against its text. */
 function copyReply(run: OpenRun, from: Judged, completion: ChatCompletionDiagnostics): void {
-  const sequence = copyCompletion(run, completion, completion.requestMessages);
+  const sequence = copyCompletion(run, completion, {
+    request: completion.requestMessages,
+    leftOut: completion.leftOut,
+  });
   const own = (answers: readonly RefusedAnswer[] = []): RefusedAnswer[] =>
     answers.filter((answer) => answer.sequence === completion.sequence).map((answer) => ({ ...answer, sequence }));
   for (const answer of own(from.notedAnswers)) run.noteAnswer(answer);

@@ -3,11 +3,13 @@ import type { Fault } from '../agent/model/faults.js';
 import { endingOf } from '../agent/model/finish-reasons.js';
 import type { ModelReply } from '../agent/model/model-caller.js';
 import { standingOf } from '../agent/model/reply.js';
+import type { Step } from '../agent/run/requests.js';
 import type { TurnCall } from '../agent/run/turn.js';
 import type { ArgumentIssue } from '../arguments/argument-error.js';
+import type { CompletionFacts } from '../diagnostics/live/open-completion.js';
 import type { OpenRun } from '../diagnostics/live/open-run.js';
 import { withStandIn } from '../diagnostics/live/stand-in.js';
-import type { Message } from '../diagnostics/record/messages.js';
+import { COMPLETION_FACTS, mapFields } from '../diagnostics/record/fields.js';
 import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import type { ReplayProgress } from './replay-progress.js';
 
@@ -25,11 +27,16 @@ export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall,
 }
 
 /** Puts a recorded completion on another run's record, and gives its sequence there. No request is sent. */
-export function copyCompletion(run: OpenRun, recorded: ChatCompletionDiagnostics, request: readonly Message[]): number {
+export function copyCompletion(
+  run: OpenRun,
+  recorded: ChatCompletionDiagnostics,
+  { request, leftOut }: Pick<Step, 'request' | 'leftOut'>,
+): number {
   const { model, provider, tokens, response } = recorded;
   const completion = withStandIn(undefined, () =>
     run.startSealedCompletion({ model, provider: provider ?? undefined }, request),
   );
+  completion.facts = { ...mapFields<CompletionFacts>(recorded, COMPLETION_FACTS), leftOut };
   const end = {
     tokens,
     finishReason: recorded.finishReason ?? undefined,
@@ -52,11 +59,17 @@ export function noReply(
   return { reason, message, error, retryable: false };
 }
 
-/** The record's next reply, after any attempts that failed before it. Undefined if the record has no more. */
-export function nextReply(track: ReplayProgress, run: OpenRun, request: readonly Message[]): ModelReply | undefined {
+/**
+ * The record's next reply, after any attempts that failed before it. Undefined if the record has no more.
+ * A request that was too large fails again, so that the next is shortened as it was.
+ */
+export function nextReply(track: ReplayProgress, run: OpenRun, step: Step): ModelReply | Fault | undefined {
   for (let reply = track.completions.shift(); reply; reply = track.completions.shift()) {
     track.reply = reply;
-    const sequence = copyCompletion(run, reply, request);
+    const sequence = copyCompletion(run, reply, step);
+    const next = track.completions[0];
+    if (reply.tooLarge && next && next.fallback === reply.fallback)
+      return { ...noReply(reply.errorMessage ?? '', 'model_error', reply.error), tooLarge: true };
     if (!reply.succeeded) continue;
     const calls = track.askedBy(reply).map(({ id, toolName, input, call }) => ({
       id,

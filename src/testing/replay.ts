@@ -10,6 +10,7 @@ import type { RunObserver } from '../diagnostics/live/events.js';
 import { OpenRun } from '../diagnostics/live/open-run.js';
 import { inScope } from '../diagnostics/live/scope.js';
 import { withStandIn } from '../diagnostics/live/stand-in.js';
+import { READ_RESULT } from '../diagnostics/record/feedback.js';
 import { partsOf } from '../diagnostics/record/messages.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
@@ -113,7 +114,11 @@ function callerFor(
     const { id, toolName, rawArguments: raw } = recorded;
     const tool = tools.get(toolName);
     const { delivery, doubtful } = arrivalOf(recorded);
-    if (doubtful || (!tool && stubbed(recorded))) replayer.copying(() => copyCall(run, from, recorded));
+    // The loop's own tools are no part of those that were given.
+    const loops =
+      recorded.declaredName === `onrecord.${READ_RESULT}` ||
+      from.handoffs?.some(({ sequence }) => sequence === recorded.sequence);
+    if (doubtful || loops || (!tool && stubbed(recorded))) replayer.copying(() => copyCall(run, from, recorded));
     else if (!tool)
       run.startToolCall({ id, toolName, rawArguments: raw }).end(unknownTool(toolName, [...tools.keys()]));
     else await callTool(run, specOf(tool), { id, raw, delivery, cancellation, timeoutMs, ask: () => undefined });
@@ -141,10 +146,14 @@ export async function replay<Context = unknown>(
   if (blueprint) checkKeys<ReplayOptions>("An agent's replay", options, { ...RUN_KEYS, ...REPLAY_KEYS }, 'strict');
   else checkKeys('replay', options, REPLAY_KEYS);
   const tools = toolsByName(blueprint ? (blueprint.options.tools ?? []) : (target as ToolSet));
-  const stubbed = stubMatcher(stub === true ? [] : stub, [...tools.values()], recorded);
+  const receivers = blueprint
+    ?.team?.()
+    .members.flatMap(({ own, options }) => (own ? Object.values(options.tools ?? []) : []));
+  const stubbed = stubMatcher(stub === true ? [] : stub, [...tools.values(), ...(receivers ?? [])], recorded);
   const replayer = new Replayer(recorded, {
     stubs: (spec) =>
-      stubbed({ toolName: spec.name, declaredName: declaredNameOf(spec) }) || (stub === true && !spec.agent),
+      spec.handsTo === undefined &&
+      (stubbed({ toolName: spec.name, declaredName: declaredNameOf(spec) }) || (stub === true && !spec.agent)),
     ignores: (difference) => ignore?.(difference) === true,
   });
   const onEvent: RunObserver = replayer.observe;

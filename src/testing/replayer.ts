@@ -99,9 +99,9 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     const track = this.#tracks.get(run.runId);
     if (track) track.looped = true;
     return {
-      call: async ({ request }) => {
+      call: async (step) => {
         if (!track || this.stopped) return noReply(this.stopped ? STOPPED : NOT_ON_RECORD);
-        const reply = nextReply(track, run, request);
+        const reply = nextReply(track, run, step);
         if (reply) return reply;
         const { recorded, cutShort } = track;
         if (cutShort && recorded.errorMessage !== null) {
@@ -114,6 +114,10 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
         return noReply(NOT_ON_RECORD);
       },
     };
+  }
+
+  countsRepeats(run: OpenRun): boolean {
+    return this.#tracks.get(run.runId)?.recorded.toolCalls.some(({ repeats }) => repeats) ?? false;
   }
 
   forCall(call: OpenCall | undefined, spec: ToolSpec): ReplayedCall {

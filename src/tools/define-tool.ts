@@ -4,7 +4,7 @@ import { isShape, type Shape, shape } from '../arguments/shapes/shape.js';
 import { schemaOf } from '../arguments/shapes/shape-schema.js';
 import { currentCall, currentRun } from '../diagnostics/live/scope.js';
 import type { Arguments } from '../diagnostics/record/types.js';
-import { checkKeys, type Keys, requirePositive } from '../values/check-options.js';
+import { checkKeys, type Keys, requireCount, requirePositive } from '../values/check-options.js';
 import { asking } from './call/approval.js';
 import { callTool } from './call/call-tool.js';
 import { Cancellation } from './call/cancellation.js';
@@ -35,6 +35,7 @@ export const TOOL_KEYS: Keys<ToolOptions> = {
   readOnly: 1,
   failsWhen: 1,
   needsApproval: 1,
+  maxResultChars: 1,
   strict: 1,
   unknownKeys: 1,
   jsonForString: 1,
@@ -91,6 +92,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
   if (typeof spec.name !== 'string' || spec.name === '') throw new TypeError('A tool needs a name.');
   if (typeof spec.execute !== 'function') throw new TypeError(`The tool "${spec.name}" needs an execute function.`);
   requirePositive('timeoutMs', spec.timeoutMs);
+  requireCount('maxResultChars', spec.maxResultChars, 1);
   if (!['undefined', 'boolean', 'function'].includes(typeof spec.readOnly))
     throw new TypeError('readOnly is true, false or a function: (args) => boolean.');
   if (spec.failsWhen !== undefined && typeof spec.failsWhen !== 'function')

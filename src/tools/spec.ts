@@ -32,6 +32,10 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly agentTools?: ReadonlyMap<string, OfferedTool> | undefined;
   /** That agent may pause for approval. */
   readonly canPause?: boolean | undefined;
+  /** For a handoff: the name of the agent that gets the conversation. */
+  readonly handsTo?: string | undefined;
+  /** It is the loop's own, and reads only what the model would have been sent. An agent's `checks` are not for it. */
+  readonly builtIn?: boolean | undefined;
 }
 
 /** The name that a tool was made with, before any renaming. */

@@ -57,6 +57,11 @@ export interface ToolOptions<Args = unknown, Context = unknown, Result = unknown
   failsWhen?(result: Exclude<Result, Failure>): boolean;
   /** Whether a call waits for someone's decision, after its checks. */
   readonly needsApproval?: boolean | ((args: Args, call: ToolContext<Context>) => boolean | PromiseLike<boolean>);
+  /**
+   * In an `Agent`, the model gets only the start and the end of a longer result, and a way to read the rest. The record
+   * keeps it whole. It comes before the agent's setting, and Infinity turns that off.
+   */
+  readonly maxResultChars?: number;
   /** Asks for the provider's strict mode, in place of the agent's `strictTools`. */
   readonly strict?: boolean;
 }

@@ -170,6 +170,7 @@ export function optionCalls(file) {
   const scripts = ['testing/scriptedModel(script)', 'testing/scriptedModel(script)()'];
   nest('limits', Object.keys(TOOL_PLACES));
   nest('budget', runs);
+  nest('contextWindow', runs, (inner) => ({ tokens: 100_000, ...inner }));
   const ends = ['CompletionBuilder.succeed(end)', 'CompletionBuilder.fail(partial)'];
   nest('tokens', ends);
   nest('warnings', ends, (warning) => [{ type: 'other', message: 'Left out.', ...warning }]);

@@ -9,6 +9,8 @@ export interface Fault extends Stop {
   readonly error: unknown;
   readonly retryable: boolean;
   readonly retryAfterMs?: number | undefined;
+  /** The provider refused the request for its size. */
+  readonly tooLarge?: boolean;
 }
 
 // The fields of the AI SDK's `APICallError` are read by name, so that any release of it will do. The gateway's errors

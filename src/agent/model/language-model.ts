@@ -43,12 +43,12 @@ export function mergeSettings(
 }
 
 /** @throws TypeError unless it is a model that we can talk to. */
-export function requireModel(model: LanguageModel): void {
+export function requireModel(model: LanguageModel, option = 'model'): void {
   const version: unknown = model?.specificationVersion;
   if ((version === 'v3' || version === 'v4') && typeof model.doGenerate === 'function') return;
   throw new TypeError(
     typeof version === 'string' && typeof model.doGenerate === 'function'
       ? `The model "${model.modelId}" follows the AI SDK's specification ${version}. Use a release of its package for v3 or v4.`
-      : "`model` must be a model from an AI SDK provider package, such as openai('gpt-5') from @ai-sdk/openai.",
+      : `\`${option}\` must be a model from an AI SDK provider package, such as openai('gpt-5') from @ai-sdk/openai.`,
   );
 }

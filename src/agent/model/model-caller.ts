@@ -8,6 +8,7 @@ import { Prompter } from './prompt.js';
 import { type Received, receivedWhole, StreamReader, wantsRawEvents } from './read-stream.js';
 import { replyBehind } from './rejected-call.js';
 import { completionEndOf, endingIn, faultIn, type ReadReply, type ReplyContext, readReply } from './reply.js';
+import { isTooLarge } from './too-large.js';
 
 /** A reply that is on record. */
 export interface ModelReply extends ReadReply {
@@ -22,6 +23,8 @@ export type StepAnswerer = Pick<ModelCaller, 'call'>;
 /** A replay, as an agent meets it. */
 export interface ModelStandIn {
   answererFor(run: OpenRun): StepAnswerer;
+  /** False for a run whose record shows no repeats being counted. It must go on as it did then. */
+  countsRepeats(run: OpenRun): boolean;
 }
 
 function callIdsIn(messages: readonly Message[]): Set<string> {
@@ -56,6 +59,7 @@ export class ModelCaller {
     const cancellation = timeoutMs === undefined ? runCancellation : runCancellation.child(timeoutMs);
     if (cancellation.possible) options.abortSignal = cancellation.signal;
     const completion = run.startSealedCompletion({ model: model.modelId, provider: model.provider }, step.request);
+    if (step.leftOut || step.fallback) completion.facts = step;
     const reader = this.#streamed ? new StreamReader(completion) : undefined;
     let received: Received | undefined;
     const ask = (): PromiseLike<Received> =>
@@ -88,6 +92,8 @@ export class ModelCaller {
       const error = cancellation.aborted ? cancellation.reason : explained(thrown, received?.wire);
       const ending = received?.content && endingIn(received, model);
       const response = received && ending && readReply(received, ending, { ...context, uniqueId: (id) => id }).message;
+      const tooLarge = !cancellation.aborted && isTooLarge(error);
+      if (tooLarge) completion.facts = { ...completion.facts, tooLarge };
       completion.fail(
         error,
         !received && wasTurnedDown(error)
@@ -99,7 +105,7 @@ export class ModelCaller {
         : faultOf(error, received !== undefined);
       const text = reader && response ? textOf(response) : '';
       if (text) run.emit({ type: 'answer-withdrawn', sequence: completion.sequence, text, reason: fault.message });
-      return fault;
+      return tooLarge ? { ...fault, retryable: false, tooLarge } : fault;
     } finally {
       if (cancellation !== runCancellation) cancellation.dispose();
     }

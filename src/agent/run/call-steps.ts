@@ -1,14 +1,17 @@
 // The steps that make a turn's calls.
 import { ArgumentError, createIssue } from '../../arguments/argument-error.js';
-import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
+import { currentStandIn } from '../../diagnostics/live/stand-in.js';
 import type { CallRequest } from '../../tools/call/call-request.js';
 import { callTool } from '../../tools/call/call-tool.js';
 import { badArguments, outputOf, refused, stoppedPartWay, unknownTool } from '../../tools/call/endings.js';
 import { declaredNameOf, type ToolSpec } from '../../tools/spec.js';
+import type { ModelStandIn } from '../model/model-caller.js';
 import type { Toolbox } from '../toolbox.js';
 import type { Change } from './run-state.js';
 import type { StepContext } from './steps.js';
+import { notingRepeats } from './stuck.js';
 import type { PausedSubRun, TurnCall } from './turn.js';
 
 /** How far a call has come. */
@@ -24,12 +27,16 @@ export function answering(index: number, end: CallEnd): Change {
   return { type: 'result', index, output: outputOf(end) };
 }
 
+function onRefusal<End extends CallEnd>(call: OpenCall, end: End): End {
+  return currentStandIn<ModelStandIn>()?.countsRepeats(call.run) === false ? end : notingRepeats(call, end);
+}
+
 /** Puts a call on record that is not made, and gives its end. */
 function recordUnmade(run: OpenRun, call: TurnCall, spec: ToolSpec | undefined, refusal: CallEnd): CallEnd {
-  const end = call.subRun ? stoppedPartWay(refusal) : refusal;
   const entry = run.startToolCall({ toolName: call.toolName, id: call.id, rawArguments: call.raw });
   if (spec) entry.declaredName = declaredNameOf(spec);
   if (spec?.readOnly === true) entry.readOnly = true;
+  const end = call.subRun ? stoppedPartWay(refusal) : onRefusal(entry, refusal);
   entry.end(end);
   return end;
 }
@@ -53,7 +60,16 @@ function refusalOf(call: TurnCall, spec: ToolSpec | undefined, toolbox: Toolbox)
 /** One of the turn's calls, as the call path takes it. */
 export function requestFor({ state, run, frame, cancellation, limits }: StepContext, index: number): CallRequest {
   const { raw, id, delivery, input, resumed } = state.callAt(index);
-  const request = { raw, id, delivery, input, cancellation, ask: frame.ask, timeoutMs: limits.toolTimeoutMs };
+  const request = {
+    raw,
+    id,
+    delivery,
+    input,
+    cancellation,
+    ask: frame.ask,
+    timeoutMs: limits.toolTimeoutMs,
+    onRefusal,
+  };
   if (!resumed) return request;
   const { approvalId, shown } = resumed;
   const pendings = shown || !approvalId ? [] : run.log.earlierRuns.flatMap((earlier) => earlier.pendingApprovals);

@@ -1,15 +1,22 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { type Approver, type Ask, asking } from '../../tools/call/approval.js';
+import type { Blueprint } from '../blueprint.js';
+import type { Readable } from '../context/read-result.js';
 import type { Stop } from '../loop.js';
+import { loopIn } from '../team.js';
 import { overBudget } from './budget.js';
 import type { RunLimits } from './limits.js';
+import { stuckIn } from './stuck.js';
 
 const CANT_PAUSE = "a sub-agent can't pause. The agent above it has to make this call itself.";
 
 /** How a run is set up. */
 export interface FrameSettings {
+  /** The agent that has the conversation. */
+  readonly blueprint: Blueprint;
   readonly limits: RunLimits;
-  readonly approve: Approver | undefined;
+  /** The run's own, which comes before the agent's. */
+  readonly approve?: Approver | undefined;
   readonly streamed?: boolean;
   /** Whether anyone could resume it after a pause. If not, a call that would wait is denied. */
   readonly canPause: boolean;
@@ -18,24 +25,33 @@ export interface FrameSettings {
 /** What an agent's run hands down to the agents that run inside it, however they were started. */
 export class Frame {
   readonly streamed: boolean;
-  readonly approve: Approver | undefined;
   readonly canPause: boolean;
+  readonly limits: RunLimits;
+  /** The agent that has the conversation. */
+  blueprint: Blueprint;
+  /** What the model can read of results that were shortened. */
+  readable: Readable | undefined;
   /** Whether a reply has come with no usage, here or below. */
   unmetered = false;
   readonly #run: OpenRun;
-  readonly #limits: RunLimits;
+  readonly #approve: Approver | undefined;
   readonly #above: Frame | undefined;
 
-  constructor(run: OpenRun, { limits, approve, streamed, canPause }: FrameSettings) {
+  constructor(run: OpenRun, { blueprint, limits, approve, streamed, canPause }: FrameSettings) {
     let above: Frame | undefined;
     for (let outer = run.parent; outer && !above; outer = outer.parent) above = outer.frame as Frame | undefined;
     this.#run = run;
-    this.#limits = limits;
+    this.limits = limits;
+    this.blueprint = blueprint;
     this.#above = above;
-    this.streamed = streamed || (above?.streamed ?? false);
-    this.approve = approve ?? above?.approve;
+    this.streamed = streamed || (!run.log.head.purpose && (above?.streamed ?? false));
+    this.#approve = approve;
     this.canPause = canPause;
     run.frame = this;
+  }
+
+  get approve(): Approver | undefined {
+    return this.#approve ?? this.blueprint.options.approve ?? this.#above?.approve;
   }
 
   /** How its calls ask for approval. */
@@ -52,23 +68,36 @@ export class Frame {
     this.#above?.markUnmetered();
   }
 
-  /** Why this run's limits, or those of a run above it, forbid the next call of a run at `depth`. */
-  forbids(next: 'completion' | 'tool-call', depth: number = this.#run.depth): Stop | undefined {
-    const run = this.#run;
-    const { budget, maxDepth } = this.#limits;
-    if (depth - run.depth > maxDepth) {
+  /** Why this run's limits, or those of a run above it, forbid its next completion or call. */
+  forbids(next: 'completion' | 'tool-call'): Stop | undefined {
+    const { log, depth } = this.#run;
+    const { maxRepeatedRefusals, maxHandoffs } = this.limits;
+    // A summary is no level of sub-agents.
+    const stop = this.#spent(next, log.head.purpose ? depth - 1 : depth);
+    if (stop || next === 'tool-call' || log.calls.at(-1)?.value.succeeded !== false) return stop;
+    return stuckIn(log, maxRepeatedRefusals) ?? loopIn(log, maxHandoffs, this.blueprint.toolbox);
+  }
+
+  #spent(next: 'completion' | 'tool-call', depth: number): Stop | undefined {
+    const { budget, maxDepth } = this.limits;
+    if (depth - this.#run.depth > maxDepth) {
       return {
         reason: 'budget',
         message: `Sub-agents may go ${maxDepth} level(s) deep, and no further. See maxDepth.`,
       };
     }
-    const stop =
-      budget &&
-      overBudget(
-        budget,
-        { tokens: run.log.totalTokens.totalTokens, toolCalls: run.callsStarted, unmetered: this.unmetered },
-        next,
-      );
-    return stop ?? this.#above?.forbids(next, depth);
+    // An agent that was handed the conversation holds the whole run to its budget too.
+    const stop = this.#over(budget, next) ?? this.#over(this.blueprint.own?.budget, next);
+    return stop || !this.#above ? stop : this.#above.#spent(next, depth);
+  }
+
+  #over(budget: RunLimits['budget'], next: 'completion' | 'tool-call'): Stop | undefined {
+    if (!budget) return undefined;
+    const { log, callsStarted } = this.#run;
+    return overBudget(
+      budget,
+      { tokens: log.totalTokens.totalTokens, toolCalls: callsStarted, unmetered: this.unmetered },
+      next,
+    );
   }
 }

@@ -1,16 +1,23 @@
 import { checkKeys, type Keys, requireCount, requirePositive } from '../../values/check-options.js';
 import type { LoopLimits } from '../loop.js';
+import { requireModel } from '../model/language-model.js';
 import type { RunSettings, StreamOptions } from '../options.js';
 
-/** Every numeric setting of a run, with the defaults filled in. */
-export interface RunLimits extends LoopLimits, Pick<RunSettings, 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs'> {
+type Optional = 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs' | 'maxResultChars' | 'contextWindow' | 'fallbackModels';
+
+/** How far a run may go, with the defaults filled in. */
+export interface RunLimits extends LoopLimits, Pick<RunSettings, Optional> {
   readonly maxDepth: number;
+  readonly maxRepeatedRefusals: number;
+  readonly maxHandoffs: number;
 }
 
 /** What holds where neither the agent nor the run says otherwise. */
 export const DEFAULT_LIMITS: RunLimits = {
   maxSteps: 25,
   maxDepth: 5,
+  maxRepeatedRefusals: 5,
+  maxHandoffs: 5,
   maxRetries: 2,
   retryDelayMs: 1000,
   maxAnswerRetries: 2,
@@ -29,6 +36,11 @@ export const SETTING_KEYS: Keys<RunSettings> = {
   maxRetries: 1,
   retryDelayMs: 1,
   maxAnswerRetries: 1,
+  fallbackModels: 1,
+  maxResultChars: 1,
+  contextWindow: 1,
+  maxRepeatedRefusals: 1,
+  maxHandoffs: 1,
   approve: 1,
   onEvent: 1,
 };
@@ -58,6 +70,11 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
     toolConcurrency: settings.toolConcurrency ?? base.toolConcurrency,
     toolTimeoutMs: settings.toolTimeoutMs ?? base.toolTimeoutMs,
     modelTimeoutMs: settings.modelTimeoutMs ?? base.modelTimeoutMs,
+    maxRepeatedRefusals: settings.maxRepeatedRefusals ?? base.maxRepeatedRefusals,
+    maxHandoffs: settings.maxHandoffs ?? base.maxHandoffs,
+    maxResultChars: settings.maxResultChars ?? base.maxResultChars,
+    contextWindow: settings.contextWindow ?? base.contextWindow,
+    fallbackModels: settings.fallbackModels ?? base.fallbackModels,
     budget:
       (settings.budget && {
         tokens: settings.budget.tokens ?? base.budget?.tokens,
@@ -76,5 +93,22 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
   requireCount('budget.tokens', limits.budget?.tokens, 0);
   requireCount('budget.toolCalls', limits.budget?.toolCalls, 0);
   checkKeys('A budget', settings.budget, { tokens: 1, toolCalls: 1 }, 'budget');
+  requireCount('maxRepeatedRefusals', limits.maxRepeatedRefusals, 2);
+  requireCount('maxHandoffs', limits.maxHandoffs, 0);
+  requireCount('maxResultChars', limits.maxResultChars, 1);
+  if (settings.contextWindow !== undefined) requireWindow(settings.contextWindow);
+  if (settings.fallbackModels !== undefined) requireModels(settings.fallbackModels);
   return limits;
+}
+
+function requireWindow(window: NonNullable<RunSettings['contextWindow']>): void {
+  checkKeys('contextWindow', Object(window) as typeof window, { tokens: 1, summaryModel: 1 }, 'strict');
+  if (!(Number.isInteger(window?.tokens) && window.tokens > 0))
+    throw new RangeError('contextWindow needs a whole number of tokens: contextWindow: { tokens: 100_000 }.');
+  if (window.summaryModel !== undefined) requireModel(window.summaryModel, 'summaryModel');
+}
+
+function requireModels(models: NonNullable<RunSettings['fallbackModels']>): void {
+  if (!Array.isArray(models)) throw new TypeError('fallbackModels is a list of models.');
+  for (const [index, model] of models.entries()) requireModel(model, `fallbackModels[${index}]`);
 }

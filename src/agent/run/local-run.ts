@@ -2,7 +2,8 @@ import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentStandIn } from '../../diagnostics/live/stand-in.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
 import type { ToolSpec } from '../../tools/spec.js';
-import type { Blueprint } from '../blueprint.js';
+import { activeIn, type Blueprint, describeAgent } from '../blueprint.js';
+import type { Summarise } from '../context/summary.js';
 import {
   ABORTED,
   initialState,
@@ -13,21 +14,32 @@ import {
   runLoop,
   type Stop,
 } from '../loop.js';
-import type { ModelSettings } from '../model/language-model.js';
 import { ModelCaller, type ModelStandIn, type StepAnswerer } from '../model/model-caller.js';
-import type { RunResult } from '../options.js';
+import type { RunResult, RunSettings } from '../options.js';
 import { RunError } from '../run-error.js';
+import type { Toolbox } from '../toolbox.js';
 import { holdBack, makeCall, stopCalls } from './call-steps.js';
 import type { Frame } from './frame.js';
-import type { RunLimits } from './limits.js';
+import { type RunLimits, withSettings } from './limits.js';
 import { Requests, type Step } from './requests.js';
 import type { Change, RunState } from './run-state.js';
-import { complete, judgeAnswer, planCalls, prepareStep, resultOf, type StepContext, stopFor } from './steps.js';
+import {
+  complete,
+  judgeAnswer,
+  planCalls,
+  prepareResumed,
+  prepareStep,
+  resultOf,
+  type StepContext,
+  stopFor,
+} from './steps.js';
 import type { TurnCall } from './turn.js';
 
 /** What a run is made from. */
-export interface RunParts extends Omit<StepContext, 'commit'> {
-  readonly settings: ModelSettings | undefined;
+export interface RunParts extends Omit<StepContext, 'commit' | 'blueprint' | 'limits'> {
+  /** The agent that was run. */
+  readonly first: Blueprint;
+  readonly options: RunSettings;
   /** The function for a call whose sub-agent may pause, or has. */
   subAgentFor(spec: ToolSpec, call: TurnCall, canPause: boolean): ToolSpec['execute'];
 }
@@ -36,25 +48,35 @@ export interface RunParts extends Omit<StepContext, 'commit'> {
 export class LocalRun implements LoopEffects, StepContext {
   readonly state: RunState;
   readonly run: OpenRun;
-  readonly blueprint: Blueprint;
-  readonly limits: RunLimits;
+  limits: RunLimits;
   readonly frame: Frame;
   readonly cancellation: Cancellation;
-  readonly #subAgentFor: RunParts['subAgentFor'];
-  readonly #requests: Requests;
+  readonly summarise: Summarise;
+  readonly #parts: RunParts;
+  #requests: Requests;
+  /** The tools that the latest request offered. */
+  #toolbox: Toolbox;
   readonly #model: StepAnswerer;
+  /** The latest step that was prepared. Each attempt at its reply starts from it. */
   #step: Step | undefined;
+  #stepIndex = -1;
 
-  constructor({ state, run, blueprint, limits, frame, cancellation, settings, subAgentFor }: RunParts) {
+  constructor(parts: RunParts) {
+    const { state, run, frame, cancellation } = parts;
     this.state = state;
     this.run = run;
-    this.blueprint = blueprint;
-    this.limits = limits;
+    this.limits = frame.limits;
     this.frame = frame;
     this.cancellation = cancellation;
-    this.#subAgentFor = subAgentFor;
-    this.#requests = new Requests(blueprint, run, settings);
+    this.summarise = parts.summarise;
+    this.#parts = parts;
+    this.#requests = new Requests(frame.blueprint, run, parts.options.settings);
+    this.#toolbox = frame.blueprint.toolbox;
     this.#model = currentStandIn<ModelStandIn>()?.answererFor(run) ?? new ModelCaller(run, frame.streamed);
+  }
+
+  get blueprint(): Blueprint {
+    return this.frame.blueprint;
   }
 
   /** Takes the run to its end. Rejects with a `RunError`. */
@@ -62,18 +84,21 @@ export class LocalRun implements LoopEffects, StepContext {
     const { state, run, cancellation } = this;
     let end: LoopEnd;
     try {
-      // The calls that an earlier run left waiting get the tools that `prepareStep` offers now.
-      const toolbox = state.turn && (await prepareStep(this, this.#requests, 0)).toolbox;
-      end = await runLoop(initialState(toolbox ? planCalls(state.turn?.calls ?? [], toolbox) : []), this.limits, this);
+      if (state.turn) this.#toolbox = (await prepareResumed(this, this.#requests)).toolbox;
+      end = await runLoop(
+        initialState(planCalls(state.turn?.calls ?? [], this.#toolbox, this.blueprint)),
+        this.limits,
+        this,
+      );
     } catch (error) {
       state.apply({ type: 'cause', value: error });
       end = { end: 'stopped', ...stopFor(error, cancellation) };
     }
     const stop = end.end === 'stopped' ? end : end.end === 'paused' && cancellation.aborted ? ABORTED : undefined;
     if (stop) {
-      this.commit(stop, stopCalls(run, state.turn?.calls.entries() ?? [], stop.message, this.#requests.toolbox));
+      this.commit(stop, stopCalls(run, state.turn?.calls.entries() ?? [], stop.message, this.#toolbox));
       if (stop.reason === 'aborted') state.apply({ type: 'cause', value: cancellation.reason });
-      run.recordFailure(stop.message, stop.reason);
+      run.recordFailure(stop.message, stop.reason, stop.detail);
     }
     cancellation.dispose();
     const result = resultOf(state, run.end());
@@ -87,36 +112,52 @@ export class LocalRun implements LoopEffects, StepContext {
   }
 
   mustStop(next: 'completion' | 'tool-call'): Stop | undefined {
+    const { activeAgent } = this.run.log.state;
+    if (activeAgent !== undefined && activeAgent !== this.blueprint.options.name) this.#takeOver();
     return this.cancellation.aborted ? ABORTED : this.frame.forbids(next);
   }
 
-  complete(step: number, retries: number): Promise<Reply> {
-    if (retries > 0 && this.#step) return this.#attempt(this.#step);
-    return this.blueprint.options.prepareStep
-      ? prepareStep(this, this.#requests, step).then((prepared) => this.#attempt(prepared))
-      : this.#attempt(this.#requests.next(this.state.messages));
+  /** Goes on as the agent that has been handed the conversation. */
+  #takeOver(): void {
+    const { first, options } = this.#parts;
+    const blueprint = activeIn(this.run.log, first) as Blueprint;
+    this.frame.blueprint = blueprint;
+    this.limits = withSettings(blueprint.limits, options);
+    this.#requests = new Requests(blueprint, this.run, options.settings);
+    describeAgent(this.run.log, blueprint);
   }
 
-  #attempt(step: Step): Promise<Reply> {
-    this.#step = step;
-    return complete(this, this.#model, step);
+  complete(index: number, fallbacks: number): Promise<Reply> {
+    if (index === this.#stepIndex) return this.#attempt(this.#step as Step, fallbacks);
+    this.#stepIndex = index;
+    return this.blueprint.options.prepareStep
+      ? prepareStep(this, this.#requests, index).then((step) => this.#attempt(step, fallbacks))
+      : this.#attempt(this.#requests.next(this.state.messages), fallbacks);
   }
+
+  #attempt(step: Step, fallbacks: number): Promise<Reply> {
+    this.#step = step;
+    return complete(this, { model: this.#model, step, fallbacks, announce: this.#announce });
+  }
+
+  readonly #announce = ({ toolbox }: Step): undefined => {
+    this.#toolbox = toolbox;
+  };
 
   callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
-    const { toolbox } = this.#requests;
+    const toolbox = this.#toolbox;
     const call = this.state.callAt(index);
     const spec = toolbox.find(call.toolName);
     // A conversation can always resume a pause, so there a sub-agent needs no permission to.
     const canPause = (spec?.canPause ?? Boolean(spec?.agent && this.run.keeper)) && this.frame.canPause;
-    const how = spec && (canPause || call.subRun) ? { execute: this.#subAgentFor(spec, call, canPause) } : undefined;
+    const how =
+      spec && (canPause || call.subRun) ? { execute: this.#parts.subAgentFor(spec, call, canPause) } : undefined;
     return makeCall(this, toolbox, index, how).then((outcome) => outcome.call);
   }
 
   holdBack(call: PlannedCall): Promise<unknown> {
     // A sub-agent that has started was running beside the call that waits, and goes on without it.
-    return this.state.callAt(call.index).subRun
-      ? this.callTool(call)
-      : holdBack(this, this.#requests.toolbox, call.index);
+    return this.state.callAt(call.index).subRun ? this.callTool(call) : holdBack(this, this.#toolbox, call.index);
   }
 
   async judgeAnswer(): Promise<string | undefined> {

@@ -1,5 +1,6 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import type { Message } from '../../diagnostics/record/messages.js';
+import type { LeftOut } from '../../diagnostics/record/types.js';
 import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
 import { type LanguageModel, type ModelSettings, mergeSettings, requireModel } from '../model/language-model.js';
@@ -7,13 +8,22 @@ import type { StepChanges } from '../options.js';
 import type { Toolbox } from '../toolbox.js';
 import { outputInstructions } from './answer.js';
 
-/** All that goes into one request. Its retries send the same. */
+/** All that goes into one request. */
 export interface Step {
   readonly model: LanguageModel;
   readonly toolbox: Toolbox;
   readonly settings: ModelSettings | undefined;
   /** Sealed, instructions first. */
   readonly request: readonly Message[];
+  /** How many of its messages are the instructions. */
+  readonly instructions: number;
+  /** `prepareStep` gave its messages. */
+  readonly rewritten: boolean;
+  /** `prepareStep` took every tool away. */
+  readonly toolless: boolean;
+  readonly leftOut?: LeftOut | undefined;
+  /** Which of the fallback models it asks, counted from 1. */
+  readonly fallback?: number | undefined;
 }
 
 /** Puts together the requests of one run, from its agent and what `prepareStep` changes. */
@@ -40,18 +50,35 @@ export class Requests {
 
   /** The step that sends `messages`, which are sealed. An array that comes again must only have grown. */
   next(messages: readonly Message[], changes: StepChanges = {}): Step {
-    checkKeys('What prepareStep returns', changes, { model: 1, instructions: 1, tools: 1, messages: 1, settings: 1 });
+    checkKeys('What prepareStep returns', changes, {
+      model: 1,
+      instructions: 1,
+      tools: 1,
+      handoffs: 1,
+      messages: 1,
+      settings: 1,
+    });
     const { options, toolbox } = this.#blueprint;
     const { model = options.model, instructions = options.instructions } = changes;
     if (changes.model) requireModel(model);
     if (instructions !== this.#instructions) this.#system = this.#systemFor(instructions);
     const before = this.toolbox;
-    this.toolbox = changes.tools ? before.with(changes.tools) : toolbox;
+    const { tools, handoffs = !tools } = changes;
+    this.toolbox =
+      tools || !handoffs ? before.with(tools ?? options.tools ?? [], handoffs ? toolbox.handoffs : []) : toolbox;
     if (this.toolbox !== before) this.#run.log.offer(this.toolbox.offered);
     const request = changes.messages
-      ? this.#run.requests.seal([...this.#system, ...changes.messages])
+      ? this.#run.requests.seal([...this.#system, ...changes.messages], messages)
       : this.#requestFor(messages);
-    return { model, toolbox: this.toolbox, settings: mergeSettings(this.#settings, changes.settings), request };
+    return {
+      model,
+      toolbox: this.toolbox,
+      settings: mergeSettings(this.#settings, changes.settings),
+      request,
+      instructions: this.#system.length,
+      rewritten: changes.messages !== undefined,
+      toolless: tools !== undefined && this.toolbox.names.length === 0,
+    };
   }
 
   // The request grows with the conversation, in place of being copied, so that a step costs the same however many came before.

@@ -1,4 +1,4 @@
-import type { RunObserver } from '../../diagnostics/live/events.js';
+import type { RunEvent, RunObserver } from '../../diagnostics/live/events.js';
 import { type CallKeeper, type ChatParts, OpenRun, type OpenRunExtras } from '../../diagnostics/live/open-run.js';
 import { currentRun } from '../../diagnostics/live/scope.js';
 import type { Message } from '../../diagnostics/record/messages.js';
@@ -7,7 +7,8 @@ import { Cancellation } from '../../tools/call/cancellation.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
-import { blueprintOf, describeAgent } from '../blueprint.js';
+import { activeIn, blueprintFrom, blueprintOf, describeAgent } from '../blueprint.js';
+import type { Summarise } from '../context/summary.js';
 import type { RunInput, RunOptions, RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import { Frame } from './frame.js';
@@ -15,6 +16,7 @@ import { RUN_KEYS, withSettings } from './limits.js';
 import { LocalRun } from './local-run.js';
 import { inputMessagesOf, readConversation, readInput } from './read-conversation.js';
 import { RunState } from './run-state.js';
+import type { StepContext } from './steps.js';
 import { earlierRunsOf, subAgentAnswer, subAgentFailure, suspensionOf } from './sub-agent.js';
 import type { TurnCall } from './turn.js';
 
@@ -32,6 +34,7 @@ export interface RunMode {
   readonly canPause?: boolean;
   /** For a sub-agent: the call that it runs for. */
   readonly call?: TurnCall | undefined;
+  readonly purpose?: OpenRunExtras['purpose'];
   /** For a run that a conversation keeps. Its input is then sealed already. */
   readonly chat?: ChatParts & Pick<OpenRunExtras, 'conversation'> & { readonly keeper: ChatKeeper };
 }
@@ -62,6 +65,29 @@ export function subAgentFor(
   };
 }
 
+/** Has summaries written below the current run. They are retried as its own requests are, and stop with it. */
+export function summariserFor({ limits, cancellation }: Pick<StepContext, 'limits' | 'cancellation'>): Summarise {
+  return async (agent, input) => {
+    const { maxRetries, retryDelayMs, modelTimeoutMs } = limits;
+    const blueprint = blueprintFrom({ name: 'summary', ...agent, maxRetries, retryDelayMs, modelTimeoutMs });
+    return startRun(blueprint, input, { signal: cancellation.signal }, { purpose: 'summary', canPause: false }).result;
+  };
+}
+
+/** Tells an agent that has been handed the conversation of the events from then on. */
+function observerOfReceivers(first: Blueprint): RunObserver | undefined {
+  const team = first.team?.();
+  if (!team?.members.some(({ own, options }) => own && options.onEvent)) return undefined;
+  let top: string | undefined;
+  let holder: Blueprint | undefined;
+  return (event: RunEvent) => {
+    top ??= event.runId;
+    if (event.runId === top) holder = team.member(event.agentName);
+    const onEvent = holder?.options.onEvent;
+    return onEvent === first.options.onEvent ? undefined : onEvent?.(event);
+  };
+}
+
 /**
  * Opens a run in the caller's async context, and sets the loop going.
  * @throws TypeError or RangeError for a mistake in the input or the options, before anything has started.
@@ -80,22 +106,30 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
     { agentName: blueprint.options.name, history, context, metadata, onEvent },
     {
       sealedInput: inputMessages,
-      observers: [mode.stream, blueprint.options.onEvent],
+      observers: [mode.stream, blueprint.options.onEvent, observerOfReceivers(blueprint)],
+      purpose: mode.purpose,
       continues,
       takesUpCalls: conversation.turn !== undefined,
       conversation: chat?.conversation,
       chat,
     },
   );
-  describeAgent(run.log, blueprint);
+  const active = activeIn(run.log, blueprint) as Blueprint;
+  describeAgent(run.log, active);
   const { parentCall } = run;
   const streamed = mode.stream !== undefined;
   const cancellation = Cancellation.following([options.signal, parentCall?.cancellation?.signal], streamed);
-  const frame = new Frame(run, { limits, streamed, canPause, approve: options.approve ?? blueprint.options.approve });
+  const frame = new Frame(run, {
+    blueprint: active,
+    limits: active.own ? withSettings(active.limits, options) : limits,
+    streamed,
+    canPause,
+    approve: options.approve,
+  });
   const state = new RunState(run.log, conversation);
   chat?.keeper.onStart(state);
-  const { settings } = options;
-  const local = new LocalRun({ state, run, blueprint, limits, frame, cancellation, settings, subAgentFor });
+  const summarise = summariserFor({ limits, cancellation });
+  const local = new LocalRun({ state, run, first: blueprint, options, frame, cancellation, subAgentFor, summarise });
   const result = run.within(() => local.drive());
   if (parentCall?.cancellation) {
     parentCall.subRunEnds ??= [];

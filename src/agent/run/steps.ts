@@ -1,21 +1,26 @@
 // A run's steps other than its calls. A local run and a Temporal activity take the same ones, and differ in `commit`.
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
-import { feedbackOn } from '../../diagnostics/record/feedback.js';
+import { feedbackOn, READ_RESULT } from '../../diagnostics/record/feedback.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
 import { runsByItself } from '../../tools/named-checks.js';
 import { copyJson } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import type { Blueprint } from '../blueprint.js';
-import { ABORTED, type PlannedCall, type Reply, type RunErrorReason, type Stop } from '../loop.js';
+import { canShorten, fitRequest, readableIn } from '../context/fit-request.js';
+import type { Summarise } from '../context/summary.js';
+import { ABORTED, type PlannedCall, type Reply, type RunErrorDetail, type RunErrorReason, type Stop } from '../loop.js';
 import { answerIn } from '../model/answer-text.js';
 import { callWrittenIn } from '../model/call-markup.js';
+import type { Fault } from '../model/faults.js';
 import type { StepAnswerer } from '../model/model-caller.js';
 import { tryJson } from '../model/wire.js';
 import type { RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
+import { withOneHandoff } from '../team.js';
 import type { Toolbox } from '../toolbox.js';
 import { type Answer, judge, judgeBesideCalls } from './answer.js';
+import { onModel } from './fallback.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
 import type { Requests, Step } from './requests.js';
@@ -30,6 +35,7 @@ export interface StepContext {
   readonly limits: RunLimits;
   readonly frame: Frame;
   readonly cancellation: Cancellation;
+  readonly summarise: Summarise;
   /** Ends a step: makes its changes count, with what it has put on record, and then gives its outcome back. */
   commit<Outcome extends object>(outcome: Outcome, changes: readonly Change[]): Outcome | Promise<Outcome>;
 }
@@ -43,14 +49,26 @@ export async function prepareStep(context: StepContext, requests: Requests, step
   return requests.next(messages, changes ?? undefined);
 }
 
-/** The calls of a turn that have yet to be made. */
-export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox): PlannedCall[] {
+/** The calls of a turn that have yet to be made. A handoff comes last, since the others are still this agent's. */
+export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox, { own }: Blueprint): PlannedCall[] {
   const planned: PlannedCall[] = [];
-  for (const [index, { toolName, result, approvalId }] of calls.entries()) {
+  let handoff: PlannedCall | undefined;
+  for (const [index, { toolName, result, approvalId, doubtful }] of calls.entries()) {
+    if (result) continue;
     const spec = toolbox.find(toolName);
-    if (!result) planned.push({ index, alone: Boolean(approvalId || (spec && runsByItself(spec))) });
+    const alone = Boolean(approvalId || own?.toolConcurrency === 1 || (spec && runsByItself(spec)));
+    if (spec?.handsTo !== undefined && !doubtful && !handoff) handoff = { index, alone: true };
+    else planned.push({ index, alone });
   }
-  return planned;
+  return handoff ? [...planned, handoff] : planned;
+}
+
+/** The step for the calls that an earlier run left waiting. They get the tools that `prepareStep` offers now. */
+export async function prepareResumed(context: StepContext, requests: Requests): Promise<Step> {
+  const step = await prepareStep(context, requests, 0);
+  if (step.toolless || !context.state.turn?.calls.some(({ toolName }) => toolName === READ_RESULT)) return step;
+  context.frame.readable = readableIn(step.request, step.toolbox, context.limits);
+  return { ...step, toolbox: step.toolbox.withReader() };
 }
 
 /** The tool that a reply calls in its text. A typed answer may have the very form of a call. */
@@ -59,21 +77,41 @@ function calledInText(text: string, { toolbox, model }: Step, typed: boolean): s
   return callWrittenIn(text, (name) => (toolbox.find(toolbox.offerTo(model).toolName(name)) ? name : undefined));
 }
 
+/** One attempt at a reply. */
+export interface Asking {
+  readonly model: StepAnswerer;
+  readonly step: Step;
+  /** How many models have been given up on for this reply. */
+  readonly fallbacks: number;
+  /** Is given the step as it will be sent, and is awaited. */
+  announce(step: Step): undefined | Promise<unknown>;
+}
+
+function afterFault(context: StepContext, asking: Asking, { error: _, tooLarge, ...fault }: Fault): Reply {
+  if (context.cancellation.aborted) return { type: 'error', retryable: false, ...ABORTED };
+  if (tooLarge && canShorten(context, asking.step)) return { type: 'again' };
+  const canFallBack = fault.reason !== 'aborted' && asking.fallbacks < (context.limits.fallbackModels?.length ?? 0);
+  return { type: 'error', ...fault, ...(canFallBack && { canFallBack }) };
+}
+
 /** Makes one attempt at a reply. */
-export async function complete(context: StepContext, model: StepAnswerer, step: Step): Promise<Reply> {
+export async function complete(context: StepContext, asking: Asking): Promise<Reply> {
   const { cancellation, limits, frame } = context;
-  const reply = await model.call(step, cancellation, limits.modelTimeoutMs);
-  if ('error' in reply) {
-    const { error, ...fault } = reply;
-    const outcome = cancellation.aborted ? { retryable: false, ...ABORTED } : fault;
-    return context.commit<Reply>({ type: 'error', ...outcome }, [{ type: 'cause', value: error }]);
-  }
-  const { calls, cutOff, unmetered } = reply;
+  const fitting = fitRequest(context, onModel(context, asking.step, asking.fallbacks));
+  const step = fitting instanceof Promise ? await fitting : fitting;
+  if ('reason' in step) return context.commit<Reply>({ type: 'error', retryable: false, ...step }, []);
+  const announcing = asking.announce(step);
+  if (announcing) await announcing;
+  const reply = await asking.model.call(step, cancellation, limits.modelTimeoutMs);
+  if ('error' in reply)
+    return context.commit(afterFault(context, asking, reply), [{ type: 'cause', value: reply.error }]);
+  const { cutOff, unmetered } = reply;
+  const calls = reply.calls.length > 1 ? withOneHandoff(reply.calls, step.toolbox) : reply.calls;
   if (unmetered) frame.markUnmetered();
   if (calls.length > 0) {
     const judging = judgeBesideCalls(reply, context.blueprint.answerChecks, context.run, cancellation);
     const turn = { type: 'turn', calls, objection: judging && (await judging) } as const;
-    return context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox) }, [turn]);
+    return context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox, context.blueprint) }, [turn]);
   }
   // The reply joins the conversation unjudged, and the provider goes on from it in the next step.
   if (reply.paused) return context.commit<Reply>({ type: 'calls', calls: [] }, [{ type: 'answer', cutOff }]);
@@ -114,12 +152,16 @@ export function resultOf(
   if (errorMessage !== null) {
     const reason = errorType as RunErrorReason;
     const cause = reason === 'budget' || reason === 'max_steps' ? undefined : state.cause;
-    return new RunError({ reason, message: errorMessage }, { diagnostics, messages, cause });
+    return new RunError(
+      { reason, detail: diagnostics.errorDetail as RunErrorDetail | undefined, message: errorMessage },
+      { diagnostics, messages, cause },
+    );
   }
   const last = state.log.completions.at(-1)?.value;
   const withdrawn = diagnostics.refusedAnswers.at(-1)?.sequence === last?.sequence;
   return {
     text: last?.response && !withdrawn ? answerIn(last.response) : '',
+    agentName: diagnostics.activeAgent ?? diagnostics.agentName,
     finishReason: last?.finishReason ?? null,
     messages,
     diagnostics,

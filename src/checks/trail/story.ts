@@ -1,6 +1,6 @@
 // Who said what, and what tools answered. It comes from the record, and from the messages for what is not on record.
 import { requestOf } from '../../diagnostics/record/entries.js';
-import { isFeedback } from '../../diagnostics/record/feedback.js';
+import { isFeedback, READ_RESULT } from '../../diagnostics/record/feedback.js';
 import {
   type Message,
   partsOf,
@@ -159,7 +159,7 @@ export class Story implements TrailIndex {
 
   #result(part: ToolResultPart, run: TrailRun, sequence: number | undefined): void {
     const { toolCallId, toolName, output } = part;
-    if (this.#onRecord.has(`${toolName} ${toolCallId}`)) return;
+    if (toolName === READ_RESULT || this.#onRecord.has(`${toolName} ${toolCallId}`)) return;
     const text = textOfOutput(part);
     if (!this.#isNew(`${toolName} ${toolCallId} ${text}`)) return;
     const sent = this.#asked.get(toolCallId)?.input;

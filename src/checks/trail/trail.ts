@@ -1,5 +1,6 @@
 // What the ready-made checks read: the whole conversation as one list that only grows. Each index remembers how far it
 // has read, so a check pays for what has happened since the last one, and not for all that came before.
+import { READ_RESULT } from '../../diagnostics/record/feedback.js';
 import type { RequestLink } from '../../diagnostics/record/request-chain.js';
 import { resumes } from '../../diagnostics/record/resumed-run.js';
 import { inputLinkOf } from '../../diagnostics/record/run-input.js';
@@ -41,6 +42,11 @@ const settingOf = (run: RunDiagnostics): RunSetting | undefined => momentOf(run)
 /** An entry that was kept comes back from the journal as another object. */
 function isSame(a: LoggedEntry | undefined, b: LoggedEntry | undefined): boolean {
   return a?.value.sequence === b?.value.sequence && a?.value.completedAt === b?.value.completedAt;
+}
+
+/** A summary and a page of a shortened result only retell what is on record. Neither may pass for a source. */
+function isRetold({ purpose }: RunHead, entry: Unread['entry']): boolean {
+  return purpose === 'summary' || ('toolName' in entry && entry.declaredName === `onrecord.${READ_RESULT}`);
 }
 
 function entriesOf(top: RunDiagnostics): Unread[] {
@@ -145,7 +151,9 @@ export class Trail {
   /** A saved record lists its completions before its calls, so they are put in order here. */
   #add(unread: Unread[], place: number): void {
     unread.sort(({ entry: a }, { entry: b }) => a.endSequence - b.endSequence || a.completedAt - b.completedAt);
-    for (const { head, setting, entry } of unread) this.items.push({ run: this.#runFor(head, setting, place), entry });
+    for (const { head, setting, entry } of unread) {
+      if (!isRetold(head, entry)) this.items.push({ run: this.#runFor(head, setting, place), entry });
+    }
   }
 
   #runFor(head: RunHead, setting: RunSetting | undefined, place: number): TrailRun {

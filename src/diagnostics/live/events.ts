@@ -1,5 +1,6 @@
 import type {
   ChatCompletionDiagnostics,
+  Handoff,
   PendingApproval,
   RefusedAnswer,
   RunDiagnostics,
@@ -36,6 +37,8 @@ export type RunEventBody =
    * `besideCalls`, this comes before the first of the completion's calls starts, and the calls do stand.
    */
   | ({ readonly type: 'answer-withdrawn' } & RefusedAnswer)
+  /** From here on, the run's events have the receiver's `agentName`. */
+  | ({ readonly type: 'handoff' } & Handoff)
   | { readonly type: 'run-end'; readonly diagnostics: RunDiagnostics };
 
 /** Something that happened in a run, or in a sub-agent's run below it. */

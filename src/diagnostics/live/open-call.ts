@@ -79,6 +79,7 @@ export class OpenCall implements ToolCallBuilder {
     this.toolName = start.toolName;
     this.rawArguments = start.rawArguments ?? (start.arguments ? toPlainText(start.arguments) : '');
     this.idempotencyKey = `${run.runId}.${this.sequence}`;
+    this.agentName = run.log.state.activeAgent;
     this.#scope = { kind: 'call', owner: this, outer: run.scope };
     if (start.arguments) this.decoded(start.arguments, start.coercions);
     this.#tentative = tentative;

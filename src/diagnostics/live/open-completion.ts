@@ -2,9 +2,11 @@ import { checkKeys, type Keys } from '../../values/check-options.js';
 import { frozenCopy } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import { completionEntry } from '../record/entries.js';
+import { COMPLETION_FACTS, mapFields } from '../record/fields.js';
 import type { Message } from '../record/messages.js';
 import { sealMessage } from '../record/request-chain.js';
 import { NO_TOKENS, type TokenUsage, tokenUsage } from '../record/tokens.js';
+import type { ChatCompletionDiagnostics } from '../record/types.js';
 import type { CompletionBuilder, CompletionEnd, CompletionStart } from './builder.js';
 import { wrapped } from './observers.js';
 import type { OpenRun } from './open-run.js';
@@ -29,11 +31,18 @@ function checkEnd(end: CompletionEnd | undefined, kind?: 'never-throw'): void {
   for (const warning of end?.warnings ?? []) checkKeys('A warning', warning, { type: 1, feature: 1, message: 1 }, kind);
 }
 
+/** What an agent's loop knows of a completion. One that is undefined is left out. */
+export type CompletionFacts = {
+  readonly [Key in keyof typeof COMPLETION_FACTS]?: ChatCompletionDiagnostics[Key] | undefined;
+};
+
 /** A request to a model, from its start until it is on record. */
 export class OpenCompletion implements CompletionBuilder {
   readonly sequence: number;
   readonly runId: string;
   readonly startedAt: number;
+  /** They go into its entry. */
+  facts: CompletionFacts | undefined;
   readonly #run: OpenRun;
   readonly #start: CompletionStart;
   readonly #request: readonly Message[];
@@ -113,6 +122,9 @@ export class OpenCompletion implements CompletionBuilder {
     };
     if (end.rawFinishReason !== undefined) Object.assign(fields, { rawFinishReason: end.rawFinishReason });
     if (end.warnings?.length) Object.assign(fields, { warnings: frozenCopy(end.warnings) });
+    if (this.facts) Object.assign(fields, mapFields(this.facts, COMPLETION_FACTS));
+    const { activeAgent } = run.log.state;
+    if (activeAgent !== undefined) Object.assign(fields, { agentName: activeAgent });
     run.addCompletion(completionEntry(fields, run.requests.add(this.sequence, this.#request)));
   }
 }

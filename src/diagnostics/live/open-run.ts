@@ -54,6 +54,7 @@ export interface OpenRunExtras {
   readonly continues?: readonly RunDiagnostics[] | undefined;
   /** Whether it takes up calls that an earlier run left waiting, where the loop knows that. */
   readonly takesUpCalls?: boolean;
+  readonly purpose?: RunHead['purpose'];
   /** The conversation that it is a run of. */
   readonly conversation?: RunHead['conversation'];
   /** Given with `conversation`, if the conversation keeps it. */
@@ -145,6 +146,7 @@ export class OpenRun implements RunBuilder {
       agentName: options.agentName,
       startedAt: this.now(),
       inputMessages,
+      ...(extras.purpose && { purpose: extras.purpose }),
       ...(metadata && { metadata }),
       ...(conversation && { conversation }),
       ...(resumedRunId && { resumedRunId }),
@@ -191,9 +193,9 @@ export class OpenRun implements RunBuilder {
     for (let run: OpenRun | undefined = this; run; run = run.parent) run.callsStarted += count;
   }
 
-  recordFailure(error: unknown, errorType: string = classOf(error)): void {
+  recordFailure(error: unknown, errorType: string = classOf(error), errorDetail?: string): void {
     if (!this.ended && this.log.state.errorMessage === null)
-      this.log.change({ errorMessage: messageOf(error), errorType });
+      this.log.change({ errorMessage: messageOf(error), errorType, ...(errorDetail && { errorDetail }) });
   }
 
   recordOutput(text: string): void {
@@ -235,7 +237,8 @@ export class OpenRun implements RunBuilder {
   /** Tells the observers of this run and of those above it. */
   emit(body: RunEventBody): void {
     if (!this.observed) return;
-    const { runId, parentRunId, agentName } = this.log.head;
+    const { runId, parentRunId } = this.log.head;
+    const agentName = this.log.state.activeAgent ?? this.log.head.agentName;
     const event: RunEvent = Object.assign(body, { runId, parentRunId, agentName, depth: this.depth });
     this.audience.tell(Object.freeze(event));
   }

@@ -8,6 +8,7 @@ import type {
   ChatCompletionDiagnostics,
   CheckRecord,
   CompletionWarning,
+  Handoff,
   PendingApproval,
   RefusedAnswer,
   RunDiagnostics,
@@ -76,6 +77,8 @@ const CALL_NOTES = {
   idempotencyKey: 'safe',
   argumentsDigest: 'safe',
   declaredName: 'safe',
+  agentName: 'safe',
+  repeats: 'safe',
 } satisfies FieldTable;
 
 /** What is settled about a call before its function runs. Set these on the `OpenCall`. */
@@ -101,6 +104,14 @@ export const CALL_FIELDS = {
   errorMessage: 'text',
 } satisfies TableOf<ToolCallDiagnostics>;
 
+/** What an agent's loop knows of a completion. Set these in the `OpenCompletion`'s `facts`. */
+export const COMPLETION_FACTS = {
+  agentName: 'safe',
+  fallback: 'safe',
+  leftOut: 'safe',
+  tooLarge: 'safe',
+} satisfies FieldTable;
+
 /** The fields of a completion, apart from its request, which is kept as a difference from the one before. */
 export const COMPLETION_FIELDS = {
   ...SPAN,
@@ -113,6 +124,7 @@ export const COMPLETION_FIELDS = {
   finishReason: 'safe',
   rawFinishReason: 'safe',
   warnings: { type: 'safe', feature: 'text', message: 'text' } satisfies TableOf<CompletionWarning>,
+  ...COMPLETION_FACTS,
   succeeded: 'safe',
   error: 'result',
   errorMessage: 'text',
@@ -124,6 +136,7 @@ export const RUN_START = {
   parentRunId: 'safe',
   parentSequence: 'safe',
   agentName: 'safe',
+  purpose: 'safe',
   startedAt: 'safe',
   metadata: 'value',
   conversation: { ownerId: 'text', chatId: 'text' } satisfies TableOf<NonNullable<RunDiagnostics['conversation']>>,
@@ -147,6 +160,9 @@ export const RUN_PROGRESS = {
   outputResponse: 'text',
   errorMessage: 'text',
   errorType: 'safe',
+  errorDetail: 'safe',
+  activeAgent: 'safe',
+  handoffs: { sequence: 'safe', from: 'safe', to: 'safe' } satisfies TableOf<Handoff>,
 } satisfies FieldTable;
 
 /** The parts of a run that are entries, or other runs. */

@@ -93,19 +93,22 @@ export class RequestChain {
     this.#length = this.#messages.length;
   }
 
-  /** Seals messages that came from outside. One that equals a message of the last request becomes that very message. */
-  seal(messages: readonly InputMessage[]): Message[] {
+  /**
+   * Seals messages that came from outside. One that equals a message of the last request becomes that very message.
+   * @param sealed Others that need no sealing.
+   */
+  seal(messages: readonly InputMessage[], sealed: readonly Message[] = []): Message[] {
     const last = this.#messages;
-    const known = new Set<InputMessage>(last);
+    const known = new Set<InputMessage>(last.concat(sealed));
     let byText: Map<string, Message> | undefined;
     return messages.map((message, index) => {
       if (known.has(message)) return message as Message;
-      const sealed = sealMessage(message);
-      const text = this.#textOf(sealed);
+      const copy = sealMessage(message);
+      const text = this.#textOf(copy);
       const inPlace = last[index];
       if (inPlace && this.#textOf(inPlace) === text) return inPlace;
       byText ??= new Map(last.map((earlier) => [this.#textOf(earlier), earlier]));
-      return byText.get(text) ?? sealed;
+      return byText.get(text) ?? copy;
     });
   }
 

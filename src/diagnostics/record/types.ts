@@ -129,6 +129,30 @@ export interface ToolCallDiagnostics extends Span {
   readonly argumentsDigest?: string;
   /** Present when another tool of the run made this call, with `invoke`: the sequence of that tool's call. */
   readonly callerSequence?: number;
+  /** Present in a run with handoffs: the agent that had the conversation when the call started. */
+  readonly agentName?: string;
+  /** Present on an invalid call that the model had sent unchanged before: in how many earlier steps. */
+  readonly repeats?: number;
+}
+
+/** What a request left out of the conversation, to fit a limit. Its `requestMessages` show exactly what was sent. */
+export interface LeftOut {
+  /** How many messages were not sent. */
+  readonly messages: number;
+  /** How many of the results that were sent were shortened. */
+  readonly results: number;
+  /** Present if a summary stood in for the messages: the sub-run that wrote it, here or in the history. */
+  readonly summaryRunId?: string;
+  /** Where the next request goes on from. What it holds may change between releases. */
+  readonly cuts: object;
+}
+
+/** One agent passed the conversation to another. */
+export interface Handoff {
+  /** The call by which it did. */
+  readonly sequence: number;
+  readonly from: string;
+  readonly to: string;
 }
 
 /** Something that was left out of a request or changed in it, because the model or its provider package can't take it. */
@@ -158,6 +182,14 @@ export interface ChatCompletionDiagnostics extends Span {
   readonly rawFinishReason?: string;
   /** Present when there are any. */
   readonly warnings?: readonly CompletionWarning[];
+  /** Present in a run with handoffs: the agent that asked. */
+  readonly agentName?: string;
+  /** Present if one of `fallbackModels` was asked: which, counted from 1. */
+  readonly fallback?: number;
+  /** Present if the request was not the whole conversation. */
+  readonly leftOut?: LeftOut;
+  /** Present if the provider refused the request for its size. */
+  readonly tooLarge?: true;
   readonly succeeded: boolean;
   readonly error: unknown;
   readonly errorMessage: string | null;
@@ -197,7 +229,14 @@ export interface RunDiagnostics {
   readonly parentRunId: string | null;
   /** The sequence of the parent's tool call that started this run. */
   readonly parentSequence: number | null;
+  /** The agent that was run. */
   readonly agentName: string;
+  /** Present once the conversation has been handed off, in this run or before it: the agent that has it. */
+  readonly activeAgent?: string;
+  /** Present when this run has any. */
+  readonly handoffs?: readonly Handoff[];
+  /** Present on a sub-run that summarises its parent's older messages for `contextWindow`. Checks do not read it. */
+  readonly purpose?: 'summary';
   /** Present when the run, or one above it, was given any. */
   readonly metadata?: RunMetadata;
   /** Present in the runs of `onrecord/conversations`, and in their sub-agents' runs. */
@@ -216,6 +255,8 @@ export interface RunDiagnostics {
   readonly errorMessage: string | null;
   /** The kind of failure: a `RunError`'s reason, or else the class of what was thrown. */
   readonly errorType: string | null;
+  /** Present when its `RunError` has a `detail`. */
+  readonly errorDetail?: string;
   readonly inputMessages: readonly Message[];
   /** The final answer's text. Null until there is one. */
   readonly outputResponse: string | null;

@@ -29,6 +29,8 @@ export interface CallRequest {
   readonly askOnly?: boolean | undefined;
   /** Runs in place of the tool's function. It may return a `Suspension`. */
   readonly execute?: ToolSpec['execute'] | undefined;
+  /** Gives the end of a call that was refused, as it is to go on record. */
+  readonly onRefusal?: ((call: OpenCall, end: CallResult) => CallResult) | undefined;
   /** For a host's own tool, whose ending the host words: gives the true end of a call that ran. */
   readonly amend?: ((end: CallEnd) => CallResult) | undefined;
 }

@@ -13,7 +13,8 @@ import { restoreArguments } from './restore-arguments.js';
 async function onRecord(call: ActiveCall, work: () => CallResult | Promise<CallResult>): Promise<CallResult> {
   const { entry, request } = call;
   const result = await (entry ? entry.within(work) : work());
-  const end = request.resumed?.started && !result.paused ? stoppedPartWay(result) : result;
+  let end = request.resumed?.started && !result.paused ? stoppedPartWay(result) : result;
+  if (end.refusal && entry && request.onRefusal) end = request.onRefusal(entry, end);
   if (result.paused) entry?.pause(result.paused);
   else if (request.askOnly) entry?.discard();
   else entry?.end(end);
