@@ -20,6 +20,7 @@ const SECTIONS = {
   accuracy,
   generate,
   checks: script('checks', '--expose-gc'),
+  context: script('context', '--expose-gc'),
   store: script('store'),
   conversations: script('conversations'),
   limits: script('limits', '--expose-gc', '--min-semi-space-size=128', '--max-semi-space-size=128'),

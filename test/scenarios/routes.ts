@@ -11,6 +11,7 @@ import { Agent, RunError } from 'onrecord';
 import { toAiSdkTools, withRecord as withAiSdk } from 'onrecord/ai-sdk';
 import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchain';
 import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
+import { sqlitePlace } from '../conversations/support.js';
 import { agentsProvider } from '../hosts/agents-provider.js';
 import { langChainModel } from '../hosts/langchain-model.js';
 import { viaJson } from '../support/agents.js';
@@ -32,6 +33,20 @@ async function local(setup) {
     records.push(result.diagnostics);
     if (!result.paused) return records;
     [input, approvals] = [viaJson(result.messages), decisionsOn(result.pendingApprovals, setup.decide)];
+  }
+}
+
+/** Each request is served by another handle, from the file alone. */
+async function conversation(setup) {
+  const place = sqlitePlace();
+  const chat = () => place.open().get('ann', 'chat');
+  const { signal } = setup;
+  for (let request = ['Go.', { signal }]; ; ) {
+    const result = await chat()
+      .run(agentFor(setup), ...request)
+      .catch((error) => (error instanceof RunError ? error : Promise.reject(error)));
+    if (!result.paused) return chat().history();
+    request = [{ signal, approvals: decisionsOn(result.pendingApprovals, setup.decide) }];
   }
 }
 
@@ -104,4 +119,4 @@ const langChain = host(async ({ server, tools, decide, signal }, record) => {
 });
 
 /** The routes that need no server of their own. */
-export const routes = { local, 'AI SDK': aiSdk, 'OpenAI Agents': openAiAgents, LangChain: langChain };
+export const routes = { local, conversation, 'AI SDK': aiSdk, 'OpenAI Agents': openAiAgents, LangChain: langChain };

@@ -6,7 +6,7 @@ import { routes, temporal } from './routes.js';
 import { scenarios } from './scenarios.js';
 
 const others = { ...routes, Temporal: temporal(useFleet()) };
-const VIA = { local: 'approvals', Temporal: 'approvals', 'AI SDK': 'message' };
+const VIA = { local: 'approvals', conversation: 'approvals', Temporal: 'approvals', 'AI SDK': 'message' };
 
 /** What tells one time from another. A resumed or denied call's text is the saved JSON, and not the model's. */
 const PASSING = /^(id|runId|idempotencyKey|argumentsDigest|rawArguments|coercions|.*[sS]equence|.*At|durationMs)$/;
@@ -35,11 +35,19 @@ function callOf({ approval, error, result, ...call }) {
 
 /** The records of a task as one. Temporal waits inside a run, where the other routes end it and start another. */
 function storyOf(records) {
-  const { agentName, status, errorType, outputResponse } = records.at(-1);
+  const { agentName, activeAgent, status, errorType, errorDetail, outputResponse } = records.at(-1);
   const subRuns = records.flatMap((run) => run.subRuns);
   const completions = records.flatMap((run) => [...run.chatCompletions, run.pendingCompletion ?? []].flat());
   return {
-    end: { agentName, status, errorType, outputResponse },
+    end: { agentName, activeAgent, status, errorType, errorDetail, outputResponse },
+    handoffs: records.flatMap((run) => run.handoffs ?? []).map(({ from, to }) => `${from} to ${to}`),
+    requests: completions.map(({ agentName, fallback, tooLarge, leftOut }) => ({
+      agentName,
+      fallback,
+      tooLarge,
+      messages: leftOut?.messages,
+      results: leftOut?.results,
+    })),
     calls: records.flatMap((run) => run.toolCalls).map(callOf),
     replies: completions.map(({ succeeded, finishReason, tokens }) => [succeeded, finishReason, tokens.totalTokens]),
     refusedAnswers: records.flatMap((run) => run.refusedAnswers).map(({ sequence, ...answer }) => answer),
@@ -59,7 +67,13 @@ function linesOf({ calls, below }) {
 async function play(route, { script, tools, options, decide }) {
   const controller = new AbortController();
   const world = { server: await serve(script), effects: [], abort: () => controller.abort() };
-  const setup = { server: world.server, tools: tools(world), options, decide, signal: controller.signal };
+  const setup = {
+    server: world.server,
+    tools: tools(world),
+    options: typeof options === 'function' ? options(world) : options,
+    decide,
+    signal: controller.signal,
+  };
   const records = await route(setup);
   const saved = records.map((record) => reviveDiagnostics(JSON.stringify(record)));
   expect(linesOf(storyOf(saved))).toEqual(linesOf(storyOf(records)));
@@ -71,7 +85,9 @@ async function play(route, { script, tools, options, decide }) {
 }
 
 describe.each(scenarios)('$name', (scenario) => {
-  const names = Object.keys(others).filter((name) => scenario.hosts !== false || /local|Temporal/.test(name));
+  const names = Object.keys(others).filter(
+    (name) => scenario.hosts !== false || /local|conversation|Temporal/.test(name),
+  );
 
   test.each(names)('%s', async (name) => {
     const { story, effects, calls } = await play(others[name], scenario);

@@ -14,6 +14,7 @@ import {
   shape,
   tool,
 } from 'onrecord';
+import { expect } from 'vitest';
 import { doing } from '../support/agents.js';
 
 const ID = 9007199254740993n;
@@ -21,6 +22,8 @@ const never = () => new Promise(() => {});
 const turn = (...calls) => ({ calls: calls.map((call) => (typeof call === 'string' ? { name: call } : call)) });
 const refunding = (id) => ({ name: 'refund', args: `{"id":${id}}` });
 const asking = { name: 'helper', args: { input: 'Do it.' } };
+const LONG = 'word '.repeat(2000);
+const reading = { name: 'read_tool_result', args: { callId: 'a' } };
 const done = { text: 'Done.' };
 
 function refund({ effects }, options = {}) {
@@ -291,5 +294,93 @@ export const scenarios = [
     decide: ({ id }) => Number(id) !== 2,
     calls: ['helper succeeded', 'helper: refund succeeded approved', 'helper: refund refused approval denied'],
     effects: [ID],
+  },
+  {
+    name: 'a long result is shortened, and read after a pause',
+    hosts: false,
+    tools: (world) => [doing('dump', () => LONG, { maxResultChars: 500 }), guarded(world)],
+    script: [turn({ name: 'dump', id: 'a' }), turn(refunding(1), reading), done],
+    decide: () => true,
+    calls: ['dump succeeded', 'refund succeeded approved', 'read_tool_result succeeded'],
+    effects: [1n],
+    story: { requests: [{}, { results: 1 }, { results: 1 }] },
+  },
+  {
+    name: 'a result is read as prepareStep showed it',
+    hosts: false,
+    tools: () => [doing('dump', () => LONG)],
+    options: {
+      maxResultChars: 500,
+      prepareStep: ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll('word', 'mask')) }),
+    },
+    script: [turn({ name: 'dump', id: 'a' }), turn(reading), done],
+    calls: ['dump succeeded', 'read_tool_result succeeded'],
+    story: { calls: [{}, { resultText: expect.stringContaining('mask mask') }] },
+  },
+  {
+    name: 'a request is refused for its size',
+    hosts: false,
+    tools: () => [doing('dump', () => LONG)],
+    script: [turn('dump'), { status: 413, text: 'Request too large.' }, done],
+    calls: ['dump succeeded'],
+    story: { requests: [{}, { tooLarge: true }, { results: 1 }] },
+  },
+  {
+    name: 'old steps are summarised',
+    hosts: false,
+    tools: () => [doing('note', undefined, { parameters: shape.object({ text: shape.string() }) })],
+    options: ({ server }) => ({ contextWindow: { tokens: 9000, summaryModel: server.model('chat', 'small') } }),
+    script: ({ model, index }) => {
+      if (model === 'small') return { text: 'Notes were taken.' };
+      return index < 5 ? turn({ name: 'note', args: { text: LONG.slice(3000) } }) : done;
+    },
+    calls: Array(5).fill('note succeeded'),
+    story: { below: { end: { agentName: 'summary' }, tokens: 15 }, tokens: 105 },
+  },
+  {
+    name: 'a fallback answers, and the run stays with it',
+    hosts: false,
+    tools: (world) => [refund(world)],
+    options: ({ server }) => ({ fallbackModels: [server.model('anthropic')] }),
+    script: [turn(refunding(1)), { status: 503 }, turn(refunding(2)), done],
+    calls: ['refund succeeded', 'refund succeeded'],
+    effects: [1n, 2n],
+    story: { requests: [undefined, undefined, 1, 1].map((fallback) => ({ fallback })) },
+  },
+  {
+    name: 'the model is stuck',
+    hosts: false,
+    tools: (world) => [refund(world)],
+    script: () => turn(refunding('"soon"')),
+    calls: Array(5).fill('refund refused arguments'),
+    errorType: 'max_steps',
+    story: { end: { errorDetail: 'stuck' } },
+  },
+  {
+    name: "a handoff's receiver pauses",
+    hosts: false,
+    tools: () => [doing('look')],
+    options: (world) => ({
+      handoffs: [new Agent({ name: 'billing', model: world.server.model(), tools: [guarded(world)] })],
+      checks: { refund: requireSuccess('look') },
+    }),
+    script: [turn('transfer_to_billing', 'look'), turn(refunding(ID)), done],
+    decide: () => true,
+    calls: ['look succeeded', 'transfer_to_billing succeeded', 'refund succeeded approved'],
+    effects: [ID],
+    story: { handoffs: ['clerk to billing'], end: { activeAgent: 'billing' }, tokens: 45 },
+  },
+  {
+    name: 'handoffs go round in a circle',
+    hosts: false,
+    tools: () => [],
+    options: ({ server }) => {
+      const billing = new Agent({ name: 'billing', model: server.model(), handoffs: () => [billing] });
+      return { handoffs: [billing], maxHandoffs: 1 };
+    },
+    script: () => turn('transfer_to_billing'),
+    calls: ['transfer_to_billing succeeded', 'transfer_to_billing failed'],
+    errorType: 'max_steps',
+    story: { end: { errorDetail: 'handoffs' } },
   },
 ];

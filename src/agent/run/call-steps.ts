@@ -109,6 +109,14 @@ export async function holdBack(context: StepContext, toolbox: Toolbox, index: nu
   const call = context.state.callAt(index);
   const spec = toolbox.find(call.toolName);
   if (!spec || refusalOf(call, spec, toolbox)) return makeCall(context, toolbox, index);
+  // Only a call behind one that waits can be resumed from messages.
+  if (spec.handsTo !== undefined && !context.state.turn?.calls.slice(0, index).some(({ result }) => !result)) {
+    const later = refused(
+      'stopped',
+      'Another call of the reply had to wait for approval. Hand off again, if you still want to.',
+    );
+    return context.commit(ENDED, [answering(index, recordUnmade(context.run, call, spec, later))]);
+  }
   let { input } = call;
   try {
     input ??= spec.decoder.canonical(call.raw, call.delivery).value;
