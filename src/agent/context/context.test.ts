@@ -283,7 +283,7 @@ describe('a summary', () => {
     expect(sourceOf('ORD-66666', diagnostics)).toBeFalsy();
     expect(sourceOf('ORD-7001', diagnostics)).toMatchObject({ kind: 'result' });
     expect(events.join('')).toBe('Done.');
-    expect((await audit([diagnostics])).filter(({ runId }) => runId !== diagnostics.runId)).toEqual([]);
+    expect((await audit(diagnostics)).filter(({ runId }) => runId !== diagnostics.runId)).toEqual([]);
     expect((await replay(JSON.stringify(diagnostics), agent)).difference).toBeNull();
     expect(agent.summaryModel.requests).toHaveLength(count);
   });
