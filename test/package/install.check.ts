@@ -90,7 +90,7 @@ describe.each([
         .flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? []),
     );
     expect(packages).toContain('onrecord');
-    expect([...packages].filter((name) => /typescript|libsql/.test(name))).toEqual([]);
+    expect([...packages].filter((name) => /typescript|sqlite|koffi/.test(name))).toEqual([]);
 
     rmSync(join(project, 'node_modules/typescript'), { recursive: true });
     expect(
