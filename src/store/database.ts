@@ -1,13 +1,11 @@
 import { statSync } from 'node:fs';
-import type Sqlite from 'libsql';
-import {
-  CHECKPOINT,
-  closeWritable,
-  openReadOnly,
-  openWritable,
-  retryPause,
-  writerSettings,
-} from '../sqlite/connection.js';
+import { Connection } from '../sqlite/connection.js';
+import { createFile } from '../sqlite/create-file.js';
+import { codeOf, FileLost, isBusy } from '../sqlite/errors.js';
+import type { Handle } from '../sqlite/handle.js';
+import { BRIEFLY_MS, sleep, waiting } from '../sqlite/waiting.js';
+import { hasDamagedText } from './check-text.js';
+import { columnText } from './rows.js';
 import { APPLICATION_ID, LATER_INDEXES, SCHEMA, STORE_VERSION } from './schema.js';
 import { StoreError, toStoreError } from './store-error.js';
 
@@ -16,7 +14,7 @@ export type SqlValue = string | number | null;
 
 const BUSY_TIMEOUT_MS = 5000;
 
-// SQLite has no queue: a writer that waits tries again every 100 ms at most, so a pause must be longer than that.
+// Writers have no queue. One that waits tries again every 100 ms at most, so a pause must be longer than that.
 const TURN_MS = 250;
 const PAUSE_MS = 110;
 const PAGES_A_WRITE = 100;
@@ -24,21 +22,14 @@ const PAGES_A_WRITE = 100;
 // Checking reads every page, which would hold up the start of a program that has a large store.
 const MAX_CHECKED_BYTES = 16 * 2 ** 20;
 
-function sleep(ms: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-}
-
-function firstRow(db: Sqlite.Database, sql: string): unknown[] {
-  return db.prepare(sql).raw().all()[0] as unknown[];
-}
+const bindable = (values: SqlValue[]): SqlValue[] =>
+  values.map((value) => (typeof value === 'string' ? columnText(value) : value));
 
 /** Whether the file has a store's tables, as opposed to none at all. It throws if it is anything else. */
-function isLaidOut(db: Sqlite.Database, path: string): boolean {
-  const [application, version, tables] = firstRow(
-    db,
-    'SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version',
-  );
-  if (application === 0 && version === 0 && tables === 0) return false;
+function isLaidOut(handle: Handle, path: string): boolean {
+  const application = handle.value('PRAGMA application_id');
+  const version = handle.value('PRAGMA user_version');
+  if (application === 0 && version === 0 && !handle.value('SELECT count(*) FROM file.sqlite_schema')) return false;
   if (application !== APPLICATION_ID) throw new StoreError('damaged', path, "it is another program's database");
   if (version === STORE_VERSION) return true;
   const versions = `its format is version ${version}, and this release reads ${STORE_VERSION}`;
@@ -46,74 +37,62 @@ function isLaidOut(db: Sqlite.Database, path: string): boolean {
 }
 
 // Through a read-only connection, since even closing a writable one can change the file.
-function inspect(path: string): boolean {
+function inspect(path: string, owner: object): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isDirectory()) throw new StoreError('damaged', path, 'it is a folder');
   const size = stats?.size ?? 0;
   if (size === 0) return false;
-  const db = openReadOnly(path, BUSY_TIMEOUT_MS);
+  const connection = new Connection(path, owner);
   try {
-    const laidOut = isLaidOut(db, path);
-    const [verdict] = size <= MAX_CHECKED_BYTES ? firstRow(db, 'PRAGMA quick_check(1)') : ['ok'];
-    if (verdict !== 'ok') throw new StoreError('damaged', path, String(verdict).split('\n').at(-1));
-    return laidOut;
+    return connection.read((handle) => {
+      const laidOut = isLaidOut(handle, path);
+      const verdict = size <= MAX_CHECKED_BYTES ? handle.value('PRAGMA quick_check(1)') : 'ok';
+      if (verdict !== 'ok') throw new StoreError('damaged', path, String(verdict).split('\n').at(-1));
+      return laidOut;
+    });
   } finally {
-    db.close();
+    connection.close();
   }
 }
 
-function layOut(db: Sqlite.Database, path: string): void {
-  for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
-    try {
-      db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
-      break;
-    } catch (error) {
-      sleep(retryPause(error, deadline));
-    }
-  }
-  inTransaction(db, 'IMMEDIATE', () => isLaidOut(db, path) || db.exec(SCHEMA));
-}
-
-function inTransaction<T>(db: Sqlite.Database, mode: string, work: () => T): T {
-  db.exec(`BEGIN ${mode}`);
+function addIndexes(connection: Connection): void {
   try {
-    const result = work();
-    db.exec('COMMIT');
-    return result;
-  } finally {
-    // After some errors, a full disk among them, SQLite has rolled back already.
-    if (db.inTransaction) db.exec('ROLLBACK');
-  }
-}
-
-function addIndexes(db: Sqlite.Database): void {
-  try {
-    db.exec(LATER_INDEXES);
+    waiting(BRIEFLY_MS, () => connection.write((handle) => handle.exec(LATER_INDEXES)));
   } catch {
     // A file that is busy, full or not writable can still be read, and the next process to open it tries again.
   }
 }
 
-function openStoreFile(path: string): Sqlite.Database {
-  const laidOut = inspect(path);
-  const db = openWritable(path, BUSY_TIMEOUT_MS);
+function openStoreFile(path: string, readOnly: boolean, owner: object): Connection {
+  const laidOut = inspect(path, owner);
+  if (readOnly && !laidOut) throw new StoreError('missing', path);
+  if (readOnly) return new Connection(path, owner);
+  createFile(path);
+  const connection = new Connection(path, owner, { synchronous: 'NORMAL', shrinkable: true });
   try {
-    db.exec(writerSettings('NORMAL'));
-    if (!laidOut) layOut(db, path);
-    addIndexes(db);
-    return db;
+    if (!laidOut) connection.write((handle) => isLaidOut(handle, path) || handle.exec(SCHEMA));
+    // It opens the file, so that a failure to is not taken for one that `addIndexes` can ignore.
+    connection.read(() => {});
+    addIndexes(connection);
+    return connection;
   } catch (error) {
-    db.close();
+    connection.close(true);
     throw error;
   }
 }
 
-/** A store's file. It connects on first use, and again after a failure to. Its failures are `StoreError`s. */
+/**
+ * A store's file. It connects on first use, again after a failure to, and again if the file is deleted or replaced.
+ * Its failures are `StoreError`s.
+ */
 export class Database {
   readonly path: string;
+  /** Is told that what was written is no longer at the path, before any work is done on the file that takes its place. */
+  onLost = (error: StoreError): void => process.emitWarning(error.message, 'OnrecordStoreWarning');
   readonly #readOnly: boolean;
-  readonly #statements = new Map<string, Sqlite.Statement>();
-  #db: Sqlite.Database | undefined;
+  #connection: Connection | undefined;
+  /** Set during a transaction. */
+  #handle: Handle | undefined;
   #damage: StoreError | undefined;
   #closed = false;
 
@@ -123,38 +102,42 @@ export class Database {
   }
 
   /** Connects, unless it is connected. */
-  connect(): Sqlite.Database {
-    if (this.#closed) throw new Error(`The run store at ${this.path} is closed. Open it again with openStore().`);
-    this.#db ??= this.#guard(() => {
-      if (!this.#readOnly) return openStoreFile(this.path);
-      if (!inspect(this.path)) throw new StoreError('missing', this.path);
-      return openReadOnly(this.path, BUSY_TIMEOUT_MS);
-    });
-    return this.#db;
+  connect(): void {
+    this.#use(() => {});
   }
 
   /** The rows of a query. */
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#statement(sql, (statement) => statement.all(values) as Row[]);
+    const handle = this.#handle;
+    if (!handle) return this.read(() => this.all<Row>(sql, ...values));
+    const bound = bindable(values);
+    const rows = handle.all<Row & object>(sql, bound);
+    if (hasDamagedText(handle, sql, bound, rows))
+      throw new StoreError('damaged', this.path, 'a text is not valid UTF-8');
+    return rows;
   }
 
   /** Runs a statement, and gives the number of rows that it changed. */
   run(sql: string, ...values: SqlValue[]): number {
-    return this.#statement(sql, (statement) => statement.run(values).changes);
+    return this.#handle ? this.#handle.run(sql, bindable(values)) : this.write(() => this.run(sql, ...values));
   }
 
   /** Runs queries on one state of the file. */
   read<T>(work: () => T): T {
-    const db = this.connect();
-    return this.#guard(() => inTransaction(db, 'DEFERRED', work));
+    if (this.#handle) return work();
+    return this.#use((connection) => connection.read((handle) => this.#within(handle, work)));
   }
 
-  /** Makes all of `work`'s changes, or none. Once the file has shown damage, it is not written again. */
-  write<T>(work: () => T): T {
+  /**
+   * Makes all of `work`'s changes, or none. It runs `work` again if the file was replaced meanwhile. Once SQLite has found
+   * the file damaged, it is not written again.
+   * @param timeout How many ms to wait for other writers.
+   */
+  write<T>(work: () => T, timeout = BUSY_TIMEOUT_MS): T {
     if (this.#readOnly) throw new Error(`The run store at ${this.path} was opened with readOnly. Leave that out.`);
+    if (this.#damage) this.check();
     if (this.#damage) throw this.#damage;
-    const db = this.connect();
-    return this.#guard(() => inTransaction(db, 'IMMEDIATE', work));
+    return this.#use((connection) => connection.write((handle) => this.#within(handle, work)), timeout);
   }
 
   /** Repeats a small write for as long as it returns true, with pauses in which other processes get to write. */
@@ -169,11 +152,26 @@ export class Database {
   /** Gives free pages back to the file system, and empties the write-ahead log if no other process is using it. */
   compact(): void {
     this.writeInTurns(() => this.all(`PRAGMA incremental_vacuum(${PAGES_A_WRITE})`).length === PAGES_A_WRITE);
-    const db = this.connect();
     try {
-      this.#guard(() => db.exec(CHECKPOINT));
-    } finally {
-      db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      this.#use((connection) => connection.checkpoint(), BRIEFLY_MS);
+    } catch (error) {
+      if (!isBusy((error as Error).cause)) throw error;
+    }
+  }
+
+  /** A text that changes whenever another connection has written. */
+  version(): string {
+    return this.#use((connection) =>
+      connection.read((handle) => `${connection.opened}.${handle.value('PRAGMA data_version')}`),
+    );
+  }
+
+  /** Tells `onLost` if the file has been deleted or replaced. It creates none, and never throws. */
+  check(): void {
+    try {
+      this.#connection?.check();
+    } catch (error) {
+      if (error instanceof FileLost) this.#lose(error);
     }
   }
 
@@ -181,30 +179,46 @@ export class Database {
   close(): void {
     if (this.#closed) return;
     this.#closed = true;
-    this.#statements.clear();
-    if (this.#db && !this.#readOnly && !this.#damage) closeWritable(this.#db);
-    else this.#db?.close();
+    this.#connection?.close(this.#damage !== undefined);
+    this.#connection = undefined;
   }
 
-  #statement<T>(sql: string, use: (statement: Sqlite.Statement) => T): T {
-    const db = this.connect();
-    return this.#guard(() => {
-      const statement = this.#statements.get(sql) ?? db.prepare(sql);
-      // One that fails is not kept, since the driver gives no way to reset it.
-      this.#statements.delete(sql);
-      const result = use(statement);
-      this.#statements.set(sql, statement);
-      return result;
-    });
-  }
-
-  #guard<T>(work: () => T): T {
+  #within<T>(handle: Handle, work: () => T): T {
+    this.#handle = handle;
     try {
       return work();
-    } catch (cause) {
-      const error = toStoreError(cause, this.path);
-      if (error.code === 'damaged') this.#damage = error;
-      throw error;
+    } finally {
+      this.#handle = undefined;
     }
+  }
+
+  #use<T>(work: (connection: Connection) => T, timeout = BUSY_TIMEOUT_MS): T {
+    if (this.#handle) throw new Error(`The run store at ${this.path} is in a transaction already.`);
+    for (;;) {
+      if (this.#closed) throw new Error(`The run store at ${this.path} is closed. Open it again with openStore().`);
+      try {
+        return waiting(timeout, () => {
+          this.#connection ??= openStoreFile(this.path, this.#readOnly, this);
+          return work(this.#connection);
+        });
+      } catch (cause) {
+        if (!(cause instanceof FileLost)) throw this.#failure(cause);
+        this.#lose(cause);
+      }
+    }
+  }
+
+  #failure(cause: unknown): StoreError {
+    const error = toStoreError(cause, this.path);
+    // Damage within one row is no reason to stop writing others.
+    if (error.code === 'damaged' && codeOf(cause).startsWith('SQLITE_')) this.#damage = error;
+    return error;
+  }
+
+  #lose(cause: FileLost): void {
+    const wasConnected = this.#connection !== undefined;
+    this.#connection = undefined;
+    this.#damage = undefined;
+    if (wasConnected && !this.#readOnly) this.onLost(new StoreError('missing', this.path, cause.message, { cause }));
   }
 }

@@ -1,31 +1,39 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'libsql';
-import { openReadOnly } from '../sqlite/connection.js';
-import { toStoreError } from './store-error.js';
+import { isBusy } from '../sqlite/errors.js';
+import { Handle } from '../sqlite/handle.js';
+import { lock } from '../sqlite/range-locks.js';
+import { SQLITE_LOCKS } from '../sqlite/shared-file.js';
 
 // A process that records holds a lock on an empty file of its own, which the system releases however the process ends.
 // A process id would not do: ids are reused, and mean nothing across containers. Nor would a heartbeat, which stops
-// while a tool blocks the event loop. Node has no file locks, so SQLite takes them.
+// while a tool blocks the event loop. The lock is where SQLite would take it, so every release tests it by opening the file.
 
 // A younger file may belong to a process that is just about to lock it.
 const SWEEP_AFTER_MS = 60_000;
 
-const folderOf = (storePath: string): string => `${realpathSync(storePath)}-writers`;
+const folderOf = (storePath: string): string =>
+  `${existsSync(storePath) ? realpathSync(storePath) : storePath}-writers`;
 
 /** Whether the process that took a `Presence` with this id still has it. */
 export function isPresent(storePath: string, id: string): boolean {
   const file = join(folderOf(storePath), id);
   if (!/^[\da-f-]+$/.test(id) || !existsSync(file)) return false;
-  let db: Sqlite.Database | undefined;
   try {
-    db = openReadOnly(file, 0);
-    db.exec('PRAGMA schema_version');
+    new Handle(file, 'read').close();
     return false;
   } catch (error) {
-    return toStoreError(error, file).code === 'busy';
-  } finally {
-    db?.close();
+    return isBusy(error);
   }
 }
 
@@ -36,24 +44,59 @@ function sweep(storePath: string, folder: string): void {
   }
 }
 
-/** Shows readers of a store that this process is alive, until `release` or its end. */
+/** Makes a file and locks it. Gives the function that unlocks it. */
+function hold(file: string): () => void {
+  // It gets its name once it is locked, so that no reader finds it free.
+  const draft = join(file, '..', crypto.randomUUID());
+  const fd = openSync(draft, 'wx');
+  let locked = false;
+  try {
+    const outcome = lock(fd, SQLITE_LOCKS, 'exclusive');
+    renameSync(draft, file);
+    locked = outcome === 'done';
+  } finally {
+    if (!locked) closeSync(fd);
+  }
+  if (locked) return () => closeSync(fd);
+  const handle = new Handle(file, 'write');
+  handle.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+  return () => {
+    handle.exec('ROLLBACK');
+    handle.close();
+  };
+}
+
+/** Shows readers of a store that this process is alive, from `show` until `release` or its end. */
 export class Presence {
   readonly id: string = crypto.randomUUID();
-  readonly #file: string;
-  readonly #lock: Sqlite.Database;
+  readonly #storePath: string;
+  #held: { readonly file: string; readonly unlock: () => void } | undefined;
 
   constructor(storePath: string) {
-    const folder = folderOf(storePath);
+    this.#storePath = storePath;
+  }
+
+  /** Whether its file is there. */
+  get isShown(): boolean {
+    return this.#held !== undefined && existsSync(this.#held.file);
+  }
+
+  /** Makes its file, unless that is there. */
+  show(): void {
+    if (this.isShown) return;
+    this.release();
+    const folder = folderOf(this.#storePath);
     mkdirSync(folder, { recursive: true });
-    sweep(storePath, folder);
-    this.#file = join(folder, this.id);
-    this.#lock = new Sqlite(this.#file);
-    this.#lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    sweep(this.#storePath, folder);
+    const file = join(folder, this.id);
+    this.#held = { file, unlock: hold(file) };
   }
 
   /** From now on, this process's unfinished runs read as interrupted. */
   release(): void {
-    this.#lock.close();
-    rmSync(this.#file, { force: true });
+    const held = this.#held;
+    this.#held = undefined;
+    held?.unlock();
+    if (held && existsSync(held.file)) rmSync(held.file, { force: true });
   }
 }

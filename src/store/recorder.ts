@@ -1,3 +1,4 @@
+import { clearInterval, setInterval } from 'node:timers';
 import type { RunEvent } from '../diagnostics/live/events.js';
 import { type ClearedCall, clearanceListeners, observeRuns } from '../diagnostics/live/observers.js';
 import { saveField } from '../diagnostics/record/entries.js';
@@ -10,11 +11,22 @@ import type { StepRow, StepStart } from './rows.js';
 import { StoreError, toStoreError } from './store-error.js';
 import type { RunKey, Writer } from './writer.js';
 
-/** A run that has yet to be on file in full. */
+/** A top-level run with all below it. It is written again, or dropped, as a whole. */
+interface Tree {
+  /** Parents before their sub-runs. */
+  readonly runs: Tracked[];
+  /** How many of them have not ended. */
+  live: number;
+  /** Whether the file has any of it. */
+  isOnFile: boolean;
+}
+
+/** A run of a tree that has yet to be on file in full. */
 interface Tracked {
+  readonly tree: Tree;
   /** The run at its last event. */
   run: RunDiagnostics;
-  /** Set whenever the file is not behind. */
+  /** Where it is in the file, unless its tree is behind. */
   key?: RunKey;
   /** The model of its last completion. */
   model: string | null;
@@ -24,9 +36,10 @@ interface Tracked {
   readonly waiting: number[];
 }
 
-const RETRY_AFTER_MS = 1000;
+const TICK_MS = 1000;
+const TICK_TIMEOUT_MS = 50;
 
-/** How many runs that have ended are kept in memory while the file can't be written. */
+/** How many top-level runs that have ended are kept in memory while the file can't be written. */
 const MAX_BACKLOG = 1000;
 
 function timeOf(event: RunEvent): number | undefined {
@@ -37,19 +50,21 @@ function timeOf(event: RunEvent): number | undefined {
 }
 
 /**
- * Writes the events of the process's runs, each before the run goes on. When a write fails, it reports that, leaves the
- * file alone for a while, and then catches up from the records in memory. So a run on file never has a hole in it.
+ * Writes the events of the process's runs, each before the run goes on. When a write fails, it reports that, stops
+ * waiting for the file, and catches up from the records in memory once it can. So a run on file never has a hole in it.
  */
 export class Recorder {
   readonly #db: Database;
   readonly #writer: Writer;
   readonly #onError: (error: StoreError) => void;
+  readonly #presence: Presence;
   readonly #running = new Map<string, Tracked>();
-  /** The runs of which the file lacks something, parents before their sub-runs. */
-  readonly #behind = new Set<Tracked>();
+  /** The trees of which the file lacks something, in the order in which to try them. */
+  readonly #behind = new Set<Tree>();
   readonly #stopObserving: () => void;
-  #presence: Presence | undefined;
-  #retry: NodeJS.Timeout | undefined;
+  readonly #ticking = setInterval(() => this.#tick(), TICK_MS).unref();
+  /** The time before which catching up is not worth another try. */
+  #restUntil = 0;
   #failure: StoreError | undefined;
   #dropped = 0;
 
@@ -57,6 +72,8 @@ export class Recorder {
     this.#db = db;
     this.#writer = writer;
     this.#onError = onError;
+    this.#presence = new Presence(db.path);
+    db.onLost = (error) => this.#startOver(error);
     this.#stopObserving = observeRuns((event) => this.#hear(event));
     clearanceListeners.add(this.#onCleared);
   }
@@ -65,21 +82,48 @@ export class Recorder {
   stop(): void {
     this.#stopObserving();
     clearanceListeners.delete(this.#onCleared);
+    clearInterval(this.#ticking);
+    this.#db.check();
     this.#catchUp();
-    clearTimeout(this.#retry);
-    this.#presence?.release();
-    this.#dropped += this.#behind.size;
+    this.#presence.release();
+    for (const tree of this.#behind) this.#drop(tree);
     this.#reportDropped();
   }
 
   #hear(event: RunEvent): void {
     if (event.type === 'text-delta' || event.type === 'reasoning-delta') return;
-    if (event.type === 'run-start') {
-      this.#running.set(event.runId, { run: event.diagnostics, model: null, open: new Map(), waiting: [] });
-    }
+    if (event.type === 'run-start') this.#track(event.diagnostics);
     const tracked = this.#running.get(event.runId);
     if (!tracked) return;
-    if (event.type === 'run-end') this.#running.delete(event.runId);
+    try {
+      this.#record(tracked, event);
+    } finally {
+      // Only now, so that a run whose last write finds the file gone is written to the new one.
+      if (event.type === 'run-end') this.#end(tracked);
+    }
+  }
+
+  #track(run: RunDiagnostics): void {
+    const parent = run.parentRunId === null ? undefined : this.#running.get(run.parentRunId);
+    const tree = parent?.tree ?? { runs: [], live: 0, isOnFile: false };
+    const tracked: Tracked = { tree, run, model: null, open: new Map(), waiting: [] };
+    tree.runs.push(tracked);
+    tree.live++;
+    this.#running.set(run.runId, tracked);
+  }
+
+  #end({ run, tree }: Tracked): void {
+    this.#running.delete(run.runId);
+    tree.live--;
+    if (this.#behind.size <= MAX_BACKLOG) return;
+    // A tree that is partly on file is kept, or it would read as running for as long as this process lives.
+    const spare = (): Tree[] => [...this.#behind].filter(({ live, isOnFile }) => live === 0 && !isOnFile);
+    if (spare().length <= MAX_BACKLOG) return;
+    this.#catchUp(0);
+    for (const oldest of spare().slice(0, -MAX_BACKLOG)) this.#drop(oldest);
+  }
+
+  #record(tracked: Tracked, event: RunEvent): void {
     const { notedAnswers } = tracked.run;
     tracked.run = latestSnapshot(tracked.run, timeOf(event) ?? tracked.run.completedAt);
     // A note on text beside a call has no event of its own, and must be on file before that call can end the process.
@@ -102,7 +146,7 @@ export class Recorder {
   }
 
   #putHead(tracked: Tracked): void {
-    this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#writerId())));
+    this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#presence.id)));
   }
 
   // With its arguments and its key on file, a call that a crash cuts off can be recognised if a later run repeats it.
@@ -123,8 +167,11 @@ export class Recorder {
     this.#put(tracked, () => this.#writer.putStep(tracked.key as RunKey, row, tracked.run));
   }
 
-  #put(tracked: Tracked, work: () => void): void {
-    if (this.#behind.size > 0 || !this.#attempt(work)) this.#fallBehind(tracked);
+  #put({ tree }: Tracked, work: () => void): void {
+    // The write can itself find the file replaced, and then the tree's keys mean nothing.
+    if (this.#behind.size === 0 && this.#attempt(() => this.#behind.has(tree) || work())) tree.isOnFile = true;
+    else this.#behind.add(tree);
+    if (this.#behind.size > 0) this.#retry(0);
   }
 
   #settle(tracked: Tracked, key: RunKey): void {
@@ -132,52 +179,73 @@ export class Recorder {
     for (const sequence of tracked.waiting) this.#writer.putWaiting(key, sequence);
   }
 
-  #writerId(): string {
-    this.#presence ??= new Presence(this.#db.path);
-    return this.#presence.id;
+  #startOver(error: StoreError): void {
+    for (const { tree } of this.#running.values()) this.#behind.add(tree);
+    for (const tree of this.#behind) tree.isOnFile = false;
+    this.#presence.release();
+    this.#restUntil = 0;
+    this.#onError(error);
   }
 
-  #fallBehind(tracked: Tracked): void {
-    this.#behind.add(tracked);
-    if (this.#behind.size <= MAX_BACKLOG + this.#running.size) return;
-    for (const oldest of this.#behind) {
-      if (oldest.run.status === 'running') continue;
-      this.#behind.delete(oldest);
-      this.#dropped++;
-      return;
-    }
+  // No event may come for a long time, while a tool works or the program is idle.
+  #tick(): void {
+    this.#db.check();
+    if (this.#behind.size > 0) this.#retry(TICK_TIMEOUT_MS);
+    else if (this.#running.size > 0 && !this.#presence.isShown) this.#attempt(() => {}, TICK_TIMEOUT_MS);
   }
 
-  #catchUp(): void {
-    for (const tracked of this.#behind) {
-      const written = this.#attempt(() => {
-        const key = this.#writer.putRun(tracked.run, this.#writerId());
-        for (const start of tracked.open.values())
-          this.#writer.putStep(key, this.#writer.started(start, tracked.model), tracked.run);
-        this.#settle(tracked, key);
-      });
-      if (!written) return;
-      this.#behind.delete(tracked);
+  // A try blocks the process, so tries that fail may take up a tenth of the time at most.
+  #retry(timeout: number): void {
+    const startedAt = performance.now();
+    if (startedAt < this.#restUntil) return;
+    this.#catchUp(timeout);
+    const endedAt = performance.now();
+    this.#restUntil = this.#behind.size > 0 ? endedAt + 10 * Math.max(0, endedAt - startedAt - timeout) : 0;
+  }
+
+  #catchUp(timeout?: number): void {
+    for (const tree of this.#behind) {
+      const written = this.#attempt(() => this.#putTree(tree), timeout);
+      if (written || this.#failure?.code !== 'busy') this.#behind.delete(tree);
+      if (!written) {
+        // Unless the file was busy, the fault may be this tree's size. It goes last, and does not hold up the others.
+        this.#behind.add(tree);
+        return;
+      }
+      tree.isOnFile = true;
     }
     this.#reportDropped();
     this.#failure = undefined;
   }
 
-  #attempt(work: () => void): boolean {
-    const startedAt = performance.now();
+  #putTree(tree: Tree): void {
+    for (const tracked of tree.runs) {
+      const key = this.#writer.putRun(tracked.run, this.#presence.id);
+      for (const start of tracked.open.values())
+        this.#writer.putStep(key, this.#writer.started(start, tracked.model), tracked.run);
+      this.#settle(tracked, key);
+    }
+  }
+
+  #attempt(work: () => void, timeout?: number): boolean {
     try {
-      this.#db.write(work);
+      this.#db.write(() => {
+        this.#presence.show();
+        work();
+      }, timeout);
       return true;
     } catch (cause) {
       const error = toStoreError(cause, this.#db.path);
-      // Waiting for a lock blocks the process, so it may take up a tenth of the time at most.
-      const delay = Math.max(RETRY_AFTER_MS, 10 * (performance.now() - startedAt));
-      clearTimeout(this.#retry);
-      this.#retry = setTimeout(() => this.#catchUp(), delay).unref();
-      if (error.code !== this.#failure?.code) this.#onError(error);
+      const isNew = error.code !== this.#failure?.code;
       this.#failure = error;
+      if (isNew) this.#onError(error);
       return false;
     }
+  }
+
+  #drop(tree: Tree): void {
+    this.#behind.delete(tree);
+    this.#dropped += tree.runs.length;
   }
 
   #reportDropped(): void {

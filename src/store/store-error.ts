@@ -1,8 +1,10 @@
+import { codeOf } from '../sqlite/errors.js';
 import { messageOf } from '../values/errors.js';
 
 /**
- * What is wrong with a store's file. `newer`: a later release wrote it. `damaged`: it is corrupt, or no store at all.
- * `full`: the disk is. `busy`: another process kept it locked. `io`: it can't be read or written for another reason.
+ * What is wrong with a store's file. `missing`: there is none, or it was deleted or replaced while in use. `newer`: a
+ * later release wrote it. `damaged`: it is corrupt, or no store at all. `full`: the disk is. `busy`: another process kept
+ * it locked. `io`: it can't be read or written for another reason.
  */
 export type StoreErrorCode = 'missing' | 'newer' | 'damaged' | 'full' | 'busy' | 'io';
 
@@ -20,7 +22,10 @@ export class StoreError extends Error {
 }
 
 const MESSAGES: Record<StoreErrorCode, (path: string, detail: string) => string> = {
-  missing: (path) => `There is no run store at ${path}. Call storeRuns() from onrecord/store to start one.`,
+  missing: (path, detail) =>
+    detail
+      ? `Runs that were stored at ${path} are no longer there (${detail}). Live and later runs go to the file at that path. Keep it out of your tools' reach.`
+      : `There is no run store at ${path}. Call storeRuns() from onrecord/store to start one.`,
   newer: (path, detail) => `${path} was written by a newer release (${detail}). It is untouched: upgrade onrecord.`,
   damaged: (path, detail) =>
     `${path} is damaged or is not a run store (${detail}). It is untouched: move it aside, or use another path.`,
@@ -31,15 +36,14 @@ const MESSAGES: Record<StoreErrorCode, (path: string, detail: string) => string>
 
 const CODES: readonly (readonly [RegExp, StoreErrorCode])[] = [
   [/^SQLITE_(CORRUPT|NOTADB)/, 'damaged'],
-  [/^(SQLITE_FULL|SQLITE_IOERR_SHMSIZE|ENOSPC|EDQUOT)/, 'full'],
+  [/^(SQLITE_FULL|ENOSPC|EDQUOT)/, 'full'],
   [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, 'busy'],
 ];
 
 /** What SQLite or the file system threw, as a `StoreError`. */
 export function toStoreError(cause: unknown, path: string): StoreError {
   if (cause instanceof StoreError) return cause;
-  const native = String((cause as { code?: unknown } | null)?.code);
-  return new StoreError(CODES.find(([pattern]) => pattern.test(native))?.[1] ?? 'io', path, messageOf(cause), {
-    cause,
-  });
+  // A syntax error comes from parsing a row.
+  const code = cause instanceof SyntaxError ? 'damaged' : CODES.find(([pattern]) => pattern.test(codeOf(cause)))?.[1];
+  return new StoreError(code ?? 'io', path, messageOf(cause), { cause });
 }

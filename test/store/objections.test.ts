@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'libsql';
+import { DatabaseSync as Sqlite } from '@photostructure/sqlite';
 import { recordRun, tool } from 'onrecord';
 import { openStore, type RunQuery, type RunStore } from 'onrecord/store';
 import { describe, expect, it } from 'vitest';

@@ -4,8 +4,8 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { DatabaseSync as Sqlite } from '@photostructure/sqlite';
 import { build } from 'esbuild';
-import Sqlite from 'libsql';
 import { type RunDiagnostics, recordRun, shape, tool } from 'onrecord';
 import { openStore, type RunStore } from 'onrecord/store';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -25,7 +25,6 @@ async function bundled(name: string): Promise<string> {
     bundle: true,
     platform: 'node',
     format: 'esm',
-    external: ['libsql'],
   });
   return outfile;
 }
