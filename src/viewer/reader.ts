@@ -32,8 +32,7 @@ export class Reader {
   /** A text that changes whenever any answer could: with each write, and when a process dies in mid-run. */
   version(): string {
     const { db } = this;
-    const [row] = db.all<{ data_version: number }>('PRAGMA data_version');
-    return `${this.#open?.id}.${row?.data_version}.${goneWriters(db).length}`;
+    return `${this.#open?.id}.${db.version()}.${goneWriters(db).length}`;
   }
 
   /** The one id that is, or begins with, `start`. */
