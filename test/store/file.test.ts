@@ -1,9 +1,19 @@
-import { copyFileSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import Sqlite from 'libsql';
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DatabaseSync as Sqlite } from '@photostructure/sqlite';
 import { recordRun, Unstorable } from 'onrecord';
 import { openStore, StoreError, storeRuns } from 'onrecord/store';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { elsewhere, spoil } from './file-support.js';
 import { typedValues } from './fixtures/typed-values.js';
 import { closing, recording, runReturning, scratchPath } from './support.js';
 
@@ -76,6 +86,84 @@ describe('a file of version 1', () => {
   });
 });
 
+it('opens the store of a process of release 0eba3e1 that was killed', () => {
+  const path = scratchPath();
+  cpSync(join(import.meta.dirname, 'fixtures/release-0eba3e1'), dirname(path), { recursive: true });
+  const store = closing(openStore(path));
+  expect(store.get(store.list()[0]?.runId as string)).toMatchObject({
+    status: 'interrupted',
+    toolCalls: [{ result: { id: 9007199254740993n, text: '\ufffd\0\ud800😀' } }, { outcome: 'unknown' }],
+  });
+});
+
+describe('one damaged byte', () => {
+  const damaged = expect.objectContaining({ name: 'StoreError', code: 'damaged' });
+
+  async function spoiled(text: string, byte?: number) {
+    const first = recording();
+    const inputMessages = [{ role: 'user', content: 'the question' }] as const;
+    const bad = await recordRun({ agentName: 'unlucky', inputMessages }, (run) => {
+      run.startToolCall({ toolName: 'rareTool' }).succeed('the result');
+      return run.runId;
+    });
+    const good = (await runReturning('a real \ufffd')).runId;
+    first.close();
+    spoil(first.path, text, byte);
+    return { store: recording({ path: first.path }), bad, good };
+  }
+
+  it.each([
+    ['the result', 0xff],
+    ['the result', 0],
+    ['the question', 0xff],
+  ])('in %s (%i) fails that run alone, and recording goes on', async (text, byte) => {
+    const { store, bad, good } = await spoiled(text, byte);
+    expect(() => store.get(bad)).toThrow(damaged);
+    expect(store.get(good)?.toolCalls[0]?.result).toBe('a real \ufffd');
+    await runReturning(1);
+    expect(store.list()).toHaveLength(3);
+  });
+
+  it('in a name fails the queries that would give it', async () => {
+    const [agents, tools] = [(await spoiled('unlucky')).store, (await spoiled('rareTool')).store];
+    expect(() => agents.list()).toThrow(damaged);
+    expect(agents.list({ agent: 'clerk' })).not.toEqual([]);
+    expect(() => tools.toolStats()).toThrow(damaged);
+    expect(tools.toolStats({ agent: 'clerk' })).toMatchObject([{ toolName: 'lookUp' }]);
+  });
+});
+
+it.skipIf(process.platform === 'win32')(
+  'reads a closed store in a read-only folder, and follows a writer',
+  async () => {
+    const first = recording();
+    await runReturning(1);
+    first.close();
+    chmodSync(first.path, 0o444);
+    chmodSync(dirname(first.path), 0o555);
+    // Root may write anywhere, so it reads as another user, once the driver is loaded.
+    const counts = elsewhere(
+      first.path,
+      `import { execFileSync } from 'node:child_process';
+    import { chmodSync, readdirSync } from 'node:fs';
+    import { dirname } from 'node:path';
+    import { openStore } from 'onrecord/store';
+    const isRoot = process.getuid() === 0;
+    openStore(${JSON.stringify(scratchPath())}).close();
+    if (isRoot) process.seteuid(65534);
+    const store = openStore(path, { readOnly: true });
+    const before = [store.list().length, readdirSync(dirname(path))];
+    if (isRoot) process.seteuid(0);
+    chmodSync(dirname(path), 0o755);
+    chmodSync(path, 0o644);
+    execFileSync(process.execPath, ['test/store/fixtures/writer.mjs', path, 'later', '1', '1']);
+    if (isRoot) process.seteuid(65534);
+    print([...before, store.list().length]);`,
+    );
+    expect(counts).toEqual([1, ['runs.db', 'runs.db-writers'], 2]);
+  },
+);
+
 describe('a file that cannot be used', () => {
   it.each<[string, string, RegExp, (path: string) => void]>([
     ['is newer', 'newer', /version 2.*upgrade onrecord/, (path) => execute(path, 'PRAGMA user_version = 2')],
@@ -83,9 +171,9 @@ describe('a file that cannot be used', () => {
     ['is cut short', 'damaged', /malformed/, (path) => truncateSync(path, 20_000)],
     ['has a bad page', 'damaged', /is damaged/, (path) => overwrite(path, 5 * 4096, 6 * 4096)],
     ["is another program's", 'damaged', /another program/, (path) => execute(path, 'PRAGMA application_id = 0')],
-  ])('gets a clear error, and is left untouched, if it %s', (_, code, message, spoil) => {
+  ])('gets a clear error, and is left untouched, if it %s', (_, code, message, harm) => {
     const path = copyOfFixture();
-    spoil(path);
+    harm(path);
     const [bytes, { mtimeMs }] = [readFileSync(path), statSync(path)];
     for (const open of [() => openStore(path), () => openStore(path, { readOnly: true }), () => storeRuns({ path })]) {
       expect(open).toThrow(StoreError);
@@ -129,17 +217,21 @@ describe('a file that cannot be used', () => {
     );
   });
 
-  it('lets a run go on while another process holds the lock, and catches up afterwards', async () => {
+  it('lets runs go on while another holds the lock, drops only runs that it has none of, and then catches up', async () => {
     const errors: StoreError[] = [];
     const store = recording({ onError: (error) => errors.push(error) });
     const other = new Sqlite(store.path);
     await recordRun({ agentName: 'patient' }, (run) => {
       other.exec('BEGIN IMMEDIATE');
       for (const toolName of ['first', 'second']) run.startToolCall({ toolName }).succeed();
-      other.close();
     });
-    store.close();
-    expect(errors.map(({ code }) => code)).toEqual(['busy']);
-    expect(closing(openStore(store.path)).list()).toMatchObject([{ status: 'succeeded', toolCallCount: 2 }]);
+    for (let count = 0; count < 1003; count++) await runReturning(count, 'locked out');
+    other.close();
+    for (let count = 0; count < 20; count++) await runReturning(count, 'free');
+
+    const count = (agent: string) => store.list({ agent, status: 'succeeded', limit: 2000 }).length;
+    expect([count('locked out'), count('free')]).toEqual([1000, 20]);
+    expect(store.list({ agent: 'patient' })).toMatchObject([{ status: 'succeeded', toolCallCount: 2 }]);
+    expect(errors).toMatchObject([{ code: 'busy' }, { message: expect.stringContaining('3 runs were not stored') }]);
   });
 });
