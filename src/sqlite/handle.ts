@@ -16,10 +16,11 @@ const qualified = (sql: string): string => sql.replace(NEEDS_SCHEMA_NAME, '$&fil
 
 const IOERR_SHMSIZE = 4874;
 
-// The driver gives a query's failure no code, so SQLite's fixed wording has to tell.
+// The driver gives a query's failure no code, so SQLite's fixed wording has to tell. Our SQL fits our tables, so a
+// table or a column is missing only if the schema is damaged.
 const CODE_BY_MESSAGE: readonly (readonly [RegExp, string])[] = [
   [/is locked|locking protocol/, 'SQLITE_BUSY'],
-  [/image is malformed|malformed database schema|not a database/, 'SQLITE_CORRUPT'],
+  [/image is malformed|malformed database schema|not a database|no such (table|column)/, 'SQLITE_CORRUPT'],
   [/disk is full/, 'SQLITE_FULL'],
 ];
 
@@ -29,7 +30,7 @@ function withCode<T>(work: () => T): T {
   } catch (cause) {
     if (codeOf(cause) !== 'ERR_SQLITE_ERROR') throw cause;
     const { message, errcode, sqliteCodeName } = cause as Error & { errcode?: number; sqliteCodeName?: string };
-    const code = sqliteCodeName ?? CODE_BY_MESSAGE.find(([pattern]) => pattern.test(message))?.[1] ?? 'SQLITE_ERROR';
+    const code = CODE_BY_MESSAGE.find(([pattern]) => pattern.test(message))?.[1] ?? sqliteCodeName ?? 'SQLITE_ERROR';
     throw sqliteError(errcode === IOERR_SHMSIZE ? 'SQLITE_FULL' : code, message, { cause });
   }
 }

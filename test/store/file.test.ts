@@ -124,6 +124,12 @@ describe('one damaged byte', () => {
     expect(store.list()).toHaveLength(3);
   });
 
+  it("in a column's name is reported as damage", () => {
+    const path = copyOfFixture();
+    spoil(path, 'head_at');
+    expect(() => closing(openStore(path)).list()).toThrow(damaged);
+  });
+
   it('in a name fails the queries that would give it', async () => {
     const [agents, tools] = [(await spoiled('unlucky')).store, (await spoiled('rareTool')).store];
     expect(() => agents.list()).toThrow(damaged);
