@@ -1,30 +1,19 @@
 // The package as users get it. It needs the registry and takes minutes, so it runs with `npm run test:package`.
-import { exec } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
 import { rolldown } from 'rolldown';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
 import { examplesIn } from '../support/doc-blocks.js';
 import { startModelServer } from '../support/model-server.js';
 import { repository } from '../support/user-project.js';
+import { shell } from './support.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'onrecord-'));
 const manifest = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'));
-const tarball = join(scratch, `onrecord-${manifest.version}.tgz`);
+const tarball = inject('tarball');
 
-// What npm sets for a script would point the nested npm back at the repository.
-const ownEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name)),
-);
-const shell = (command, cwd, env = {}) =>
-  promisify(exec)(command, { cwd, env: { ...ownEnv, ...env } }).catch((error) =>
-    expect.unreachable(`${error.message}\n${error.stdout}`),
-  );
-
-beforeAll(() => shell(`npm pack --pack-destination "${scratch}"`, repository));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 test('publint and Are the Types Wrong find nothing', async () => {

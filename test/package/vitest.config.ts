@@ -1,5 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/package/*.check.ts'], testTimeout: 600_000, hookTimeout: 900_000 },
+  test: {
+    include: ['test/package/*.check.ts'],
+    globalSetup: 'test/package/pack.ts',
+    testTimeout: 600_000,
+    hookTimeout: 900_000,
+  },
 });
