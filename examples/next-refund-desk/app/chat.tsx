@@ -22,8 +22,8 @@ function noticeOf(error: Error | undefined): string | undefined {
   return conflict ? 'Another tab got there first, so the chat was loaded again.' : error?.message;
 }
 
-export function Chat({ id }: { id: string }): ReactNode {
-  const chat = useSavedChat(id);
+export function Chat({ chatId }: { chatId: string }): ReactNode {
+  const chat = useSavedChat(chatId);
   const [draft, setDraft] = useState('');
   const sending = chat.status === 'submitted' || chat.status === 'streaming';
   const busy = sending || chat.behind;
@@ -49,7 +49,13 @@ export function Chat({ id }: { id: string }): ReactNode {
                   );
                 return (
                   isToolUIPart(part) && (
-                    <ToolCall key={key} part={part} disabled={busy} decide={chat.addToolApprovalResponse} />
+                    <ToolCall
+                      key={key}
+                      part={part}
+                      latest={id === chat.messages.at(-1)?.id}
+                      disabled={busy}
+                      decide={chat.addToolApprovalResponse}
+                    />
                   )
                 );
               })}

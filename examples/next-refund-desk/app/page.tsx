@@ -40,7 +40,7 @@ async function Desk({ searchParams }: PageProps<'/'>): Promise<ReactNode> {
       </header>
       <main className="flex min-h-0 flex-1 flex-col gap-4 md:flex-row-reverse">
         <Orders customer={customer} />
-        <Chat key={`${customer}/${chatId}`} id={chatId} />
+        <Chat key={`${customer}/${chatId}`} chatId={chatId} />
       </main>
     </div>
   );

@@ -11,6 +11,8 @@ interface Descriptor {
 
 interface Props {
   part: Part;
+  /** Whether the part is in the last message. A new message drops the calls that waited before it. */
+  latest: boolean;
   disabled: boolean;
   decide(decision: { id: string; approved: boolean }): void;
 }
@@ -18,15 +20,15 @@ interface Props {
 const LABELS: Record<Part['state'], string> = {
   'input-streaming': 'Preparing',
   'input-available': 'Started',
-  'approval-requested': 'Waiting',
+  'approval-requested': 'Not run',
   'approval-responded': 'Decided',
   'output-available': 'Done',
   'output-error': 'Error',
   'output-denied': 'Denied',
 };
 
-export function ToolCall({ part, disabled, decide }: Props): ReactNode {
-  if (part.state !== 'approval-requested') {
+export function ToolCall({ part, latest, disabled, decide }: Props): ReactNode {
+  if (part.state !== 'approval-requested' || !latest) {
     return (
       <div className="rounded-lg border border-stone-200 px-3 py-2 text-sm text-stone-600">
         <p className="flex justify-between gap-3">
