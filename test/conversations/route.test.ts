@@ -202,6 +202,19 @@ describe('what a browser sends', () => {
     expect((await desk.load()).messages).toMatchObject([{ id: 'm1' }, { role: 'assistant' }]);
   });
 
+  test('after a failure, a request with nothing new goes on in the same reply, which keeps its calls', async () => {
+    const { refund, paid } = refunds({ needsApproval: false });
+    const script = [callingWith('refund', { order: 1 }), { error: { status: 400 } }, 'Refunded.'];
+    const desk = deskWith(agentWith(script, [refund]), { onError: () => {} });
+    await (await desk.tab()).say('Refund.');
+    const tab = await desk.tab();
+    await tab.send();
+    expect(tab.errors).toEqual([]);
+    expect(shown(tab.messages)).toMatchObject(['user: Refund.', { state: 'output-available' }, 'assistant: Refunded.']);
+    expect(shown((await desk.tab()).messages)).toEqual(shown(tab.messages));
+    expect(paid).toEqual(['1']);
+  });
+
   test('a closed tab lets the run finish, and a reload meanwhile says that it runs', async () => {
     const [entered, leave] = [deferred(), deferred()];
     const { refund } = refunds({ needsApproval: false }, () => entered.resolve() ?? leave.promise);
