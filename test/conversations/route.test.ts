@@ -74,6 +74,21 @@ describe('approvals', () => {
     },
   );
 
+  test.each([true, false])(
+    'after deciding %s on a corrected call, a reload still has what was decided on',
+    async (approved) => {
+      const corrected = refunds().refund.withCheck(() => ({ correct: { order: 1n }, reason: 'One digit too many.' }));
+      const desk = deskWith(clerkWith([corrected]));
+      const tab = await desk.tab();
+      await tab.say('Refund order 10.');
+      tab.decide(approved);
+      await tab.send();
+      const approval = { approved, descriptor: { toolName: 'refund', arguments: { order: '1' } } };
+      expect(tab.parts[0].approval).toMatchObject(approval);
+      expect((await desk.tab()).parts[0].approval).toMatchObject(approval);
+    },
+  );
+
   test('of two tabs, one pays and the other is told, and can then go on talking', async () => {
     const { refund, paid } = refunds();
     const desk = deskWith(clerkWith([refund]));

@@ -15,6 +15,9 @@ const NOT_RUN = 'The call was not run.';
 /** A reply, or a call that one asked for. */
 type Step = Message | ToolCallDiagnostics;
 
+/** All that the conversation has asked approval for, by approval id. */
+type Asked = ReadonlyMap<string, PendingApproval>;
+
 /** How a conversation stands after its last run. */
 export interface Standing {
   readonly running: boolean;
@@ -64,7 +67,12 @@ function stepsOf({ record }: ChatRun): Step[] {
 }
 
 /** The chunks of the steps that answer one message. `standing` is given for the conversation's last. */
-function chunksOf(steps: readonly Step[], sendReasoning: boolean, standing: Standing | undefined): UIMessageChunk[] {
+function chunksOf(
+  steps: readonly Step[],
+  sendReasoning: boolean,
+  asked: Asked,
+  standing: Standing | undefined,
+): UIMessageChunk[] {
   const live = new HeldChunks(sendReasoning);
   const of = (event: object): UIMessageChunk[] => live.of({ ...(event as RunEventBody), runId: '' } as RunEvent);
   const chunks: UIMessageChunk[] = [];
@@ -79,7 +87,7 @@ function chunksOf(steps: readonly Step[], sendReasoning: boolean, standing: Stan
       for (const call of partsOf(step).filter(isToolCall)) if (!call.providerExecuted) open.add(call.toolCallId);
       const completion = { succeeded: true, response: step };
       chunks.push(...of({ type: 'completion-start' }), ...of({ type: 'completion-end', completion }));
-    } else if (open.delete(step.id)) chunks.push(...endOf(step, of({ type: 'tool-call-end', call: step })));
+    } else if (open.delete(step.id)) chunks.push(...endOf(step, of({ type: 'tool-call-end', call: step }), asked));
   }
   const { running = false, pendingApprovals = [] } = standing ?? {};
   chunks.push(...pendingApprovals.filter(({ toolCallId }) => open.delete(toolCallId)).map(askingFor));
@@ -88,11 +96,16 @@ function chunksOf(steps: readonly Step[], sendReasoning: boolean, standing: Stan
 }
 
 /** A call's output, after the decision that it waited for. */
-function endOf({ id: toolCallId, approval }: ToolCallDiagnostics, output: UIMessageChunk[]): UIMessageChunk[] {
+function endOf(
+  { id: toolCallId, approval }: ToolCallDiagnostics,
+  output: UIMessageChunk[],
+  asked: Asked,
+): UIMessageChunk[] {
   if (approval?.via !== 'approvals') return output;
   const { approvalId, approved, reason } = approval;
+  const pending = asked.get(approvalId);
   return [
-    { type: 'tool-approval-request', approvalId, toolCallId },
+    pending ? askingFor(pending) : { type: 'tool-approval-request', approvalId, toolCallId },
     { type: 'tool-approval-response', approvalId, approved, ...(reason !== null && { reason }) },
     ...(approved ? output : [{ type: 'tool-output-denied' as const, toolCallId }]),
   ];
@@ -117,6 +130,7 @@ export async function uiMessagesOf(
   sendReasoning: boolean,
 ): Promise<UIMessage[]> {
   const messages: UIMessage[] = [];
+  const asked = new Map(runs.flatMap(({ record }) => record.pendingApprovals).map((each) => [each.approvalId, each]));
   for (let start = 0, end = 1; start < runs.length; start = end++) {
     while (runs[end]?.request.said.length === 0) end++;
     const first = runs[start] as ChatRun;
@@ -128,7 +142,7 @@ export async function uiMessagesOf(
       ...runs.slice(start, end).flatMap(stepsOf),
       ...(firstReply < 0 ? later : later.slice(0, firstReply)),
     ];
-    const chunks = chunksOf(steps, sendReasoning, next ? undefined : standing);
+    const chunks = chunksOf(steps, sendReasoning, asked, next ? undefined : standing);
     messages.push(...saidIn(first), ...(await messageOf(`${first.record.runId}-reply`, chunks)));
   }
   return messages;
