@@ -8,7 +8,7 @@ import { type Standing, useSavedChat } from './use-saved-chat';
 const SUGGESTIONS = [
   { text: 'Refund my headphones', shows: 'The refund waits for your approval.' },
   { text: 'Refund my lamp, quick', shows: 'The model makes up an order id, and is refused.' },
-  { text: 'Refund my gift card', shows: 'Approve it. The refund fails, and the claim that it worked is withdrawn.' },
+  { text: 'Refund my gift card', shows: 'The refund fails, and a false claim is withdrawn.' },
 ];
 
 const NOTICES: Partial<Record<Standing, string>> = {

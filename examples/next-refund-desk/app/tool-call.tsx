@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 
 type Part = ToolUIPart | DynamicToolUIPart;
 
-/** What would run. Show this and not the part's `input`, which a check may have corrected. */
+/** What would run, or did. It comes before the part's `input`, which a check may have corrected. */
 interface Descriptor {
   toolName: string;
   arguments: Record<string, unknown>;
@@ -28,12 +28,13 @@ const LABELS: Record<Part['state'], string> = {
 };
 
 export function ToolCall({ part, latest, disabled, decide }: Props): ReactNode {
+  const call = (part.approval?.descriptor ?? { toolName: getToolName(part), arguments: part.input }) as Descriptor;
   if (part.state !== 'approval-requested' || !latest) {
     return (
       <div className="rounded-lg border border-stone-200 px-3 py-2 text-sm text-stone-600">
         <p className="flex justify-between gap-3">
           <code className="wrap-anywhere">
-            {getToolName(part)} {JSON.stringify(part.input)}
+            {call.toolName} {JSON.stringify(call.arguments)}
           </code>
           <span className="font-medium">{LABELS[part.state]}</span>
         </p>
@@ -42,8 +43,7 @@ export function ToolCall({ part, latest, disabled, decide }: Props): ReactNode {
     );
   }
 
-  const { id, descriptor, requestReason } = part.approval;
-  const call = descriptor as Descriptor;
+  const { id, requestReason } = part.approval;
   return (
     <section aria-label="Approval" className="rounded-lg border border-amber-400 bg-amber-50 p-4">
       <h2 className="font-semibold">
