@@ -74,6 +74,21 @@ describe('approvals', () => {
     },
   );
 
+  test.each([true, false])(
+    'after deciding %s on a corrected call, a reload still has what was decided on',
+    async (approved) => {
+      const corrected = refunds().refund.withCheck(() => ({ correct: { order: 1n }, reason: 'One digit too many.' }));
+      const desk = deskWith(clerkWith([corrected]));
+      const tab = await desk.tab();
+      await tab.say('Refund order 10.');
+      tab.decide(approved);
+      await tab.send();
+      const approval = { approved, descriptor: { toolName: 'refund', arguments: { order: '1' } } };
+      expect(tab.parts[0].approval).toMatchObject(approval);
+      expect((await desk.tab()).parts[0].approval).toMatchObject(approval);
+    },
+  );
+
   test('of two tabs, one pays and the other is told, and can then go on talking', async () => {
     const { refund, paid } = refunds();
     const desk = deskWith(clerkWith([refund]));
@@ -200,6 +215,19 @@ describe('what a browser sends', () => {
     ]);
     expect(paid).toEqual(['1']);
     expect((await desk.load()).messages).toMatchObject([{ id: 'm1' }, { role: 'assistant' }]);
+  });
+
+  test('after a failure, a request with nothing new goes on in the same reply, which keeps its calls', async () => {
+    const { refund, paid } = refunds({ needsApproval: false });
+    const script = [callingWith('refund', { order: 1 }), { error: { status: 400 } }, 'Refunded.'];
+    const desk = deskWith(agentWith(script, [refund]), { onError: () => {} });
+    await (await desk.tab()).say('Refund.');
+    const tab = await desk.tab();
+    await tab.send();
+    expect(tab.errors).toEqual([]);
+    expect(shown(tab.messages)).toMatchObject(['user: Refund.', { state: 'output-available' }, 'assistant: Refunded.']);
+    expect(shown((await desk.tab()).messages)).toEqual(shown(tab.messages));
+    expect(paid).toEqual(['1']);
   });
 
   test('a closed tab lets the run finish, and a reload meanwhile says that it runs', async () => {
