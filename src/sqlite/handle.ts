@@ -11,7 +11,7 @@ export type Access = 'write' | 'read' | 'immutable';
 
 const URI_QUERY: Record<Access, string> = { write: 'mode=rw', read: 'mode=ro', immutable: 'mode=ro&immutable=1' };
 
-const NEEDS_SCHEMA_NAME = /\b(?:PRAGMA|CREATE (?:UNIQUE )?(?:TABLE|INDEX)(?: IF NOT EXISTS)?) /g;
+const NEEDS_SCHEMA_NAME = /\b(?:PRAGMA|CREATE (?:UNIQUE )?(?:TABLE|INDEX|TRIGGER)(?: IF NOT EXISTS)?) /g;
 const qualified = (sql: string): string => sql.replace(NEEDS_SCHEMA_NAME, '$&file.');
 
 const IOERR_SHMSIZE = 4874;

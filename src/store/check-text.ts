@@ -4,7 +4,7 @@ import type { Handle } from '../sqlite/handle.js';
 const REPLACEMENT = '\ufffd';
 
 /** Columns that only go into a listing, which one damaged run must not stop: its previews, and its head's objections. */
-const LISTED = new Set(['input', 'output', 'error', 'lists']);
+const LISTED = new Set(['input', 'output', 'error', 'about', 'lists']);
 
 /**
  * Whether any text that a query gave is not valid UTF-8 on file. The driver reads a bad byte as U+FFFD, which a sound

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { Connection } from '../sqlite/connection.js';
 import { createFile } from '../sqlite/create-file.js';
+import { eraseLeftovers } from '../sqlite/erase-leftovers.js';
 import { codeOf, FileLost, isBusy } from '../sqlite/errors.js';
 import type { Handle } from '../sqlite/handle.js';
 import { BRIEFLY_MS, sleep, waiting } from '../sqlite/waiting.js';
@@ -180,10 +181,12 @@ export class Database {
    * it moved the row between pages. It goes through the whole file, and other processes can't write meanwhile.
    */
   erase(): void {
-    // By default the driver builds the new file in memory.
-    this.#guard(() => this.connect().exec('PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = DEFAULT'));
-    if (this.all<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')[0]?.busy)
-      throw new StoreError('busy', this.path, 'it is reading');
+    this.#use((connection) =>
+      connection.checkpoint((handle, fd) => {
+        const tables = handle.all<{ name: string }>("SELECT name FROM file.sqlite_schema WHERE type = 'table'");
+        for (const { name } of tables) eraseLeftovers(handle, fd, name);
+      }),
+    );
   }
 
   /** Leaves all that was written in the main file, so that it can be copied alone. Never throws. */
