@@ -75,7 +75,7 @@ export {
   recordRun,
 } from './diagnostics/live/access.js';
 export type { CompletionBuilder, RecordRunOptions, RunBuilder, ToolCallBuilder } from './diagnostics/live/builder.js';
-export type { RunEvent, RunObserver } from './diagnostics/live/events.js';
+export type { RunEvent, RunObserver, ToolProgress } from './diagnostics/live/events.js';
 export { observeRuns } from './diagnostics/live/observers.js';
 export type { InputMessage, Message } from './diagnostics/record/messages.js';
 export type { TokenUsage } from './diagnostics/record/tokens.js';

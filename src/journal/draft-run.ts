@@ -139,7 +139,8 @@ export class DraftRun extends OpenRun {
   }
 
   override emit(body: RunEventBody): void {
-    if (!body.type.endsWith('-start')) this.#held.push(body);
+    if (body.type === 'tool-progress') super.emit(body);
+    else if (!body.type.endsWith('-start')) this.#held.push(body);
     else if (!this.quiet) super.emit(body);
   }
 

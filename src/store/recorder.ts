@@ -91,7 +91,7 @@ export class Recorder {
   }
 
   #hear(event: RunEvent): void {
-    if (event.type === 'text-delta' || event.type === 'reasoning-delta') return;
+    if (event.type === 'text-delta' || event.type === 'reasoning-delta' || event.type === 'tool-progress') return;
     if (event.type === 'run-start') this.#track(event.diagnostics);
     const tracked = this.#running.get(event.runId);
     if (!tracked) return;

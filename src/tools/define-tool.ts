@@ -22,7 +22,7 @@ export interface ToolDefinition<Parameters, Args, Result, Context>
   readonly parameters?: Parameters;
   /** What the tool returns, for hosts that publish it. Results are not checked against it. */
   readonly returns?: Shape<unknown> | JsonSchema;
-  readonly execute: (args: Args, call: ToolContext<Context>) => Result;
+  readonly execute: (args: Args, call: ToolContext<Context> & Required<Pick<ToolContext, 'progress'>>) => Result;
 }
 
 /** The options of every tool. */
@@ -31,6 +31,7 @@ export const TOOL_KEYS: Keys<ToolOptions> = {
   description: 1,
   groups: 1,
   timeoutMs: 1,
+  maxTimeoutMs: 1,
   idempotent: 1,
   readOnly: 1,
   failsWhen: 1,
@@ -92,6 +93,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
   if (typeof spec.name !== 'string' || spec.name === '') throw new TypeError('A tool needs a name.');
   if (typeof spec.execute !== 'function') throw new TypeError(`The tool "${spec.name}" needs an execute function.`);
   requirePositive('timeoutMs', spec.timeoutMs);
+  requirePositive('maxTimeoutMs', spec.maxTimeoutMs);
   requireCount('maxResultChars', spec.maxResultChars, 1);
   if (!['undefined', 'boolean', 'function'].includes(typeof spec.readOnly))
     throw new TypeError('readOnly is true, false or a function: (args) => boolean.');
@@ -137,6 +139,7 @@ export function specFrom<Args, Context>(
   } = definition as ToolDefinition<Schema, Arguments, unknown, unknown>;
   return {
     ...options,
+    execute: options.execute as ToolSpec['execute'],
     parameters,
     decoder: decoderFor({ ...options, parameters }),
     outputSchema: isShape(returns) ? schemaOf(returns, 'output') : (returns as JsonSchema | undefined),

@@ -1,6 +1,7 @@
 import type { DecoderOptions } from '../arguments/decoder.js';
 import type { JsonSchema } from '../arguments/schemas/json-schema.js';
 import type { Failure } from '../diagnostics/failure.js';
+import type { ToolProgress } from '../diagnostics/live/events.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 
 /** What a tool is told about the call it serves. None of it comes from the model. */
@@ -14,6 +15,11 @@ export interface ToolContext<Context = unknown> {
   readonly idempotencyKey: string;
   readonly toolName: string;
   readonly toolCallId: string;
+  /**
+   * Tells observers how far the call has come. It never throws, and does nothing once the call has ended.
+   * A tool is always given it. It is optional only so that a context which a test builds by hand need not have it.
+   */
+  readonly progress?: (progress: ToolProgress) => void;
 }
 
 /** A check's objection. The model is told the reason. */
@@ -43,6 +49,8 @@ export interface ToolOptions<Args = unknown, Context = unknown, Result = unknown
   readonly groups?: readonly string[];
   /** After this long the call is given up, whether or not the tool heeds its signal, and its outcome is `unknown`. */
   readonly timeoutMs?: number;
+  /** With this, each report of progress starts `timeoutMs` again, until the call has taken this long in all. */
+  readonly maxTimeoutMs?: number;
   /** Running it twice does no harm, so a call whose outcome is unknown may be repeated. */
   readonly idempotent?: boolean;
   /**

@@ -7,6 +7,15 @@ import type {
   ToolCallDiagnostics,
 } from '../record/types.js';
 
+/** How far a call has come. Give whichever parts you know. */
+export interface ToolProgress {
+  /** How much is done, in any unit. */
+  readonly done?: number | undefined;
+  readonly total?: number | undefined;
+  /** For a person to read. The model is not told it. */
+  readonly message?: string | undefined;
+}
+
 /** What a `RunEvent` says, apart from which run says it. Later releases may add types: ignore one that you don't know. */
 export type RunEventBody =
   | { readonly type: 'run-start'; readonly diagnostics: RunDiagnostics }
@@ -29,6 +38,12 @@ export type RunEventBody =
       readonly rawArguments: string;
       readonly startedAt: number;
     }
+  | ({
+      readonly type: 'tool-progress';
+      readonly sequence: number;
+      readonly id: string;
+      readonly toolName: string;
+    } & ToolProgress)
   | { readonly type: 'tool-call-end'; readonly call: ToolCallDiagnostics }
   /** Comes in place of `tool-call-end` for a call that waits for a decision. */
   | { readonly type: 'approval-request'; readonly sequence: number; readonly approval: PendingApproval }

@@ -16,6 +16,7 @@ import type {
   ToolOutcome,
 } from '../record/types.js';
 import type { ToolCallBuilder, ToolCallStart } from './builder.js';
+import type { ToolProgress } from './events.js';
 import { clearanceListeners, wrapped } from './observers.js';
 import type { OpenRun } from './open-run.js';
 import { currentCall, inScope, type Scope } from './scope.js';
@@ -107,6 +108,12 @@ export class OpenCall implements ToolCallBuilder {
   /** Says that the call has passed every stage, and that its function is about to run. */
   cleared(): void {
     if (this.run.observed) for (const listener of clearanceListeners) listener(this);
+  }
+
+  /** Tells observers how far it has come. */
+  progress(progress: ToolProgress): void {
+    const { run, sequence, id, toolName } = this;
+    if (run.observed && run.isUnderWay(this)) run.emit({ type: 'tool-progress', sequence, id, toolName, ...progress });
   }
 
   /** Adds a custom metric, as a copy. */

@@ -1,7 +1,9 @@
+import type { ToolProgress } from '../../diagnostics/live/events.js';
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentStandIn } from '../../diagnostics/live/stand-in.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import { checkKeys } from '../../values/check-options.js';
 import type { JsonValue } from '../../values/json-value.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { declaredNameOf, isRead, type ToolSpec } from '../spec.js';
@@ -9,6 +11,18 @@ import { CallContext } from './call-context.js';
 import type { CallRequest, CallStandIn, ReplayedCall } from './call-request.js';
 import type { Cancellation } from './cancellation.js';
 import { refused } from './endings.js';
+
+/** A report as observers get it. A mistake in one must not fail a call that is doing its work. */
+function readProgress(given: ToolProgress | string | undefined): ToolProgress {
+  if (typeof given === 'string') return { message: given };
+  checkKeys('progress', given, { done: 1, total: 1, message: 1 }, 'never-throw');
+  const { done, total, message } = given ?? {};
+  return {
+    ...(Number.isFinite(done) && { done }),
+    ...(Number.isFinite(total) && { total }),
+    ...(typeof message === 'string' && { message }),
+  };
+}
 
 /** A call on its way: what was asked for, and what the stages have made of it so far. */
 export class ActiveCall {
@@ -21,6 +35,7 @@ export class ActiveCall {
   #args: Arguments = {};
   #readOnly = false;
   #keyOutsideRun: string | undefined;
+  #renewal: { readonly cancellation: Cancellation; readonly deadline: number } | undefined;
 
   constructor(run: OpenRun | undefined, spec: ToolSpec, request: CallRequest) {
     const { raw, id, askOnly } = request;
@@ -86,9 +101,24 @@ export class ActiveCall {
 
   /** A cancellation that also aborts at the tool's timeout. Dispose of it when the work ends. */
   timed(): Cancellation {
-    const cancellation = this.request.cancellation.child(this.spec.timeoutMs ?? this.request.timeoutMs);
+    const { timeoutMs = this.request.timeoutMs, maxTimeoutMs } = this.spec;
+    const first = maxTimeoutMs === undefined ? timeoutMs : Math.min(timeoutMs ?? maxTimeoutMs, maxTimeoutMs);
+    const cancellation = this.request.cancellation.child(first);
     if (this.entry && cancellation.possible) this.entry.cancellation = cancellation;
+    if (maxTimeoutMs !== undefined) this.#renewal = { cancellation, deadline: performance.now() + maxTimeoutMs };
     return cancellation;
+  }
+
+  /** Passes on what its function reports, and renews its timeout if the tool allows that. */
+  progress(given: ToolProgress): void {
+    const { timeoutMs = this.request.timeoutMs, maxTimeoutMs } = this.spec;
+    if (this.#renewal && timeoutMs !== undefined) {
+      const left = this.#renewal.deadline - performance.now();
+      this.#renewal.cancellation.timeOutIn(Math.min(timeoutMs, left), left < timeoutMs ? maxTimeoutMs : timeoutMs);
+    }
+    const progress = readProgress(given);
+    this.entry?.progress(progress);
+    this.request.onProgress?.(progress);
   }
 
   /** What the tool, its checks and its approver are told. */

@@ -1,4 +1,5 @@
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
+import type { ToolProgress } from '../../diagnostics/live/events.js';
 import type { ArgumentSource, Arguments } from '../../diagnostics/record/types.js';
 import { isRead, type ToolSpec } from '../spec.js';
 import type { ToolContext } from '../tool.js';
@@ -10,6 +11,8 @@ export class CallContext implements ToolContext {
   readonly idempotencyKey: string;
   readonly toolName: string;
   readonly toolCallId: string;
+  /** Set while the call's function runs. */
+  listener: { progress(progress: ToolProgress): void } | undefined;
   /** The check that is running is one for every tool, so what it looks for need not be in this one. */
   #shared = false;
   readonly #spec: ToolSpec;
@@ -33,6 +36,10 @@ export class CallContext implements ToolContext {
 
   get signal(): AbortSignal {
     return this.#cancellation.signal;
+  }
+
+  get progress(): (progress: ToolProgress) => void {
+    return (progress) => this.listener?.progress(progress);
   }
 
   /** What its checks have found, for the record. */

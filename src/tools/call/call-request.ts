@@ -1,4 +1,5 @@
 import type { Decoded, Delivery } from '../../arguments/decoder.js';
+import type { ToolProgress } from '../../diagnostics/live/events.js';
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { Arguments, PendingApproval } from '../../diagnostics/record/types.js';
 import type { JsonValue } from '../../values/json-value.js';
@@ -29,6 +30,8 @@ export interface CallRequest {
   readonly askOnly?: boolean | undefined;
   /** Runs in place of the tool's function. It may return a `Suspension`. */
   readonly execute?: ToolSpec['execute'] | undefined;
+  /** Hears of its progress, with or without a run. */
+  readonly onProgress?: ((progress: ToolProgress) => void) | undefined;
   /** Gives the end of a call that was refused, as it is to go on record. */
   readonly onRefusal?: ((call: OpenCall, end: CallResult) => CallResult) | undefined;
   /** For a host's own tool, whose ending the host words: gives the true end of a call that ran. */

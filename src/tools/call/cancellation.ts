@@ -7,8 +7,8 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
  */
 export class Cancellation {
   aborted = false;
-  /** True when its own time ran out, as opposed to something above it being aborted. */
-  timedOut = false;
+  /** Set when its own time ran out, as opposed to something above it being aborted: the limit that it met. */
+  timedOutAfter: number | undefined;
   reason: unknown;
   /** False when nothing can abort it, so that nothing needs to be raced against it. */
   readonly possible: boolean;
@@ -37,6 +37,10 @@ export class Cancellation {
     return root;
   }
 
+  get timedOut(): boolean {
+    return this.timedOutAfter !== undefined;
+  }
+
   get signal(): AbortSignal {
     if (!this.#controller) {
       this.#controller = new AbortController();
@@ -51,13 +55,21 @@ export class Cancellation {
     const child = new Cancellation(this.possible || timed);
     if (this.aborted) child.abort(this.reason);
     else if (this.possible) child.#detach = this.onAbort((reason) => child.abort(reason));
-    if (timed && !child.aborted) {
-      child.#timer = setTimeout(() => {
-        child.timedOut = true;
-        child.abort(new DOMException(`Timed out after ${timeoutMs} ms.`, 'TimeoutError'));
-      }, timeoutMs);
-    }
+    if (timed) child.timeOutIn(timeoutMs);
     return child;
+  }
+
+  /** Sets the timer of a child that was made with one. @param reported The limit to name when it runs out. */
+  timeOutIn(ms: number, reported: number = ms): void {
+    if (this.aborted) return;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(
+      () => {
+        this.timedOutAfter = reported;
+        this.abort(new DOMException(`Timed out after ${reported} ms.`, 'TimeoutError'));
+      },
+      Math.min(ms, MAX_DELAY_MS),
+    );
   }
 
   abort(reason: unknown): void {

@@ -16,11 +16,10 @@ function isTimeout(error: unknown): boolean {
 /** The end of a call whose function threw, or was given up on. */
 async function endAfter(call: ActiveCall, error: unknown, cancellation: Cancellation): Promise<CallEnd> {
   const { repeatable } = call;
-  const { timeoutMs = call.request.timeoutMs } = call.spec;
   if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, repeatable);
   if (!cancellation.aborted) return isTimeout(error) ? cutOff('timed out', error, repeatable) : threw(error);
   await Promise.all(call.entry?.subRunEnds ?? []);
-  const what = cancellation.timedOut ? `timed out after ${timeoutMs} ms` : 'was aborted';
+  const what = cancellation.timedOut ? `timed out after ${cancellation.timedOutAfter} ms` : 'was aborted';
   return cutOff(what, cancellation.reason, repeatable);
 }
 
@@ -40,8 +39,9 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
   const timed = call.timed();
   let end: CallEnd;
   entry?.cleared();
+  const context = call.contextFor(timed);
+  context.listener = call;
   try {
-    const context = call.contextFor(timed);
     const args = call.exposed(call.args);
     const running = request.execute ? request.execute(args, context) : spec.execute(args, context);
     const result = isPromiseLike(running) ? await timed.race(running) : running;
@@ -51,6 +51,7 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
   } catch (error) {
     end = await endAfter(call, error, timed);
   } finally {
+    context.listener = undefined;
     timed.dispose();
   }
   return withNote(judged(request.amend ? request.amend(end) : end, spec.failsWhen), entry);
