@@ -34,9 +34,12 @@ interface Tracked {
   readonly open: Map<number, StepStart>;
   /** The sequences of the calls among them that wait for approval. */
   readonly waiting: number[];
+  /** When a call's progress was last written, and the calls whose latest report has not been. */
+  progress?: { at: number; readonly unwritten: Set<number> };
 }
 
 const TICK_MS = 1000;
+const PROGRESS_EVERY_MS = 250;
 const TICK_TIMEOUT_MS = 50;
 
 /** How many top-level runs that have ended are kept in memory while the file can't be written. */
@@ -91,12 +94,13 @@ export class Recorder {
   }
 
   #hear(event: RunEvent): void {
-    if (event.type === 'text-delta' || event.type === 'reasoning-delta' || event.type === 'tool-progress') return;
+    if (event.type === 'text-delta' || event.type === 'reasoning-delta') return;
     if (event.type === 'run-start') this.#track(event.diagnostics);
     const tracked = this.#running.get(event.runId);
     if (!tracked) return;
     try {
-      this.#record(tracked, event);
+      if (event.type === 'tool-progress') this.#noteProgress(tracked, event);
+      else this.#record(tracked, event);
     } finally {
       // Only now, so that a run whose last write finds the file gone is written to the new one.
       if (event.type === 'run-end') this.#end(tracked);
@@ -145,6 +149,24 @@ export class Recorder {
     }
   }
 
+  // A tool may report thousands of times a second. What is held back here is written by the next tick.
+  #noteProgress(tracked: Tracked, { sequence, done, total, message }: RunEvent & { type: 'tool-progress' }): void {
+    const start = tracked.open.get(sequence);
+    if (start?.kind !== 'call') return;
+    tracked.open.set(sequence, { ...start, progress: { done, total, message } });
+    tracked.progress ??= { at: Number.NEGATIVE_INFINITY, unwritten: new Set() };
+    tracked.progress.unwritten.add(sequence);
+    if (performance.now() - tracked.progress.at >= PROGRESS_EVERY_MS) this.#putProgress(tracked);
+  }
+
+  #putProgress(tracked: Tracked): void {
+    const { progress, open } = tracked;
+    if (!progress?.unwritten.size) return;
+    progress.at = performance.now();
+    for (const start of open.values()) if (progress.unwritten.has(start.sequence)) this.#open(tracked, start);
+    progress.unwritten.clear();
+  }
+
   #putHead(tracked: Tracked): void {
     this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#presence.id)));
   }
@@ -190,6 +212,7 @@ export class Recorder {
   // No event may come for a long time, while a tool works or the program is idle.
   #tick(): void {
     this.#db.check();
+    for (const tracked of this.#running.values()) this.#putProgress(tracked);
     if (this.#behind.size > 0) this.#retry(TICK_TIMEOUT_MS);
     else if (this.#running.size > 0 && !this.#presence.isShown) this.#attempt(() => {}, TICK_TIMEOUT_MS);
   }

@@ -5,9 +5,11 @@ import type { Redactor } from '../redaction/redaction.js';
 
 const COMPLETION_JSON: FieldTable = { requestMessages: { base: 'safe', parts: 'message' }, ...COMPLETION_FIELDS };
 
+const CALL_JSON: FieldTable = { ...CALL_FIELDS, progress: { done: 'safe', total: 'safe', message: 'text' } };
+
 /** A call's JSON form, or as much of it as there is before it ends, redacted. */
 export function redactCall<Call extends Partial<ToolCallJson>>(call: Call, redactor: Redactor): Call {
-  return redactor.entry(call, CALL_FIELDS);
+  return redactor.entry(call, CALL_JSON);
 }
 
 /** A completion's JSON form, redacted. */

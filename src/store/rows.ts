@@ -1,5 +1,6 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
 import type { RunHeadJson } from '../diagnostics/json/save-record.js';
+import type { ToolProgress } from '../diagnostics/live/events.js';
 import type { ClearedCall } from '../diagnostics/live/observers.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
 import { type Message, textOf } from '../diagnostics/record/messages.js';
@@ -11,7 +12,7 @@ import { type Piece, sharedList } from './shared-lists.js';
 
 /** A call as it arrived; and once its function runs, with what was settled on the way there. */
 export type CallStart = Pick<ToolCallJson, 'id' | 'toolName' | 'rawArguments'> &
-  Partial<Pick<ToolCallJson, Exclude<keyof ClearedCall, 'runId' | 'sequence'>>>;
+  Partial<Pick<ToolCallJson, Exclude<keyof ClearedCall, 'runId' | 'sequence'>>> & { readonly progress?: ToolProgress };
 
 /** How a completion or a call started: all that is known of it until it ends. */
 export type StepStart = { readonly sequence: number; readonly startedAt: number } & (

@@ -1,3 +1,4 @@
+import type { ToolProgress } from '../diagnostics/live/events.js';
 import { isToolCall, partsOf, textOf } from '../diagnostics/record/messages.js';
 import {
   objectionsToCall,
@@ -89,12 +90,20 @@ function callMarks(objections: readonly RecordedObjection[]): OutlineRow['marks'
   return objections.flatMap(({ kind }) => (kind === 'refuse' ? [] : kind === 'ask' ? 'asked' : 'noted'));
 }
 
+function progressText({ done, total, message }: ToolProgress = {}): string {
+  const count = done !== undefined && (total === undefined ? String(done) : `${done} of ${total}`);
+  return [count, message].filter(Boolean).join(': ');
+}
+
 /** The row of a completion or a call of `run`. */
 export function stepRow(step: Step, run: RunDiagnostics, depth: number): OutlineRow {
   const { sequence, startedAt } = step;
   const place = { runId: run.runId, sequence, depth, startedAt, tokens: null };
   if ('state' in step) {
-    const [name, note] = step.kind === 'call' ? [step.toolName, preview(step.rawArguments)] : [step.model, ''];
+    const [name, note] =
+      step.kind === 'call'
+        ? [step.toolName, preview(progressText(step.progress) || step.rawArguments)]
+        : [step.model, ''];
     const state = step.state === 'open' ? 'running' : 'waiting';
     const marks = step.kind === 'call' ? callMarks(objectionsToStep(step, run)) : [];
     return { ...place, kind: step.kind, name, note, state, marks, endSequence: null, durationMs: null };

@@ -1,6 +1,7 @@
 import { reviveDiagnostics } from 'onrecord';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../hosts/serve.js';
+import { doing } from '../support/agents.js';
 import { useFleet } from '../temporal/fleet.js';
 import { routes, temporal } from './routes.js';
 import { scenarios } from './scenarios.js';
@@ -83,6 +84,14 @@ async function play(route, { script, tools, options, decide }) {
     calls: saved.flatMap((run) => run.toolCalls),
   };
 }
+
+test.each(Object.keys(others))("%s passes on a tool's progress", async (name) => {
+  const heard = [];
+  const onEvent = (event) => event.type === 'tool-progress' && heard.push(event.done);
+  const tools = () => [doing('slow', ({ progress }) => [1, 2].map((done) => progress({ done })))];
+  await play(others[name], { script: [{ calls: [{ name: 'slow' }] }, { text: 'Done.' }], tools, options: { onEvent } });
+  expect(heard).toEqual([1, 2]);
+});
 
 describe.each(scenarios)('$name', (scenario) => {
   const names = Object.keys(others).filter(

@@ -75,6 +75,7 @@ export function optionCalls(file) {
   const routeWith = (options) =>
     aiSdk.chatRoute({ chats: openConversations(), agent: agentWith(), owner: () => 'ann', ...options });
   const inChat = (work) => closing(openConversations({ path: file() }), (chats) => work(chats.get('ann', 'c')));
+  const reporting = (report) => core.tool({ name: 'slow', execute: (_, { progress }) => progress(report) }).invoke({});
   const inStore = (work) => closing(openStore(file()), work);
   const calls = {
     ...TOOL_PLACES,
@@ -94,6 +95,9 @@ export function optionCalls(file) {
       await routeWith({ owner: () => ({ ownerId: 'ann', ...owner }), onError })(new Request('http://127.0.0.1/'));
       if (thrown) throw thrown;
     },
+    'ToolContext.progress(progress)': reporting,
+    'tool(definition).execute.progress(progress)': reporting,
+    'runtime/defineTool(definition).execute.progress(progress)': reporting,
     'Tool.invoke(options)': (options) => find.invoke({}, options),
     'parseJson(limits)': (limits) => core.parseJson('1', limits),
     'requireKnownValue(options)': (options) => core.requireKnownValue((args) => args.id, options),

@@ -3,6 +3,7 @@ import { recordRun, reviveDiagnostics } from 'onrecord';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { recording, runReturning, scratchPath } from '../store/support.js';
+import { agentWith, calling, doing } from '../support/agents.js';
 import { caughtRun } from '../support/objected-runs.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
@@ -186,6 +187,19 @@ describe.skipIf(!browserPath)('the page, in Chromium (skipped where there is non
     view.stop();
     await texts(page, '.top [role=alert]').toEqual([expect.stringContaining('The viewer has stopped')]);
     await texts(page, '[role=treeitem]').toHaveLength(3);
+  });
+
+  it("shows a running call's latest progress, redacted", async () => {
+    const store = recording({ redact: ['sk-hunter2'] });
+    const { page } = await open(store.path);
+    const slow = doing('slow', async ({ progress }) => {
+      for (let done = 1; done <= 5000; done++) progress({ done, total: 9000, message: 'Copying with sk-hunter2' });
+      await page.getByRole('link', { name: 'agent' }).click();
+      await texts(page, '.waterfall .note').toContain('5000 of 9000: Copying with [redacted]');
+    });
+    expect(
+      (await agentWith([calling('slow'), 'Done.'], [slow]).run('Go.')).diagnostics.toolCalls[0].error,
+    ).toBeUndefined();
   });
 
   it('draws only the rows in sight of a long run, and only the start of a long text', async () => {

@@ -109,6 +109,11 @@ export class UIChunks {
         const standing = event.besideCalls ? this.#parts.filter((part) => part.type !== 'text') : [];
         return [...this.#reset(), ...standing.flatMap((part) => this.#whole(part))];
       }
+      case 'tool-progress': {
+        const { id: toolCallId, toolName, done, total, message } = event;
+        // It is not kept in the message, which a client may validate, or send back for the model to read.
+        return [{ type: 'data-tool-progress', data: { toolCallId, toolName, done, total, message }, transient: true }];
+      }
       case 'tool-call-end': {
         const { id } = event.call;
         if (!this.#calls.delete(id)) return [];
