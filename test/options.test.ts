@@ -16,6 +16,8 @@ const EXEMPT_PLACES = [
   /^toolContent\(parts\)$/,
   /\.settings$/,
   /^ai-sdk\/withRecord\(options\)$/,
+  // The same place as ToolContext.progress.
+  /\.execute\.progress\(/,
   // Transcripts, and what a reader finds in one.
   /^audit\/audit\(input\)$|\.readClaims\(\)$/,
   // Called by us, by the AI SDK or by Temporal, and not by a user.

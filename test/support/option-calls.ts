@@ -96,8 +96,6 @@ export function optionCalls(file) {
       if (thrown) throw thrown;
     },
     'ToolContext.progress(progress)': reporting,
-    'tool(definition).execute.progress(progress)': reporting,
-    'runtime/defineTool(definition).execute.progress(progress)': reporting,
     'Tool.invoke(options)': (options) => find.invoke({}, options),
     'parseJson(limits)': (limits) => core.parseJson('1', limits),
     'requireKnownValue(options)': (options) => core.requireKnownValue((args) => args.id, options),
