@@ -26,7 +26,7 @@ onBothDatabases((newPlace) => {
 
       const { refund, paid } = refunds({ needsApproval: false });
       let seen;
-      const checked = refund.withCheck(requireSource('order')).withCheck((_, diagnostics) => {
+      const checked = refund.withCheck(requireSource({ parameters: 'order' })).withCheck((_, diagnostics) => {
         seen = callsTo(diagnostics, find)[0].result;
       });
       const calls = [callingWith('refund', '{"order":77001}'), callingWith('refund', `{"order":${BIG}}`), 'Done.'];
