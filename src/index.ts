@@ -77,6 +77,7 @@ export {
 export type { CompletionBuilder, RecordRunOptions, RunBuilder, ToolCallBuilder } from './diagnostics/live/builder.js';
 export type { RunEvent, RunObserver } from './diagnostics/live/events.js';
 export { observeRuns } from './diagnostics/live/observers.js';
+export type { Prices } from './diagnostics/live/prices.js';
 export type { InputMessage, Message } from './diagnostics/record/messages.js';
 export type { TokenUsage } from './diagnostics/record/tokens.js';
 export type {

@@ -29,7 +29,7 @@ const EXEMPT_PLACES = [
 
 /** The places where any unknown key throws. */
 const STRICT =
-  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\((query|runs)\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|contextWindow|limits|from|conversation)$|\(limits\)$/;
+  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\((query|runs)\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|prices|contextWindow|limits|from|conversation)$|\(limits\)$/;
 /** The places that report a failure, which a throw would lose. */
 const NEVER_THROWS = /^(CompletionBuilder\.)?fail\(/;
 /** The places whose other keys are a host's. */

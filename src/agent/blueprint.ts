@@ -48,6 +48,7 @@ export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
 export function describeAgent(log: RunLog, { options, toolbox, own }: Blueprint): void {
   if (own && log.state.activeAgent === undefined) log.change({ activeAgent: options.name });
   log.setting.instructions = options.instructions;
+  log.setting.receiverPrices = own?.prices;
   log.offer(toolbox.offered);
 }
 

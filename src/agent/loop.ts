@@ -7,9 +7,10 @@ export type RunErrorReason =
 
 /**
  * More on why a run ended. With `max_steps`: the model was `stuck` on one invalid call, or there were too many `handoffs`.
- * With `budget`: no request could be kept under the `context_window`. Later releases may add more.
+ * With `budget`: no request could be kept under the `context_window`, or a cost budget met an `unknown_cost`.
+ * Later releases may add more.
  */
-export type RunErrorDetail = 'stuck' | 'handoffs' | 'context_window';
+export type RunErrorDetail = 'stuck' | 'handoffs' | 'context_window' | 'unknown_cost';
 
 /** A reason to end the run, with its explanation. */
 export interface Stop {

@@ -1,6 +1,7 @@
 import type { Schema } from '../arguments/decoder.js';
 import type { SavedRun } from '../diagnostics/json/revive-record.js';
 import type { RunEvent, RunObserver } from '../diagnostics/live/events.js';
+import type { Prices } from '../diagnostics/live/prices.js';
 import type { InputMessage, Message } from '../diagnostics/record/messages.js';
 import type { GivenMetadata } from '../diagnostics/record/metadata.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
@@ -69,6 +70,8 @@ export interface RunSettings<Context = unknown> {
   /** The most replies in a run. Default 25. */
   readonly maxSteps?: number | undefined;
   readonly budget?: Budget | undefined;
+  /** What a million tokens cost, by model id. A run's are laid over the agent's, and a sub-agent's over those. */
+  readonly prices?: Prices | undefined;
   /** How many levels of sub-agents may run below. Default 5. */
   readonly maxDepth?: number | undefined;
   /** How many calls of one turn run at once. Default 1: in order, each seeing the outcome of those before. */

@@ -52,6 +52,7 @@ function statusCell(run: RunSummary): Cell {
 }
 
 function runLines(runs: readonly RunSummary[]): string[] {
+  const priced = runs.some(({ totalCost, totalTokens }) => totalCost !== undefined && totalTokens > 0);
   const rows = runs.map((run): Cell[] => [
     shortId(run.runId),
     timeText(run.startedAt),
@@ -60,10 +61,13 @@ function runLines(runs: readonly RunSummary[]): string[] {
     countText(run.toolCallCount),
     run.unsuccessfulCallCount > 0 ? [countText(run.unsuccessfulCallCount), 'yellow'] : '',
     countText(run.totalTokens),
+    ...(priced ? [run.totalCost ?? 'unknown'] : []),
     durationText(run.durationMs),
     run.input,
   ]);
-  return table(['RUN', 'STARTED', 'AGENT', 'STATUS', 'CALLS', 'NOT OK', 'TOKENS', 'TIME', 'INPUT'], rows, [4, 5, 6, 7]);
+  const figures = ['CALLS', 'NOT OK', 'TOKENS', ...(priced ? ['COST'] : []), 'TIME'];
+  const toTheRight = figures.map((_, index) => 4 + index);
+  return table(['RUN', 'STARTED', 'AGENT', 'STATUS', ...figures, 'INPUT'], rows, toTheRight);
 }
 
 function toolLines(stats: readonly ToolStats[]): string[] {

@@ -1,5 +1,6 @@
+import { costAddedBy, whyUnknown } from '../diagnostics/record/cost.js';
 import type { ApprovalRecord, RunDiagnostics } from '../diagnostics/record/types.js';
-import { runsIn } from '../diagnostics/record/walk-runs.js';
+import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import type {
   CallDetails,
   CompletionDetails,
@@ -149,6 +150,16 @@ function runLines(
   ];
 }
 
+/** What a run or one of its completions cost. Where no prices were given, nothing is said. */
+function costText({ row: { sequence, tokens } }: Details, run: RunDiagnostics): string | undefined {
+  const completion = runsIn(run)
+    .flatMap(completionsOf)
+    .find((each) => each.sequence === sequence);
+  const { totalCost, unknownCost } = (sequence === null ? run : completion && costAddedBy(completion)) ?? {};
+  if (unknownCost?.model !== undefined) return `cost unknown: ${whyUnknown(unknownCost)}`;
+  return totalCost !== undefined && tokens?.totalTokens ? `cost ${totalCost}` : undefined;
+}
+
 /** A run or one of its steps, for a terminal. */
 export function detailLines(details: Details, run: RunDiagnostics): string[] {
   const { name, state, runId, sequence, startedAt, durationMs, tokens } = details.row;
@@ -157,6 +168,7 @@ export function detailLines(details: Details, run: RunDiagnostics): string[] {
     timeText(startedAt),
     durationMs !== null && durationText(durationMs),
     tokens && `${tokensText(tokens)} tokens`,
+    costText(details, run),
   ];
   const head = [
     `${paint('bold', oneLine(name))}  ${paint(stateCell(state)[1], oneLine(state))}`,

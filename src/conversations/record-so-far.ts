@@ -1,4 +1,5 @@
 import type { RunJson } from '../diagnostics/json/save-record.js';
+import { NO_COST } from '../diagnostics/record/cost.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
 import { interruptedHead } from '../store/cut-off.js';
 import type { RunNews } from './chat-entries.js';
@@ -63,7 +64,7 @@ export class RecordSoFar {
   }
 
   #open(head: NonNullable<RunNews['head']>): void {
-    const parts = { chatCompletions: [], pendingCompletion: null, toolCalls: [], subRuns: [] };
+    const parts = { chatCompletions: [], pendingCompletion: null, toolCalls: [], subRuns: [], ...NO_COST };
     const run = { ...head, inputMessages: head.inputMessages ?? [], ...parts } as unknown as GrowingRun;
     this.#runs.get(head.parentRunId ?? '')?.subRuns.push(run);
     this.#runs.set(head.runId, run);

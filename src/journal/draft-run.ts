@@ -52,6 +52,7 @@ function fork(log: RunLog, parent: RunLog | undefined, copies: Map<RunLog, RunLo
     completions: last ? completions.with(-1, { ...last }) : [],
     calls: [...log.calls],
     states: [...log.states],
+    costs: [...log.costs],
     subRuns: log.subRuns.map(({ value, tick }) => ({
       value: value.state.status === 'running' ? fork(value, copy, copies) : value,
       tick,

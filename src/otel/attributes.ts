@@ -48,10 +48,14 @@ function usageAttributes(tokens: TokenUsage): Attributes {
     [ATTRIBUTE.inputTokens]: reported(tokens.inputTokens),
     [ATTRIBUTE.outputTokens]: reported(tokens.outputTokens),
     [ATTRIBUTE.cachedInputTokens]: tokens.cachedInputTokens || undefined,
+    [ATTRIBUTE.cacheWriteTokens]: tokens.cacheWriteTokens,
     [ATTRIBUTE.reasoningTokens]: tokens.reasoningTokens || undefined,
     [ATTRIBUTE.usageIncomplete]: tokens.incomplete,
   };
 }
+
+/** A backend can add up a number, and not a decimal string. */
+const asNumber = (cost: string | undefined): number | undefined => (cost === undefined ? undefined : Number(cost));
 
 /** What is known of a run once it has ended. */
 export function runAttributes(run: RunDiagnostics): Attributes {
@@ -59,6 +63,8 @@ export function runAttributes(run: RunDiagnostics): Attributes {
     ...usageAttributes(run.aggregateTokenUsage),
     [ATTRIBUTE.usageIncomplete]: run.totalTokenUsage.incomplete,
     [ATTRIBUTE.totalTokens]: run.totalTokenUsage.totalTokens,
+    [ATTRIBUTE.totalCost]: asNumber(run.totalCost),
+    [ATTRIBUTE.unknownCost]: run.unknownCost?.reason,
     [ATTRIBUTE.runStatus]: run.status,
     [ATTRIBUTE.resumedRunId]: run.resumedRunId,
   };
@@ -80,9 +86,12 @@ export function conversationAttributes({ conversation }: RunDiagnostics, redacto
 }
 
 /** What is known of a completion once it has ended. */
-export function completionAttributes({ tokens, responseId, finishReason }: ChatCompletionDiagnostics): Attributes {
+export function completionAttributes(completion: ChatCompletionDiagnostics): Attributes {
+  const { tokens, cost, unknownCost, responseId, finishReason } = completion;
   return {
     ...usageAttributes(tokens),
+    [ATTRIBUTE.cost]: asNumber(cost),
+    [ATTRIBUTE.unknownCost]: unknownCost,
     [ATTRIBUTE.responseId]: responseId ?? undefined,
     [ATTRIBUTE.finishReasons]: finishReason === null ? undefined : [finishReasonName(finishReason)],
   };

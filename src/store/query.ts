@@ -1,5 +1,6 @@
 import type { RunDiagnostics, RunMetadata, RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
+import { totalCostFrom, treeCosts } from './costs.js';
 import { INTERRUPTED } from './cut-off.js';
 import type { Database, SqlValue } from './database.js';
 import { aboutFrom, type ConversationFilter, LABELLED, labelConditions } from './labels.js';
@@ -59,6 +60,8 @@ export interface RunSummary
   readonly unsuccessfulCallCount: number;
   readonly subRunCount: number;
   readonly totalTokens: number;
+  /** Present if it is known: the record's `totalCost`, an exact decimal such as `'0.6'`. */
+  readonly totalCost?: string;
   /** The first 200 characters of the last user message. `output` and `error` are as short. */
   readonly input: string;
   readonly output: string | null;
@@ -68,7 +71,11 @@ export interface RunSummary
 /** A piece of a WHERE clause, and the values for its `?`s. */
 export type Condition = readonly [sql: string, ...values: SqlValue[]];
 
-type PageRow = Omit<RunSummary, keyof ObjectionCounts> & { readonly id: number; readonly about: string | null };
+type PageRow = Omit<RunSummary, keyof ObjectionCounts> & {
+  readonly id: number;
+  readonly about: string | null;
+  readonly costs: string | null;
+};
 
 const QUERY_KEYS: Keys<RunQuery> = {
   agent: 1,
@@ -213,11 +220,17 @@ export function listRuns(db: Database, query: RunQuery): RunSummary[] {
       db,
       page.map(({ id }) => id),
     );
-    return page.map(({ id, about, ...summary }) => ({ ...summary, ...aboutFrom(about), ...countsOf(id) }));
+    return page.map(({ id, about, costs, ...summary }) => ({
+      ...summary,
+      ...totalCostFrom(costs),
+      ...aboutFrom(about),
+      ...countsOf(id),
+    }));
   });
 }
 
 function pageOf(db: Database, [where, ...values]: Condition, limit: number, gone: string): PageRow[] {
+  const upgraded = isUpgraded(db);
   return db.all<PageRow>(
     `WITH page AS MATERIALIZED (
        SELECT * FROM runs INDEXED BY runs_by_time WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?
@@ -235,7 +248,7 @@ function pageOf(db: Database, [where, ...values]: Condition, limit: number, gone
        sum(part.bad_calls + coalesce(cut.calls, 0)) AS unsuccessfulCallCount,
        count(*) - 1 AS subRunCount, sum(part.tokens) AS totalTokens, page.input, page.output,
        coalesce(page.error, iif(page.writer IN ${GONE}, ?, NULL)) AS error,
-       ${isUpgraded(db) ? 'page.about' : 'NULL'} AS about
+       ${upgraded ? 'page.about' : 'NULL'} AS about, ${upgraded ? treeCosts(GONE) : 'NULL'} AS costs
      FROM page CROSS JOIN runs part ON part.root = page.id LEFT JOIN cut ON cut.run = part.id
      GROUP BY page.id ORDER BY page.started_at DESC, page.id DESC`,
     ...values,
@@ -244,6 +257,7 @@ function pageOf(db: Database, [where, ...values]: Condition, limit: number, gone
     gone,
     gone,
     INTERRUPTED,
+    ...(upgraded ? [gone] : []),
   );
 }
 

@@ -48,6 +48,8 @@ export interface StepRow {
   readonly startedAt: number;
   readonly json: string;
   readonly tokens: number;
+  /** For a completion that has ended. Null if it is unknown. */
+  readonly cost?: string | null;
   /** The new messages of a completion's request, if `json` only names them. */
   readonly shared?: Piece | undefined;
 }
@@ -147,6 +149,7 @@ export function completionRow(completion: CompletionJson): StepRow {
     startedAt,
     json: JSON.stringify(onFile),
     tokens: tokens.totalTokens,
+    cost: completion.cost ?? null,
     shared,
   };
 }

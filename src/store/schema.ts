@@ -10,6 +10,8 @@ export const VERSION_2: readonly string[] = [
   'ALTER TABLE runs ADD COLUMN resumed INTEGER NOT NULL DEFAULT 0',
   // For its summary: its metadata, conversation and resumed run, as JSON.
   'ALTER TABLE runs ADD COLUMN about TEXT',
+  // See costs.ts.
+  'ALTER TABLE runs ADD COLUMN cost TEXT',
   `CREATE INDEX runs_unfinished ON runs (root) WHERE status IN ('paused', 'running') AND NOT resumed`,
 
   // See labels.ts.

@@ -1,8 +1,10 @@
 import { runHeadToJson } from '../diagnostics/json/save-record.js';
+import { predatesCosts } from '../diagnostics/record/cost.js';
 import { completionToJson, toolCallToJson } from '../diagnostics/record/entries.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { Redactor } from '../redaction/redaction.js';
+import { ownCostWith } from './costs.js';
 import type { Database } from './database.js';
 import { aboutOf, filterLabelsOf, putLabels } from './labels.js';
 import { redactCall, redactCompletion, redactHead } from './redact-entries.js';
@@ -78,8 +80,8 @@ export class Writer {
     const root = parent?.root ?? id;
     db.run(
       `INSERT INTO runs (id, root, run_id, parent_run_id, agent, status, writer, started_at, head_at, updated_at,
-         pending, input, output, error, about)
-       VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?6 = 'running', ?7, NULL), ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14)
+         pending, input, output, error, about, cost)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?6 = 'running', ?7, NULL), ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
        ON CONFLICT (id) DO UPDATE SET root = ?2, status = ?6, writer = iif(?6 = 'running', coalesce(?7, writer), NULL),
          head_at = ?9, updated_at = max(updated_at, ?9), revision = revision + 1, pending = ?10, output = ?12, error = ?13,
          input = ?11, about = ?14`,
@@ -97,6 +99,7 @@ export class Writer {
       head.outputResponse && preview(head.outputResponse),
       head.errorMessage && preview(head.errorMessage),
       aboutOf(head),
+      stored || predatesCosts(run) ? null : '0',
     );
     const { json, shared } = headRow(head);
     db.run('INSERT OR REPLACE INTO heads (run, json) VALUES (?, ?)', id, json);
@@ -111,7 +114,7 @@ export class Writer {
 
   /** Writes a step, unless it is on file as ended. `run` is its run as it stood afterwards. */
   putStep({ id, root }: RunKey, row: StepRow, run: RunDiagnostics): void {
-    const { sequence, kind, state, tool, model, notes, startedAt, json, tokens } = row;
+    const { sequence, kind, state, tool, model, notes, startedAt, json, tokens, cost } = row;
     const written = this.#db.run(
       `INSERT INTO steps (run, root, sequence, kind, state, tool, model, notes, started_at, json)
        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
@@ -133,7 +136,8 @@ export class Writer {
     this.#db.run(
       `UPDATE runs SET revision = revision + 1, updated_at = max(updated_at, ?1),
          pending = iif(?1 >= updated_at, ?2, pending),
-         completions = completions + ?3, calls = calls + ?4, bad_calls = bad_calls + ?5, tokens = tokens + ?6
+         completions = completions + ?3, calls = calls + ?4, bad_calls = bad_calls + ?5, tokens = tokens + ?6,
+         cost = iif(?8, ?9, cost)
        WHERE id = ?7`,
       run.completedAt,
       run.pendingCompletion?.sequence ?? null,
@@ -142,6 +146,8 @@ export class Writer {
       Number(ended && kind === 'call' && state !== 'succeeded'),
       tokens,
       id,
+      Number(cost !== undefined),
+      ownCostWith(this.#db, id, cost ?? null),
     );
   }
 

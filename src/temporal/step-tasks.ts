@@ -7,7 +7,6 @@ import * as steps from '../agent/run/steps.js';
 import { type CompletionJson, completionToJson } from '../diagnostics/record/entries.js';
 import { READ_RESULT } from '../diagnostics/record/feedback.js';
 import type { ChatCompletionDiagnostics } from '../diagnostics/record/types.js';
-import { DraftRun } from '../journal/draft-run.js';
 import type { RunChange } from '../journal/entry-format.js';
 import { type Attempt, type Job, perform } from './attempt.js';
 import type { Activities, Halt } from './protocol.js';
@@ -52,7 +51,8 @@ export function open(job: Job): ReturnType<Activities['onrecordOpen']> {
 /** The record of a request whose reply never reaches the journal. It may have been billed: its tokens are incomplete. */
 function asLost({ job, run }: Attempt, step: Step): CompletionJson {
   const { model, request } = step;
-  const scratch = DraftRun.of(job.journaled);
+  const scratch = job.code.takeUp(job.op).run;
+  scratch.quiet = true;
   scratch.log.tree.sequence = run.log.tree.sequence;
   const completion = scratch.startSealedCompletion({ model: model.modelId, provider: model.provider }, request);
   completion.facts = step;

@@ -37,6 +37,7 @@ export function copyCompletion(
     run.startSealedCompletion({ model, provider: provider ?? undefined }, request),
   );
   completion.facts = { ...mapFields<CompletionFacts>(recorded, COMPLETION_FACTS), leftOut };
+  completion.recordedCost = mapFields(recorded, { cost: 'safe', unknownCost: 'safe' });
   const end = {
     tokens,
     finishReason: recorded.finishReason ?? undefined,

@@ -120,6 +120,11 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     return this.#tracks.get(run.runId)?.recorded.toolCalls.some(({ repeats }) => repeats) ?? false;
   }
 
+  needsPrices(run: OpenRun): boolean {
+    const track = this.#tracks.get(run.runId);
+    return track?.completions.length === 0 && track.recorded.errorDetail === 'unknown_cost';
+  }
+
   forCall(call: OpenCall | undefined, spec: ToolSpec): ReplayedCall {
     const track = call && this.#tracks.get(call.runId);
     if (!call || !track) return { ask: () => undefined, instead: () => refused('stopped', NOT_ON_RECORD) };

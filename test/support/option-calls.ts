@@ -171,6 +171,8 @@ export function optionCalls(file) {
   nest('limits', Object.keys(TOOL_PLACES));
   nest('budget', runs);
   nest('contextWindow', runs, (inner) => ({ tokens: 100_000, ...inner }));
+  const hosts = ['ai-sdk/withRecord(record)', 'openai-agents/withRecord(options)', 'langchain/withRecord(options)'];
+  nest('prices', [...runs, ...hosts, 'recordRun(options)'], (price) => ({ m: { input: '1', output: '2', ...price } }));
   const ends = ['CompletionBuilder.succeed(end)', 'CompletionBuilder.fail(partial)'];
   nest('tokens', ends);
   nest('warnings', ends, (warning) => [{ type: 'other', message: 'Left out.', ...warning }]);

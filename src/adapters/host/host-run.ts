@@ -76,10 +76,10 @@ export class HostRun {
   #ended: Promise<void> | undefined;
 
   constructor(options: HostOptions, start: HostStart) {
-    const { agentName = start.agentName, context = start.context, history, metadata, onEvent } = options;
+    const { agentName = start.agentName, context = start.context, history, metadata, prices, onEvent } = options;
     this.options = options;
     this.run = new OpenRun(
-      { agentName, inputMessages: start.inputMessages, context, history, metadata, onEvent },
+      { agentName, inputMessages: start.inputMessages, context, history, metadata, prices, onEvent },
       { takesUpCalls: start.resumes },
     );
     this.turn = new HostTurn(this.run, [], []);

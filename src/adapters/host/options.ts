@@ -3,6 +3,7 @@ import { refusesJsonForString } from '../../arguments/read-input.js';
 import { answerChecksIn } from '../../checks/answer-checks.js';
 import { reviveHistory } from '../../diagnostics/json/revive-record.js';
 import type { RecordRunOptions } from '../../diagnostics/live/builder.js';
+import { withPrices } from '../../diagnostics/live/prices.js';
 import { metadataFrom } from '../../diagnostics/record/metadata.js';
 import type { Arguments, RunDiagnostics } from '../../diagnostics/record/types.js';
 import { type ChecksByName, requireChecks, requireToolNames } from '../../tools/named-checks.js';
@@ -21,7 +22,7 @@ type ReadOnlyByName = Readonly<Record<string, boolean | Test<Arguments> | undefi
 
 /** What `withRecord` can be given, in every host. */
 export interface GivenOptions<ChecksOfTools = ChecksByName, Context = unknown, Answer = string>
-  extends Pick<RecordRunOptions, 'history' | 'metadata' | 'onEvent'> {
+  extends Pick<RecordRunOptions, 'history' | 'metadata' | 'prices' | 'onEvent'> {
   /** The run's name on the record. By default, the name that the host has for the agent. */
   readonly agentName?: string | undefined;
   /** Checks for the tools by name, and under `'*'` for every tool. They run after any that a tool has already. */
@@ -68,6 +69,7 @@ const HOST_KEYS: Keys<HostOptions> = {
   onRecord: 1,
   history: 1,
   metadata: 1,
+  prices: 1,
   onEvent: 1,
 };
 
@@ -103,6 +105,7 @@ export function readOptions(given: object): HostOptions {
     throw new TypeError(`unknownKeys must be "refuse" or "ignore", not "${unknownKeys}".`);
   }
   refusesJsonForString(options.jsonForString);
+  withPrices(undefined, options.prices);
   const history = options.history && reviveHistory(options.history);
   return { ...options, readOnly: readOnlyByName(options.readOnly), history, metadata: metadataFrom(options.metadata) };
 }

@@ -109,6 +109,7 @@ export function completionEndOf(message: AIMessage): CompletionEnd {
           inputTokens: usage.input_tokens,
           outputTokens: usage.output_tokens,
           cachedInputTokens: usage.input_token_details?.cache_read,
+          cacheWriteTokens: usage.input_token_details?.cache_creation,
           reasoningTokens: usage.output_token_details?.reasoning,
         }
       : undefined,

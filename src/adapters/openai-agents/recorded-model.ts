@@ -62,6 +62,7 @@ function tokensOf({
     inputTokens,
     outputTokens,
     cachedInputTokens,
+    cacheWriteTokens: sum(inputTokensDetails, 'cache_write_tokens'),
     reasoningTokens: sum(outputTokensDetails, 'reasoning_tokens'),
   };
 }

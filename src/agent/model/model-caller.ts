@@ -25,6 +25,8 @@ export interface ModelStandIn {
   answererFor(run: OpenRun): StepAnswerer;
   /** False for a run whose record shows no repeats being counted. It must go on as it did then. */
   countsRepeats(run: OpenRun): boolean;
+  /** False unless the record stops here for want of a price. Its replies bring their costs with them. */
+  needsPrices(run: OpenRun): boolean;
 }
 
 function callIdsIn(messages: readonly Message[]): Set<string> {

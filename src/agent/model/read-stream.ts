@@ -29,6 +29,8 @@ export interface Received
   rejection?: string;
   /** What the provider reported before its final usage. */
   interimTokens?: ReportedTokens | undefined;
+  /** The stream failed before the provider said that the reply was over, so `usage` is only what had been used by then. */
+  brokenOff?: boolean;
 }
 
 type Text = Extract<LanguageModelV4Content, { type: 'text' | 'reasoning' }>;
@@ -93,8 +95,10 @@ export class StreamReader {
 
   /** The reply, once its last part is in. @throws the stream's error, or one of our own if it just stopped. */
   end(): Received {
+    const unended = lacksEnding(this.received);
+    this.received.brokenOff = unended || (this.#error && this.received.finishReason?.raw === undefined) === true;
     if (this.#error) throw this.#error.error;
-    if (lacksEnding(this.received)) throw new BrokenStreamError('The stream ended before the reply did.');
+    if (unended) throw new BrokenStreamError('The stream ended before the reply did.');
     this.#addWithheld();
     return this.received;
   }

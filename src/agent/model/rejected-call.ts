@@ -1,3 +1,5 @@
+import { isHttpError } from '../../diagnostics/live/prices.js';
+import { NO_TOKENS } from '../../diagnostics/record/tokens.js';
 import { shorten } from '../../values/shorten.js';
 import { namesCalledIn } from './call-markup.js';
 import { bodyBehind } from './faults.js';
@@ -34,8 +36,8 @@ export function replyBehind(thrown: unknown, received: Received | undefined): Re
     finishReason: { unified: 'other', raw: 'tool_use_failed' },
     response: received?.response,
     warnings: received?.warnings,
-    // A request that was turned down cost nothing.
-    interimTokens: received?.interimTokens ?? { inputTokens: 0, outputTokens: 0 },
+    // A request that was turned down used no tokens. Only with an HTTP error is it known to have cost nothing.
+    interimTokens: received?.interimTokens ?? (!received && isHttpError(thrown) ? NO_TOKENS : { ...NO_TOKENS }),
     rejection: `The provider rejected the call: ${shorten(message, 1000)}${wrote}`,
   };
 }

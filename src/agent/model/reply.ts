@@ -158,8 +158,9 @@ export function completionEndOf(
   ownWarnings: readonly CompletionWarning[] = [],
 ): CompletionEnd {
   const { usage, interimTokens, response, warnings } = received;
+  const tokens = tokensOf(usage, interimTokens);
   return {
-    tokens: tokensOf(usage, interimTokens),
+    tokens: received.brokenOff ? { ...tokens, incomplete: true } : tokens,
     finishReason: ending?.reason,
     rawFinishReason: ending?.word,
     responseModel: response?.modelId,

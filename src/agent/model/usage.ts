@@ -17,7 +17,9 @@ export function interimTokens(event: unknown, earlier: ReportedTokens | undefine
   const found = usage ?? usageMetadata ?? fieldsOf(message ?? response).usage;
   if (!found) return earlier;
   const raw = fieldsOf(found);
-  const cached = fieldsOf(raw.prompt_tokens_details ?? raw.input_tokens_details).cached_tokens;
+  const { cached_tokens: cached, cache_write_tokens: written } = fieldsOf(
+    raw.prompt_tokens_details ?? raw.input_tokens_details,
+  );
   const reasoning = fieldsOf(raw.completion_tokens_details ?? raw.output_tokens_details).reasoning_tokens;
   const input = raw.prompt_tokens ?? raw.input_tokens ?? raw.promptTokenCount;
   const output = raw.completion_tokens ?? raw.output_tokens ?? raw.candidatesTokenCount;
@@ -26,6 +28,7 @@ export function interimTokens(event: unknown, earlier: ReportedTokens | undefine
     outputTokens: count(output, raw.thoughtsTokenCount) ?? count(raw.thoughtsTokenCount) ?? earlier?.outputTokens,
     cachedInputTokens:
       count(cached ?? raw.cache_read_input_tokens ?? raw.cachedContentTokenCount) ?? earlier?.cachedInputTokens,
+    cacheWriteTokens: count(written ?? raw.cache_creation_input_tokens) ?? earlier?.cacheWriteTokens,
     reasoningTokens: count(reasoning ?? raw.thoughtsTokenCount) ?? earlier?.reasoningTokens,
     incomplete: true,
   };
@@ -42,6 +45,7 @@ export function tokensOf(usage: LanguageModelV4Usage | undefined, interim: Repor
     inputTokens,
     outputTokens: output === undefined ? undefined : Math.max(output, billed),
     cachedInputTokens: usage?.inputTokens?.cacheRead,
+    cacheWriteTokens: usage?.inputTokens?.cacheWrite,
     reasoningTokens: usage?.outputTokens?.reasoning,
   };
 }

@@ -7,6 +7,8 @@ export interface Budget {
   readonly tokens?: number | undefined;
   /** Calls that the model asks for, whatever their outcome. */
   readonly toolCalls?: number | undefined;
+  /** A decimal string such as `'0.5'`, in the currency of `prices`. The run also stops if its cost can't be known. */
+  readonly cost?: string | undefined;
 }
 
 /** What a run and its sub-agents have spent. */

@@ -5,6 +5,7 @@ import type { Readable } from '../context/read-result.js';
 import type { Stop } from '../loop.js';
 import { loopIn } from '../team.js';
 import { overBudget } from './budget.js';
+import { overCost } from './cost-budget.js';
 import type { RunLimits } from './limits.js';
 import { stuckIn } from './stuck.js';
 
@@ -48,10 +49,16 @@ export class Frame {
     this.#approve = approve;
     this.canPause = canPause;
     run.frame = this;
+    if (limits.prices) run.log.setting.prices = limits.prices;
   }
 
   get approve(): Approver | undefined {
     return this.#approve ?? this.blueprint.options.approve ?? this.#above?.approve;
+  }
+
+  /** Whether a cost budget holds, here or above. */
+  get limitsCost(): boolean {
+    return (this.limits.budget?.cost ?? this.blueprint.own?.budget?.cost) !== undefined || !!this.#above?.limitsCost;
   }
 
   /** How its calls ask for approval. */
@@ -94,10 +101,11 @@ export class Frame {
   #over(budget: RunLimits['budget'], next: 'completion' | 'tool-call'): Stop | undefined {
     if (!budget) return undefined;
     const { log, callsStarted } = this.#run;
-    return overBudget(
+    const stop = overBudget(
       budget,
       { tokens: log.totalTokens.totalTokens, toolCalls: callsStarted, unmetered: this.unmetered },
       next,
     );
+    return stop ?? (budget.cost === undefined ? undefined : overCost(budget.cost, log));
   }
 }

@@ -1,3 +1,5 @@
+import { type PriceTable, withPrices } from '../../diagnostics/live/prices.js';
+import { whyNoAmount } from '../../values/amounts.js';
 import { checkKeys, type Keys, requireCount, requirePositive } from '../../values/check-options.js';
 import type { LoopLimits } from '../loop.js';
 import { requireModel } from '../model/language-model.js';
@@ -7,6 +9,7 @@ type Optional = 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs' | 'maxResultChars'
 
 /** How far a run may go, with the defaults filled in. */
 export interface RunLimits extends LoopLimits, Pick<RunSettings, Optional> {
+  readonly prices?: PriceTable | undefined;
   readonly maxDepth: number;
   readonly maxRepeatedRefusals: number;
   readonly maxHandoffs: number;
@@ -29,6 +32,7 @@ export const SETTING_KEYS: Keys<RunSettings> = {
   settings: 1,
   maxSteps: 1,
   budget: 1,
+  prices: 1,
   maxDepth: 1,
   toolConcurrency: 1,
   toolTimeoutMs: 1,
@@ -75,10 +79,12 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
     maxResultChars: settings.maxResultChars ?? base.maxResultChars,
     contextWindow: settings.contextWindow ?? base.contextWindow,
     fallbackModels: settings.fallbackModels ?? base.fallbackModels,
+    prices: withPrices(base.prices, settings.prices),
     budget:
       (settings.budget && {
         tokens: settings.budget.tokens ?? base.budget?.tokens,
         toolCalls: settings.budget.toolCalls ?? base.budget?.toolCalls,
+        cost: settings.budget.cost ?? base.budget?.cost,
       }) ||
       base.budget,
   };
@@ -92,7 +98,9 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
   requirePositive('modelTimeoutMs', limits.modelTimeoutMs);
   requireCount('budget.tokens', limits.budget?.tokens, 0);
   requireCount('budget.toolCalls', limits.budget?.toolCalls, 0);
-  checkKeys('A budget', settings.budget, { tokens: 1, toolCalls: 1 }, 'budget');
+  checkKeys('A budget', settings.budget, { tokens: 1, toolCalls: 1, cost: 1 }, 'budget');
+  const mistake = limits.budget?.cost !== undefined && whyNoAmount('budget.cost', limits.budget.cost);
+  if (mistake) throw new RangeError(mistake);
   requireCount('maxRepeatedRefusals', limits.maxRepeatedRefusals, 2);
   requireCount('maxHandoffs', limits.maxHandoffs, 0);
   requireCount('maxResultChars', limits.maxResultChars, 1);

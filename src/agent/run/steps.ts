@@ -20,6 +20,7 @@ import { RunError } from '../run-error.js';
 import { withOneHandoff } from '../team.js';
 import type { Toolbox } from '../toolbox.js';
 import { type Answer, judge, judgeBesideCalls } from './answer.js';
+import { missingPrice } from './cost-budget.js';
 import { onModel } from './fallback.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
@@ -97,7 +98,8 @@ function afterFault(context: StepContext, asking: Asking, { error: _, tooLarge, 
 /** Makes one attempt at a reply. */
 export async function complete(context: StepContext, asking: Asking): Promise<Reply> {
   const { cancellation, limits, frame } = context;
-  const fitting = fitRequest(context, onModel(context, asking.step, asking.fallbacks));
+  const chosen = onModel(context, asking.step, asking.fallbacks);
+  const fitting = (frame.limitsCost && missingPrice(context.run, chosen.model, limits)) || fitRequest(context, chosen);
   const step = fitting instanceof Promise ? await fitting : fitting;
   if ('reason' in step) return context.commit<Reply>({ type: 'error', retryable: false, ...step }, []);
   const announcing = asking.announce(step);

@@ -2,6 +2,7 @@ import { frozenCopy } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import type { JsonValue } from '../../values/json-value.js';
 import { reviveValue } from '../../values/saved-value.js';
+import { predatesCosts, UNPRICED } from '../record/cost.js';
 import {
   type CompletionJson,
   completionEntry,
@@ -114,6 +115,7 @@ export function reviveLog(
   for (const call of json.toolCalls) log.addCall(reviveToolCall(call));
   for (const subRun of json.subRuns) reviveLog(subRun, log);
   log.change(reviveProgress(json));
+  if (predatesCosts(json)) log.addCost(UNPRICED);
   return log;
 }
 

@@ -47,7 +47,15 @@ export async function recordRun<T>(
   options: RecordRunOptions,
   work: (builder: RunBuilder) => T | PromiseLike<T>,
 ): Promise<T> {
-  checkKeys('recordRun', options, { agentName: 1, inputMessages: 1, history: 1, context: 1, metadata: 1, onEvent: 1 });
+  checkKeys('recordRun', options, {
+    agentName: 1,
+    inputMessages: 1,
+    history: 1,
+    context: 1,
+    metadata: 1,
+    prices: 1,
+    onEvent: 1,
+  });
   if (typeof options?.agentName !== 'string')
     throw new TypeError('recordRun needs a name: recordRun({ agentName }, work).');
   const run = new OpenRun(options);

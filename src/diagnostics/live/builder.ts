@@ -5,6 +5,7 @@ import type { GivenMetadata } from '../record/metadata.js';
 import type { ReportedTokens } from '../record/tokens.js';
 import type { Arguments, CompletionWarning, RunDiagnostics } from '../record/types.js';
 import type { RunObserver } from './events.js';
+import type { Prices } from './prices.js';
 
 /** How a run opens. */
 export interface RecordRunOptions {
@@ -16,6 +17,8 @@ export interface RecordRunOptions {
   readonly context?: unknown;
   /** Labels by which to find the run later, such as its user or ticket. They are on record, and sub-agents inherit them. */
   readonly metadata?: GivenMetadata | undefined;
+  /** What a million tokens cost, by model id, for `totalCost`. Sub-agents use them too. */
+  readonly prices?: Prices | undefined;
   /** Hears the events of this run and its sub-agents. */
   readonly onEvent?: RunObserver | undefined;
 }
@@ -43,7 +46,7 @@ export interface CompletionEnd {
 export interface CompletionBuilder {
   readonly sequence: number;
   succeed(end?: CompletionEnd): void;
-  /** @param partial What had arrived. Without it, the request is taken to have cost nothing. */
+  /** @param partial What had arrived. Without it, no tokens are counted, and the cost is 0 if `error` has an HTTP status. */
   fail(error: unknown, partial?: CompletionEnd): void;
 }
 

@@ -10,6 +10,7 @@ import type { ChatCompletionDiagnostics } from '../record/types.js';
 import type { CompletionBuilder, CompletionEnd, CompletionStart } from './builder.js';
 import { wrapped } from './observers.js';
 import type { OpenRun } from './open-run.js';
+import { type CompletionCost, costOf } from './prices.js';
 
 const TOKEN_KEYS: Keys<TokenUsage> = {
   inputTokens: 1,
@@ -17,6 +18,7 @@ const TOKEN_KEYS: Keys<TokenUsage> = {
   totalTokens: 1,
   cachedInputTokens: 1,
   reasoningTokens: 1,
+  cacheWriteTokens: 1,
   incomplete: 1,
 };
 
@@ -43,6 +45,8 @@ export class OpenCompletion implements CompletionBuilder {
   readonly startedAt: number;
   /** They go into its entry. */
   facts: CompletionFacts | undefined;
+  /** For a copy of a recorded completion, which keeps that one's cost whatever the prices are now. */
+  recordedCost: CompletionCost | undefined;
   readonly #run: OpenRun;
   readonly #start: CompletionStart;
   readonly #request: readonly Message[];
@@ -120,6 +124,7 @@ export class OpenCompletion implements CompletionBuilder {
       completedAt,
       durationMs: completedAt - this.startedAt,
     };
+    Object.assign(fields, this.recordedCost ?? costOf(run.log, fields));
     if (end.rawFinishReason !== undefined) Object.assign(fields, { rawFinishReason: end.rawFinishReason });
     if (end.warnings?.length) Object.assign(fields, { warnings: frozenCopy(end.warnings) });
     if (this.facts) Object.assign(fields, mapFields(this.facts, COMPLETION_FACTS));

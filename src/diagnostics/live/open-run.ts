@@ -15,6 +15,7 @@ import type { RunEvent, RunEventBody, RunObserver } from './events.js';
 import { Audience, wrapped } from './observers.js';
 import { type CallEnd, OpenCall } from './open-call.js';
 import { OpenCompletion } from './open-completion.js';
+import { withPrices } from './prices.js';
 import { type CaptureSlot, currentCall, currentCaptures, currentRun, inScope, openScope, type Scope } from './scope.js';
 import { currentStandIn } from './stand-in.js';
 
@@ -113,6 +114,7 @@ export class OpenRun implements RunBuilder {
     const { observers = [], restored, continues, chat } = extras;
     const { parent } = this;
     const call = currentCall();
+    const prices = withPrices(undefined, options.prices);
     // In the order they started, however they were given: a stale success must never pass for the latest.
     const history = chat?.history ?? (options.history ? Object.freeze(reviveHistory(options.history)) : NO_HISTORY);
     this.runId = restored?.log.head.runId ?? crypto.randomUUID();
@@ -125,6 +127,7 @@ export class OpenRun implements RunBuilder {
     const earlier = continues ?? history;
     this.log = restored?.log ?? new RunLog(this.#headFor(options, extras, earlier), parent?.log, earlier);
     this.log.setting.context = this.context;
+    if (prices) this.log.setting.prices = prices;
     this.requests = restored?.requests ?? new RequestChain(inputLinkOf(this.log.head));
     this.scope = { kind: 'run', owner: this, outer: openScope() };
     const own = [...observers, options.onEvent].filter((observer) => observer !== undefined);

@@ -120,6 +120,8 @@ export const COMPLETION_FIELDS = {
   responseModel: 'safe',
   responseId: 'safe',
   tokens: 'safe',
+  cost: 'safe',
+  unknownCost: 'safe',
   response: 'message',
   finishReason: 'safe',
   rawFinishReason: 'safe',
@@ -176,6 +178,8 @@ export const RUN_FIELDS = {
   succeeded: 'safe',
   aggregateTokenUsage: 'safe',
   totalTokenUsage: 'safe',
+  totalCost: 'safe',
+  unknownCost: 'safe',
 } satisfies TableOf<Omit<RunDiagnostics, RunPartKey>>;
 
 /** The keys of a table that hold any value. */

@@ -1,3 +1,5 @@
+import type { PriceTable } from '../live/prices.js';
+import { addCosts, costAddedBy, INTERRUPTED_COST, NO_COST, type RunCost } from './cost.js';
 import type { RUN_PROGRESS, RUN_START } from './fields.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from './tokens.js';
 import type { Arguments, ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './types.js';
@@ -41,6 +43,10 @@ export interface RunSetting {
   instructions?: string | undefined;
   /** Every tool that has been on offer, by name. Absent where the loop does not say. */
   tools?: ReadonlyMap<string, OfferedTool>;
+  /** Its own prices. They come before those of the runs above it. */
+  prices?: PriceTable | undefined;
+  /** Those of the agent that has been handed the conversation, which come first of all. */
+  receiverPrices?: PriceTable | undefined;
 }
 
 interface Logged<T> {
@@ -79,6 +85,8 @@ export class RunLog {
   readonly calls: Logged<ToolCallDiagnostics>[] = [];
   readonly subRuns: Logged<RunLog>[] = [];
   readonly states: Logged<RunProgress>[] = [{ value: RUNNING, tick: 0 }];
+  /** Its cost, sub-agents' too, after each change to it. */
+  readonly costs: Logged<RunCost>[] = [{ value: NO_COST, tick: 0 }];
   readonly setting: RunSetting = {};
   /** The tokens of the settled completions, now. */
   aggregateTokens: TokenUsage = NO_TOKENS;
@@ -99,6 +107,10 @@ export class RunLog {
     return (this.states.at(-1) as Logged<RunProgress>).value;
   }
 
+  get cost(): RunCost {
+    return (this.costs.at(-1) as Logged<RunCost>).value;
+  }
+
   /** The earlier runs of this run and of those above it, with their sub-agents' runs. */
   get earlierRuns(): RunDiagnostics[] {
     return [...(this.parent?.earlierRuns ?? []), ...this.history.flatMap(runsIn)];
@@ -107,6 +119,7 @@ export class RunLog {
   /** Logs a change of state. */
   change(change: Partial<RunProgress>): void {
     this.states.push({ value: { ...this.state, ...change }, tick: ++this.tree.tick });
+    if (change.status === 'interrupted') this.addCost(INTERRUPTED_COST);
   }
 
   /** Logs a completion as pending, after settling the one before. */
@@ -118,6 +131,14 @@ export class RunLog {
     for (let log: RunLog | undefined = this; log; log = log.parent) {
       log.totalTokens = addTokens(log.totalTokens, completion.tokens);
     }
+    this.addCost(costAddedBy(completion));
+  }
+
+  /** Adds to the cost, here and above, as of the latest change. */
+  addCost(added: RunCost): void {
+    const value = addCosts(this.cost, added);
+    if (value !== this.cost) this.costs.push({ value, tick: this.tree.tick });
+    this.parent?.addCost(added);
   }
 
   /** Counts the pending completion, if there is one, as over. */

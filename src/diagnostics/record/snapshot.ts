@@ -77,6 +77,7 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
   const present = tick === log.tree.tick;
   const state = log.states.findLast((entry) => entry.tick <= tick)?.value ?? log.state;
   const latest = log.completions.findLast((entry) => entry.tick <= tick);
+  const cost = log.costs.findLast((entry) => entry.tick <= tick)?.value;
   const completedAt = state.completedAt ?? time;
   // V8 is many times slower at adding keys to a spread copy.
   const fields: Omit<RunDiagnostics, LazyKey> = Object.assign({}, head, state, {
@@ -87,6 +88,7 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
     aggregateTokenUsage: present ? log.aggregateTokens : tokensOf(settledAt(log, tick)),
     totalTokenUsage: present ? log.totalTokens : totalTokensAt(log, tick),
   });
+  Object.assign(fields, cost);
   const moment: Moment = { log, tick, time, built: {} };
   Object.defineProperty(fields, MOMENT, { value: moment });
   copyLinkedInput(head, fields);

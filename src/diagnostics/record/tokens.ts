@@ -1,10 +1,12 @@
-/** Tokens as providers bill them: input includes the cached ones, and output includes reasoning. */
+/** Tokens as providers bill them: input includes cache reads and writes, and output includes reasoning. */
 export interface TokenUsage {
   readonly inputTokens: number;
   readonly outputTokens: number;
   readonly totalTokens: number;
   readonly cachedInputTokens: number;
   readonly reasoningTokens: number;
+  /** Present when there are any: the input tokens that were written to the provider's cache. */
+  readonly cacheWriteTokens?: number;
   /** Present when some usage went unreported, so that the counts are a lower bound. */
   readonly incomplete?: true;
 }
@@ -24,12 +26,14 @@ export const NO_TOKENS: TokenUsage = Object.freeze({
 const isCount = (count: number | undefined): count is number => Number.isFinite(count) && (count as number) >= 0;
 const countOf = (count: number | undefined): number => (isCount(count) ? count : 0);
 
-function seal(usage: TokenUsage, incomplete: boolean | undefined): TokenUsage {
+function seal(usage: TokenUsage, cacheWriteTokens: number, incomplete: boolean | undefined): TokenUsage {
+  if (cacheWriteTokens > 0) Object.assign(usage, { cacheWriteTokens });
   return Object.freeze(incomplete ? { ...usage, incomplete } : usage);
 }
 
 /** Fills in what a provider left out with zeros, and marks the usage incomplete if input or output is among it. */
 export function tokenUsage(reported: ReportedTokens = {}): TokenUsage {
+  if (reported === NO_TOKENS) return NO_TOKENS;
   const inputTokens = countOf(reported.inputTokens);
   const outputTokens = countOf(reported.outputTokens);
   return seal(
@@ -40,6 +44,7 @@ export function tokenUsage(reported: ReportedTokens = {}): TokenUsage {
       cachedInputTokens: countOf(reported.cachedInputTokens),
       reasoningTokens: countOf(reported.reasoningTokens),
     },
+    countOf(reported.cacheWriteTokens),
     reported.incomplete || !isCount(reported.inputTokens) || !isCount(reported.outputTokens),
   );
 }
@@ -54,6 +59,7 @@ export function addTokens(a: TokenUsage, b: TokenUsage): TokenUsage {
       cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
       reasoningTokens: a.reasoningTokens + b.reasoningTokens,
     },
+    (a.cacheWriteTokens ?? 0) + (b.cacheWriteTokens ?? 0),
     a.incomplete || b.incomplete,
   );
 }

@@ -164,6 +164,15 @@ export interface CompletionWarning {
   readonly message: string;
 }
 
+/** Why a cost is unknown. */
+export interface UnknownCost {
+  /** What is missing: a `price` for the model, one for its cache, or some of the `usage`. Later releases may add more. */
+  readonly reason: 'price' | 'cache_read_price' | 'cache_write_price' | 'usage' | 'interrupted';
+  /** Unless a run was `interrupted`: the model and the sequence of the first completion that lacks something. */
+  readonly model?: string;
+  readonly sequence?: number;
+}
+
 /** One request to a model. Each retry is a completion of its own. */
 export interface ChatCompletionDiagnostics extends Span {
   /** The id of the model that was asked. */
@@ -173,6 +182,10 @@ export interface ChatCompletionDiagnostics extends Span {
   readonly responseModel: string | null;
   readonly responseId: string | null;
   readonly tokens: TokenUsage;
+  /** Present if it is known: what it cost, as an exact decimal such as `'0.0006'`. */
+  readonly cost?: string;
+  /** Present if the run has prices and the cost is unknown all the same: what is missing. */
+  readonly unknownCost?: UnknownCost['reason'];
   /** Everything that was sent, instructions included. Built on each read, since requests share one history. */
   readonly requestMessages: readonly Message[];
   /** The model's reply; after a failure, as much of it as had arrived. */
@@ -277,6 +290,10 @@ export interface RunDiagnostics {
   readonly aggregateTokenUsage: TokenUsage;
   /** Everything spent so far: with `pendingCompletion`, and with sub-agents. */
   readonly totalTokenUsage: TokenUsage;
+  /** Present if it is known: what the completions of `totalTokenUsage` cost, as an exact decimal such as `'0.6'`. */
+  readonly totalCost?: string;
+  /** Why `totalCost` is absent. If both are absent, no prices were given. */
+  readonly unknownCost?: UnknownCost;
   /** The run above this one, at the same moment. A link, not content: it is not enumerable, and not saved. */
   readonly parent: RunDiagnostics | null;
   /** The conversation's earlier runs, oldest first. Not enumerable, and not saved. */

@@ -1,0 +1,110 @@
+import { addAmounts, atPricePerMillion, whyNoAmount } from '../../values/amounts.js';
+import { checkKeys } from '../../values/check-options.js';
+import type { RunLog } from '../record/run-log.js';
+import { NO_TOKENS, type TokenUsage } from '../record/tokens.js';
+import type { ChatCompletionDiagnostics } from '../record/types.js';
+
+/** What a million of a model's tokens cost, as decimal strings such as `'0.25'`. */
+export interface ModelPrice {
+  /** For input that was neither read from the provider's cache nor written to it. */
+  readonly input: string;
+  /** For output, reasoning included. */
+  readonly output: string;
+  /** Without it, a completion that reads from the cache has an unknown cost. */
+  readonly cacheRead?: string | undefined;
+  /** Without it, a completion that writes to the cache has an unknown cost. */
+  readonly cacheWrite?: string | undefined;
+}
+
+/** Prices by the id of the model that is asked, all in one currency. */
+export type Prices = Readonly<Record<string, ModelPrice>>;
+
+/** Prices that have been checked and copied. */
+export type PriceTable = ReadonlyMap<string, ModelPrice>;
+
+/** A completion's cost as its record has it. */
+export type CompletionCost = Pick<ChatCompletionDiagnostics, 'cost' | 'unknownCost'>;
+
+const FORM = "prices: { 'model-id': { input: '0.1', output: '2' } }";
+
+const isRecord = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null && !(Symbol.iterator in value);
+
+function checkedPrice(model: string, given: ModelPrice): ModelPrice {
+  const place = `prices[${JSON.stringify(model)}]`;
+  if (!isRecord(given)) throw new TypeError(`${place} must hold one model's prices, as in ${FORM}.`);
+  checkKeys(place, given, { input: 1, output: 1, cacheRead: 1, cacheWrite: 1 }, 'strict');
+  const { input, output, cacheRead, cacheWrite } = given;
+  const price = { input, output, cacheRead, cacheWrite };
+  for (const [key, value] of Object.entries(price)) {
+    const mistake = value === undefined && key.startsWith('cache') ? undefined : whyNoAmount(`${place}.${key}`, value);
+    if (mistake) throw new TypeError(mistake);
+  }
+  return price;
+}
+
+/**
+ * Lays prices over others. A model's price is replaced whole.
+ * @throws TypeError for a mistake in them.
+ */
+export function withPrices(base: PriceTable | undefined, given: Prices | undefined): PriceTable | undefined {
+  if (given === undefined) return base;
+  // A promise would pass for a table with nothing in it.
+  if (!isRecord(given) || given instanceof Promise) throw new TypeError(`prices takes an object by model id: ${FORM}.`);
+  const table = new Map(base);
+  for (const [model, price] of Object.entries(given)) table.set(model, checkedPrice(model, price));
+  return table;
+}
+
+/** A model's price in a run: the nearest, from the run upwards. Null if it has none, and undefined if no model has. */
+export function priceIn(log: RunLog | undefined, model: string): ModelPrice | null | undefined {
+  if (!log) return undefined;
+  const { receiverPrices, prices } = log.setting;
+  const price = receiverPrices?.get(model) ?? prices?.get(model) ?? priceIn(log.parent, model);
+  return price ?? (receiverPrices || prices ? null : price);
+}
+
+/** Whether counts are all there, and agree. Every request has some input, so a zero stands for a usage that never came. */
+function isWhole(tokens: TokenUsage): boolean {
+  const { inputTokens, outputTokens, totalTokens, cachedInputTokens, cacheWriteTokens = 0 } = tokens;
+  return (
+    !tokens.incomplete &&
+    inputTokens >= Math.max(1, cachedInputTokens + cacheWriteTokens) &&
+    totalTokens === inputTokens + outputTokens &&
+    [inputTokens, outputTokens, cachedInputTokens, cacheWriteTokens].every(Number.isSafeInteger)
+  );
+}
+
+function costAt({ input, output, cacheRead, cacheWrite }: ModelPrice, tokens: TokenUsage): CompletionCost {
+  const { inputTokens, outputTokens, cachedInputTokens: read, cacheWriteTokens: written = 0 } = tokens;
+  if (!isWhole(tokens)) return { unknownCost: 'usage' };
+  if (read > 0 && cacheRead === undefined) return { unknownCost: 'cache_read_price' };
+  if (written > 0 && cacheWrite === undefined) return { unknownCost: 'cache_write_price' };
+  const parts = [
+    atPricePerMillion(inputTokens - read - written, input),
+    atPricePerMillion(read, cacheRead ?? '0'),
+    atPricePerMillion(written, cacheWrite ?? '0'),
+    atPricePerMillion(outputTokens, output),
+  ];
+  return { cost: parts.reduce(addAmounts) };
+}
+
+/** Whether an error is a provider's HTTP error. The AI SDK's has a `statusCode`, and a provider's own client's a `status`. */
+export function isHttpError(error: unknown): boolean {
+  const { statusCode, status } = Object(error) as Record<string, unknown>;
+  return [statusCode, status].some((code) => typeof code === 'number' && code >= 400);
+}
+
+/**
+ * What a completion of a run cost. Undefined where no prices were given.
+ * Its tokens are `NO_TOKENS` itself if the provider never took the request on.
+ */
+export function costOf(
+  log: RunLog,
+  { model, tokens, succeeded, error }: Pick<ChatCompletionDiagnostics, 'model' | 'tokens' | 'succeeded' | 'error'>,
+): CompletionCost | undefined {
+  if (tokens === NO_TOKENS && (succeeded || isHttpError(error))) return { cost: '0' };
+  const price = priceIn(log, model);
+  if (price === undefined) return undefined;
+  return price ? costAt(price, tokens) : { unknownCost: 'price' };
+}

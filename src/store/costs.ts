@@ -1,0 +1,24 @@
+// A row of `runs` holds what that run's own completions cost, as exact text, or NULL if that is unknown.
+import { addAmounts } from '../values/amounts.js';
+import type { Database } from './database.js';
+
+/** A run's own cost once one more completion is on file. */
+export function ownCostWith(db: Database, id: number, added: string | null): string | null {
+  if (added === null) return null;
+  const before = db.all<{ cost: string | null }>('SELECT cost FROM runs WHERE id = ?', id)[0]?.cost;
+  return before ? addAmounts(before, added) : null;
+}
+
+/**
+ * An aggregate over the rows `part` of one tree, which `totalCostFrom` reads.
+ * @param gone A list of the writers that have ended, whose runs are interrupted.
+ */
+export function treeCosts(gone: string): string {
+  const known = `part.cost NOT NULL AND part.status <> 'interrupted' AND coalesce(part.writer, '') NOT IN ${gone}`;
+  return `iif(min(${known}), group_concat(part.cost), NULL)`;
+}
+
+/** A summary's `totalCost`. It is added up here, since SQLite would round it. */
+export function totalCostFrom(costs: string | null): { readonly totalCost?: string } {
+  return costs === null ? {} : { totalCost: costs.split(',').reduce(addAmounts) };
+}
