@@ -215,7 +215,8 @@ async function claim(job: Job, { next, index }: Nature): Promise<Attempt | objec
     const earlier = journaled.open.get(op);
     if (earlier && earlier.rank > rank) throw superseded();
     const taken = code.takeUp(op);
-    const stop = next && !earlier ? taken.frame.forbids(next) : undefined;
+    // A call that is taken up again was allowed before. A request that is sent again is a new expense.
+    const stop = next && (!earlier || next === 'completion') ? taken.frame.forbids(next) : undefined;
     result = stop && { stop };
     if (result) return undefined;
     // A call keeps its sequence, and so its key. A request that may have been sent is on record under its own.

@@ -19,7 +19,7 @@ import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { replyToJudge, withAsides, withoutText } from './judged-reply.js';
 import { messagesOf, replyOf } from './messages.js';
 import { specFor } from './recorded-tool.js';
-import { ReplyReader } from './reply-reader.js';
+import { modelBehind, ReplyReader } from './reply-reader.js';
 import { sendable } from './sendable.js';
 
 type Details = Record<string, number> | Record<string, number>[] | undefined;
@@ -47,12 +47,11 @@ const PROVIDERS: Readonly<Record<string, string>> = {
 const watched = new WeakSet<object>();
 const names = new WeakMap<Model, string>();
 
-function tokensOf({
-  inputTokens,
-  outputTokens,
-  inputTokensDetails,
-  outputTokensDetails,
-}: Response['usage']): ReportedTokens {
+/** @param onWire The provider's own counts. The SDK's Chat Completions model drops cache writes. */
+function tokensOf(
+  { inputTokens, outputTokens, inputTokensDetails, outputTokensDetails }: Response['usage'],
+  onWire: ReportedTokens | undefined,
+): ReportedTokens {
   // The SDK writes zeros for a usage that never came.
   if (!inputTokens && !outputTokens) return {};
   const sum = (details: Details, key: string): number =>
@@ -62,7 +61,7 @@ function tokensOf({
     inputTokens,
     outputTokens,
     cachedInputTokens,
-    cacheWriteTokens: sum(inputTokensDetails, 'cache_write_tokens'),
+    cacheWriteTokens: sum(inputTokensDetails, 'cache_write_tokens') || onWire?.cacheWriteTokens,
     reasoningTokens: sum(outputTokensDetails, 'reasoning_tokens'),
   };
 }
@@ -121,11 +120,12 @@ class Exchange {
     const hostRun = this.#hostRun;
     const { output, calls, end, fault } = this.reply.read(response.output, response.providerData);
     const items = output.filter((item) => item.type === 'function_call');
+    if (this.completion.model === 'AiSdkModel') this.completion.model = modelBehind(output).modelId || 'AiSdkModel';
     const recorded = {
       ...end,
       warnings: [...this.#warnings, ...(end.warnings ?? [])],
       response: replyOf(output),
-      tokens: tokensOf(response.usage),
+      tokens: tokensOf(response.usage, this.reply.interimTokens),
       responseId: response.responseId ?? response.id,
     };
     if (fault) {

@@ -70,6 +70,7 @@ export class ReplyReader {
     if (AI_SDK_PART.test(String(type))) {
       this.#parts ??= new StreamReader();
       this.#parts.take(event as LanguageModelV4StreamPart);
+      this.interimTokens = this.#parts.received.interimTokens ?? {};
       return;
     }
     const answeredBy = model ?? fieldsOf(response).model;

@@ -43,6 +43,8 @@ export class OpenCompletion implements CompletionBuilder {
   readonly sequence: number;
   readonly runId: string;
   readonly startedAt: number;
+  /** The id of the model that was asked. A host that hides it until the reply has come sets it then. */
+  model: string;
   /** They go into its entry. */
   facts: CompletionFacts | undefined;
   /** For a copy of a recorded completion, which keeps that one's cost whatever the prices are now. */
@@ -55,6 +57,7 @@ export class OpenCompletion implements CompletionBuilder {
   constructor(run: OpenRun, start: CompletionStart, request: readonly Message[]) {
     this.#run = run;
     this.#start = start;
+    this.model = start.model;
     this.#request = request;
     this.runId = run.runId;
     this.sequence = run.reserve(this);
@@ -110,7 +113,7 @@ export class OpenCompletion implements CompletionBuilder {
     const fields = {
       sequence: this.sequence,
       endSequence: run.log.tree.sequence,
-      model: this.#start.model,
+      model: this.model,
       provider: this.#start.provider ?? null,
       responseModel: end.responseModel ?? null,
       responseId: end.responseId ?? null,

@@ -77,7 +77,6 @@ function isWhole(tokens: TokenUsage): boolean {
 
 function costAt({ input, output, cacheRead, cacheWrite }: ModelPrice, tokens: TokenUsage): CompletionCost {
   const { inputTokens, outputTokens, cachedInputTokens: read, cacheWriteTokens: written = 0 } = tokens;
-  if (!isWhole(tokens)) return { unknownCost: 'usage' };
   if (read > 0 && cacheRead === undefined) return { unknownCost: 'cache_read_price' };
   if (written > 0 && cacheWrite === undefined) return { unknownCost: 'cache_write_price' };
   const parts = [
@@ -91,7 +90,12 @@ function costAt({ input, output, cacheRead, cacheWrite }: ModelPrice, tokens: To
 
 /** Whether an error is a provider's HTTP error. The AI SDK's has a `statusCode`, and a provider's own client's a `status`. */
 export function isHttpError(error: unknown): boolean {
-  const { statusCode, status } = Object(error) as Record<string, unknown>;
+  const { statusCode, status, name, cause, url, responseHeaders } = Object(error) as Record<string, unknown>;
+  // Vercel's gateway package makes up a status for a lost connection.
+  if (String(name).startsWith('Gateway') && cause !== undefined) return isHttpError(cause);
+  // Others make one up for an error event early in a stream. Gemini alone labels a true HTTP error as a stream.
+  const streamed = String(Object(responseHeaders)['content-type']).startsWith('text/event-stream');
+  if (streamed && !String(url).includes('alt=sse')) return false;
   return [statusCode, status].some((code) => typeof code === 'number' && code >= 400);
 }
 
@@ -106,5 +110,6 @@ export function costOf(
   if (tokens === NO_TOKENS && (succeeded || isHttpError(error))) return { cost: '0' };
   const price = priceIn(log, model);
   if (price === undefined) return undefined;
+  if (!isWhole(tokens)) return { unknownCost: 'usage' };
   return price ? costAt(price, tokens) : { unknownCost: 'price' };
 }
