@@ -2,7 +2,7 @@
 import * as agents from '@openai/agents';
 import * as ai from 'ai';
 import * as langchain from 'langchain';
-import { Agent, type Check, type RunEvent, type RunObserver, type Tool, tool } from 'onrecord';
+import { Agent, type Check, type Prices, type RunEvent, type RunObserver, type Tool, tool } from 'onrecord';
 import { toAiSdkTools, withRecord as withAiSdk } from 'onrecord/ai-sdk';
 import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchain';
 import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
@@ -43,6 +43,7 @@ export interface Setup {
   onOutput?: (output: unknown) => void;
   jsonForString?: 'accept' | 'refuse';
   context?: object;
+  prices?: Prices;
   signal?: AbortSignal;
   onEvent?: RunObserver;
 }

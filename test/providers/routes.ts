@@ -1,7 +1,7 @@
 /** Every way for a reply to reach a tool: each loop with each real package that it takes. */
 import { ChatAnthropic } from '@langchain/anthropic';
 import { aisdk } from '@openai/agents-extensions/ai-sdk';
-import { type RunDiagnostics, shape, tool } from 'onrecord';
+import { type Prices, type RunDiagnostics, shape, tool } from 'onrecord';
 import { type Loop, loops, type Setup } from '../hosts/loops.js';
 import { type ModelRequest, type ModelServer, startModelServer, type Turn } from '../support/model-server.js';
 import { type PackageName, packages } from './harness.js';
@@ -76,6 +76,7 @@ interface Given {
   readonly input?: string;
   readonly instructions?: string;
   readonly description?: string;
+  readonly prices?: Prices;
 }
 
 /** What came of a run. */

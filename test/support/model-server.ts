@@ -50,7 +50,7 @@ export interface Turn {
   signature?: string;
   /** A string `args` is sent as it is. Where the format embeds it (Gemini, Anthropic unstreamed), it must be JSON. */
   calls?: readonly { name: string; args?: unknown; id?: string }[];
-  /** 10 in and 5 out by default; null leaves it out. `input` includes `cached`, and `output` includes `reasoning`. */
+  /** 10 in and 5 out by default; null leaves it out. `input` includes `cached` and `written`; `output`, `reasoning`. */
   usage?: Reply['usage'];
   finish?: Reply['finish'];
   word?: Reply['word'];

@@ -24,6 +24,7 @@ import { openStore, storeRuns } from 'onrecord/store';
 import { sqliteJournal } from 'onrecord/temporal';
 import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, it, vi } from 'vitest';
+import { agentOn, big, calling, done as finished, modelOf, small, withHelper } from '../cost/support.js';
 import { packages } from '../providers/harness.js';
 import { startModelServer } from '../support/model-server.js';
 import { byStep, calls, gate, useFleet } from './fleet.js';
@@ -314,6 +315,35 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       const error = await failureOf(await start(agent, { budget: { toolCalls: 6 } }));
       expect(error.reason).toBe('budget');
       expect(work).toHaveBeenCalledTimes(4);
+    });
+
+    it("prices a receiver and its sub-agent at the run's prices and their own, under one cost budget", async () => {
+      const turns = [calling('transfer_to_billing'), calling('helper', { input: 'Help.' }), finished];
+      const billing = withHelper({ name: 'billing', model: modelOf('small', ...turns), prices: { small } });
+      const agent = agentOn(modelOf('big', ...turns), { handoffs: [billing] });
+      const { runs } = await fleet.serve(agent);
+      const prices = { big, small: big };
+      const [whole, stopped] = await Promise.all([
+        runs.start(agent, 'Go.', { prices }).then((run) => run.result()),
+        runs.start(agent, 'Go.', { prices, budget: { cost: '0.306' } }).then(failureOf),
+      ]);
+      expect([whole.diagnostics.totalCost, stopped.reason, stopped.diagnostics.totalCost]).toEqual([
+        '0.309',
+        'budget',
+        '0.306',
+      ]);
+    });
+
+    it('has an unknown cost once a request is lost with its worker, which stops a cost budget', async () => {
+      const model = scriptedModel(never, { modelId: 'big' });
+      const agent = agentOn(model, { prices: { big }, budget: { cost: '1' } });
+      const { runs, stop, again } = await fleet.serve(agent);
+      const run = await runs.start(agent, 'Go.');
+      await eventually(() => expect(model.requests).toHaveLength(1));
+      await stop();
+      await again();
+      const { detail, diagnostics } = await failureOf(run);
+      expect([detail, diagnostics.unknownCost.reason, model.requests.length]).toEqual(['unknown_cost', 'usage', 1]);
     });
 
     it('gives up on a sub-agent at its timeout, and refuses to repeat the call', async () => {

@@ -22,7 +22,8 @@ const envelope = ({ id, model }: Reply) => ({
 
 // This API always reports usage, and counts cached tokens apart from the rest of the input.
 const usageOf = ({ usage }: Reply) => ({
-  input_tokens: (usage?.input ?? 0) - (usage?.cached ?? 0),
+  input_tokens: (usage?.input ?? 0) - (usage?.cached ?? 0) - (usage?.written ?? 0),
+  cache_creation_input_tokens: usage?.written,
   cache_read_input_tokens: usage?.cached ?? 0,
   output_tokens: usage?.output ?? 0,
 });

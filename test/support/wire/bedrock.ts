@@ -19,9 +19,10 @@ const stopReasons = {
 };
 
 function usageOf({ usage }: Reply): Body {
-  const { input = 0, output = 0, cached = 0 } = usage ?? {};
+  const { input = 0, output = 0, cached = 0, written } = usage ?? {};
   return {
-    inputTokens: input - cached,
+    inputTokens: input - cached - (written ?? 0),
+    cacheWriteInputTokens: written,
     cacheReadInputTokens: cached,
     outputTokens: output,
     totalTokens: input + output,

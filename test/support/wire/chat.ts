@@ -15,7 +15,7 @@ const usageOf = ({ usage }: Reply) =>
       prompt_tokens: usage.input,
       completion_tokens: usage.output,
       total_tokens: usage.input + usage.output,
-      prompt_tokens_details: { cached_tokens: usage.cached ?? 0 },
+      prompt_tokens_details: { cached_tokens: usage.cached ?? 0, cache_write_tokens: usage.written },
       completion_tokens_details: { reasoning_tokens: usage.reasoning ?? 0 },
     },
   };

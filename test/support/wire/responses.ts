@@ -41,7 +41,7 @@ function responseOf(reply: Reply): Body {
     ...(usage && {
       usage: {
         input_tokens: usage.input,
-        input_tokens_details: { cached_tokens: usage.cached ?? 0 },
+        input_tokens_details: { cached_tokens: usage.cached ?? 0, cache_write_tokens: usage.written },
         output_tokens: usage.output,
         output_tokens_details: { reasoning_tokens: usage.reasoning ?? 0 },
         total_tokens: usage.input + usage.output,
