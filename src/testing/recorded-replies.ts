@@ -56,7 +56,7 @@ export function noReply(
   reason: RunErrorReason = 'aborted',
   error: unknown = new Error(message),
 ): Fault {
-  return { reason, message, error, retryable: false };
+  return { reason, message, error, retryable: false, final: true };
 }
 
 /**

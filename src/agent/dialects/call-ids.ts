@@ -5,6 +5,7 @@ function acceptedIds(model: ModelIdentity): RegExp {
   if (isMistral(model)) return /^[a-z\d]{9}$/i;
   const family = familyOf(model);
   if (family === 'anthropic') return /^[\w-]{1,64}$/;
+  if (model.provider === 'amazon-bedrock') return /^[\w.:-]{1,64}$/;
   if (family === 'openai') return model.provider.endsWith('.chat') ? /^.{1,40}$/s : /^.{1,64}$/s;
   // Some hosts read their own ids again, for the call's index or a signature, so these are left alone.
   return /./s;

@@ -15,7 +15,8 @@ export interface History {
   readonly warnings: readonly CompletionWarning[];
 }
 
-function inWords(part: MessagePart): unknown[] {
+/** A call or a result as text, with the result's files after it. */
+export function inWords(part: MessagePart): unknown[] {
   const text = (words: string): MessagePart => ({ type: 'text', text: words });
   if (part.type === 'tool-call')
     return [text(`[Call ${part.toolCallId}: ${part.toolName} with ${toPlainText(part.input)}]`)];

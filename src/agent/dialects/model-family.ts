@@ -32,3 +32,8 @@ export function familyOf({ provider, modelId }: ModelIdentity): ModelFamily {
 export function isMistral({ provider, modelId }: ModelIdentity): boolean {
   return /^mistral/i.test(provider) || /(?:mi[sx]|codes|devs|magis|minis|pix)tral/i.test(modelId);
 }
+
+/** Whether the model is spoken to in OpenAI's chat completions, or in a host's copy of them. */
+export function isChatApi({ provider }: ModelIdentity): boolean {
+  return /^(?:openrouter|azure\.deepseek)$|^(?!google\.(?:vertex|generative-ai)).*\.chat$/.test(provider);
+}

@@ -11,6 +11,10 @@ export interface Fault extends Stop {
   readonly retryAfterMs?: number | undefined;
   /** The provider refused the request for its size. */
   readonly tooLarge?: boolean;
+  /** The provider refused parts of earlier replies, and the next request goes without them. */
+  readonly mended?: boolean;
+  /** It is how a replayed run ended, so no other model is asked. */
+  readonly final?: boolean;
 }
 
 // The fields of the AI SDK's `APICallError` are read by name, so that any release of it will do. The gateway's errors

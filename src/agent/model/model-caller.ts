@@ -2,6 +2,10 @@ import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provid
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { type Message, partsOf, textOf } from '../../diagnostics/record/messages.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
+import { messageOf } from '../../values/errors.js';
+import { Authorship, refusesEarlierReplies } from '../dialects/authorship.js';
+import { Carryover } from '../dialects/carry-over.js';
+import { THINKING_OFF, withoutThinkingIfRefused } from '../dialects/thinking.js';
 import type { Step } from '../run/requests.js';
 import { explained, type Fault, faultOf, wasTurnedDown } from './faults.js';
 import { Prompter } from './prompt.js';
@@ -27,6 +31,13 @@ export interface ModelStandIn {
   countsRepeats(run: OpenRun): boolean;
 }
 
+/** What is kept from step to step, while the model and its tools stay the same. */
+interface SetUp {
+  readonly prompter: Prompter;
+  readonly context: ReplyContext;
+  readonly fallback: number | undefined;
+}
+
 function callIdsIn(messages: readonly Message[]): Set<string> {
   const ids = new Set<string>();
   for (const message of messages) {
@@ -40,7 +51,7 @@ export class ModelCaller {
   readonly #run: OpenRun;
   readonly #streamed: boolean;
   readonly #callIds: Set<string>;
-  #last: { readonly prompter: Prompter; readonly context: ReplyContext } | undefined;
+  #last: SetUp | undefined;
 
   /** @param earlier The conversation so far, whose call ids must not be given out again. */
   constructor(run: OpenRun, streamed: boolean, earlier: readonly Message[] = run.log.head.inputMessages) {
@@ -54,8 +65,9 @@ export class ModelCaller {
     const run = this.#run;
     const model = step.model as LanguageModelV4;
     const { prompter, context } = this.#setUpFor(step);
-    const options = this.#optionsFor(step, prompter);
-    const { warnings } = prompter;
+    const asGiven = this.#optionsFor(step, prompter);
+    const options = step.settings ? withoutThinkingIfRefused(model, asGiven) : asGiven;
+    const warnings = prompter.warnings.concat(step.warning ?? [], options === asGiven ? [] : THINKING_OFF);
     const cancellation = timeoutMs === undefined ? runCancellation : runCancellation.child(timeoutMs);
     if (cancellation.possible) options.abortSignal = cancellation.signal;
     const completion = run.startSealedCompletion({ model: model.modelId, provider: model.provider }, step.request);
@@ -92,7 +104,7 @@ export class ModelCaller {
       const error = cancellation.aborted ? cancellation.reason : explained(thrown, received?.wire);
       const ending = received?.content && endingIn(received, model);
       const response = received && ending && readReply(received, ending, { ...context, uniqueId: (id) => id }).message;
-      const tooLarge = !cancellation.aborted && isTooLarge(error);
+      const tooLarge = !cancellation.aborted && isTooLarge(error, received?.wire?.error);
       if (tooLarge) completion.facts = { ...completion.facts, tooLarge };
       completion.fail(
         error,
@@ -103,23 +115,32 @@ export class ModelCaller {
       const fault: Fault = cancellation.timedOut
         ? { reason: 'timeout', message: `The model gave no reply within ${timeoutMs} ms.`, error, retryable: true }
         : faultOf(error, received !== undefined);
-      const text = reader && response ? textOf(response) : '';
-      if (text) run.emit({ type: 'answer-withdrawn', sequence: completion.sequence, text, reason: fault.message });
+      if (reader && response && partsOf(response).some((part) => 'text' in part && part.text !== '')) {
+        const { sequence } = completion;
+        run.emit({ type: 'answer-withdrawn', sequence, text: textOf(response), reason: fault.message });
+      }
+      if (prompter.carryover.sendsBack && refusesEarlierReplies(messageOf(error))) {
+        // The next request is put together anew, and finds this refusal on record.
+        this.#last = undefined;
+        return { ...fault, mended: true };
+      }
       return tooLarge ? { ...fault, retryable: false, tooLarge } : fault;
     } finally {
       if (cancellation !== runCancellation) cancellation.dispose();
     }
   }
 
-  #setUpFor({ model, toolbox }: Step): { readonly prompter: Prompter; readonly context: ReplyContext } {
+  #setUpFor({ model, toolbox, fallback }: Step): SetUp {
     const offer = toolbox.offerTo(model);
-    if (this.#last?.prompter.model === model && this.#last.prompter.offer === offer) return this.#last;
+    const last = this.#last;
+    if (last?.prompter.model === model && last.prompter.offer === offer && last.fallback === fallback) return last;
     const context: ReplyContext = {
       model,
       toolName: (name) => offer.toolName(name),
       uniqueId: (id) => this.#uniqueId(id),
     };
-    this.#last = { prompter: new Prompter(model, offer), context };
+    const carryover = new Carryover(model, new Authorship(model, fallback, this.#run.log));
+    this.#last = { prompter: new Prompter(model, offer, carryover), context, fallback };
     return this.#last;
   }
 

@@ -10,6 +10,7 @@ import {
 } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import { callIdsFor } from '../dialects/call-ids.js';
+import type { Carryover } from '../dialects/carry-over.js';
 import { historyFor } from '../dialects/history.js';
 import type { Offer } from '../dialects/offer.js';
 import { sendable } from '../dialects/sendable.js';
@@ -115,6 +116,7 @@ function convertMessage(message: Message, target: Target): LanguageModelV4Messag
 export class Prompter {
   readonly model: LanguageModel;
   readonly offer: Offer;
+  readonly carryover: Carryover;
   /** What the latest prompt had to leave out. */
   warnings: readonly CompletionWarning[] = [];
   readonly #target: Target;
@@ -124,7 +126,8 @@ export class Prompter {
   /** At each place, the message that was found fit to send as it is. */
   readonly #fit: Message[] = [];
 
-  constructor(model: LanguageModel, offer: Offer) {
+  constructor(model: LanguageModel, offer: Offer, carryover: Carryover) {
+    this.carryover = carryover;
     this.model = model;
     this.offer = offer;
     this.#target = {
@@ -139,8 +142,9 @@ export class Prompter {
    * @param canCall The request offers tools, and lets the model call them.
    */
   promptFor(request: readonly Message[], canCall: boolean): LanguageModelV4Message[] {
-    const { messages, warnings } = historyFor(this.model, request, canCall);
-    this.warnings = warnings;
+    const { messages, warnings } = historyFor(this.model, this.carryover.of(request), canCall);
+    const leftOut = this.carryover.warnings;
+    this.warnings = leftOut.length > 0 ? [...leftOut, ...warnings] : warnings;
     const converted = this.#converted;
     const known = this.#messages;
     const reusable = this.#length - 1;

@@ -1,6 +1,6 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import type { Message } from '../../diagnostics/record/messages.js';
-import type { LeftOut } from '../../diagnostics/record/types.js';
+import type { CompletionWarning, LeftOut } from '../../diagnostics/record/types.js';
 import { checkKeys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
 import { type LanguageModel, type ModelSettings, mergeSettings, requireModel } from '../model/language-model.js';
@@ -24,6 +24,8 @@ export interface Step {
   readonly leftOut?: LeftOut | undefined;
   /** Which of the fallback models it asks, counted from 1. */
   readonly fallback?: number | undefined;
+  /** What that model is not given of the settings. */
+  readonly warning?: CompletionWarning | undefined;
 }
 
 /** Puts together the requests of one run, from its agent and what `prepareStep` changes. */

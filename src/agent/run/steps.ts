@@ -20,7 +20,7 @@ import { RunError } from '../run-error.js';
 import { withOneHandoff } from '../team.js';
 import type { Toolbox } from '../toolbox.js';
 import { type Answer, judge, judgeBesideCalls } from './answer.js';
-import { onModel } from './fallback.js';
+import { onModel, replyTo } from './fallback.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
 import type { Requests, Step } from './requests.js';
@@ -90,8 +90,7 @@ export interface Asking {
 function afterFault(context: StepContext, asking: Asking, { error: _, tooLarge, ...fault }: Fault): Reply {
   if (context.cancellation.aborted) return { type: 'error', retryable: false, ...ABORTED };
   if (tooLarge && canShorten(context, asking.step)) return { type: 'again' };
-  const canFallBack = fault.reason !== 'aborted' && asking.fallbacks < (context.limits.fallbackModels?.length ?? 0);
-  return { type: 'error', ...fault, ...(canFallBack && { canFallBack }) };
+  return replyTo(fault, context, asking.fallbacks);
 }
 
 /** Makes one attempt at a reply. */

@@ -33,8 +33,9 @@ export type RunEventBody =
   /** Comes in place of `tool-call-end` for a call that waits for a decision. */
   | { readonly type: 'approval-request'; readonly sequence: number; readonly approval: PendingApproval }
   /**
-   * The text of the completion with this sequence does not stand: it was refused, or its stream broke. With
-   * `besideCalls`, this comes before the first of the completion's calls starts, and the calls do stand.
+   * The text of the completion with this sequence does not stand: it was refused, or its stream broke. A broken
+   * stream's reasoning does not stand either, so `text` can be empty. With `besideCalls`, this comes before the first of
+   * the completion's calls starts, and the calls do stand.
    */
   | ({ readonly type: 'answer-withdrawn' } & RefusedAnswer)
   /** From here on, the run's events have the receiver's `agentName`. */
