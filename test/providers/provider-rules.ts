@@ -14,7 +14,9 @@ export function nodesOf(schema: Body): Body[] {
   return [schema, ...children.flatMap(nodesOf)];
 }
 
-const failed = (checks: Record<string, unknown>): string[] => Object.keys(checks).filter((fault) => checks[fault]);
+/** The names of the checks that hold. */
+export const failed = (checks: Record<string, unknown>): string[] =>
+  Object.keys(checks).filter((fault) => checks[fault]);
 const beyond = (node: Body, allowed: string): string[] =>
   Object.keys(node).filter((keyword) => !allowed.split(' ').includes(keyword));
 

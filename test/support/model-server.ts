@@ -58,6 +58,8 @@ export interface Turn {
   status?: number;
   /** The `error` in the body of that HTTP error, where its fields matter. */
   error?: object;
+  /** The whole body of that HTTP error, or the whole event of the fault `error`. */
+  body?: string;
   headers?: Record<string, string>;
   /**
    * `reset` drops the connection, `stall` leaves it silent, `garbage` sends what is not JSON, `end` closes the response
@@ -149,6 +151,7 @@ function respond(turn: Turn, request: ModelRequest, response: ServerResponse): v
   const { status, fault, after } = turn;
   const contentType = request.streamed && !status ? 'text/event-stream' : 'application/json';
   const head = () => response.writeHead(status ?? 200, { 'content-type': contentType, ...turn.headers });
+  if (status && turn.body !== undefined) return void head().end(turn.body);
   if (status && turn.error) return void head().end(JSON.stringify({ error: turn.error }));
   if (status) return void head().end(errorBody(status, turn.text ?? `Scripted status ${status}`));
   const chunks = chunksOf(turn, request);
@@ -161,10 +164,10 @@ function respond(turn: Turn, request: ModelRequest, response: ServerResponse): v
     // The pause lets the client read what was sent: a body that fails discards what is still queued.
     return void (after === undefined ? then() : head().write(sent, () => setImmediate(() => setTimeout(then, 25))));
   }
-  const tail = { end: '', garbage: '<html>Bad gateway</html>', error: errorBody(500, 'Overloaded', request.format) }[
-    fault
-  ];
-  head().end(joined([sent, request.streamed && tail ? frame(tail) : tail]));
+  const error = turn.body ?? errorBody(500, 'Overloaded', request.format);
+  const tail = { end: '', garbage: '<html>Bad gateway</html>', error }[fault];
+  const framed = (turn.body && wireFormats[request.format].frame) || frame;
+  head().end(joined([sent, request.streamed && tail ? framed(tail) : tail]));
 }
 
 /** Starts a server on a free loopback port. A request that the script has no turn for gets a 400 that says so. */

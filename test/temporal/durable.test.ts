@@ -85,6 +85,33 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       expect(paid).toEqual([{ id: ORDER }]);
     });
 
+    it('with fallbacks, refused reasoning and a request that is too large, until every model has failed', async () => {
+      async function play(run) {
+        const thinking = { reasoning: 'Pay first.', signature: 'c2ln', ...pay('{}') };
+        const server = await startModelServer([
+          thinking,
+          { status: 400, text: 'Invalid `signature` in `thinking` block' },
+          thinking,
+          { status: 529 },
+          { status: 413 },
+          pay('{}'),
+          { status: 401 },
+          { status: 503 },
+        ]);
+        const [model, ...fallbackModels] = [packages.anthropic(server.url), packages.mistral(server.url)];
+        const tools = [tool({ name: 'pay', parameters, execute: () => 'paid '.repeat(1000) })];
+        const agent = new Agent({ name: 'clerk', model, fallbackModels, tools, maxRetries: 0 });
+        const { message, diagnostics } = await run(agent).finally(server.close);
+        return { message, diagnostics: comparable(diagnostics), sent: server.requests.map(({ rawBody }) => rawBody) };
+      }
+      const local = await play((agent) => agent.run('Go.').catch((error) => error));
+      const durable = await play(async (agent) => failureOf(await start(agent)));
+      expect([durable.message, durable.sent]).toEqual([local.message, local.sent]);
+      expect(durable.message).toMatch(/mistral.*HTTP 401.*\nclaude.*HTTP 503/);
+      expect(durable.diagnostics.chatCompletions.map(({ fallback = 0 }) => fallback).join('')).toBe('00001110');
+      expect(durable.diagnostics.toolCalls).toHaveLength(3);
+    });
+
     it('with a rounded id, a full context window and an empty reply', async () => {
       const { paid, text, diagnostics } = await inBoth(packages.bedrock, [
         pay(`{"id":${ORDER}}`),

@@ -29,8 +29,20 @@ function usageOf({ usage }: Reply): Body {
 }
 
 /** Each content block: whole, as a stream opens it, and the deltas that fill it. */
-function blocksOf({ text, calls }: Reply): { whole: Body; start?: Body; deltas: Body[] }[] {
+function blocksOf({
+  reasoning,
+  signature = 'signature',
+  text,
+  calls,
+}: Reply): { whole: Body; start?: Body; deltas: Body[] }[] {
+  const thinking = {
+    whole: { reasoningContent: { reasoningText: { text: reasoning, signature } } },
+    deltas: [...pieces(reasoning).map((piece) => ({ text: piece })), { signature }].map((reasoningContent) => ({
+      reasoningContent,
+    })),
+  };
   return [
+    ...(reasoning === undefined ? [] : [thinking]),
     ...(text === undefined ? [] : [{ whole: { text }, deltas: pieces(text).map((piece) => ({ text: piece })) }]),
     ...calls.map(({ id: toolUseId, name, args }) => ({
       whole: { toolUse: { toolUseId, name, input: raw(args) } },

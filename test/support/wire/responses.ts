@@ -9,7 +9,9 @@ function itemsOf({ id, reasoning, signature, text, calls }: Reply): Body[] {
   const summary = [{ type: 'summary_text', text: reasoning }];
   const content = [{ type: 'output_text', text, annotations: [] }];
   return [
-    ...(reasoning === undefined ? [] : [{ type: 'reasoning', id: `rs_${id}`, encrypted_content: signature, summary }]),
+    ...(reasoning === undefined
+      ? []
+      : [{ type: 'reasoning', id: `rs_${id}`, status: 'completed', encrypted_content: signature, summary }]),
     ...(text === undefined
       ? []
       : [{ type: 'message', id: `msg_${id}`, role: 'assistant', status: 'completed', content }]),
@@ -56,9 +58,9 @@ function deltasOf(item: Body): Body[] {
   if (item.type === 'function_call') return deltas('response.function_call_arguments.delta', item.arguments, {});
   if (item.type === 'message') return deltas('response.output_text.delta', item.content[0].text, { content_index: 0 });
   return [
-    { type: 'response.reasoning_summary_part.added', summary_index: 0 },
+    { type: 'response.reasoning_summary_part.added', summary_index: 0, part: { ...item.summary[0], text: '' } },
     ...deltas('response.reasoning_summary_text.delta', item.summary[0].text, { summary_index: 0 }),
-    { type: 'response.reasoning_summary_part.done', summary_index: 0 },
+    { type: 'response.reasoning_summary_part.done', summary_index: 0, part: item.summary[0] },
   ];
 }
 
