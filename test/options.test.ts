@@ -31,7 +31,7 @@ const EXEMPT_PLACES = [
 
 /** The places where any unknown key throws. */
 const STRICT =
-  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\((query|runs)\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|contextWindow|limits|from|conversation)$|\(limits\)$/;
+  /^(Agent(\.\w+)?\(options\)|tool\(definition\)|Tool\.withOptions\(options\)|(shape\.|require)\w+\(options\)|RunStore\.\w+\((query|runs)\))$|^(audit\/|conversations\/|Chat\.|ai-sdk\/chatRoute|limitRepeats)|\.(budget|prices|contextWindow|limits|from|conversation)$|\(limits\)$/;
 /** The places that report a failure, which a throw would lose, or progress, which must not fail a call. */
 const NEVER_THROWS = /^(CompletionBuilder\.)?fail\(|\.progress\(/;
 /** The places whose other keys are a host's. */

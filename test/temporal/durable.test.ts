@@ -24,6 +24,7 @@ import { openStore, storeRuns } from 'onrecord/store';
 import { sqliteJournal } from 'onrecord/temporal';
 import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, it, vi } from 'vitest';
+import { agentOn, big, calling, done as finished, modelOf, small, withHelper } from '../cost/support.js';
 import { packages } from '../providers/harness.js';
 import { startModelServer } from '../support/model-server.js';
 import { byStep, calls, gate, useFleet } from './fleet.js';
@@ -83,6 +84,33 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       const args = `{"tool_uses":[{"recipient_name":"functions.pay","parameters":{"id":${ORDER}}}]}`;
       const { paid } = await inBoth(packages['openai responses'], [{ calls: [{ name: 'parallel', args }] }, done]);
       expect(paid).toEqual([{ id: ORDER }]);
+    });
+
+    it('with fallbacks, refused reasoning and a request that is too large, until every model has failed', async () => {
+      async function play(run) {
+        const thinking = { reasoning: 'Pay first.', signature: 'c2ln', ...pay('{}') };
+        const server = await startModelServer([
+          thinking,
+          { status: 400, text: 'Invalid `signature` in `thinking` block' },
+          thinking,
+          { status: 529 },
+          { status: 413 },
+          pay('{}'),
+          { status: 401 },
+          { status: 503 },
+        ]);
+        const [model, ...fallbackModels] = [packages.anthropic(server.url), packages.mistral(server.url)];
+        const tools = [tool({ name: 'pay', parameters, execute: () => 'paid '.repeat(1000) })];
+        const agent = new Agent({ name: 'clerk', model, fallbackModels, tools, maxRetries: 0 });
+        const { message, diagnostics } = await run(agent).finally(server.close);
+        return { message, diagnostics: comparable(diagnostics), sent: server.requests.map(({ rawBody }) => rawBody) };
+      }
+      const local = await play((agent) => agent.run('Go.').catch((error) => error));
+      const durable = await play(async (agent) => failureOf(await start(agent)));
+      expect([durable.message, durable.sent]).toEqual([local.message, local.sent]);
+      expect(durable.message).toMatch(/mistral.*HTTP 401.*\nclaude.*HTTP 503/);
+      expect(durable.diagnostics.chatCompletions.map(({ fallback = 0 }) => fallback).join('')).toBe('00001110');
+      expect(durable.diagnostics.toolCalls).toHaveLength(3);
     });
 
     it('with a rounded id, a full context window and an empty reply', async () => {
@@ -314,6 +342,35 @@ describe.skipIf(!temporalCommand)('durable runs (need the temporal command: see 
       const error = await failureOf(await start(agent, { budget: { toolCalls: 6 } }));
       expect(error.reason).toBe('budget');
       expect(work).toHaveBeenCalledTimes(4);
+    });
+
+    it("prices a receiver and its sub-agent at the run's prices and their own, under one cost budget", async () => {
+      const turns = [calling('transfer_to_billing'), calling('helper', { input: 'Help.' }), finished];
+      const billing = withHelper({ name: 'billing', model: modelOf('small', ...turns), prices: { small } });
+      const agent = agentOn(modelOf('big', ...turns), { handoffs: [billing] });
+      const { runs } = await fleet.serve(agent);
+      const prices = { big, small: big };
+      const [whole, stopped] = await Promise.all([
+        runs.start(agent, 'Go.', { prices }).then((run) => run.result()),
+        runs.start(agent, 'Go.', { prices, budget: { cost: '0.306' } }).then(failureOf),
+      ]);
+      expect([whole.diagnostics.totalCost, stopped.reason, stopped.diagnostics.totalCost]).toEqual([
+        '0.309',
+        'budget',
+        '0.306',
+      ]);
+    });
+
+    it('has an unknown cost once a request is lost with its worker, which stops a cost budget', async () => {
+      const model = scriptedModel(never, { modelId: 'big' });
+      const agent = agentOn(model, { prices: { big }, budget: { cost: '1' } });
+      const { runs, stop, again } = await fleet.serve(agent);
+      const run = await runs.start(agent, 'Go.');
+      await eventually(() => expect(model.requests).toHaveLength(1));
+      await stop();
+      await again();
+      const { detail, diagnostics } = await failureOf(run);
+      expect([detail, diagnostics.unknownCost.reason, model.requests.length]).toEqual(['unknown_cost', 'usage', 1]);
     });
 
     it('gives up on a sub-agent at its timeout, and refuses to repeat the call', async () => {

@@ -20,7 +20,8 @@ import { RunError } from '../run-error.js';
 import { withOneHandoff } from '../team.js';
 import type { Toolbox } from '../toolbox.js';
 import { type Answer, judge, judgeBesideCalls } from './answer.js';
-import { onModel } from './fallback.js';
+import { missingPrice } from './cost-budget.js';
+import { onModel, replyTo } from './fallback.js';
 import type { Frame } from './frame.js';
 import type { RunLimits } from './limits.js';
 import type { Requests, Step } from './requests.js';
@@ -90,14 +91,14 @@ export interface Asking {
 function afterFault(context: StepContext, asking: Asking, { error: _, tooLarge, ...fault }: Fault): Reply {
   if (context.cancellation.aborted) return { type: 'error', retryable: false, ...ABORTED };
   if (tooLarge && canShorten(context, asking.step)) return { type: 'again' };
-  const canFallBack = fault.reason !== 'aborted' && asking.fallbacks < (context.limits.fallbackModels?.length ?? 0);
-  return { type: 'error', ...fault, ...(canFallBack && { canFallBack }) };
+  return replyTo(fault, context, asking.fallbacks);
 }
 
 /** Makes one attempt at a reply. */
 export async function complete(context: StepContext, asking: Asking): Promise<Reply> {
   const { cancellation, limits, frame } = context;
-  const fitting = fitRequest(context, onModel(context, asking.step, asking.fallbacks));
+  const chosen = onModel(context, asking.step, asking.fallbacks);
+  const fitting = (frame.limitsCost && missingPrice(context.run, chosen.model, limits)) || fitRequest(context, chosen);
   const step = fitting instanceof Promise ? await fitting : fitting;
   if ('reason' in step) return context.commit<Reply>({ type: 'error', retryable: false, ...step }, []);
   const announcing = asking.announce(step);

@@ -19,9 +19,10 @@ const stopReasons = {
 };
 
 function usageOf({ usage }: Reply): Body {
-  const { input = 0, output = 0, cached = 0 } = usage ?? {};
+  const { input = 0, output = 0, cached = 0, written } = usage ?? {};
   return {
-    inputTokens: input - cached,
+    inputTokens: input - cached - (written ?? 0),
+    cacheWriteInputTokens: written,
     cacheReadInputTokens: cached,
     outputTokens: output,
     totalTokens: input + output,
@@ -29,8 +30,20 @@ function usageOf({ usage }: Reply): Body {
 }
 
 /** Each content block: whole, as a stream opens it, and the deltas that fill it. */
-function blocksOf({ text, calls }: Reply): { whole: Body; start?: Body; deltas: Body[] }[] {
+function blocksOf({
+  reasoning,
+  signature = 'signature',
+  text,
+  calls,
+}: Reply): { whole: Body; start?: Body; deltas: Body[] }[] {
+  const thinking = {
+    whole: { reasoningContent: { reasoningText: { text: reasoning, signature } } },
+    deltas: [...pieces(reasoning).map((piece) => ({ text: piece })), { signature }].map((reasoningContent) => ({
+      reasoningContent,
+    })),
+  };
   return [
+    ...(reasoning === undefined ? [] : [thinking]),
     ...(text === undefined ? [] : [{ whole: { text }, deltas: pieces(text).map((piece) => ({ text: piece })) }]),
     ...calls.map(({ id: toolUseId, name, args }) => ({
       whole: { toolUse: { toolUseId, name, input: raw(args) } },
