@@ -1,4 +1,5 @@
 import type { Journal } from '../journal/journal.js';
+import { patientJournal, RETRY_MS, SILENCE_MS } from '../journal/patient-journal.js';
 import { SharedLog } from '../journal/shared-log.js';
 import { Cancellation } from '../tools/call/cancellation.js';
 import { messageOf } from '../values/errors.js';
@@ -7,11 +8,7 @@ import { deletionsId, logId, markerId } from './chat-ids.js';
 import { ChatState } from './chat-state.js';
 import { ConversationError } from './conversation-error.js';
 import { hasExited, newHolder } from './holder.js';
-import { patientJournal } from './patient-journal.js';
 import { endWithoutHolder } from './recover.js';
-
-/** For how long a request that has started nothing tries a journal that fails. A run tries for as long as its lease. */
-const RETRY_MS = 1000;
 
 /** How long things may take. */
 export interface Timing {
@@ -72,8 +69,10 @@ export class ChatLog {
 
   constructor(journal: Journal, key: string, timing: Timing) {
     const retryMs = (): number => (this.#own?.working ? timing.leaseMs : RETRY_MS);
+    // A lease is renewed with two thirds of it left, which is time enough to give up two silent connections.
+    const silenceMs = Math.min(Math.max(timing.leaseMs / 6, 500), SILENCE_MS);
     this.#key = key;
-    this.#journal = patientJournal(journal, { retryMs, timeoutMs: Math.max(timing.leaseMs, 10_000) });
+    this.#journal = patientJournal(journal, { retryMs, silenceMs, timeoutMs: Math.max(timing.leaseMs, 10_000) });
     this.#timing = timing;
     this.#generation = new Generation(this.#journal, key, 0);
   }

@@ -1,5 +1,6 @@
 // Lists read the last entry of each conversation, which has its summary unless a run has yet to end.
 import type { Journal } from '../journal/journal.js';
+import { patientJournal } from '../journal/patient-journal.js';
 import { readChatEntry, type Summary } from './chat-entries.js';
 import { keyIn, logsOf, MARKERS, markerId } from './chat-ids.js';
 import { asConversationError, type Marker } from './chat-log.js';
@@ -16,7 +17,8 @@ async function reach<T>(request: Promise<T>): Promise<T> {
 }
 
 function listIn(journal: Journal, prefix: string): Promise<{ id: string; last: string }[]> {
-  if (journal.list) return reach(journal.list(prefix));
+  const { list } = patientJournal(journal);
+  if (list) return reach(list(prefix));
   throw new TypeError('This needs a journal with a `list` method. Add one to yours, or use `path` or `pool`.');
 }
 
@@ -66,10 +68,10 @@ export function listWaiting(logs: ChatLogs): Promise<WaitingApproval[]> {
   return logs.withJournal(async (journal) => {
     const waiting = await inBatches(await listIn(journal, MARKERS), async ({ id, last: text }) => {
       const { log, position }: Marker = JSON.parse(text);
-      const last = (await reach(journal.read(log, position))).at(-1);
+      const last = (await reach(patientJournal(journal).read(log, position))).at(-1);
       const { summary, running } = last ? await standingOf(logs, journal, { id: log, last }) : { running: false };
       const own = summary && markerId(keyIn(id), summary.runId) === id ? waitingIn(summary) : [];
-      if (own.length === 0 && !running) await reach(journal.delete(id));
+      if (own.length === 0 && !running) await reach(patientJournal(journal).delete(id));
       return own;
     });
     return waiting.sort((a, b) => a.requestedAt - b.requestedAt);

@@ -1,14 +1,12 @@
 import { checkKeys } from '../values/check-options.js';
 import type { Journal } from './journal.js';
+import { type PostgresPool, watched } from './postgres-pool.js';
 
-/** The part of a `pg` pool that the journal uses. */
-export interface PostgresPool {
-  query(text: string, values?: unknown[]): Promise<{ readonly rows: readonly unknown[] }>;
-}
+export type { PostgresPool };
 
 /**
  * A journal in PostgreSQL, for any number of machines. It creates its table on first use, unless it is there.
- * The pool stays the caller's to end.
+ * It listens for the pool's errors, and gives up a connection that goes silent. The pool stays the caller's to end.
  * @param options.table A table's name, with or without its schema. Default `onrecord_journal`.
  */
 export function postgresJournal(pool: PostgresPool, options: { readonly table?: string } = {}): Journal {
@@ -19,10 +17,11 @@ export function postgresJournal(pool: PostgresPool, options: { readonly table?: 
   if (!/^([a-z_]\w*\.)?[a-z_]\w*$/i.test(table))
     throw new TypeError(`The table's name can have letters, digits, "_" and a schema, and is "${table}".`);
 
+  const connections = watched(pool);
   let ready: Promise<unknown> | undefined;
   async function query(text: string, values: unknown[]): Promise<readonly unknown[]> {
     // IF NOT EXISTS would need the right to create tables even where this one exists, and fails when two race.
-    ready ??= pool
+    ready ??= connections
       .query(
         `DO $$ BEGIN
            IF to_regclass('${table}') IS NULL THEN
@@ -36,7 +35,7 @@ export function postgresJournal(pool: PostgresPool, options: { readonly table?: 
         throw error;
       });
     await ready;
-    return (await pool.query(text, values)).rows;
+    return (await connections.query(text, values)).rows;
   }
 
   return {

@@ -2,6 +2,7 @@ import { reviveDiagnostics, reviveLog } from '../diagnostics/json/revive-record.
 import { type Entry, readEntry, type Start, writeEntry } from './entry-format.js';
 import type { Journal } from './journal.js';
 import { JournaledRun } from './journaled-run.js';
+import { patientJournal } from './patient-journal.js';
 import { SharedLog } from './shared-log.js';
 
 /** One durable run's journal, as far as this process has read it. Each entry is read and revived once. */
@@ -11,7 +12,7 @@ export class RunJournal {
   #head: { readonly start: Start; readonly root: JournaledRun } | undefined;
 
   constructor(journal: Journal, id: string) {
-    this.#log = new SharedLog(journal, id, (text) => this.#apply(readEntry(text)));
+    this.#log = new SharedLog(patientJournal(journal), id, (text) => this.#apply(readEntry(text)));
     this.id = id;
   }
 
