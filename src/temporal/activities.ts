@@ -10,6 +10,7 @@ import type { RunStore } from '../store/store.js';
 import { Cancellation } from '../tools/call/cancellation.js';
 import { type Job, perform } from './attempt.js';
 import { call, endSubAgent, hold } from './call-tasks.js';
+import { CancelWatch } from './cancel-watch.js';
 import { closeRun } from './close-run.js';
 import type { Activities, Halt, RunRef, Task } from './protocol.js';
 import { retell, Saver } from './reports.js';
@@ -19,8 +20,8 @@ import { complete, open, resume } from './step-tasks.js';
 /** A run that no worker can serve fails at this attempt to open it. One in flight waits for a worker that can. */
 const LAST_ATTEMPT_TO_OPEN = 4;
 
-/** A cancellation reaches an activity only in the answer to a heartbeat. */
-export const HEARTBEAT_EVERY_MS = 1000;
+/** How often an activity tells its own worker that it is alive. The worker passes on one in each 0.8 of the timeout. */
+const HEARTBEAT_EVERY_MS = 1000;
 
 /** What a worker's activities are made from. */
 export interface Workshop {
@@ -51,6 +52,7 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
   /** By the top run's id, the least recently used first. */
   const runJournals = new Map<string, RunJournal>();
   const saver = new Saver(store);
+  const cancelWatch = new CancelWatch();
 
   async function find({ id, rootRunId, runId }: RunRef): Promise<{ runJournal: RunJournal; journaled: JournaledRun }> {
     const runJournal = runJournals.get(rootRunId) ?? new RunJournal(journal, id);
@@ -65,15 +67,16 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
   }
 
   function serve<Outcome>(task: Task, work: (job: Job) => Promise<Outcome>): Promise<Outcome | Halt> {
-    return withHeartbeat(async () => {
-      const context = Context.current();
+    const context = Context.current();
+    async function attempt(cancelled: AbortSignal): Promise<Outcome | Halt> {
       const { runJournal, journaled } = await find(task);
       const { op } = task;
       const done = journaled.done.get(op);
       if (done || journaled.ended) return (done?.outcome as Outcome | undefined) ?? { stop: ABORTED };
       const { start, root } = runJournal.head;
-      const cancellation = Cancellation.following([context.cancellationSignal]);
-      const givenUp = (): boolean => cancellation.aborted && !context.cancellationDetails?.cancelRequested;
+      const cancellation = Cancellation.following([context.cancellationSignal, cancelled]);
+      const givenUp = (): boolean =>
+        cancellation.aborted && !cancelled.aborted && !context.cancellationDetails?.cancelRequested;
       const rank = context.info.currentAttemptScheduledTimestampMs;
       saver.soon(root);
       try {
@@ -84,7 +87,8 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
         cancellation.abort(undefined);
         saver.soon(root);
       }
-    });
+    }
+    return withHeartbeat(() => cancelWatch.during(context, attempt));
   }
 
   async function close(task: Parameters<Activities['onrecordClose']>[0]): Promise<void> {

@@ -4,10 +4,12 @@ import type { RunInput } from '../agent/options.js';
 import type { Schema } from '../arguments/decoder.js';
 import { TooLargeError } from '../journal/entry-format.js';
 import { type Journal, requireJournal } from '../journal/journal.js';
+import { patientJournal } from '../journal/patient-journal.js';
 import { RunJournal } from '../journal/run-journal.js';
 import { checkKeys, requirePositive } from '../values/check-options.js';
 import { DurableRun } from './durable-run.js';
-import { DEFAULT_TASK_QUEUE, WORKFLOW, type WorkflowInput } from './protocol.js';
+import { startWorkflow, workflowOf } from './own-workflow.js';
+import { DEFAULT_TASK_QUEUE, topRunOf } from './protocol.js';
 import { isSameStart, START_KEYS, type StartOptions, startOf } from './start.js';
 
 /** What a client is made from. */
@@ -53,7 +55,8 @@ export class DurableClient {
   /**
    * Starts a run, and resolves once Temporal has it. Of the agent it takes the name and the types: the code is the worker's.
    * With an `id`, it is safe to repeat after any failure.
-   * @throws TypeError or RangeError for a mistake in the input or the options, and Error if the id is another run's.
+   * @throws TypeError or RangeError for a mistake in the input or the options, and Error if the id is another run's, or
+   * that of a running workflow which is not this run's.
    */
   start<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
@@ -80,14 +83,10 @@ export class DurableClient {
     const { root, start: first } = runJournal.head;
     if (!isSameStart(first, start))
       throw new Error(`The id "${id}" is that of a run with another agent, input or context. Choose another id.`);
-    if (!root.ended) {
-      const run = { id, rootRunId: root.runId, runId: root.runId };
-      await this.#client.workflow.start<(input: WorkflowInput) => Promise<void>>(WORKFLOW, {
-        workflowId: id,
-        taskQueue: this.#taskQueue,
-        args: [{ run, heartbeatTimeoutMs: this.#heartbeatTimeoutMs }],
-        workflowIdConflictPolicy: 'USE_EXISTING',
-      });
+    const workflowInput = { run: topRunOf(id, root.runId), heartbeatTimeoutMs: this.#heartbeatTimeoutMs };
+    if (!root.ended && !(await startWorkflow(this.#client, this.#taskQueue, workflowInput))) {
+      if (root.runId === start.run.runId) await patientJournal(this.#journal).delete(id);
+      throw new Error(`The id "${id}" is that of a running workflow which is not this run's. Choose another id.`);
     }
     return new DurableRun(this.#client, runJournal);
   }
@@ -115,10 +114,9 @@ export class DurableClient {
     if (!runJournal.head.root.ended)
       throw new Error(`The run "${id}" is still going. Cancel it, and await its result first.`);
     // Its workflow ends a moment after it, and a new run under this id must not be taken for that one.
-    await this.#client.workflow
-      .getHandle(id)
-      .result()
+    await workflowOf(this.#client, topRunOf(id, runJournal.head.root.runId))
+      .then((workflow) => workflow?.handle.result())
       .catch(() => undefined);
-    await this.#journal.delete(id);
+    await patientJournal(this.#journal).delete(id);
   }
 }

@@ -8,7 +8,8 @@ import type { RunJournal } from '../journal/run-journal.js';
 import { type ApprovalDecision, decided, requireDecision } from '../tools/call/approval.js';
 import { checkKeys } from '../values/check-options.js';
 import { type Answered, closeRun, durableResultOf } from './close-run.js';
-import { DECIDED, rootMessageOf, workflowIdOf } from './protocol.js';
+import { isNamed, type OwnWorkflow, unlessNotFound, workflowOf } from './own-workflow.js';
+import { DECIDED, rootMessageOf } from './protocol.js';
 
 /** How a wait can be given up. That never touches the run. */
 export interface WaitOptions {
@@ -16,9 +17,6 @@ export interface WaitOptions {
 }
 
 const MAX_POLL_MS = 1000;
-
-const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
-const isNotFound = (error: unknown): boolean => isNamed(error, 'WorkflowNotFoundError');
 
 /** A run that goes on in Temporal, whatever becomes of this process. Get one from a `DurableClient`. */
 export class DurableRun<Output = string> {
@@ -101,23 +99,18 @@ export class DurableRun<Output = string> {
         const changes = fresh.map((decision) => ({ type: 'decision', decision }) as const);
         return changes.length > 0 ? { runId: journaled.runId, changes } : undefined;
       });
-      const workflowId = workflowIdOf({ id: this.id, rootRunId: this.runId, runId: journaled.runId });
-      await this.#client.workflow
-        .getHandle(workflowId)
-        .signal(DECIDED)
-        .catch((error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)));
+      await (await this.#workflow(journaled))?.handle.signal(DECIDED).catch(unlessNotFound);
     }
   }
 
   /** Asks the run to stop, as an abort does. `result` tells when it has. A run that has ended stays as it is. */
   async cancel(): Promise<void> {
-    await this.#runJournal.refresh();
     if (this.#root.ended) return;
-    if (!(await this.#isRunning())) return closeRun(this.#runJournal, this.#root, ABORTED);
-    await this.#client.workflow
-      .getHandle(this.id)
-      .cancel()
-      .catch((error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)));
+    // Temporal is asked first, so that a journal which is down can't keep a tool running.
+    const workflow = await this.#workflow();
+    if (workflow?.running) return workflow.handle.cancel().then(() => undefined, unlessNotFound);
+    await this.#runJournal.refresh();
+    await closeRun(this.#runJournal, this.#root, ABORTED);
   }
 
   #askerOf({ approvalId, approved }: ApprovalRecord): JournaledRun {
@@ -128,26 +121,24 @@ export class DurableRun<Output = string> {
     throw new Error(`The call "${approvalId}" has been ${approved ? 'denied' : 'approved'} already.`);
   }
 
+  #workflow({ runId }: JournaledRun = this.#root): Promise<OwnWorkflow | undefined> {
+    return workflowOf(this.#client, { id: this.id, rootRunId: this.runId, runId });
+  }
+
   async #isRunning(): Promise<boolean> {
-    const described = this.#client.workflow.getHandle(this.id).describe();
-    return described.then(
-      ({ status }) => status.name === 'RUNNING',
-      (error: unknown) => (isNotFound(error) ? false : Promise.reject(error)),
-    );
+    return (await this.#workflow())?.running === true;
   }
 
   async #awaitEnd(): Promise<void> {
     while (!this.#root.ended) {
-      const failure = await this.#client.workflow
-        .getHandle(this.id)
-        .result()
-        .then(
-          () => undefined,
-          (error: unknown) => error,
-        );
+      const workflow = await this.#workflow();
+      const failure = await workflow?.handle.result().then(
+        () => undefined,
+        (error: unknown) => error,
+      );
       await this.#runJournal.refresh();
       if (this.#root.ended) return;
-      if (isNotFound(failure)) {
+      if (!workflow || isNamed(failure, 'WorkflowNotFoundError')) {
         const fix = 'If `start` failed, call it again with the same id. Otherwise check the namespace.';
         throw new Error(`Temporal has no workflow for the run "${this.id}". ${fix}`, { cause: failure });
       }

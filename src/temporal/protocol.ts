@@ -76,6 +76,11 @@ export interface Activities {
   onrecordClose(task: RunRef & { readonly stop?: Stop | undefined }): Promise<void>;
 }
 
+/** Names a run that is no sub-agent's. */
+export function topRunOf(id: string, runId: string): RunRef {
+  return { id, rootRunId: runId, runId };
+}
+
 /** The id of a run's workflow. */
 export function workflowIdOf({ id, rootRunId, runId }: RunRef): string {
   return runId === rootRunId ? id : `${id}/${runId}`;

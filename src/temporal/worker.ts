@@ -44,16 +44,12 @@ export async function createWorker(options: DurableWorkerOptions): Promise<Worke
   if (store !== undefined && typeof store?.save !== 'function')
     throw new TypeError("`store` must be a run store, such as openStore() from 'onrecord/store'.");
   // Loaded here, so that a program with only a client needs neither package.
-  const [sdk, { createActivities, HEARTBEAT_EVERY_MS }] = await Promise.all([
-    import('@temporalio/worker'),
-    import('./activities.js'),
-  ]);
+  const [sdk, { createActivities }] = await Promise.all([import('@temporalio/worker'), import('./activities.js')]);
   const workflowsPath = fileURLToPath(import.meta.url.replace(/worker(\.[jt]s)(\?.*)?$/, 'workflow$1'));
   return sdk.Worker.create({
     taskQueue: DEFAULT_TASK_QUEUE,
     // Temporal's default is 0, with which every deploy would cut off the calls under way.
     shutdownGraceTime: '1 minute',
-    maxHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
     ...(!passed.workflowBundle && { workflowsPath }),
     ...passed,
     activities: { ...passed.activities, ...createActivities({ agents, journal, store, maxCachedRuns }) },
