@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -125,8 +125,12 @@ describe('the airline audit', () => {
 describe('the coding agent', () => {
   let stdout: string;
   let stderr: string;
+  let records: string;
   beforeAll(async () => {
-    ({ stdout, stderr } = await run('coding/main.ts'));
+    const folder = mkdtempSync(join(tmpdir(), 'onrecord-records-'));
+    records = join(folder, 'records.json');
+    ({ stdout, stderr } = await run('coding/main.ts', records));
+    return () => rmSync(folder, { recursive: true });
   });
 
   test('its claim is withdrawn after a write that no check names, and the tests do fail then', () => {
@@ -149,5 +153,22 @@ describe('the coding agent', () => {
   test('it warns of nothing, and leaves no folder behind', () => {
     expect(stderr).toBe('');
     expect(existsSync(stdout.match(/Working in (.*)/)[1])).toBe(false);
+  });
+
+  test('its records replay clean in a new folder, and leave the first folder alone', async () => {
+    const first = stdout.match(/Working in (.*)/)[1];
+    mkdirSync(first);
+    onTestFinished(() => rmSync(first, { recursive: true }));
+    writeFileSync(join(first, 'median.js'), 'mine');
+    const replayed = await run('coding/replay.ts', records);
+    expect(replayed.stdout).toBe('Run 1: no difference. Calls: 11.\nRun 2: no difference. Calls: 1.\n');
+    expect(readFileSync(join(first, 'median.js'), 'utf8')).toBe('mine');
+  });
+
+  test('a replay reports a changed prompt', async () => {
+    await expect(run('coding/replay.ts', records, 'Be brief.')).rejects.toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/^coder #0: request\[0\].* was "You fix bugs .* and is now "Be brief\."/),
+    });
   });
 });

@@ -3,8 +3,8 @@ import type { ScriptedTurn } from 'onrecord/testing';
 
 const call = (name: string, args: object = {}): ScriptedTurn => ({ calls: [{ name, args }] });
 
-const edit = (oldText: string, newText: string): ScriptedTurn =>
-  call('edit_file', { path: 'median.js', edits: [{ oldText, newText }] });
+const edit = (path: string, oldText: string, newText: string): ScriptedTurn =>
+  call('edit_file', { path, edits: [{ oldText, newText }] });
 
 const TIDIED = `export function median(numbers) {
   const sorted = numbers.toSorted((a, b) => a - b);
@@ -13,22 +13,22 @@ const TIDIED = `export function median(numbers) {
 }
 `;
 
-/** The model's replies, in order. */
-export const script: readonly ScriptedTurn[] = [
+/** The model's replies, in order, for the file at `path`. */
+export const scriptFor = (path: string): ScriptedTurn[] => [
   call('run_tests'),
-  call('read_text_file', { path: 'median.js' }),
-  edit('.sort()', '.sort((a, b) => a - b)'),
+  call('read_text_file', { path }),
+  edit(path, '.sort()', '.sort((a, b) => a - b)'),
   call('run_tests'),
-  call('write_file', { path: 'median.js', content: TIDIED }),
+  call('write_file', { path, content: TIDIED }),
   'I fixed the sort and tidied the function. All tests pass.',
 
   // Sent back, it finds a failure, and hopes twice that it will go away.
   call('run_tests'),
   call('run_tests'),
   call('run_tests'),
-  edit('sorted[Math.floor(middle)]', '(sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2'),
+  edit(path, 'sorted[Math.floor(middle)]', '(sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2'),
   call('run_tests'),
-  call('read_text_file', { path: 'median.js' }),
+  call('read_text_file', { path }),
   call('submit', { summary: 'Sort by value in median. All tests pass.' }),
   'I fixed the sort and submitted the change. All tests pass.',
 ];

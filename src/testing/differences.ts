@@ -19,7 +19,8 @@ export interface ReplayDifference {
   readonly sequence: number | null;
   /**
    * What differs. In a call: `arguments`, `check`, `approval`, `outcome`, `error` or `result`, and below it a path such as
-   * `result.lines[0].qty`. In a run: `input`, `answer` or `status`. A `call` or a `run` is there on one side only.
+   * `result.lines[0].qty`. In a run: `input`, `request`, `answer` or `status`. A `call` or a `run` is there on one
+   * side only.
    */
   readonly path: string;
   /** The two values as plain JSON, in which a bigint or a Decimal is a string. Undefined where there is none. */
@@ -32,6 +33,9 @@ export interface Mismatch extends Pick<ReplayDifference, 'path' | 'recorded' | '
   /** A sentence that helps to see why. */
   readonly note?: string | null | undefined;
 }
+
+/** Gives what to compare in place of a value, or of a part of one. */
+export type Tidy = (value: JsonValue, path: string) => JsonValue;
 
 /** What is known of a call before its function runs. */
 type Admitted = Pick<ToolCallDiagnostics, 'arguments' | 'check' | 'approval'>;
@@ -62,14 +66,24 @@ function* compareJson(
   for (const key of added) yield* compareJson(below(key), undefined, is[key]);
 }
 
+/** Applies `tidy` to a value, and then to each part of what it gave. */
+function tidied(path: string, value: JsonValue, tidy: Tidy): JsonValue {
+  const whole = tidy(value, path);
+  if (Array.isArray(whole)) return whole.map((item, index) => tidied(joinPath(path, index), item, tidy));
+  if (!isContainer(whole)) return whole;
+  return Object.fromEntries(Object.entries(whole).map(([key, item]) => [key, tidied(joinPath(path, key), item, tidy)]));
+}
+
 /** A value as it would be after being stored, so that a live one and a revived one compare alike. */
-function comparable(value: unknown): JsonValue | undefined {
-  return value === undefined ? undefined : toPlainJson(reviveValue(saveValue(value)));
+function comparable(path: string, value: unknown, tidy: Tidy | undefined): JsonValue | undefined {
+  if (value === undefined) return undefined;
+  const json = toPlainJson(reviveValue(saveValue(value)));
+  return tidy ? tidied(path, json, tidy) : json;
 }
 
 /** Every place where two values differ, whatever the order of their keys. What was redacted is unknown, and is none. */
-export function compareValues(path: string, recorded: unknown, replayed: unknown): Generator<Mismatch> {
-  return compareJson(path, comparable(recorded), comparable(replayed));
+export function* compareValues(path: string, recorded: unknown, replayed: unknown, tidy?: Tidy): Generator<Mismatch> {
+  yield* compareJson(path, comparable(path, recorded, tidy), comparable(path, replayed, tidy));
 }
 
 // A check that accepts or only notes changes nothing, so adding or removing one is no difference. Nor are sources.
@@ -84,14 +98,14 @@ export const outcomeOf = ({ outcome, refusal }: ToolCallDiagnostics): string =>
 export const decisionOf = ({ approval }: Admitted): string =>
   approval ? (approval.approved ? 'approved' : 'denied') : 'not needed';
 
-/** How a call's way to its function differs from the record's. */
-export function* compareAdmission(recorded: Admitted, replayed: Admitted): Generator<Mismatch> {
+/** How a call's way to its function differs from the record's. Arguments are never tidied: a function runs with them. */
+export function* compareAdmission(recorded: Admitted, replayed: Admitted, tidy?: Tidy): Generator<Mismatch> {
   if (recorded.arguments && replayed.arguments)
     yield* compareValues('arguments', recorded.arguments, replayed.arguments);
-  yield* compareValues('check', verdictOf(recorded), verdictOf(replayed));
+  yield* compareValues('check', verdictOf(recorded), verdictOf(replayed), tidy);
   // An ask on one side only shows in `approval`. A call that was denied after a pause has none on record.
   if (recorded.check?.asks && replayed.check?.asks)
-    yield* compareValues('check.asks', recorded.check.asks, replayed.check.asks);
+    yield* compareValues('check.asks', recorded.check.asks, replayed.check.asks, tidy);
   yield* compareValues('approval', decisionOf(recorded), decisionOf(replayed));
 }
 
@@ -100,19 +114,25 @@ function resultOf({ result }: ToolCallDiagnostics): unknown {
 }
 
 /** How two ended calls differ. The wording of a refusal by the decoder is left out: it changes between releases. */
-export function* compareCalls(recorded: ToolCallDiagnostics, replayed: ToolCallDiagnostics): Generator<Mismatch> {
+export function* compareCalls(
+  recorded: ToolCallDiagnostics,
+  replayed: ToolCallDiagnostics,
+  tidy?: Tidy,
+): Generator<Mismatch> {
   const [was, is] = [outcomeOf(recorded), outcomeOf(replayed)];
   if (was !== is) {
     yield { path: 'outcome', recorded: was, replayed: is, note: replayed.errorMessage ?? recorded.errorMessage };
     return;
   }
+  // A failure by `failsWhen` has its result as its message, cut short. Only the result itself can be tidied by path.
+  const hasData = ({ result }: ToolCallDiagnostics): boolean => isFailure(result) || (!!tidy && result !== undefined);
   if (recorded.outcome === 'refused') {
-    yield* compareAdmission(recorded, replayed);
-  } else if (recorded.outcome !== 'succeeded' && !(isFailure(recorded.result) && isFailure(replayed.result))) {
-    yield* compareValues('error', recorded.errorMessage, replayed.errorMessage);
+    yield* compareAdmission(recorded, replayed, tidy);
+  } else if (recorded.outcome !== 'succeeded' && !(hasData(recorded) && hasData(replayed))) {
+    yield* compareValues('error', recorded.errorMessage, replayed.errorMessage, tidy);
   } else if (recorded.resultText !== replayed.resultText || isToolContent(recorded.result)) {
     // The text is asked first, since `result` is a live reference that its tool may have changed since.
-    yield* compareValues('result', resultOf(recorded), resultOf(replayed));
+    yield* compareValues('result', resultOf(recorded), resultOf(replayed), tidy);
   }
 }
 

@@ -2,6 +2,7 @@ import type { OpenCall } from '../diagnostics/live/open-call.js';
 import { isToolCall, partsOf, textOf } from '../diagnostics/record/messages.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { completionsOf } from '../diagnostics/record/walk-runs.js';
+import { RequestComparison } from './requests.js';
 
 /** What a replayed call is known by. */
 type CallIdentity = Pick<ToolCallDiagnostics, 'sequence' | 'id' | 'toolName' | 'rawArguments' | 'callerSequence'>;
@@ -38,6 +39,7 @@ export class ReplayProgress {
   readonly asked: Set<ToolCallDiagnostics>;
   readonly nested: Set<ToolCallDiagnostics>;
   readonly subRuns: Set<RunDiagnostics>;
+  readonly requests = new RequestComparison();
   /** The recorded completion that was replayed last. */
   reply: ChatCompletionDiagnostics | undefined;
   /** The latest reply whose text has been compared. */

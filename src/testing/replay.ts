@@ -5,7 +5,7 @@ import { RUN_KEYS } from '../agent/run/limits.js';
 import { startRun } from '../agent/run/start-run.js';
 import { RunError } from '../agent/run-error.js';
 import type { Schema } from '../arguments/decoder.js';
-import { reviveDiagnostics, type SavedRun } from '../diagnostics/json/revive-record.js';
+import { reviveDiagnostics, reviveHistory, type SavedRun } from '../diagnostics/json/revive-record.js';
 import type { RunObserver } from '../diagnostics/live/events.js';
 import { OpenRun } from '../diagnostics/live/open-run.js';
 import { inScope } from '../diagnostics/live/scope.js';
@@ -16,15 +16,18 @@ import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/
 import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
 import type { ApprovalDecision } from '../tools/call/approval.js';
 import { callTool } from '../tools/call/call-tool.js';
-import { Cancellation } from '../tools/call/cancellation.js';
+import { Cancellation, isPromiseLike } from '../tools/call/cancellation.js';
 import { unknownTool } from '../tools/call/endings.js';
-import { type AnyTool, declaredNameOf, specOf, toolsByName } from '../tools/spec.js';
+import { type AnyTool, declaredNameOf, isRead, specOf, toolsByName } from '../tools/spec.js';
 import type { ToolSet } from '../tools/tool.js';
 import type { ToolReference } from '../tools/tool-reference.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
+import type { JsonValue } from '../values/json-value.js';
+import { toPlainJson } from '../values/plain-json.js';
 import { type Caller, copyCall, reenact } from './copy-record.js';
-import type { ReplayDifference } from './differences.js';
+import type { ReplayDifference, Tidy } from './differences.js';
 import { arrivalOf } from './recorded-replies.js';
+import { replaceText } from './replace-text.js';
 import { Replayer } from './replayer.js';
 import { stubMatcher } from './stubs.js';
 
@@ -38,12 +41,34 @@ export interface ReplayOptions<Context = unknown> extends Pick<RunOptions<Contex
    * record. With `true` no function runs, and an `asTool` sub-agent is replayed in the same way.
    */
   readonly stub?: true | readonly ToolReference[];
+  /** Stubs every call that is not `readOnly`, beside those in `stub`. An `asTool` sub-agent is replayed in the same way. */
+  readonly stubWrites?: boolean;
+  /**
+   * Texts on record, each with what to put in its place before the replay starts: `{ [recordedFolder]: folder }`.
+   * It applies to arguments, results, messages and `history`. A text that none of them holds is an error.
+   */
+  readonly replace?: Readonly<Record<string, string>>;
+  /**
+   * Gives what to compare in place of a result, an error, a check's reason, an input or a request, on both sides. It is
+   * called with the whole value as plain JSON, and then with each part of what it returned. It never sees `arguments`.
+   * `toolName` is null for an input or a request.
+   */
+  readonly normalize?: (
+    value: JsonValue,
+    place: { readonly toolName: string | null; readonly path: string },
+  ) => JsonValue;
+  /** Also compares the messages of each request, instructions included. The target must be an agent. */
+  readonly compareRequests?: boolean;
   /** Returns true for a difference that does not count, such as a timestamp in a result. The replay then goes on. */
   readonly ignore?: (difference: ReplayDifference) => boolean;
 }
 
 const REPLAY_KEYS: Keys<ReplayOptions> = {
   stub: 1,
+  stubWrites: 1,
+  replace: 1,
+  normalize: 1,
+  compareRequests: 1,
   ignore: 1,
   context: 1,
   history: 1,
@@ -61,6 +86,39 @@ export interface ReplayResult {
   readonly difference: ReplayDifference | null;
   /** The record of the replay itself, as far as it went. */
   readonly diagnostics: RunDiagnostics;
+}
+
+/** @throws TypeError for a value that would leave an option silently off. */
+function checkValues({ stub = [], stubWrites = false, compareRequests = false, normalize }: ReplayOptions): void {
+  if (stub !== true && !Array.isArray(stub)) throw new TypeError('`stub` takes a list of tools, or true for all.');
+  for (const [key, value] of Object.entries({ stubWrites, compareRequests }))
+    if (typeof value !== 'boolean') throw new TypeError(`\`${key}\` must be true or false.`);
+  if (normalize !== undefined && typeof normalize !== 'function')
+    throw new TypeError('`normalize` must be a function.');
+}
+
+function tidyWith(normalize: NonNullable<ReplayOptions['normalize']>, toolName: string | null): Tidy {
+  return (value, path) => {
+    const result: unknown = normalize(value, { toolName, path });
+    // Either would make any two values equal.
+    if (result === undefined || isPromiseLike(result)) {
+      const fix = 'Return the value itself to compare it, or null to leave it out.';
+      throw new TypeError(`\`normalize\` returned ${result ? 'a promise' : 'nothing'} for ${path}. ${fix}`);
+    }
+    return result === value ? value : toPlainJson(result);
+  };
+}
+
+/** The record and its history, as they are to be played. */
+function recordsOf(
+  saved: SavedRun,
+  { replace, history }: ReplayOptions,
+): { recorded: RunDiagnostics; history: NonNullable<ReplayOptions['history']> } {
+  const original = reviveDiagnostics(saved);
+  const earlier = history ?? original.history;
+  if (replace === undefined) return { recorded: original, history: earlier };
+  const [recorded, ...replaced] = replaceText([original, ...reviveHistory(earlier)], replace);
+  return { recorded: recorded as RunDiagnostics, history: replaced };
 }
 
 /** The decisions that a run was resumed with. */
@@ -127,7 +185,7 @@ function callerFor(
 
 /**
  * Plays a recorded run again against today's code, and stops at the first difference. Replies and approvals come from
- * the record, for sub-agents too: no model and no approver is asked. **Tools really run** unless they are in `stub`,
+ * the record, for sub-agents too: no model and no approver is asked. **Tools really run** unless they are stubbed,
  * but only in a call that ran on record, with the same arguments and the same idempotency key.
  * @param target An agent, to replay its loop, answer checks and limits too; or only tools, for a record of any loop.
  * @throws TypeError if the record can't be read or replayed.
@@ -137,23 +195,29 @@ export async function replay<Context = unknown>(
   target: Agent<Context, Schema | undefined> | ToolSet<Context>,
   options: ReplayOptions<NoInfer<Context>> = {},
 ): Promise<ReplayResult> {
-  const recorded = reviveDiagnostics(saved);
-  const { stub = [], ignore, history = recorded.history, ...rest } = options as ReplayOptions;
-  if (stub !== true && !Array.isArray(stub)) throw new TypeError('`stub` takes a list of tools, or true for all.');
+  const given = options as ReplayOptions;
+  const { recorded, history } = recordsOf(saved, given);
+  const { stub = [], stubWrites = false, replace: _, normalize, compareRequests = false, ignore, ...rest } = given;
+  checkValues(given);
   if (typeof target !== 'object' || target === null)
     throw new TypeError('replay takes a record, and an agent or its tools.');
   const blueprint = blueprintOf(target) as Blueprint | undefined;
   if (blueprint) checkKeys<ReplayOptions>("An agent's replay", options, { ...RUN_KEYS, ...REPLAY_KEYS }, 'strict');
   else checkKeys('replay', options, REPLAY_KEYS);
+  if (compareRequests && !blueprint)
+    throw new TypeError('`compareRequests` needs an agent: tools alone make no request.');
   const tools = toolsByName(blueprint ? (blueprint.options.tools ?? []) : (target as ToolSet));
   const receivers = blueprint
     ?.team?.()
     .members.flatMap(({ own, options }) => (own ? Object.values(options.tools ?? []) : []));
   const stubbed = stubMatcher(stub === true ? [] : stub, [...tools.values(), ...(receivers ?? [])], recorded);
   const replayer = new Replayer(recorded, {
-    stubs: (spec) =>
+    comparesRequests: compareRequests,
+    tidyFor: (toolName) => normalize && tidyWith(normalize, toolName),
+    stubs: (spec, args) =>
       spec.handsTo === undefined &&
-      (stubbed({ toolName: spec.name, declaredName: declaredNameOf(spec) }) || (stub === true && !spec.agent)),
+      (stubbed({ toolName: spec.name, declaredName: declaredNameOf(spec) }) ||
+        (!spec.agent && (stub === true || (stubWrites && !isRead(spec, args))))),
     ignores: (difference) => ignore?.(difference) === true,
   });
   const onEvent: RunObserver = replayer.observe;

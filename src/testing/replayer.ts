@@ -3,7 +3,8 @@ import type { ModelStandIn, StepAnswerer } from '../agent/model/model-caller.js'
 import type { RunEvent } from '../diagnostics/live/events.js';
 import type { CallEnd, OpenCall } from '../diagnostics/live/open-call.js';
 import type { CompletionGuard, OpenRun } from '../diagnostics/live/open-run.js';
-import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import type { Message } from '../diagnostics/record/messages.js';
+import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { REDACTION_MARK } from '../diagnostics/record/types.js';
 import type { Asked } from '../tools/call/approval.js';
 import type { CallStandIn, ReplayedCall } from '../tools/call/call-request.js';
@@ -19,13 +20,17 @@ import {
   type Mismatch,
   outcomeOf,
   type ReplayDifference,
+  type Tidy,
 } from './differences.js';
 import { nextReply, noReply } from './recorded-replies.js';
 import { inputOf, ReplayProgress } from './replay-progress.js';
 
 /** What a replay's caller decides. */
 export interface ReplayRules {
-  stubs(spec: ToolSpec): boolean;
+  readonly comparesRequests: boolean;
+  stubs(spec: ToolSpec, args: Arguments | undefined): boolean;
+  /** @param toolName Null for what belongs to no call. */
+  tidyFor(toolName: string | null): Tidy | undefined;
   ignores(difference: ReplayDifference): boolean;
 }
 
@@ -100,6 +105,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     if (track) track.looped = true;
     return {
       call: async (step) => {
+        if (track) this.#compareRequest(track, step.request);
         if (!track || this.stopped) return noReply(this.stopped ? STOPPED : NOT_ON_RECORD);
         const reply = nextReply(track, run, step);
         if (reply) return reply;
@@ -126,7 +132,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     const recorded = track.matchOpen(call);
     if (recorded) call.idempotencyKey = recorded.idempotencyKey;
     // Its sub-agent paused, so it has no record of its own. The sub-agent's run has.
-    else if (spec.agent && track.suspended(call.id) && !this.#rules.stubs(spec))
+    else if (spec.agent && track.suspended(call.id) && !this.#rules.stubs(spec, undefined))
       return { ask: ({ approvalId }) => ({ approvalId, approved: true, reason: null }), instead: () => undefined };
     return {
       ask: ({ approvalId }) => this.#decide(track, recorded, approvalId),
@@ -162,10 +168,10 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     } else if (recorded.outcome === 'refused') {
       const note = `It was refused because: ${recorded.errorMessage}`;
       this.#report(track, recorded, [{ path: 'outcome', recorded: outcomeOf(recorded), replayed: 'would run', note }]);
-    } else this.#report(track, recorded, compareAdmission(recorded, call));
+    } else this.#report(track, recorded, compareAdmission(recorded, call, this.#rules.tidyFor(call.toolName)));
 
     // A call that was cut off can't come out the same twice, and may have taken effect already.
-    const runs = recorded?.outcome !== 'unknown' && !this.#rules.stubs(spec);
+    const runs = recorded?.outcome !== 'unknown' && !this.#rules.stubs(spec, call.arguments);
     if (runs && recorded && !spec.agent && REDACTION_MARK.test(recorded.rawArguments)) {
       const note = 'Its arguments were redacted in the record. Name the tool in `stub`.';
       this.#report(track, recorded, [{ path: 'outcome', recorded: outcomeOf(recorded), replayed: 'not run', note }]);
@@ -186,11 +192,18 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     }
     const track = new ReplayProgress(recorded);
     this.#tracks.set(replayed.runId, track);
-    this.#report(track, {}, compareValues('input', inputOf(recorded), inputOf(replayed)));
+    this.#report(track, {}, compareValues('input', inputOf(recorded), inputOf(replayed), this.#rules.tidyFor(null)));
+  }
+
+  #compareRequest(track: ReplayProgress, request: readonly Message[]): void {
+    const [next] = track.completions;
+    if (!next || !this.#rules.comparesRequests) return;
+    this.#report(track, next, track.requests.compare(next.requestMessages, request, this.#rules.tidyFor(null)));
   }
 
   #callEnded(track: ReplayProgress, replayed: ToolCallDiagnostics): void {
     const recorded = track.match(replayed);
+    if (recorded) track.requests.callEnded(recorded, replayed);
     if (recorded && this.#copied.has(recorded)) return;
     if (!recorded) {
       if (replayed.refusal === 'stopped' || (track.cutShort && replayed.callerSequence === undefined)) return;
@@ -199,7 +212,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
         { path: 'call', recorded: undefined, replayed: replayed.rawArguments, note },
       ]);
     } else if (recorded.refusal !== 'stopped' || replayed.outcome !== 'refused') {
-      this.#report(track, recorded, compareCalls(recorded, replayed));
+      this.#report(track, recorded, compareCalls(recorded, replayed, this.#rules.tidyFor(replayed.toolName)));
       this.#reportMissing(track, recorded.sequence);
     }
   }

@@ -23,6 +23,17 @@ export function approvalIdFor(call: Pick<OpenCall, 'idempotencyKey' | 'runId' | 
   return `${call.idempotencyKey}.${attempt}${digestOf(sent, SENT)}${digestOf([toolName, args], ARGUMENTS)}`;
 }
 
+/** The same id, for a record that a replay has rewritten. A part of it that did not cover `was` stays as it is. */
+export function rebound(approvalId: string, was: Subject, now: Subject): string {
+  const digestsOf = ({ toolName, sent, args, asks = [] }: Subject): string[] => [
+    digestOf([toolName, args], ARGUMENTS),
+    digestOf(sent, SENT),
+    ...asks.map((ask) => digestOf(ask, ASK)),
+  ];
+  const fresh = digestsOf(now);
+  return digestsOf(was).reduce((id, digest, index) => id.replace(digest, fresh[index] ?? digest), approvalId);
+}
+
 /** The idempotency key of the call that an approval was asked for. */
 export function idempotencyKeyOf(approvalId: string): string {
   return approvalId.slice(0, approvalId.lastIndexOf('.'));
