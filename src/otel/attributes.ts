@@ -5,6 +5,8 @@ import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } f
 import type { Redactor } from '../redaction/redaction.js';
 import { isFailure } from '../tools/failure.js';
 import { classOf } from '../values/errors.js';
+import { nameOf } from '../values/read-safely.js';
+import { isError } from '../values/value-kind.js';
 import { ATTRIBUTE, finishReasonName, OTHER } from './conventions.js';
 
 // What a span says without an opt-in: names, ids, counts, kinds and metadata, and never a word of the conversation.
@@ -14,8 +16,8 @@ const distinct = (values: readonly string[]): string[] | undefined =>
 
 /** The class of what was thrown. */
 export function errorClassOf(error: unknown): string {
-  if (!(error instanceof Error)) return OTHER;
-  return error.name === 'Error' ? classOf(error) : error.name;
+  if (!isError(error)) return OTHER;
+  return nameOf(error) === 'Error' ? classOf(error) : nameOf(error);
 }
 
 /** Why a completion failed, if it did: the HTTP status, or else the error's class. */

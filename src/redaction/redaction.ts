@@ -3,6 +3,7 @@ import { checkKeys } from '../values/check-options.js';
 import { classOf } from '../values/errors.js';
 import { replaceSpans, type Span } from '../values/json-tokens.js';
 import type { JsonValue } from '../values/json-value.js';
+import { leftOutOf, saveAllFields } from '../values/saved-value.js';
 import { type ByteTests, holdSecret, withoutSecretBytes } from './bytes-in-text.js';
 import { findThroughEscapes } from './escapes.js';
 import { cutOffValue, REDACTED, rewriteStrings, withoutExcerpts } from './json-in-text.js';
@@ -112,13 +113,19 @@ export class Redactor {
     if (!this.active) return json;
     const redacted = this.together(() =>
       mapFields<Json>(json, table, (value, kind) => {
-        if (kind === 'value' || kind === 'result') return this.#values().saved(value as JsonValue);
+        if (kind === 'value' || kind === 'result') return this.#saved(value as JsonValue);
         // Among a request's messages, a number points into an earlier request.
         if (kind === 'safe' || typeof value === 'number') return value;
         return kind === 'text' ? this.#text(value as string) : this.#values().part(value as JsonValue);
       }),
     );
     return { ...json, ...redacted };
+  }
+
+  #saved(value: JsonValue): JsonValue {
+    // A request's headers are not saved, but the error or the data that is may quote one.
+    if (this.remembers) for (const part of leftOutOf(value)) this.#values().saved(saveAllFields(part));
+    return this.#values().saved(value);
   }
 
   #addFields(names: Iterable<string>): void {

@@ -1,3 +1,4 @@
+import { hidesFields, reviveValue, saveValue } from './saved-value.js';
 import { kindOf, MAX_DEPTH, type ObjectKind, put, tagOf } from './value-kind.js';
 
 function refuseChange(): never {
@@ -76,6 +77,16 @@ class Copier {
     return copy;
   }
 
+  /** Without its `toJSON`, and the fields that this may read, a copy would show what the original hides. */
+  #keepHidden(next: Unfilled): void {
+    const { original, copy } = next;
+    for (const key of ['toJSON', ...Reflect.ownKeys(original)]) {
+      if (Object.hasOwn(copy, key)) continue;
+      const value = this.#copy(Reflect.get(original, key), next);
+      Object.defineProperty(copy, key, { value, writable: true, configurable: true });
+    }
+  }
+
   /** Copies the parts of an object, and gives their number. */
   #fill(next: Unfilled): number {
     const { original, copy, kind } = next;
@@ -90,6 +101,7 @@ class Copier {
         const keys = Object.keys(original);
         for (const key of keys)
           put(copy as Record<string, unknown>, key, this.#copy((original as Record<string, unknown>)[key], next));
+        if (hidesFields(original)) this.#keepHidden(next);
         return keys.length;
       }
       case 'map': {
@@ -135,6 +147,15 @@ function shellOf(value: object, kind: ObjectKind): object {
 /** A deep copy for the record, frozen throughout. It keeps shared parts shared, and types that `structuredClone` breaks. */
 export function frozenCopy<T>(value: T): T {
   return isObject(value) ? new Copier('frozen').copyRoot(value) : value;
+}
+
+/** Like `frozenCopy`, but it never throws. A value with a part that can't be read is kept as a saved record has it. */
+export function copyForRecord(value: unknown): unknown {
+  try {
+    return frozenCopy(value);
+  } catch {
+    return frozenCopy(reviveValue(saveValue(value)));
+  }
 }
 
 /**

@@ -1,5 +1,6 @@
 // `fail(…)` and `toolContent(…)` are told from data that only looks like them by a symbol, which no JSON can hold.
 // It is enumerable, so that a copy made by spreading keeps its meaning.
+import { peek } from './read-safely.js';
 
 /** The key that shows a failure or a tool's content in types, and in a saved record. */
 export type Mark = '__onrecordFailure' | '__onrecordContent';
@@ -9,7 +10,7 @@ const OURS = Symbol.for('onrecord.v1.marked');
 
 /** Whether an object has the key of a failure or of content, whoever made it. */
 export function looksMarked(value: object): boolean {
-  return MARKS.some((mark) => mark in value && Reflect.get(value, mark) === true);
+  return MARKS.some((mark) => peek(value, mark) === true);
 }
 
 /** Declares that this library made `value`. */
@@ -20,7 +21,11 @@ export function vouchFor<T extends object>(value: T): T {
 /** Whether this library made a value, with this mark or with either. */
 export function isMarked(value: unknown, mark?: Mark): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  // An older copy of this package sets no symbol. Its failures have a function of their own, which JSON can't hold either.
-  const ours = OURS in value || ('__onrecordFailure' in value && typeof Reflect.get(value, 'toJSON') === 'function');
-  return ours && (mark ? Reflect.get(value, mark) === true : looksMarked(value));
+  try {
+    // An older copy of this package sets no symbol. Its failures have a function of their own, which JSON can't hold either.
+    const ours = OURS in value || ('__onrecordFailure' in value && typeof peek(value, 'toJSON') === 'function');
+    return ours && (mark ? peek(value, mark) === true : looksMarked(value));
+  } catch {
+    return false;
+  }
 }

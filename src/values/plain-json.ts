@@ -1,7 +1,8 @@
 import type { Temporal } from 'temporal-polyfill';
 import type { Decimal } from './decimal.js';
-import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
+import { plumbingIn } from './plumbing.js';
+import { classOf, nameOf, readFields } from './read-safely.js';
 import { base64Of, decimalOf, jsonFormOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Written out in full, 1e999999999 would be a gigabyte of zeros.
@@ -54,11 +55,14 @@ function levelOf(value: object): Level {
     case 'bytes':
       return { json: base64Of(value as ArrayBufferView) };
     case 'error':
-      return { json: { name: (value as Error).name, message: (value as Error).message } };
+      return { fields: [['name', nameOf(value)], ...readFields(value, unreadable, ['message'])] };
     default: {
+      const plumbing = plumbingIn(value, kind);
+      if (plumbing)
+        return 'name' in plumbing ? { json: `[${plumbing.name}]` } : { fields: Object.entries(plumbing.fields) };
       const replacement = jsonFormOf(value);
       if (replacement !== value) return { replacement };
-      const fields = Object.entries(value);
+      const fields = readFields(value, unreadable);
       // `{}` for a promise or a stream would tell the model that there was nothing.
       return kind === 'instance' && fields.length === 0 ? { json: `[${classOf(value)}]` } : { fields };
     }

@@ -1,8 +1,9 @@
 import { Temporal } from 'temporal-polyfill';
 import { Decimal } from './decimal.js';
-import { classOf } from './errors.js';
 import type { JsonValue } from './json-value.js';
 import { isMarked, looksMarked, vouchFor } from './marks.js';
+import { isFailedRequest, plumbingIn } from './plumbing.js';
+import { classOf, nameOf, peek, readFields } from './read-safely.js';
 import { base64Of, decimalOf, jsonFormOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
 // Plain JSON stands for itself. Anything else is `{ "$": tag, "value": … }`, as docs/record.md lists. Nothing depends
@@ -30,11 +31,27 @@ export function hidingNothing<ToJson extends object>(toJSON: ToJson): ToJson {
   return Object.assign(toJSON, { [HIDES_NOTHING]: true });
 }
 
+/** Whether a plain object may have a `toJSON` that keeps something from the model, and so from a saved record. */
+export function hidesFields(value: object): boolean {
+  const toJSON = peek(value, 'toJSON');
+  return typeof toJSON === 'function' && !(HIDES_NOTHING in toJSON) && !isMarked(value);
+}
+
+const unreadable = (error: unknown): Unstorable => new Unstorable(`unreadable (${classOf(error)})`);
+
+const leftOut = new WeakMap<object, readonly unknown[]>();
+
+/** The requests and headers that were left out of what `saveValue` has just given. A secret in them may have an echo in it. */
+export function leftOutOf(saved: unknown): readonly unknown[] {
+  return leftOut.get(saved as object) ?? [];
+}
+
 /** Goes level by level, since linked rows form long chains though each is near the top. */
 class Encoder {
   readonly #unfilled: (() => void)[] = [];
   readonly #nodes = new Map<object, JsonValue>();
   readonly #shared = new Map<JsonValue, number>();
+  readonly #leftOut: unknown[] = [];
   readonly #keepsFields: boolean;
 
   constructor(keepsFields: boolean) {
@@ -45,7 +62,12 @@ class Encoder {
     const root = this.#encode(value, 0);
     // An array's iterator also visits what is added on the way.
     for (const fill of this.#unfilled) fill();
-    if (this.#shared.size === 0) return root;
+    const saved = this.#shared.size === 0 ? root : this.#graph(root);
+    if (this.#leftOut.length > 0) leftOut.set(saved as object, this.#leftOut);
+    return saved;
+  }
+
+  #graph(root: JsonValue): JsonValue {
     const shared = [...this.#shared.keys()].map((node) => this.#linkInside(node));
     return { ...tagged('graph', this.#link(root)), shared };
   }
@@ -88,14 +110,22 @@ class Encoder {
     try {
       return this.#encodeObject(value as object, depth + 1);
     } catch (error) {
-      return tagged('unstorable', `unreadable (${classOf(error)})`);
+      return tagged('unstorable', unreadable(error).description);
     }
   }
 
-  /** Whether a plain object may have a `toJSON` that keeps something from the model, and so from a saved record. */
-  #hidesFields(value: { toJSON?: unknown }): boolean {
-    const { toJSON } = value;
-    return typeof toJSON === 'function' && !this.#keepsFields && !(HIDES_NOTHING in toJSON) && !isMarked(value);
+  #errorEntries(error: Error): [string, unknown][] {
+    const keys = new Set(['name', 'message', ...Object.getOwnPropertyNames(error)]);
+    return readFields(error, unreadable, [...keys]).map(([key, item]) => {
+      if (key === 'name') return [key, nameOf(error)];
+      // A revived error's message is read as text.
+      if (key === 'message' && item instanceof Unstorable) return [key, `[${item.description}]`];
+      // A provider's error holds the whole request again, which would make a run with many retries quadratic.
+      if (key === 'requestBodyValues') return [key, new Unstorable('the request body')];
+      if (this.#keepsFields || !isFailedRequest(key, item)) return [key, item];
+      this.#leftOut.push(item);
+      return [key, new Unstorable('Request')];
+    });
   }
 
   #encodeObject(value: object, depth: number): JsonValue {
@@ -118,9 +148,19 @@ class Encoder {
       });
       return node;
     };
+    const plain = (source: object): JsonValue => {
+      const misleading = Object.hasOwn(source, '$') || (looksMarked(source) && !isMarked(source));
+      return fields(misleading ? { $: 'object' } : undefined, readFields(source, unreadable));
+    };
 
     const kind = kindOf(value);
-    const data = kind === 'instance' || (kind === 'plain' && this.#hidesFields(value)) ? jsonFormOf(value) : value;
+    const plumbing = kind === 'plain' && this.#keepsFields ? undefined : plumbingIn(value, kind);
+    if (plumbing) {
+      if (plumbing.leftOut) this.#leftOut.push(plumbing.leftOut);
+      return 'name' in plumbing ? tagged('unstorable', plumbing.name) : plain(plumbing.fields);
+    }
+    const hides = kind === 'instance' || (kind === 'plain' && !this.#keepsFields && hidesFields(value));
+    const data = hides ? jsonFormOf(value) : value;
     if (data !== value) {
       const node = this.#encode(data, depth);
       // Each call of `toJSON` may give a new object, so a row that is met again is known only by its instance.
@@ -136,10 +176,8 @@ class Encoder {
         return items('set', value as Set<unknown>);
       case 'map':
         return items('map', value as Map<unknown, unknown>);
-      case 'plain': {
-        const misleading = Object.hasOwn(value, '$') || (looksMarked(value) && !isMarked(value));
-        return fields(misleading ? { $: 'object' } : undefined, Object.entries(value));
-      }
+      case 'plain':
+        return plain(value);
       case 'date':
         return tagged('date', (value as Date).toJSON());
       case 'decimal':
@@ -156,24 +194,15 @@ class Encoder {
           class: Buffer.isBuffer(value) ? 'Buffer' : tagOf(value),
         };
       case 'error':
-        return fields({ $: 'error' }, errorEntries(value as Error));
+        return fields({ $: 'error' }, this.#errorEntries(value as Error));
       case 'instance': {
         if (value instanceof Unstorable) return tagged('unstorable', value.description);
-        const entries = Object.entries(value);
-        const opaque = entries.length === 0 || tagOf(value) !== 'Object' || '_events' in value;
+        const entries = readFields(value, unreadable);
+        const opaque = entries.length === 0 || tagOf(value) !== 'Object' || Object.hasOwn(value, '_events');
         return opaque ? tagged('unstorable', classOf(value)) : fields({ $: 'object', class: classOf(value) }, entries);
       }
     }
   }
-}
-
-function errorEntries(error: Error): [string, unknown][] {
-  const keys = new Set(['name', 'message', ...Object.getOwnPropertyNames(error)]);
-  return [...keys].map((key) => [
-    key,
-    // A provider's error holds the whole request again, which would make a run with many retries quadratic.
-    key === 'requestBodyValues' ? new Unstorable('the request body') : Reflect.get(error, key),
-  ]);
 }
 
 const ERROR_CLASSES = [TypeError, RangeError, SyntaxError, ReferenceError, URIError, EvalError];

@@ -1,5 +1,6 @@
 import type { Decimal } from './decimal.js';
 import { processWide } from './process-wide.js';
+import { peek } from './read-safely.js';
 
 /** The kinds of object that copying, saving and printing treat apart. */
 export type ObjectKind =
@@ -40,7 +41,24 @@ export function decimalOf(value: object): Decimal {
 
 /** A value's built-in tag, such as `Date` or `Temporal.Duration`. Unlike `instanceof`, it holds across realms and copies. */
 export function tagOf(value: object): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
+  try {
+    return Object.prototype.toString.call(value).slice(8, -1);
+  } catch {
+    return 'Object';
+  }
+}
+
+/** Whether a value is an error, also one from another realm, such as a `vm` context or a test runner's. Never throws. */
+export function isError(value: unknown): value is Error {
+  if (typeof value !== 'object' || value === null) return false;
+  try {
+    if (value instanceof Object) return value instanceof Error;
+    for (let above = Object.getPrototypeOf(value); above; above = Object.getPrototypeOf(above))
+      if (above.constructor?.name === 'Error' && above.name === 'Error') return true;
+  } catch {
+    // A revoked Proxy has no prototype to read.
+  }
+  return false;
 }
 
 /** Sorts an object into its kind. */
@@ -49,7 +67,7 @@ export function kindOf(value: object): ObjectKind {
   if (libraryDecimals.has(value)) return 'decimal';
   const prototype: unknown = Object.getPrototypeOf(value);
   if (prototype === Object.prototype || prototype === null) return 'plain';
-  if (value instanceof Error) return 'error';
+  if (isError(value)) return 'error';
   if (ArrayBuffer.isView(value)) return 'bytes';
   const tag = tagOf(value);
   if (tag.startsWith('Temporal.')) return 'temporal';
@@ -59,7 +77,7 @@ export function kindOf(value: object): ObjectKind {
 
 /** What an object's `toJSON` gives, or the object itself if it has none. */
 export function jsonFormOf(value: object): unknown {
-  const { toJSON } = value as { toJSON?: unknown };
+  const toJSON = peek(value, 'toJSON');
   const data: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (data === value || typeof data !== 'object' || data === null) return data;
   // `{ ...this }` copies a plain object's `toJSON` too, which would then be called without end.

@@ -110,7 +110,7 @@ describe('values', () => {
       point: { x: 1n },
       run: new Unstorable('function'),
       later: new Unstorable('Promise'),
-      hostile: new Unstorable('unreadable (Error)'),
+      hostile: { boom: new Unstorable('unreadable (Error)') },
     });
   });
 });

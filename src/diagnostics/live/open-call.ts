@@ -1,5 +1,5 @@
 import type { Coercion } from '../../arguments/decoder.js';
-import { frozenCopy } from '../../values/copy.js';
+import { copyForRecord, frozenCopy } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { put } from '../../values/value-kind.js';
@@ -119,7 +119,7 @@ export class OpenCall implements ToolCallBuilder {
   /** Adds a custom metric, as a copy. */
   attachMetric(key: string, value: unknown): void {
     this.#metrics ??= {};
-    put(this.#metrics, key, frozenCopy(value));
+    put(this.#metrics, key, copyForRecord(value));
   }
 
   succeed(result?: unknown, resultText?: string): void {

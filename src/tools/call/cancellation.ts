@@ -119,5 +119,10 @@ export class Cancellation {
 
 /** Whether a value has to be awaited. */
 export function isPromiseLike<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
-  return typeof (value as Partial<PromiseLike<T>> | null | undefined)?.then === 'function';
+  try {
+    return typeof (value as Partial<PromiseLike<T>> | null | undefined)?.then === 'function';
+  } catch {
+    // A Proxy may throw on a key that it does not know.
+    return false;
+  }
 }

@@ -7,8 +7,9 @@ import { copyJson } from '../../values/copy.js';
 import { classOf, messageOf } from '../../values/errors.js';
 import { nearest } from '../../values/nearest.js';
 import { toPlainText } from '../../values/plain-json.js';
+import { peek } from '../../values/read-safely.js';
 import { shorten } from '../../values/shorten.js';
-import { tagOf } from '../../values/value-kind.js';
+import { isError } from '../../values/value-kind.js';
 import { describeParts, isToolContent } from '../content.js';
 import { ToldError } from '../told-error.js';
 import type { ToolOptions } from '../tool.js';
@@ -69,13 +70,9 @@ export function unknownTool(name: string, offered: readonly string[]): CallEnd {
 /** The function returned. */
 export function returned(result: unknown): CallEnd {
   if (isFailure(result)) return failureEnd(result);
-  if (result instanceof Error) return { ...threw(result), result };
-  if (
-    typeof result === 'object' &&
-    result !== null &&
-    Symbol.toStringTag in result &&
-    tagOf(result).endsWith('Generator')
-  ) {
+  if (isError(result)) return { ...threw(result), result };
+  const tag = peek(result, Symbol.toStringTag);
+  if (tag === 'Generator' || tag === 'AsyncGenerator') {
     return threw(new TypeError("A tool can't be a generator, whose body would never run. Return the whole result."));
   }
   if (result === undefined) return { outcome: 'succeeded', resultText: 'Done.' };

@@ -1,6 +1,8 @@
 // The second half of a call: running its function.
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { CallKeeper } from '../../diagnostics/live/open-run.js';
+import { nameOf } from '../../values/read-safely.js';
+import { isError } from '../../values/value-kind.js';
 import { ToldError } from '../told-error.js';
 import type { ActiveCall } from './active-call.js';
 import { type CallResult, Suspension } from './call-request.js';
@@ -10,7 +12,7 @@ import { effectDigestOf } from './repeats.js';
 
 /** What `fetch` and most clients throw when they give up waiting, by which time the other side may have acted. */
 function isTimeout(error: unknown): boolean {
-  return error instanceof Error && error.name === 'TimeoutError';
+  return isError(error) && nameOf(error) === 'TimeoutError';
 }
 
 /** The end of a call whose function threw, or was given up on. */
