@@ -3,7 +3,9 @@ import type { RunEvent } from '../diagnostics/live/events.js';
 import { objectionsToText, type RecordedObjection, type TextObjection } from '../diagnostics/record/objections.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import type { Redactor } from '../redaction/redaction.js';
-import { toPlainJson } from '../values/plain-json.js';
+import { toPlainJson, toPlainText } from '../values/plain-json.js';
+import { peek } from '../values/read-safely.js';
+import { isError } from '../values/value-kind.js';
 import {
   callAttributes,
   callErrorType,
@@ -16,6 +18,7 @@ import {
 } from './attributes.js';
 import { Content } from './content.js';
 import { ATTRIBUTE, EVENT, OPERATION, OTHER, providerName } from './conventions.js';
+import { setFitting } from './fit-json.js';
 import type { Instruments } from './instruments.js';
 import { newAtEnd, newAtPause } from './new-objections.js';
 import type { OpenSpan, SpanTree } from './span-tree.js';
@@ -127,7 +130,7 @@ export class RunTracer {
     dimensions[ATTRIBUTE.errorType] = run.succeeded ? undefined : (run.errorType ?? OTHER);
     // The metadata comes last, since a span with too many attributes drops the later ones.
     if (span.isRecording())
-      span.setAttributes({
+      setFitting(span, {
         ...dimensions,
         ...runAttributes(run),
         ...this.#content?.ofRun(run),
@@ -150,7 +153,7 @@ export class RunTracer {
     if (firstChunk !== undefined) this.#instruments.record('firstChunk', firstChunk, dimensions, context);
     dimensions[ATTRIBUTE.errorType] = completionErrorType(completion);
     if (!span.isRecording()) return;
-    span.setAttributes({
+    setFitting(span, {
       ...attributes,
       [ATTRIBUTE.timeToFirstChunk]: firstChunk,
       ...this.#content?.ofCompletion(completion),
@@ -167,7 +170,7 @@ export class RunTracer {
       span.updateName(`${OPERATION.call} ${OTHER}`);
     }
     if (span.isRecording())
-      span.setAttributes({ ...callAttributes(call), ...this.#content?.ofCall(call), ...this.#customMetrics(call) });
+      setFitting(span, { ...callAttributes(call), ...this.#content?.ofCall(call), ...this.#customMetrics(call) });
     this.#report(open, newAtEnd(call), call.completedAt);
   }
 
@@ -220,11 +223,11 @@ export class RunTracer {
     // An error's message often quotes arguments or a prompt, and a stack begins with the message.
     const content = span.isRecording() ? this.#content : undefined;
     span.setStatus({ code: SpanStatusCode.ERROR, message: content?.text(errorMessage ?? '') });
-    if (!content || !(error instanceof Error)) return;
+    if (!content || !isError(error)) return;
     const attributes = {
       [ATTRIBUTE.exceptionType]: errorClassOf(error),
-      [ATTRIBUTE.exceptionMessage]: content.text(error.message),
-      [ATTRIBUTE.exceptionStack]: content.text(error.stack ?? ''),
+      [ATTRIBUTE.exceptionMessage]: content.text(toPlainText(peek(error, 'message') ?? '')),
+      [ATTRIBUTE.exceptionStack]: content.text(toPlainText(peek(error, 'stack') ?? '')),
     };
     span.addEvent(EVENT.exception, attributes, completedAt);
   }
