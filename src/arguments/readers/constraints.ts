@@ -112,6 +112,7 @@ function sizes(
   ];
 }
 
-function hasUniqueItems(value: unknown): boolean {
+/** Whether a value is no array with an item twice. It takes linear time. */
+export function hasUniqueItems(value: unknown): boolean {
   return !Array.isArray(value) || new Set(value.map(fingerprint)).size === value.length;
 }

@@ -3,15 +3,17 @@ import { isContainer } from '../json/exact-json.js';
 import { compilePattern, type Matches } from '../patterns/compile-pattern.js';
 import { formatTest } from '../readers/constraints.js';
 import { mapSubschemas, type SchemaObject, type Subschema } from './subschemas.js';
+import { UniqueItems } from './unique-items.js';
 
 /**
  * Validates plain JSON against a normalised schema with @cfworker/json-schema, which would match patterns natively.
  * It is therefore never shown one: a `pattern` becomes a format of ours, and `patternProperties` become `properties`
- * for the keys in the value that match.
+ * for the keys in the value that match. `uniqueItems` is replaced too.
  */
 export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']): (value: unknown) => OutputUnit[] {
   const tests = new Map<string, Matches>();
   let dependsOnKeys = false;
+  let unique: UniqueItems | undefined;
 
   function testFor(name: string, make: () => Matches): Matches {
     if (!tests.has(name)) tests.set(name, make());
@@ -20,7 +22,9 @@ export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']
 
   function rewrite(given: Subschema, keys: readonly string[]): Subschema {
     if (typeof given === 'boolean') return given;
-    const { pattern, patternProperties, ...schema } = mapSubschemas(given, '#', (each) => rewrite(each, keys));
+    const { pattern, patternProperties, uniqueItems, ...schema } = mapSubschemas(given, '#', (each) =>
+      rewrite(each, keys),
+    );
     if (schema.format === 'url') {
       schema.format = 'absolute URL';
       testFor('absolute URL', () => formatTest('url') as Matches);
@@ -28,6 +32,10 @@ export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']
     if (typeof pattern === 'string') {
       testFor(`/${pattern}/`, () => compilePattern(pattern));
       schema.allOf = [...(schema.allOf ?? []), { format: `/${pattern}/` }];
+    }
+    if (uniqueItems) {
+      unique ??= new UniqueItems();
+      schema.allOf = [...(schema.allOf ?? []), ...unique.rules];
     }
     if (!patternProperties) return schema;
     dependsOnKeys = true;
@@ -52,7 +60,7 @@ export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']
     // The table of formats is shared with every user of the package, so ours stay in it for this one call.
     for (const [name, test] of tests) formats[name] = test;
     try {
-      return validate(value, schema, '2020-12', lookup).errors;
+      return validate(unique ? unique.watch(value) : value, schema, '2020-12', lookup).errors.map(UniqueItems.reworded);
     } finally {
       for (const name of tests.keys()) delete formats[name];
     }
