@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { openStore, type RunStore, storePath } from '../store/store.js';
+import { shorten } from '../values/shorten.js';
 import { Reader } from '../viewer/reader.js';
 import { harmless } from '../viewer/wording.js';
 import { UsageError } from './command.js';
@@ -49,14 +50,21 @@ export function quoted(text: string): string[] {
     .map((line) => `  ${paint('dim', '│')} ${line}`);
 }
 
-/** Lines up cells. The columns in `numeric` go to the right, and in a terminal the last is cut to fit. */
+/** Each row is padded to a column's widest cell, so one long name would otherwise be paid for in every row. */
+const MAX_COLUMN_WIDTH = 100;
+
+/** Lines up cells. The columns in `numeric` go to the right. A long cell is cut; the last only in a terminal, to fit. */
 export function table(
   head: readonly string[],
   rows: readonly (readonly Cell[])[],
   numeric: readonly number[],
 ): string[] {
   const cells = [head.map((title): Cell => [title, 'dim']), ...rows];
-  const texts = cells.map((row) => row.map((cell) => oneLine(typeof cell === 'string' ? cell : cell[0])));
+  const textOf = (cell: Cell, column: number): string => {
+    const text = oneLine(typeof cell === 'string' ? cell : cell[0]);
+    return column < head.length - 1 ? shorten(text, MAX_COLUMN_WIDTH) : text;
+  };
+  const texts = cells.map((row) => row.map(textOf));
   const widths = head.map((_, column) => texts.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
   const before = widths.slice(0, -1).reduce((sum, width) => sum + width + 2, 0);
   const room = Math.max(20, (process.stdout.columns || Number.POSITIVE_INFINITY) - before);

@@ -38,6 +38,17 @@ describe('onrecord runs', () => {
 });
 
 describe('onrecord show', () => {
+  it('cuts a long name in a table, and does not pad the other rows to it', async () => {
+    const store = recording();
+    const name = 'x'.repeat(200_000);
+    const { diagnostics } = await agentWith([calling(name, ...Array(20).fill('look')), 'Done.'], [doing('look')]).run(
+      'Go.',
+    );
+    const shown = await output(store.path, 'show', diagnostics.runId);
+    expect(shown).toMatch(/tool x{95}… +refused/);
+    expect(shown.length).toBeLessThan(6000);
+  });
+
   it('shows a run with its sub-agents, one call, or the record itself', async () => {
     const { path } = recording();
     const { run } = await refundRun();
