@@ -221,3 +221,47 @@ test('a call that an MCP server or the proxy marks as unknown is so on record', 
   await run(new Agent({ name: 'clerk', mcpServers: [bank] }), 'Go.');
   expect(outcomes(records[0])).toEqual(['slow unknown', 'dies unknown']);
 });
+
+const firstOutput = (_context, [first]) => ({ isFinalOutput: true, finalOutput: first.output });
+
+test.each(['stop_on_first_tool', { stopAtToolNames: ['pay'] }, firstOutput])(
+  'with the toolUseBehavior %o, a refusal goes to the model and does not end the run',
+  async (toolUseBehavior) => {
+    const paying = (to) => ({ calls: [{ name: 'pay', args: { to } }] });
+    const { run, records, server } = await hostWith([paying('eve'), paying(['a', 'b']), paying(7)]);
+    const parameters = z.object({ to: z.number().or(z.literal('eve')) });
+    const agent = new Agent({ name: 'clerk', tools: [native('pay', () => 'Paid.', { parameters })], toolUseBehavior });
+    const pay = ({ to }) => (to === 'eve' ? { refuse: 'Not her.' } : undefined);
+    const { finalOutput } = await run(agent, 'Go.', { checks: { pay } });
+    expect(finalOutput).toBe('Paid.');
+    expect(records[0].toolCalls.map(({ refusal }) => refusal)).toEqual(['check', 'arguments', null]);
+    expect(server.requests[1].toolResults[0].text).toContain('Not her.');
+    expect(agent.clone({}).toolUseBehavior).toBe(toolUseBehavior);
+  },
+);
+
+test('stop_on_first_tool stops at a first call that ran, and not at one that is refused after its approval', async () => {
+  const { run } = await hostWith([{ calls: [{ name: 'look' }, { name: 'pay' }] }, { calls: [{ name: 'wire' }] }, done]);
+  const tools = [
+    native('look', () => 'Seen.'),
+    native('pay', vi.fn()),
+    native('wire', vi.fn(), { needsApproval: true }),
+  ];
+  const agent = new Agent({ name: 'clerk', tools, toolUseBehavior: 'stop_on_first_tool' });
+  const refuse = () => ({ refuse: 'No.' });
+  const options = { checks: { pay: refuse, wire: refuse } };
+  expect((await run(agent, 'Go.', options)).finalOutput).toBe('Seen.');
+  const state = await decided(agent, await run(agent, 'Go.', options), 'approve');
+  expect((await run(agent, state, options)).finalOutput).toBe('Done.');
+});
+
+test("a rejection's message is on record, also after the state was saved", async () => {
+  const { run, records } = await hostWith([{ calls: [{ name: 'pay' }, { name: 'pay' }] }, done]);
+  const agent = new Agent({ name: 'clerk', tools: [native('pay', vi.fn(), { needsApproval: true })] });
+  const { state, interruptions } = await run(agent, 'Go.');
+  state.reject(interruptions[0], { message: 'Over the limit.' });
+  state.reject(interruptions[1]);
+  await run(agent, await RunState.fromString(agent, state.toString()));
+  expect(records[1].toolCalls.map(({ approval }) => approval.reason)).toEqual(['Over the limit.', null]);
+  expect(records[1].toolCalls[0].resultText).toContain('Over the limit.');
+});

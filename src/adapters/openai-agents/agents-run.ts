@@ -6,8 +6,8 @@ import { currentHostRun, HostRun } from '../host/host-run.js';
 export class AgentsRun extends HostRun {
   /** The agent whose tool was announced last. */
   agent: Agent | undefined;
-  /** The current agent, which parses the answer. */
-  replier: Pick<Agent, 'processFinalOutput'> | undefined;
+  /** The current agent, which parses the answer and says when to stop. */
+  replier: Pick<Agent, 'processFinalOutput' | 'toolUseBehavior'> | undefined;
   /** The call for which the SDK is about to read a tool's `needsApproval`. */
   ruling: Admitted | undefined;
   /** The tools that the current agent offers. */

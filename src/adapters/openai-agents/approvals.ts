@@ -45,7 +45,8 @@ export function noteDecisions(hostRun: AgentsRun, state: State): void {
     // A decision that holds for a call which does not exist is a standing one.
     const answered = decisionOn(crypto.randomUUID()) ? () => wasDecided(state, id) : undefined;
     const facts = tool && factsOf(toolName, tool, hostRun.options);
-    hostRun.approvals.decide({ ...call, answered }, { approved, reason: null, via: 'host' }, facts);
+    const reason = approved ? null : (state._context.getRejectionMessage(toolName, id) ?? null);
+    hostRun.approvals.decide({ ...call, answered }, { approved, reason, via: 'host' }, facts);
   }
 }
 

@@ -30,6 +30,7 @@ import { messagesOf } from './messages.js';
 import { noteReadHints } from './read-hints.js';
 import { watchModel, watchProvider } from './recorded-model.js';
 import { watchServer, watchTool } from './recorded-tool.js';
+import { watchStopping } from './stopping.js';
 
 /** What `withRecord` can be given. */
 export type RecordOptions<Context = unknown, Answer = string> = GivenOptions<
@@ -113,6 +114,8 @@ async function resume(hostRun: AgentsRun, state: State): Promise<void> {
   const tools = [...called, ...agent.tools];
   agent.mcpServers.forEach(watchServer);
   await noteReadHints(agent, tools);
+  watchStopping(agent);
+  hostRun.replier = agent;
   hostRun.useTools(tools);
   noteDecisions(hostRun, state);
 }
@@ -190,6 +193,7 @@ function install(): void {
     watchModel(this.model);
     tools.forEach(watchTool);
     await noteReadHints(this, tools);
+    watchStopping(this);
     hostRun.replier = this;
     hostRun.useTools(tools);
     return tools;
