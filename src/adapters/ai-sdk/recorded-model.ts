@@ -21,6 +21,7 @@ import { historyFor } from '../../agent/dialects/history.js';
 import { withoutMarkers } from '../../agent/dialects/names.js';
 import { offerTools } from '../../agent/dialects/offer.js';
 import { sendable } from '../../agent/dialects/sendable.js';
+import { metered } from '../../agent/model/argument-meter.js';
 import { explained, wasTurnedDown } from '../../agent/model/faults.js';
 import type { Ending } from '../../agent/model/finish-reasons.js';
 import { type Received, receivedWhole, StreamReader, wantsRawEvents } from '../../agent/model/read-stream.js';
@@ -176,7 +177,7 @@ class Exchange {
       const nothing = new ReadableStream<Part>({ start: (controller) => controller.close() });
       return { stream: this.#handedOver(nothing, this.#conclude(this.#rejectedBy(error))) };
     }
-    const [ours, theirs] = result.stream.tee();
+    const [ours, theirs] = metered(result.stream, (name) => this.#tools.get(name)?.own?.limits).tee();
     const reader = new StreamReader(this.#completion);
     const concluded = reader.read(ours).then(
       (received) => this.#conclude(received),

@@ -1,4 +1,5 @@
 import { AIMessage, type BaseMessage, HumanMessage, type ModelRequest } from 'langchain';
+import { ArgumentMeter, TOO_LARGE } from '../../agent/model/argument-meter.js';
 import { rejectedArrival } from '../../agent/model/arrived-calls.js';
 import { replyBehind as replyBehindError } from '../../agent/model/rejected-call.js';
 import { isClientCall } from '../../agent/model/reply.js';
@@ -7,11 +8,13 @@ import { toPlainText } from '../../values/plain-json.js';
 import { type AskedCall, callInText, distinctIds, type Target } from '../host/decode-calls.js';
 import { type Aside, type HostReply, untilItStands } from '../host/host-answers.js';
 import type { HostRun } from '../host/host-run.js';
+import { ownSpecOf } from '../host/host-tools.js';
 import { failCompletion } from '../host/replies.js';
 import { HeldStream } from './held-stream.js';
 import { messageOf, sendable, withoutText } from './messages.js';
 import { isClientTool, offerTools, specFor } from './recorded-tool.js';
 import { callsIn, completionEndOf, faultIn, withCalls } from './reply.js';
+import { meters } from './reply-listener.js';
 
 /** What LangChain gives for a structured answer, although its types say that it gives a message. */
 interface Structured {
@@ -31,8 +34,9 @@ function modelIdOf(model: object): string {
   return typeof id === 'string' ? id : (modelName ?? _defaultConfig?.model ?? model.constructor.name);
 }
 
-/** The call that a provider has rejected, if that is all that an error says. */
-function rejectedCallIn(error: unknown): AskedCall | undefined {
+/** The call that a provider has rejected or that passed its size limit, if that is all that an error says. */
+function rejectedCallIn(error: unknown, { overrun }: ArgumentMeter): AskedCall | undefined {
+  if (overrun !== undefined) return { id: distinctIds()(''), toolName: overrun, ...rejectedArrival('', TOO_LARGE) };
   const { content = [], rejection = '' } = replyBehindError(error, undefined) ?? {};
   const call = content.find(isClientCall);
   return call && { id: distinctIds()(''), toolName: call.toolName, ...rejectedArrival(call.input, rejection) };
@@ -43,18 +47,22 @@ async function exchange(hostRun: HostRun, request: ModelRequest, handler: Handle
   const model = modelIdOf(request.model);
   const sent = [...(request.systemMessage.text ? [request.systemMessage] : []), ...request.messages];
   const completion = hostRun.startCompletion({ model, requestMessages: sent.map(messageOf) });
+  const meter = new ArgumentMeter((name) => ownSpecOf(request.tools.find((tool) => tool.name === name) ?? {})?.limits);
+  meters.set(hostRun, meter);
   let response: Response;
   let rejected: AskedCall | undefined;
   try {
     const cleaned = { systemMessage: sendable(request.systemMessage), messages: request.messages.map(sendable) };
     response = await completion.within(() => handler({ ...request, ...cleaned }));
   } catch (error) {
-    rejected = rejectedCallIn(error);
+    rejected = rejectedCallIn(error, meter);
     if (!rejected) {
       failCompletion(completion, error);
       throw error;
     }
     response = new AIMessage('');
+  } finally {
+    meters.delete(hostRun);
   }
   // With a structured answer, LangChain gives the messages that led to it, and makes none of their calls.
   if (!AIMessage.isInstance(response)) {

@@ -14,6 +14,7 @@ import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import type { AskedCall, Target } from '../host/decode-calls.js';
 import { type Fate, untilItStands } from '../host/host-answers.js';
+import { ownSpecOf } from '../host/host-tools.js';
 import { failCompletion } from '../host/replies.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { replyToJudge, withAsides, withoutText } from './judged-reply.js';
@@ -84,7 +85,11 @@ class Exchange {
     const className = model.constructor.name;
     this.#hostRun = hostRun;
     this.#request = request;
-    this.reply = new ReplyReader(this.#offered(), request.outputType !== 'text');
+    this.reply = new ReplyReader(
+      this.#offered(),
+      request.outputType !== 'text',
+      (name) => ownSpecOf(hostRun.tools.find((tool) => tool.name === name) ?? {})?.limits,
+    );
     ({ request: this.sent, warnings: this.#warnings } = sendable(request, className));
     this.completion = hostRun.startCompletion({
       // The Chat Completions model keeps its name private.

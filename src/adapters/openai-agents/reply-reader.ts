@@ -2,6 +2,7 @@ import type { LanguageModelV4Content, LanguageModelV4StreamPart, LanguageModelV4
 import type { AgentOutputItem, protocol } from '@openai/agents';
 import type { ModelIdentity } from '../../agent/dialects/model-family.js';
 import { withoutMarkers } from '../../agent/dialects/names.js';
+import { ArgumentMeter, type LimitsOf, STOPPED, TOO_LARGE } from '../../agent/model/argument-meter.js';
 import { argumentsText, arrival, arrivalsOf } from '../../agent/model/arrived-calls.js';
 import { whyNoReply } from '../../agent/model/finish-reasons.js';
 import { type Received, receivedWhole, StreamReader } from '../../agent/model/read-stream.js';
@@ -29,6 +30,13 @@ export interface ReadItems {
 
 const AI_SDK_PART = /^(?:stream-start|response-metadata|raw|finish|tool-call|tool-input-(?:start|delta))$/;
 
+/** The SDK gives a reply's items only at its end, so all that is left of one that was stopped is the call at fault. */
+const stoppedAt = (toolName: string): Received => ({
+  content: [{ type: 'tool-call', toolCallId: '', toolName, input: '' }],
+  finishReason: STOPPED.finishReason,
+  rejection: TOO_LARGE,
+});
+
 const itemFor = (callId: string, name: string, text: string): CallItem => ({
   type: 'function_call',
   callId,
@@ -44,6 +52,22 @@ export function modelBehind(output: readonly Pick<AgentOutputItem, 'providerData
   return { provider, modelId: id.join(':') };
 }
 
+/** Counts the arguments in one event of Chat Completions, of the Responses API or of `aisdk()`. */
+function count(meter: ArgumentMeter, event: unknown): void {
+  const { type, choices, item, item_id, delta } = fieldsOf(event);
+  if (type === 'response.output_item.added') meter.start(fieldsOf(item).id, String(fieldsOf(item).name));
+  else if (type === 'response.function_call_arguments.delta') meter.add(item_id, delta);
+  else if (!Array.isArray(choices)) meter.take(fieldsOf(event) as LanguageModelV4StreamPart);
+  else {
+    for (const piece of [fieldsOf(fieldsOf(choices[0]).delta).tool_calls ?? []].flat()) {
+      const { index, function: written } = fieldsOf(piece);
+      const { name, arguments: text } = fieldsOf(written);
+      if (name) meter.start(index, String(name));
+      meter.add(index, text);
+    }
+  }
+}
+
 /**
  * Reads one reply from beneath the SDK's items, which say neither why it ended nor whether their text is the model's.
  * The SDK's own models pass on OpenAI's response and events. `aisdk()` passes on the AI SDK's result and parts.
@@ -54,18 +78,25 @@ export class ReplyReader {
   readonly #offered: ReadonlySet<string>;
   readonly #typed: boolean;
   readonly #wire = new Wire();
+  readonly #meter: ArgumentMeter;
   #parts: StreamReader | undefined;
   #responseModel: string | undefined;
   #rejected: Received | undefined;
 
   /** @param typed The answer is a JSON value, so nothing in it is a call. */
-  constructor(offered: ReadonlySet<string>, typed: boolean) {
+  constructor(offered: ReadonlySet<string>, typed: boolean, limitsOf: LimitsOf) {
+    this.#meter = new ArgumentMeter(limitsOf);
     this.#offered = offered;
     this.#typed = typed;
   }
 
-  /** Takes note of one of the model's own events. */
+  /**
+   * Takes note of one of the model's own events.
+   * @throws If a call has passed its size limit. `rejectedBy` then gives that call.
+   */
   see(event: unknown): void {
+    count(this.#meter, event);
+    if (this.#meter.overrun !== undefined) throw new RangeError(TOO_LARGE);
     const { type, model, response } = fieldsOf(event);
     if (AI_SDK_PART.test(String(type))) {
       this.#parts ??= new StreamReader();
@@ -80,7 +111,8 @@ export class ReplyReader {
 
   /** The items that stand for an error which only says that the model's call was bad; undefined for any other. */
   rejectedBy(error: unknown): AgentOutputItem[] | undefined {
-    this.#rejected = replyBehind(error, this.#parts?.received);
+    const { overrun } = this.#meter;
+    this.#rejected = overrun === undefined ? replyBehind(error, this.#parts?.received) : stoppedAt(overrun);
     return this.#rejected?.content.filter(isClientCall).map(({ toolName, input }) => itemFor('', toolName, input));
   }
 

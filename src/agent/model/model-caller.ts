@@ -66,7 +66,7 @@ export class ModelCaller {
       reader
         ? model.doStream(options).then(({ stream }) => {
             received = reader.received;
-            return reader.read(stream);
+            return reader.read(stream, (name) => step.toolbox.find(context.toolName(name))?.limits);
           })
         : model.doGenerate(options);
     const accept = (reply: Received): ModelReply => {

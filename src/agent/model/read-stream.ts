@@ -7,6 +7,7 @@ import type { OpenCompletion } from '../../diagnostics/live/open-completion.js';
 import type { ProviderOptions } from '../../diagnostics/record/messages.js';
 import type { ReportedTokens } from '../../diagnostics/record/tokens.js';
 import { isSummary } from './answer-text.js';
+import { ArgumentMeter, type LimitsOf, STOPPED } from './argument-meter.js';
 import { pairWithWire } from './arrived-calls.js';
 import { interimTokens } from './usage.js';
 import { tryJson, Wire } from './wire.js';
@@ -82,12 +83,22 @@ export class StreamReader {
     this.#completion = completion;
   }
 
-  /** Reads to the end. After an error part it reads on, since the usage can still follow. */
-  async read(stream: ReadableStream<LanguageModelV4StreamPart>): Promise<Received> {
+  /**
+   * Reads to the end. After an error part it reads on, since the usage can still follow.
+   * @param limitsOf With it, the reply is cut off where a call's arguments pass their limit.
+   */
+  async read(stream: ReadableStream<LanguageModelV4StreamPart>, limitsOf?: LimitsOf): Promise<Received> {
+    const meter = limitsOf && new ArgumentMeter(limitsOf);
     const reader = stream.getReader();
     this.#reader = reader;
     if (this.#cancelled) this.cancel();
-    for (let next = await reader.read(); !next.done; next = await reader.read()) this.take(next.value);
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      this.take(next.value);
+      if (!meter?.take(next.value)) continue;
+      this.cancel();
+      this.take(STOPPED);
+      break;
+    }
     return this.end();
   }
 
