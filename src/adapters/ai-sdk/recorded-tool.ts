@@ -6,8 +6,11 @@ import type { CallResult } from '../../tools/call/call-request.js';
 import { checksFor } from '../../tools/named-checks.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { toPlainJson, toPlainText } from '../../values/plain-json.js';
+import { isResponse } from '../../values/plumbing.js';
+import { peek } from '../../values/read-safely.js';
 import { currentHostRun, type Execution, type HostRun, type Ruled } from '../host/host-run.js';
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
+import { hostCanPrint, jsonSafe, thrownText } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured, isChecked } from '../host/tool-settings.js';
 import { isMarkedUnknown } from '../host/unknown-mark.js';
@@ -39,23 +42,13 @@ export const NO_RUN =
 const made = new WeakMap<object, Made>();
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
-  return typeof (value as Partial<AsyncIterable<unknown>> | null | undefined)?.[Symbol.asyncIterator] === 'function';
+  // A response of `node:http` is a stream too, but its last piece is not the tool's result.
+  return typeof peek(value, Symbol.asyncIterator) === 'function' && !isResponse(value as object);
 }
 
 /** The AI SDK's MCP tools return a server's error like any result. */
 function isMcpError(result: unknown): boolean {
-  const { isError, content } = Object(result) as { isError?: unknown; content?: unknown };
-  return isError === true && Array.isArray(content);
-}
-
-/** The value itself, unless `JSON.stringify` would throw on it or lose a part of it. */
-function jsonSafe(value: unknown): unknown {
-  const plain = toPlainJson(value);
-  try {
-    return value === undefined || JSON.stringify(value) === JSON.stringify(plain) ? value : plain;
-  } catch {
-    return plain;
-  }
+  return peek(result, 'isError') === true && Array.isArray(peek(result, 'content'));
 }
 
 async function lastOf(outputs: AsyncIterable<unknown>, onOutput?: (output: unknown) => void): Promise<unknown> {
@@ -204,7 +197,7 @@ export class RecordedTool {
     };
     const amend = (end: CallEnd): CallEnd => {
       const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
-      told = hostsWords ? (end.error instanceof Error ? String(end.error) : toPlainText(end.error)) : end.resultText;
+      told = hostsWords ? thrownText(end.error) : end.resultText;
       if (hostsWords && isMarkedUnknown(end.error)) return { ...end, outcome: 'unknown', resultText: told };
       if (this.own || !isMcpError(end.result)) return { ...end, resultText: told };
       return { ...end, outcome: isMarkedUnknown(end.result) ? 'unknown' : 'failed', errorMessage: told };
@@ -212,7 +205,7 @@ export class RecordedTool {
     const end = await hostRun.call(spec, { id, toolName: this.#name, input }, { signal, decoded, execute, amend });
     if (end.outcome !== 'succeeded' && (this.own || !isMcpError(end.result))) {
       const asThrown = !this.own && end.outcome === 'failed' && end.result === undefined && end.resultText === told;
-      throw asThrown ? end.error : new ToolCallError(end.resultText, { cause: end.error });
+      throw asThrown && hostCanPrint(end.error) ? end.error : new ToolCallError(end.resultText, { cause: end.error });
     }
     if (typeof input === 'object' && input !== null) made.set(input, { end, args });
     return this.own ? clientOutputOf(end) : jsonSafe(end.result);

@@ -4,6 +4,9 @@ import type { StructuredTool } from 'langchain';
 import type { OpenCall } from '../../diagnostics/live/open-call.js';
 import { currentCall } from '../../diagnostics/live/scope.js';
 import { returned } from '../../tools/call/endings.js';
+import { peek } from '../../values/read-safely.js';
+import { kindOf } from '../../values/value-kind.js';
+import { jsonSafe } from '../host/host-values.js';
 import { contentOf } from './own-tools.js';
 
 type Listener = (result: unknown) => void;
@@ -12,8 +15,9 @@ const listeners = new WeakMap<StructuredTool, WeakMap<OpenCall, Listener>>();
 
 /** Whether LangChain hands a value on as a message's content, and a provider can then be sent it. */
 function isContent(value: unknown): boolean {
-  if (!Array.isArray(value) || !value.every((item) => 'type' in Object(item))) return false;
   try {
+    if (!Array.isArray(value) || !value.every((item) => kindOf(Object(item)) === 'plain' && 'type' in item))
+      return false;
     JSON.stringify(value);
     return true;
   } catch {
@@ -23,9 +27,9 @@ function isContent(value: unknown): boolean {
 
 /** Tells the listener of a result, and gives what LangChain gets in its place. A message or a command stays as it is. */
 function handOver(result: unknown, listener: Listener): unknown {
-  if (Reflect.get(Object(result), 'lc_direct_tool_output') === true) return result;
+  if (peek(result, 'lc_direct_tool_output') === true) return result;
   listener(result);
-  return result === undefined || isContent(result) ? result : contentOf(returned(result));
+  return result === undefined || isContent(result) ? jsonSafe(result) : contentOf(returned(result));
 }
 
 function watch(tool: StructuredTool): WeakMap<OpenCall, Listener> {
@@ -47,7 +51,7 @@ function watch(tool: StructuredTool): WeakMap<OpenCall, Listener> {
     const running = original.apply(this, given);
     if (!listener) return running;
     return Promise.resolve(running).then((result) =>
-      Reflect.get(Object(result), Symbol.toStringTag) === 'AsyncGenerator'
+      peek(result, Symbol.toStringTag) === 'AsyncGenerator'
         ? settleLast(result as AsyncGenerator, listener)
         : settle(result, listener),
     );

@@ -17,6 +17,7 @@ import { toPlainJson } from '../../values/plain-json.js';
 import { type HostCall, suspended } from '../host/host-approvals.js';
 import type { HostRun } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
+import { thrownText } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured } from '../host/tool-settings.js';
 import { askingByInterrupt } from './interrupts.js';
@@ -87,7 +88,7 @@ export async function callOwn(
 
 /** What LangChain tells the model of a tool's error, as long as no middleware wraps tool calls. */
 function wordsFor(error: unknown): string {
-  return ToolInvocationError.isInstance(error) ? error.message : `${error}\n Please fix your mistakes.`;
+  return ToolInvocationError.isInstance(error) ? error.message : `${thrownText(error)}\n Please fix your mistakes.`;
 }
 
 /**

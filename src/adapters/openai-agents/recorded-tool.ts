@@ -16,8 +16,11 @@ import type { CallResult } from '../../tools/call/call-request.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
+import { peek } from '../../values/read-safely.js';
+import { kindOf } from '../../values/value-kind.js';
 import { suspended } from '../host/host-approvals.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
+import { jsonSafe } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured } from '../host/tool-settings.js';
 import { isMarkedUnknown } from '../host/unknown-mark.js';
@@ -108,11 +111,20 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
   };
 }
 
+/** An image or a file in the SDK's own form, whose bytes it reads itself. */
+function isMedia(part: unknown): boolean {
+  const type = peek(part, 'type');
+  return (type === 'image' || type === 'file') && (peek(part, type) ?? peek(part, 'data')) !== undefined;
+}
+
 /** The SDK prints a result that holds a bigint as "[object with circular references]". */
 function asHostOutput({ outcome, result, resultText }: CallEnd): unknown {
   try {
     JSON.stringify(result);
-    return outcome === 'succeeded' ? result : resultText;
+    if (outcome !== 'succeeded') return resultText;
+    if (Array.isArray(result) && result.some(isMedia))
+      return result.map((part) => (isMedia(part) ? part : jsonSafe(part)));
+    return isMedia(result) || kindOf(Object(result)) === 'bytes' ? result : jsonSafe(result);
   } catch {
     return resultText;
   }

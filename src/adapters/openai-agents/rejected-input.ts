@@ -1,6 +1,7 @@
 // The SDK's tools run their Zod schema themselves, and report its refusal just as they do a failure of their function.
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import { refused } from '../../tools/call/endings.js';
+import { nameOf } from '../../values/read-safely.js';
 
 const ON_PARSED = 'openai.agents.functionToolParsedInputCallback';
 const DEFAULT_WORDS = 'An error occurred while running the tool. Please try again.';
@@ -24,7 +25,7 @@ export function watchParsing(details: object = {}): () => boolean {
 
 /** Whether a tool with no `errorFunction` threw over its input. The SDK does not export the class. */
 export function isInputError(error: unknown): boolean {
-  return error instanceof Error && error.name === 'InvalidToolInputError';
+  return error instanceof Error && nameOf(error) === 'InvalidToolInputError';
 }
 
 /** The true end of a call whose input was rejected. What the tool's own `errorFunction` made of it stands. */
