@@ -4,6 +4,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, type ClientOptions, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished, vi } from 'vitest';
@@ -14,6 +15,10 @@ export const fixture = (name: string) => join(import.meta.dirname, 'fixtures', n
 export const referenceServer = (name: string) =>
   join(root, 'node_modules/@modelcontextprotocol', name, 'dist/index.js');
 
+export const MIB = 1024 * 1024;
+/** JSON that parses, and is too deep for `JSON.stringify`. */
+export const DEEP = `${'['.repeat(20_000)}${']'.repeat(20_000)}`;
+
 /** Waits for an assertion to hold, for as long as a loaded machine may need. */
 export const eventually = <T>(assertion: () => T | Promise<T>) =>
   vi.waitFor(assertion, { timeout: 30_000, interval: 10 });
@@ -22,6 +27,14 @@ export function scratchFolder(): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'onrecord-mcp-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+function parsedIfJson(line: string) {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
+  }
 }
 
 /** Starts Node, to be spoken to line by line. */
@@ -41,6 +54,16 @@ export function startNode(args: string[], options: { env?: Record<string, string
     child,
     nextLine,
     stdout: () => Buffer.concat(output),
+    /** The whole lines so far that are JSON, parsed. */
+    messages: () => Buffer.concat(output).toString().split('\n').slice(0, -1).flatMap(parsedIfJson),
+    /** Writes up to `count` lines, and gives how many were taken before one was left unread. */
+    async writeUntilBlocked(line: (index: number) => string, count: number): Promise<number> {
+      for (let index = 0; index < count; index++) {
+        const taken = new Promise((resolve) => child.stdin.write(line(index), () => resolve(true)));
+        if (!(await Promise.race([taken, sleep(1000)]))) return index;
+      }
+      return count;
+    },
     stderr: () => stderr,
     ended: once(child, 'close').then(([code, signal]) => ({ code, signal })),
     /** Sends a line, and parses the next one that comes back. */

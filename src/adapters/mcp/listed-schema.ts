@@ -2,6 +2,7 @@ import { isDataObject } from '../../arguments/json/exact-json.js';
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import { normalizeSchema } from '../../arguments/schemas/normalize-schema.js';
 import { facets, type SchemaObject, typesOf, valuesOf } from '../../arguments/schemas/subschemas.js';
+import { toPlainJson } from '../../values/plain-json.js';
 
 /** Keywords that show a schema with no `type` to be about an object's keys. */
 const ABOUT_KEYS = [
@@ -39,8 +40,8 @@ export function readListedSchema(given: unknown): ListedSchema {
 }
 
 function problemWith(schema: SchemaObject, type: unknown): string | undefined {
-  if (type !== undefined && ![type].flat().some((each) => String(each).toLowerCase() === 'object')) {
-    return `Its inputSchema is of type ${JSON.stringify(type)}, and arguments are always an object.`;
+  if (type !== undefined && ![type].flat().some((each) => typeof each === 'string' && /^object$/i.test(each))) {
+    return `Its inputSchema is of type ${JSON.stringify(toPlainJson(type))}, and arguments are always an object.`;
   }
   if (schema.properties !== undefined && !isDataObject(schema.properties)) return 'Its "properties" is not an object.';
   if (schema.required?.some((name) => typeof name !== 'string')) return 'Its "required" is not a list of names.';

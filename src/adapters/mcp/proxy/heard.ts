@@ -34,7 +34,8 @@ export function askedIn({ method, params }: LooseMessage, sentArguments: string 
     return { method, toolName: typeof params?.name === 'string' ? params.name : method, sent: sentArguments ?? '{}' };
   if (method === 'initialize' || method === 'server/discover') return { method, sent: '{}', opens: true };
   const known = CONTENT_METHODS.find((each) => each === method);
-  return known === undefined ? undefined : { method: known, sent: JSON.stringify({ uri: params?.uri }) };
+  const uri = typeof params?.uri === 'string' ? params.uri : undefined;
+  return known === undefined ? undefined : { method: known, sent: JSON.stringify({ uri }) };
 }
 
 /** What the server's answer to a request holds. @throws for a tool's result that breaks the protocol. */
@@ -47,7 +48,10 @@ export function heardFromServer({ method, toolName, sent, opens }: Asked, { resu
   return [{ toolName, sent, outcome, resultText }];
 }
 
-/** What the user has typed into the server's forms. From revision 2026-07-28 on, that comes with the repeated request. */
+/**
+ * What the user has typed into the server's forms. From revision 2026-07-28 on, that comes with the repeated request.
+ * @throws for an answer that is nested too deep to print.
+ */
 export function heardFromClient({ params, result }: LooseMessage): Heard[] {
   const answers: unknown[] = isDataObject(params?.inputResponses) ? Object.values(params.inputResponses) : [result];
   return answers.flatMap((answer) =>

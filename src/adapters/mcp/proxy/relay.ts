@@ -1,50 +1,37 @@
-import type { Span } from '../../../values/json-tokens.js';
 import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
 import { protectResult } from '../client/exact-numbers.js';
-import { ErrorCode, errorText, type LooseMessage, messagesIn, refusalText } from '../wire/json-rpc.js';
-import { messageSpans, spanAt } from '../wire/json-spans.js';
+import { ErrorCode, errorText, isRequest, type LooseMessage, messagesIn, refusalText } from '../wire/json-rpc.js';
+import { spanAt } from '../wire/json-spans.js';
 import { type Edit, edited, type LineSink } from '../wire/lines.js';
+import { LongLines } from '../wire/outline.js';
+import { type Line, parseLine, readLine, textAt } from '../wire/read-line.js';
 import { Catalog } from './catalog.js';
-import { type Asked, askedIn, heardFromClient, heardFromServer } from './heard.js';
+import { ClientOutput } from './client-output.js';
+import { askedIn, heardFromClient, heardFromServer } from './heard.js';
+import { type OpenRequest, OpenRequests } from './open-requests.js';
+import { envelopeOf, OwnRequests } from './own-requests.js';
 import { type GuardOptions, SourceGuard } from './source-guard.js';
 import { unwrapArguments } from './unwrap-call.js';
 
-/** How long a call is held for the server to list its tools. */
-const LIST_TIMEOUT_MS = 10_000;
-const ENVELOPE_KEY = /^io\.modelcontextprotocol\/(protocolVersion|clientInfo|clientCapabilities)$/;
+/** About what holding a line costs besides its bytes. */
+const LINE_OVERHEAD = 1024;
 const WARNING = 'The call may or may not have taken effect. Find out what happened before you repeat it.';
+const TOO_MANY = 'The request was not sent, since the MCP server has left too many unanswered.';
 
 /** Where a relay's output goes. */
 export interface RelayEnds {
   toServer(bytes: Buffer): void;
   toClient(bytes: Buffer): void;
   log(text: string): void;
+  /** Says that `heldBytes` has gone down. */
+  released(): void;
 }
 
-interface Line {
-  readonly bytes: Buffer;
-  readonly messages: readonly LooseMessage[];
-  /** The bytes with one character each, so that a place in one is the same place in the other. */
-  readonly text: string;
-  readonly spans: readonly Span[];
-}
-
-interface OpenRequest {
-  /** The id as it was written. */
-  readonly idText: string;
-  readonly listVersion: number | undefined;
-  /** It is a call, and the server has been sent it. */
-  mayHaveRun?: boolean;
-  /** Set if the guard is to hear its answer. */
-  asked?: Asked | undefined;
-}
-
-function parse(bytes: Buffer): LooseMessage[] {
-  try {
-    return messagesIn(JSON.parse(bytes.toString()));
-  } catch {
-    return [];
-  }
+/** A line from the client, with the request that each of its messages opened, if it did. */
+interface ClientLine extends Line {
+  readonly requests: readonly (OpenRequest | undefined)[];
+  /** Its requests are more than can be kept track of. */
+  readonly isTooMany: boolean;
 }
 
 function toolCalledBy({ method, params }: LooseMessage): string | undefined {
@@ -52,137 +39,155 @@ function toolCalledBy({ method, params }: LooseMessage): string | undefined {
   return hasArguments && typeof params.name === 'string' ? params.name : undefined;
 }
 
-/** What a request of revision 2026-07-28 or later says about its client. */
-function envelopeOf({ params }: LooseMessage): object | undefined {
-  const envelope = Object.entries(params?._meta ?? {}).filter(([key]) => ENVELOPE_KEY.test(key));
-  return envelope.length > 0 ? Object.fromEntries(envelope) : undefined;
-}
-
 /**
  * Passes lines between a client and a server as they are, except for the arguments of calls that need unwrapping, and
- * the calls that its guard refuses, if it has one.
+ * the calls that its guard refuses, if it has one. It answers each request that the server will not.
  */
 export class Relay {
   readonly #ends: RelayEnds;
   readonly #catalog: Catalog;
   readonly #guard: SourceGuard | undefined;
-  /** The proxy's own answers, while a long line from the server is under way. */
-  readonly #answers: string[] = [];
-  /** The client's requests that await an answer, by id. */
-  readonly #unanswered = new Map<unknown, OpenRequest>();
-  readonly #ownPrefix = `onrecord-${crypto.randomUUID()}-`;
-  #ownCount = 0;
-  #own: { readonly id: string; settle(result?: LooseMessage['result']): void } | undefined;
+  readonly #output: ClientOutput;
+  readonly #own: OwnRequests;
+  readonly #unanswered = new OpenRequests();
+  readonly #longFromClient = new LongLines();
+  readonly #longFromServer = new LongLines();
   /** Ends when all that the client has sent so far is with the server. */
   #forwarded: Promise<void> = Promise.resolve();
   #held = 0;
   /** The version of the list that the server would not give, so that not every call waits for it in vain. */
   #unlistedVersion: number | undefined;
-  #discoveryId: string | undefined;
-  #clientIsMidLine = false;
-  #serverIsGone = false;
+  #lastLineAnswered = false;
+  /** What requests are told, once the server is gone. */
+  #whyGone: string | undefined;
 
   constructor(ends: RelayEnds, guarding?: GuardOptions) {
     this.#ends = ends;
     this.#catalog = new Catalog(ends.log, () => this.#guard?.listed());
     this.#guard = guarding && new SourceGuard(guarding, this.#catalog);
+    this.#output = new ClientOutput(ends.toClient);
+    this.#own = new OwnRequests(ends.toServer, (result) => this.#guard?.introduce(result));
+  }
+
+  /** How much waits here because of what the client has sent. While that is much, read no more from it. */
+  get heldBytes(): number {
+    return this.#held + this.#output.waitingBytes;
   }
 
   /** Takes what the client writes. */
   readonly fromClient: LineSink = {
     line: (bytes) => {
-      const messages = parse(bytes);
-      const text = messages.length > 0 ? bytes.toString('latin1') : '';
-      const line: Line = { bytes, messages, text, spans: text ? messageSpans(text) : [] };
-      this.#track(line);
+      const line = this.#track(bytes);
+      if (this.#whyGone !== undefined) return;
       // The server may need the answer to a request of its own before it can list its tools.
-      const isAnswer = messages.length > 0 && messages.every(({ method }) => method === undefined);
-      if (isAnswer || (this.#held === 0 && !this.#callOfUnknownTool(line))) this.#forward(line);
-      else this.#inTurn(() => this.#learnFor(line).then(() => this.#forward(line)));
+      const isAnswer = line.messages.length > 0 && line.messages.every(({ method }) => method === undefined);
+      if (isAnswer || (this.#held === 0 && this.#callOfUnknownTool(line) < 0)) this.#forward(line);
+      else this.#inTurn(bytes, () => this.#learnFor(line).then(() => this.#forward(line)));
     },
     overflow: (bytes, isFirst) => {
       if (isFirst) this.#ends.log('a message is too large to be read, and is passed on as sent');
-      if (this.#held === 0) this.#ends.toServer(bytes);
-      else this.#inTurn(() => this.#ends.toServer(bytes));
+      const outline = this.#longFromClient.push(bytes);
+      const line = outline && this.#track(outline);
+      const forward = (): void => {
+        if (this.#whyGone !== undefined) return;
+        this.#ends.toServer(bytes);
+        if (line) this.#markSent(line);
+      };
+      if (this.#held === 0) forward();
+      else this.#inTurn(bytes, forward);
     },
   };
 
   /** Takes what the server writes. */
   readonly fromServer: LineSink = {
     line: (bytes) => {
-      const messages = parse(bytes);
-      const id = messages[0]?.id;
-      if (typeof id === 'string' && id.startsWith(this.#ownPrefix)) {
-        if (id === this.#own?.id) this.#own.settle(messages[0]?.result);
-        if (id === this.#discoveryId) this.#guard?.introduce(messages[0]?.result);
-        return;
-      }
-      if (this.#guard) this.#overhear(this.#guard, bytes, messages);
-      for (const message of messages) this.#hear(message);
-      this.#toClient(bytes);
+      const messages = parseLine(bytes);
+      if (this.#own.takes(messages[0])) return;
+      const answered = this.#hear(messages);
+      if (this.#guard) this.#overhear(this.#guard, bytes, messages, answered);
+      this.#output.pass(bytes);
     },
     overflow: (bytes, isFirst) => {
       if (isFirst) this.#guard?.lose('a message from the server is too large to be read');
-      this.#toClient(bytes);
+      const outline = this.#longFromServer.push(bytes);
+      if (outline) this.#hear(parseLine(outline));
+      this.#output.pass(bytes);
     },
   };
 
-  /** Resolves when nothing from the client is held back. */
-  flushed(): Promise<void> {
+  /** Takes the end of the client's input. Resolves when nothing of it is held back. */
+  clientEnded(): Promise<void> {
+    const outline = this.#longFromClient.end();
+    const line = outline && this.#track(outline);
+    if (line) this.#inTurn(line.bytes, () => this.#markSent(line));
     return this.#forwarded;
   }
 
-  /** Answers each open request with an error, since the server never will. */
-  failUnanswered(reason: string, serverStarted: boolean): void {
-    this.#serverIsGone = true;
-    this.#own?.settle();
-    for (const { idText, mayHaveRun } of this.#unanswered.values()) {
-      const error =
+  /** Answers each open request with an error, and each later one, since the server never will. */
+  serverEnded(reason: string, serverStarted: boolean): void {
+    const outline = this.#longFromServer.end();
+    if (outline) this.#hear(parseLine(outline));
+    this.#whyGone = reason;
+    this.#own.end();
+    this.#output.end(this.#lastLineAnswered);
+    this.#failUnanswered(reason, serverStarted);
+  }
+
+  #failUnanswered(reason: string, serverStarted: boolean): void {
+    for (const { idText, mayHaveRun } of this.#unanswered.takeAll()) {
+      this.#output.answer(
         mayHaveRun && serverStarted
           ? errorText(idText, ErrorCode.server, `${reason} ${WARNING}`, UNKNOWN_MARK)
-          : errorText(idText, ErrorCode.server, reason);
-      this.#toClient(Buffer.from(`${this.#clientIsMidLine ? '\n' : ''}${error}\n`));
+          : errorText(idText, ErrorCode.server, reason),
+      );
     }
   }
 
-  #toClient(bytes: Buffer): void {
-    this.#clientIsMidLine = bytes.at(-1) !== 0x0a;
-    this.#ends.toClient(bytes);
-    if (this.#clientIsMidLine) return;
-    for (const answer of this.#answers.splice(0)) this.#answer(answer);
+  #inTurn({ length }: Buffer, step: () => void | Promise<void>): void {
+    this.#held += length + LINE_OVERHEAD;
+    this.#forwarded = this.#forwarded.then(step).then(() => {
+      this.#held -= length + LINE_OVERHEAD;
+      this.#ends.released();
+    });
   }
 
-  #answer(text: string): void {
-    if (this.#clientIsMidLine) this.#answers.push(text);
-    else this.#ends.toClient(Buffer.from(`${text}\n`));
+  #track(bytes: Buffer): ClientLine {
+    const line = readLine(bytes);
+    const isTooMany = this.#unanswered.isFull;
+    const requests = line.messages.map((message, index) => {
+      if (message.method === 'notifications/cancelled') this.#unanswered.take(message.params?.requestId);
+      if (!isRequest(message)) return undefined;
+      const listVersion = message.method === 'tools/list' ? this.#catalog.version : undefined;
+      const request = { id: message.id, idText: textAt(line, index, 'id') as string, listVersion };
+      this.#unanswered.add(request);
+      return request;
+    });
+    if (this.#whyGone !== undefined) this.#failUnanswered(this.#whyGone, false);
+    return { ...line, requests, isTooMany };
   }
 
-  #inTurn(step: () => void | Promise<void>): void {
-    this.#held++;
-    this.#forwarded = this.#forwarded.then(step).then(() => void this.#held--);
-  }
-
-  #track({ bytes, messages, text, spans }: Line): void {
-    for (const [index, { id, method, params }] of messages.entries()) {
-      if (method === 'notifications/cancelled') this.#unanswered.delete(params?.requestId);
-      if (method === undefined || (typeof id !== 'string' && typeof id !== 'number')) continue;
-      const span = spanAt(text, spans[index], 'id');
-      const listVersion = method === 'tools/list' ? this.#catalog.version : undefined;
-      this.#unanswered.set(id, { idText: bytes.toString('utf8', span?.start, span?.end), listVersion });
+  #markSent({ messages, requests }: ClientLine): void {
+    for (const [index, request] of requests.entries()) {
+      if (request) request.mayHaveRun = messages[index]?.method === 'tools/call';
     }
   }
 
-  #hear({ id, method, result }: LooseMessage): void {
-    if (method === 'notifications/tools/list_changed') this.#catalog.clear();
-    if (method !== undefined) return;
-    const listVersion = this.#unanswered.get(id)?.listVersion;
-    if (listVersion !== undefined) this.#catalog.learn(result, listVersion);
-    this.#unanswered.delete(id);
+  /** Gives the request that each of the server's messages answers, if it does. */
+  #hear(messages: readonly LooseMessage[]): (OpenRequest | undefined)[] {
+    const answered = messages.map(({ id, method, result }) => {
+      if (method === 'notifications/tools/list_changed') this.#catalog.clear();
+      const request = method === undefined ? this.#unanswered.take(id) : undefined;
+      if (request?.listVersion !== undefined) this.#catalog.learn(result, request.listVersion);
+      return request;
+    });
+    this.#lastLineAnswered = answered.some(Boolean);
+    return answered;
   }
 
-  #callOfUnknownTool({ messages }: Line): LooseMessage | undefined {
-    if (this.#unlistedVersion === this.#catalog.version) return undefined;
-    return messages.find((message) => {
+  /** The index of the first call whose tool's schema is missing, or -1. */
+  #callOfUnknownTool({ messages }: Line): number {
+    if (this.#unlistedVersion === this.#catalog.version) return -1;
+    return messages.findIndex((message) => {
       const name = toolCalledBy(message);
       return name !== undefined && !this.#catalog.has(name);
     });
@@ -190,52 +195,40 @@ export class Relay {
 
   /** Asks for the list itself where the client has not, or not since it changed. The client sees nothing of that. */
   async #learnFor(line: Line): Promise<void> {
-    const call = this.#callOfUnknownTool(line);
-    if (!call) return;
-    const _meta = envelopeOf(call);
-    if ((await this.#catalog.reload((cursor) => this.#askForPage({ cursor, _meta }))) || this.#serverIsGone) return;
+    const index = this.#callOfUnknownTool(line);
+    if (index < 0) return;
+    const envelope = envelopeOf(line, index);
+    const isListed = await this.#catalog.reload((cursor) => this.#own.listTools(cursor, envelope));
+    if (isListed || this.#whyGone !== undefined) return;
     this.#unlistedVersion = this.#catalog.version;
     this.#ends.log('the server did not list its tools, so calls are passed on as sent until it does');
   }
 
-  async #askForPage(params: object): Promise<LooseMessage['result']> {
-    if (this.#serverIsGone) return undefined;
-    const id = `${this.#ownPrefix}${this.#ownCount++}`;
-    return new Promise((resolve) => {
-      const settle = (result?: LooseMessage['result']): void => {
-        clearTimeout(timer);
-        resolve(result);
-      };
-      const timer = setTimeout(settle, LIST_TIMEOUT_MS);
-      this.#own = { id, settle };
-      this.#request(id, 'tools/list', params);
-    });
-  }
-
-  #request(id: string, method: string, params: object): void {
-    this.#ends.toServer(Buffer.from(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`));
-  }
-
-  #forward({ bytes, messages, text, spans }: Line): void {
+  #forward(line: ClientLine): void {
+    if (this.#whyGone !== undefined) return;
+    const { bytes, messages, text, spans, requests } = line;
     const edits: Edit[] = [];
     const refused = new Set<number>();
     const answers: string[] = [];
+    const refuse = (index: number, answer: (idText: string) => string): void => {
+      const request = requests[index];
+      refused.add(index);
+      if (request && this.#unanswered.remove(request)) answers.push(answer(request.idText));
+    };
     for (const [index, message] of messages.entries()) {
+      if (line.isTooMany && requests[index]) {
+        refuse(index, (id) => errorText(id, ErrorCode.server, TOO_MANY));
+        continue;
+      }
       const name = toolCalledBy(message);
       const span = name === undefined ? undefined : spanAt(text, spans[index], 'params', 'arguments');
       const sent = span && bytes.toString('utf8', span.start, span.end);
       const unwrapped = name === undefined || sent === undefined ? undefined : this.#unwrapped(name, sent);
-      const request = message.method === undefined ? undefined : this.#unanswered.get(message.id);
-      const refusal = this.#guard && this.#guarded(this.#guard, message, unwrapped ?? sent, request);
-      if (refusal !== undefined) {
-        refused.add(index);
-        if (request) answers.push(refusalText(request.idText, refusal, envelopeOf(message) !== undefined));
-        this.#unanswered.delete(message.id);
-        continue;
-      }
-      if (request && message.method === 'tools/call') request.mayHaveRun = true;
-      if (span && unwrapped !== undefined) edits.push({ ...span, text: unwrapped });
+      const refusal = this.#guard && this.#guarded(this.#guard, line, index, unwrapped ?? sent);
+      if (refusal !== undefined) refuse(index, (id) => refusalText(id, refusal, envelopeOf(line, index) !== undefined));
+      else if (span && unwrapped !== undefined) edits.push({ ...span, text: unwrapped });
     }
+    this.#markSent(line);
     if (refused.size === 0) {
       this.#ends.toServer(edited(bytes, edits));
       return;
@@ -243,7 +236,8 @@ export class Relay {
     // The rest of a batch goes on as a batch, and the refusals come back as another.
     const rest = spans.flatMap((span, index) => (refused.has(index) ? [] : edited(bytes, edits, span).toString()));
     if (rest.length > 0) this.#ends.toServer(Buffer.from(`[${rest.join()}]\n`));
-    if (answers.length > 0) this.#answer(text.trimStart().startsWith('[') ? `[${answers.join()}]` : answers.join());
+    const isBatch = text.trimStart().startsWith('[');
+    if (answers.length > 0) this.#output.answer(isBatch ? `[${answers.join()}]` : answers.join());
   }
 
   /** The text to send in place of a call's arguments, if they need unwrapping. */
@@ -255,34 +249,34 @@ export class Relay {
   }
 
   /** Shows the guard a message from the client, and gives its refusal. */
-  #guarded(
-    guard: SourceGuard,
-    message: LooseMessage,
-    sent: string | undefined,
-    request: OpenRequest | undefined,
-  ): string | undefined {
-    this.#discover(message);
-    for (const heard of heardFromClient(message)) guard.hear(heard);
-    if (request) request.asked = askedIn(message, sent);
+  #guarded(guard: SourceGuard, line: ClientLine, index: number, sent: string | undefined): string | undefined {
+    const message = line.messages[index] as LooseMessage;
+    this.#own.discover(line, index);
+    try {
+      for (const heard of heardFromClient(message)) guard.hear(heard);
+    } catch {
+      guard.lose("the user's answer to a form could not be read");
+    }
+    const request = line.requests[index];
+    const asked = request && askedIn(message, sent);
+    if (asked) this.#unanswered.remember(request, asked);
     const name = toolCalledBy(message);
     return name === undefined || sent === undefined ? undefined : guard.refusalOf(name, sent);
   }
 
-  /** From revision 2026-07-28 on, a client may have the server's instructions from another process. So the proxy asks too. */
-  #discover(message: LooseMessage): void {
-    const _meta = this.#discoveryId === undefined && message.method !== 'server/discover' && envelopeOf(message);
-    if (!_meta) return;
-    this.#discoveryId = `${this.#ownPrefix}discover`;
-    this.#request(this.#discoveryId, 'server/discover', { _meta });
-  }
-
   /** Shows the guard the server's answers, before the client can act on them. */
-  #overhear(guard: SourceGuard, bytes: Buffer, messages: readonly LooseMessage[]): void {
+  #overhear(
+    guard: SourceGuard,
+    bytes: Buffer,
+    messages: readonly LooseMessage[],
+    answered: readonly (OpenRequest | undefined)[],
+  ): void {
     let exact: readonly LooseMessage[] | undefined;
-    for (const [index, { id, method, result }] of messages.entries()) {
-      const asked = method === undefined ? this.#unanswered.get(id)?.asked : undefined;
-      if (!asked) continue;
-      if (asked.opens) guard.introduce(result);
+    for (const [index, request] of answered.entries()) {
+      const asked = request?.asked;
+      if (asked === 'lost') guard.lose('too many large calls were open at once for one answer to be read');
+      if (typeof asked !== 'object') continue;
+      if (asked.opens) guard.introduce(messages[index]?.result);
       try {
         exact ??= messagesIn(JSON.parse(protectResult(bytes.toString())));
         for (const heard of heardFromServer(asked, exact[index] as LooseMessage)) guard.hear(heard);

@@ -33,6 +33,11 @@ export function messagesIn(parsed: unknown): LooseMessage[] {
   return (Array.isArray(parsed) ? parsed : [parsed]).map((item) => (typeof item === 'object' && item ? item : {}));
 }
 
+/** Whether a message is owed an answer. */
+export function isRequest(message: LooseMessage): message is LooseMessage & { readonly id: string | number } {
+  return message.method !== undefined && (typeof message.id === 'string' || typeof message.id === 'number');
+}
+
 /** The text of an error response. `id` is JSON text, so that it goes back as it came. */
 export function errorText(id: string, code: number, message: string, data?: unknown): string {
   return `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`;
