@@ -8,6 +8,7 @@ import {
   type Tracer,
   trace,
 } from '@opentelemetry/api';
+import { takeCaller } from '../diagnostics/live/caller-trace.js';
 import type { Activity } from '../diagnostics/live/observers.js';
 import { ATTRIBUTE, OPERATION } from './conventions.js';
 
@@ -59,12 +60,15 @@ export class SpanTree {
   start({ subject, attributes, ...start }: SpanStart, parent: OpenSpan | undefined): void {
     const { kind, runId, sequence, startedAt } = start;
     const dimensions = { [ATTRIBUTE.operation]: OPERATION[kind], ...start.dimensions };
-    const above = this.#contextBelow(parent);
+    const caller = kind === 'call' ? takeCaller() : undefined;
+    const below = this.#contextBelow(parent);
+    const above = caller ? trace.setSpanContext(below, { ...caller, traceFlags: 1, isRemote: true }) : below;
     const span = this.#tracer.startSpan(
       `${OPERATION[kind]} ${subject}`,
       {
         kind: kind === 'completion' ? SpanKind.CLIENT : SpanKind.INTERNAL,
         startTime: startedAt,
+        ...(caller && parent && { links: [{ context: parent.span.spanContext() }] }),
         attributes: {
           ...dimensions,
           ...(start.handedDown ?? parent?.handedDown),
