@@ -8,19 +8,17 @@ import {
   callsTo,
   inFlightDiagnostics,
   observeRuns,
-  type RunEvent,
   recordRun,
   requireSuccess,
   shape,
   tool,
   toolContent,
 } from 'onrecord';
-import { createHttpHandler, type ServeHttpOptions, serveHttp } from 'onrecord/mcp';
+import { createHttpHandler, type ServeHttpOptions } from 'onrecord/mcp';
 import { storeRuns } from 'onrecord/store';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { bareSession, gate, HEADERS, serveTools } from './http-server.js';
 import { callText, eventually, httpClient, initializeText, NEWEST, scratchFolder, told } from './processes.js';
-
-const HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 
 const find = tool({
   name: 'find',
@@ -32,40 +30,7 @@ const refund = tool({ name: 'refund', execute: () => 'refunded' }).withCheck((_,
   callsTo(record, 'refund').some((call) => call.succeeded) ? { refuse: 'It is refunded already.' } : undefined,
 );
 
-async function serve(options: Partial<ServeHttpOptions> = {}) {
-  const events: RunEvent[] = [];
-  const server = await serveHttp({
-    name: 'shop',
-    tools: [find, ship, refund],
-    port: 0,
-    onEvent: (event) => events.push(event),
-    ...options,
-  });
-  onTestFinished(server.close);
-  const ended = () => events.flatMap((event) => (event.type === 'run-end' ? [event.diagnostics] : []));
-  return { ...server, ended };
-}
-
-/** A client that holds no stream open, and so looks abandoned between its requests. */
-async function bareSession(url: string) {
-  const opened = await fetch(url, { method: 'POST', headers: HEADERS, body: initializeText });
-  await opened.text();
-  const headers = { ...HEADERS, 'mcp-session-id': String(opened.headers.get('mcp-session-id')) };
-  const send = (body: string) => fetch(url, { method: 'POST', headers, body });
-  async function post(body: string) {
-    const response = await send(body);
-    return { status: response.status, text: await response.text() };
-  }
-  return { status: opened.status, headers, send, post };
-}
-
-function gate() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
+const serve = (options: Partial<ServeHttpOptions> = {}) => serveTools({ tools: [find, ship, refund], ...options });
 
 test("a server's metadata is on its clients' runs, and a bad value is refused at the start", async () => {
   const server = await serve({ metadata: { release: '1.4' } });

@@ -5,6 +5,7 @@ import type { FilePart } from '../../../diagnostics/record/messages.js';
 import { toolContent } from '../../../tools/content.js';
 import { fail } from '../../../tools/failure.js';
 import { isMarkedUnknown } from '../../host/unknown-mark.js';
+import { withSuccessRestored } from '../success-mark.js';
 import { parseQuotingLongNumbers } from './exact-numbers.js';
 
 function partFor(block: ContentBlock): string | FilePart {
@@ -39,7 +40,7 @@ function tellsAll(text: string, data: unknown): boolean {
 
 /** What a remote tool returns: `fail(…)` for an error, `toolContent` with files, or else its data or its text. */
 export function resultOf(result: CallToolResult): unknown {
-  const { content, structuredContent: data, isError } = result;
+  const { content, structuredContent: data, isError } = withSuccessRestored(result);
   const parts = content.map(partFor);
   const text = parts.filter((part) => typeof part === 'string').join('\n');
   if (isError && isMarkedUnknown(result)) return fail(text, { outcome: 'unknown' });

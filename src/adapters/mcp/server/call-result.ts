@@ -1,9 +1,11 @@
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
+import { type CallToolResult, type ContentBlock, isCallToolResult } from '@modelcontextprotocol/server';
 import type { CallEnd } from '../../../diagnostics/live/open-call.js';
 import type { ToolOutputPart } from '../../../diagnostics/record/messages.js';
 import { outputOf } from '../../../tools/call/endings.js';
 import { toPlainJson } from '../../../values/plain-json.js';
 import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
+import { successMark } from '../success-mark.js';
+import type { OutputSchema } from './output-schema.js';
 
 function blockFor(part: ToolOutputPart): ContentBlock {
   if (part.type === 'text') return { type: 'text', text: part.text };
@@ -15,12 +17,29 @@ function blockFor(part: ToolOutputPart): ContentBlock {
   return { type: 'resource', resource: { uri, mimeType, blob: part.data.data } };
 }
 
+/**
+ * A success that a client would throw on. Only a result with `isError` is spared its validation, so this is one, with
+ * words and a mark that keep the call from being taken for a failure and repeated.
+ */
+function undeliverable(why: string, { content, structuredContent }: CallToolResult): CallToolResult {
+  const text = `The call succeeded, so do not repeat it. This is marked as an error only because ${why} Its result follows.`;
+  const _meta = { ...UNKNOWN_MARK, ...successMark(structuredContent) };
+  return { content: [{ type: 'text', text }, ...content], isError: true, _meta };
+}
+
 /** A call's end as MCP has it. Every way of not succeeding is a result with `isError`, which the model gets to read. */
-export function callResultOf(end: CallEnd, hasOutputSchema: boolean): CallToolResult {
-  const output = outputOf(end);
-  if (output.type === 'content') return { content: output.value.map(blockFor) };
+export function callResultOf(end: CallEnd, schema: OutputSchema | undefined): CallToolResult {
   const content: ContentBlock[] = [{ type: 'text', text: end.resultText }];
   if (end.outcome === 'unknown') return { content, isError: true, _meta: { ...UNKNOWN_MARK } };
   if (end.outcome !== 'succeeded') return { content, isError: true };
-  return hasOutputSchema ? { content, structuredContent: toPlainJson(end.result) } : { content };
+  const output = outputOf(end);
+  if (output.type === 'content') {
+    const result = { content: output.value.map(blockFor) };
+    if (!isCallToolResult(result)) return undeliverable('it gave a file that is not valid base64.', { content });
+    return schema ? undeliverable(schema.misfit('It is content, and not data.'), result) : result;
+  }
+  if (!schema) return { content };
+  const result = { content, structuredContent: toPlainJson(end.result) };
+  const problem = schema.problemWith(result.structuredContent);
+  return problem === undefined ? result : undeliverable(schema.misfit(problem), result);
 }

@@ -1,3 +1,5 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { calledFrom } from '../../../diagnostics/live/caller-trace.js';
 import type { CallEnd } from '../../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../../diagnostics/live/open-run.js';
 import { asking } from '../../../tools/call/approval.js';
@@ -9,6 +11,9 @@ import { ClientRecord } from './client-record.js';
 import type { Service } from './service.js';
 
 const MAX_WAITING = 1000;
+/** How many characters may wait: of one client's calls, and of all clients' together. */
+const MAX_WAITING_SIZE = 64 * 1024 * 1024;
+const MAX_TOTAL_WAITING_SIZE = 4 * MAX_WAITING_SIZE;
 
 /** A call as a client sent it. */
 export interface IncomingCall {
@@ -16,7 +21,11 @@ export interface IncomingCall {
   readonly toolName: string;
   readonly text: string;
   readonly context: unknown;
+  /** The length of its message. */
+  readonly size: number;
   readonly signal: AbortSignal;
+  readonly traceparent: unknown;
+  readonly onProgress: CallRequest['onProgress'];
 }
 
 /** Runs one client's calls in the order they came, on a record that no other client shares. */
@@ -24,8 +33,10 @@ export class ClientCalls {
   readonly #service: Service;
   readonly #record: ClientRecord;
   readonly #closing = Cancellation.following([], true);
-  readonly #waiting: (() => void)[] = [];
+  /** What starts each call that waits, in order. */
+  readonly #waiting = new Set<() => void>();
   readonly #unfinished = new Set<Promise<unknown>>();
+  #waitingSize = 0;
   #running = 0;
 
   /** @param gap Why this client's earlier calls are unknown, if they are. */
@@ -37,25 +48,70 @@ export class ClientCalls {
   /** Resolves to how the call ended, whatever went wrong with it. */
   async call(call: IncomingCall): Promise<CallEnd> {
     if (this.#closing.aborted) return refused('stopped', 'The connection is closing.');
-    if (this.#waiting.length >= MAX_WAITING) return refused('stopped', `${MAX_WAITING} calls are waiting already.`);
-    const ending = new Promise<CallEnd>((resolve) => this.#waiting.push(() => resolve(this.#run(call))));
+    const mustWait = this.#waiting.size > 0 || !this.#canStart;
+    const noRoom = mustWait ? this.#whyNoRoomFor(call) : undefined;
+    if (noRoom) return refused('stopped', noRoom);
+    const ending = mustWait ? this.#wait(call) : this.#run(call);
     this.#unfinished.add(ending);
-    this.#startWaiting();
     return ending.finally(() => this.#unfinished.delete(ending));
   }
 
-  /** Aborts the calls that are left, and ends the run once they are on record. */
+  /** Aborts the calls that are left, and ends the run. Resolves once they are on record and their answers are on the way. */
   async close(): Promise<void> {
     this.#closing.abort(new Error('The MCP connection was closed.'));
     await Promise.allSettled(this.#unfinished);
     this.#record.end();
+    // The SDK hands a result to its transport within this turn.
+    await nextTurn();
+  }
+
+  get #canStart(): boolean {
+    const { toolConcurrency = 1 } = this.#service.options;
+    // A full record is replaced only while no call is using it.
+    return this.#running < (this.#record.isFull ? 1 : toolConcurrency);
+  }
+
+  #whyNoRoomFor({ size }: IncomingCall): string | undefined {
+    if (this.#waiting.size >= MAX_WAITING) return `${MAX_WAITING} calls are waiting already.`;
+    const fits =
+      this.#waitingSize + size <= MAX_WAITING_SIZE && this.#service.waiting.size + size <= MAX_TOTAL_WAITING_SIZE;
+    return fits ? undefined : 'Too many large calls are waiting already. Send it again when they have been answered.';
+  }
+
+  /** Runs a call in its turn. If it is cancelled first, it gives up its place at once. */
+  #wait(call: IncomingCall): Promise<CallEnd> {
+    return new Promise((resolve) => {
+      const count = (size: number): void => {
+        this.#waitingSize += size;
+        this.#service.waiting.size += size;
+      };
+      const leave = (how: () => CallEnd | Promise<CallEnd>) => (): void => {
+        this.#waiting.delete(start);
+        call.signal.removeEventListener('abort', cancel);
+        count(-call.size);
+        resolve(how());
+      };
+      const start = leave(() => this.#run(call));
+      const cancel = leave(() => this.#cancelled(call));
+      count(call.size);
+      this.#waiting.add(start);
+      if (call.signal.aborted) cancel();
+      else call.signal.addEventListener('abort', cancel);
+    });
+  }
+
+  #cancelled({ id, toolName, text, signal }: IncomingCall): CallEnd {
+    const end = refused('stopped', 'It was cancelled before its turn.', signal.reason);
+    // To make room in a full record would cut off the call that is running.
+    if (!this.#record.isFull)
+      this.#record.within((run) => run.startToolCall({ toolName, id, rawArguments: text }).end(end));
+    return end;
   }
 
   #startWaiting(): void {
-    const { toolConcurrency = 1 } = this.#service.options;
-    // A full record is replaced only while no call is using it.
-    while (this.#waiting.length > 0 && this.#running < (this.#record.isFull ? 1 : toolConcurrency)) {
-      this.#waiting.shift()?.();
+    for (const start of this.#waiting) {
+      if (!this.#canStart) return;
+      start();
     }
   }
 
@@ -65,7 +121,9 @@ export class ClientCalls {
     if (this.#closing.aborted) cancellation.abort(this.#closing.reason);
     this.#running++;
     try {
-      return await this.#record.within((run) => this.#pass(run, call, cancellation));
+      return await this.#record.within((run) =>
+        calledFrom(call.traceparent, () => this.#pass(run, call, cancellation)),
+      );
     } finally {
       stopFollowing();
       cancellation.dispose();
@@ -75,7 +133,7 @@ export class ClientCalls {
   }
 
   async #pass(run: OpenRun, call: IncomingCall, cancellation: Cancellation): Promise<CallEnd> {
-    const { id, toolName, text, context } = call;
+    const { id, toolName, text, context, onProgress } = call;
     const { specs, options } = this.#service;
     const spec = specs.get(toolName);
     if (!spec) {
@@ -88,6 +146,7 @@ export class ClientCalls {
       id,
       context,
       cancellation,
+      onProgress,
       // The client has parsed the model's text and printed it again, most often by way of doubles.
       delivery: { reprinted: true },
       timeoutMs: options.toolTimeoutMs,

@@ -1,3 +1,4 @@
+import type { Span } from '../../../values/json-tokens.js';
 import { messagesIn } from '../wire/json-rpc.js';
 import { messageSpans, spanAt } from '../wire/json-spans.js';
 
@@ -8,6 +9,8 @@ export interface SentArguments {
   /** The context of the request that carried them, if it has its own. */
   readonly context: unknown;
   readonly isBatched: boolean;
+  /** The length of the whole message, all of which stays in memory until it is answered. */
+  readonly size: number;
 }
 
 /**
@@ -23,7 +26,9 @@ export function parseKeepingArguments(text: string, context?: unknown): unknown 
     const span = spanAt(text, spans[index], 'params', 'arguments');
     // A slice would keep the whole message alive for as long as the record holds the arguments.
     const own = span ? Buffer.from(text.slice(span.start, span.end)).toString() : '{}';
-    params.arguments = { text: own, context, isBatched: Array.isArray(parsed) } satisfies SentArguments;
+    const { start, end } = spans[index] as Span;
+    const size = end - start;
+    params.arguments = { text: own, context, isBatched: Array.isArray(parsed), size } satisfies SentArguments;
   }
   return parsed;
 }

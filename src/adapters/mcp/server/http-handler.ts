@@ -5,26 +5,21 @@ import {
   isLegacyRequest,
   localhostAllowedHostnames,
   originValidationResponse,
-  readRequestBody,
   type Server,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import { requireCount, requirePositive } from '../../../values/check-options.js';
-import { ErrorCode, errorText, messagesIn } from '../wire/json-rpc.js';
-import { MAX_MESSAGE_BYTES } from '../wire/lines.js';
+import { ErrorCode, messagesIn } from '../wire/json-rpc.js';
 import { ClientCalls } from './client-calls.js';
 import { parseKeepingArguments } from './exact-arguments.js';
+import { BodyReader } from './http-bodies.js';
+import { refusal } from './http-refusal.js';
 import { Sessions } from './http-sessions.js';
 import type { HttpHandler, HttpHandlerOptions } from './options.js';
 import { protocolServer } from './protocol-server.js';
 import { type Service, serviceFor } from './service.js';
 
 const NO_SESSION = 'This request has no session, so the earlier calls that this call depends on are not known.';
-
-function refusal(status: number, code: number, message: string, id: unknown = null, data?: unknown): Response {
-  const headers = { 'content-type': 'application/json', ...(status === 401 && { 'www-authenticate': 'Bearer' }) };
-  return new Response(errorText(JSON.stringify(id), code, message, data), { status, headers });
-}
 
 function withLoopback(option: string, names: readonly string[] = []): string[] {
   if (!Array.isArray(names)) throw new TypeError(`${option} must be a list of host names.`);
@@ -36,13 +31,11 @@ function withLoopback(option: string, names: readonly string[] = []): string[] {
 }
 
 /** The server for one request of the revision without sessions. */
-function loneServer(service: Service, closing: Set<ClientCalls>): Server {
+function loneServer(service: Service, open: Set<ClientCalls>): Server {
   const calls = new ClientCalls(service, NO_SESSION);
   const server = protocolServer(service, calls);
-  server.onclose = () => {
-    closing.add(calls);
-    void calls.close().then(() => closing.delete(calls));
-  };
+  open.add(calls);
+  server.onclose = () => void calls.close().then(() => open.delete(calls));
   return server;
 }
 
@@ -55,9 +48,10 @@ export function httpHandler(options: HttpHandlerOptions): HttpHandler {
   const hosts = withLoopback('allowedHosts', options.allowedHosts);
   const origins = withLoopback('allowedOrigins', options.allowedOrigins);
   const sessions = new Sessions(service, maxSessions, idleTimeoutMs);
-  const closing = new Set<ClientCalls>();
+  const loneCalls = new Set<ClientCalls>();
+  const bodies = new BodyReader();
   const sessionless = options.sessionless
-    ? createMcpHandler(() => loneServer(service, closing), { legacy: 'reject' })
+    ? createMcpHandler(() => loneServer(service, loneCalls), { legacy: 'reject' })
     : undefined;
   let closed = false;
 
@@ -87,11 +81,11 @@ export function httpHandler(options: HttpHandlerOptions): HttpHandler {
       const context = await authenticate?.(request);
       if (authenticate && !context) return refusal(401, ErrorCode.server, 'Unauthorized.');
       if (request.method !== 'POST') return route(request, undefined);
-      const body = await readRequestBody(request, MAX_MESSAGE_BYTES);
-      if (body.tooLarge) return refusal(413, ErrorCode.server, `A message is at most ${MAX_MESSAGE_BYTES} bytes.`);
+      const body = await bodies.read(request);
+      if (typeof body !== 'string') return body;
       let parsedBody: unknown;
       try {
-        parsedBody = parseKeepingArguments(body.text, context);
+        parsedBody = parseKeepingArguments(body, context);
       } catch (error) {
         return refusal(400, ErrorCode.parse, `The body is not JSON. ${(error as Error).message}`);
       }
@@ -99,8 +93,8 @@ export function httpHandler(options: HttpHandlerOptions): HttpHandler {
     },
     async close() {
       closed = true;
-      await Promise.all([sessions.close(), sessionless?.close()]);
-      await Promise.all([...closing].map((calls) => calls.close()));
+      await Promise.all([sessions.close(), ...[...loneCalls].map((calls) => calls.close())]);
+      await sessionless?.close();
     },
   };
 }

@@ -1,12 +1,15 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createRequest, sendResponse } from '@remix-run/node-fetch-server';
 import { messageOf } from '../../../values/errors.js';
 import { httpHandler } from './http-handler.js';
 import type { HttpHandler, HttpServer, ServeHttpOptions } from './options.js';
 
 const PATH = '/mcp';
+/** How long a closing server waits for its clients to take their last answers. */
+const LAST_ANSWERS_MS = 1000;
 
 async function answer(
   handler: HttpHandler,
@@ -49,7 +52,14 @@ export async function startHttp(options: ServeHttpOptions): Promise<HttpServer> 
   const name = isEverywhere ? 'localhost' : isIPv6(host) ? `[${host}]` : host;
   const handler = httpHandler({ ...options, allowedHosts: allowedHosts.concat(name) });
   let url = '';
-  const server = createServer((incoming, outgoing) => void answer(handler, url, incoming, outgoing));
+  const responses = new Set<Promise<unknown>>();
+  const server = createServer((incoming, outgoing) => {
+    const sent: Promise<unknown> = new Promise((resolve) => outgoing.once('close', resolve)).then(() =>
+      responses.delete(sent),
+    );
+    responses.add(sent);
+    void answer(handler, url, incoming, outgoing);
+  });
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
@@ -62,6 +72,7 @@ export async function startHttp(options: ServeHttpOptions): Promise<HttpServer> 
     async close() {
       const stopped = new Promise((resolve) => server.close(resolve));
       await handler.close();
+      await Promise.race([Promise.all(responses), sleep(LAST_ANSWERS_MS, undefined, { ref: false })]);
       server.closeAllConnections();
       await stopped;
     },

@@ -1,6 +1,11 @@
-import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server';
-import { ErrorCode } from '../wire/json-rpc.js';
+import {
+  type JSONRPCMessage,
+  type RequestId,
+  WebStandardStreamableHTTPServerTransport,
+} from '@modelcontextprotocol/server';
+import { ErrorCode, isRequest, messagesIn } from '../wire/json-rpc.js';
 import { ClientCalls } from './client-calls.js';
+import { refusal } from './http-refusal.js';
 import { protocolServer } from './protocol-server.js';
 import type { Service } from './service.js';
 
@@ -17,15 +22,40 @@ function watched(response: Response, request: Request, done: () => void): Respon
   return new Response(readable, response);
 }
 
+/** Refuses a request whose id is in use. The SDK would give it the answer of the earlier one, and that one none. */
+class SessionTransport extends WebStandardStreamableHTTPServerTransport {
+  readonly #unanswered = new Set<unknown>();
+
+  async answer(request: Request, parsedBody: unknown): Promise<Response> {
+    const ids = messagesIn(parsedBody).flatMap((message) => (isRequest(message) ? message.id : []));
+    if (new Set(ids).size < ids.length || ids.some((id) => this.#unanswered.has(id))) {
+      return refusal(400, ErrorCode.invalidRequest, 'Another request with this id is under way.', ids[0]);
+    }
+    for (const id of ids) this.#unanswered.add(id);
+    const response = await this.handleRequest(request, { parsedBody });
+    if (response.status !== 200) for (const id of ids) this.#unanswered.delete(id);
+    return response;
+  }
+
+  override send(message: JSONRPCMessage, options?: { relatedRequestId?: RequestId }): Promise<void> {
+    if (!('method' in message)) this.#unanswered.delete(message.id);
+    return super.send(message, options);
+  }
+}
+
 /** One HTTP client, from its `initialize` until it says goodbye or is given up. */
 class Session {
   readonly id: string = crypto.randomUUID();
   /** When its last open request or stream ended. Undefined while there is one. */
   idleSince: number | undefined;
   readonly #calls: ClientCalls;
-  readonly #transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => this.id });
+  readonly #transport = new SessionTransport({
+    sessionIdGenerator: () => this.id,
+    onsessionclosed: () => this.#endCalls(),
+  });
   readonly #connected: Promise<void>;
   readonly #idleTimeoutMs: number;
+  readonly #onClose: (session: Session) => void;
   #openRequests = 0;
   #timer: NodeJS.Timeout | undefined;
   #closed: Promise<void> | undefined;
@@ -39,11 +69,8 @@ class Session {
       if (!isBatched) transport.closeSSEStream(id);
       transport.send({ jsonrpc: '2.0', id, error: { code: ErrorCode.server, message: 'Cancelled.' } }).catch(() => {});
     });
-    server.onclose = () => {
-      clearTimeout(this.#timer);
-      this.#closed = this.#calls.close();
-      onClose(this);
-    };
+    this.#onClose = onClose;
+    server.onclose = () => void this.#endCalls();
     this.#connected = server.connect(transport);
   }
 
@@ -53,7 +80,7 @@ class Session {
     this.idleSince = undefined;
     clearTimeout(this.#timer);
     await this.#connected;
-    const response = await this.#transport.handleRequest(request, { parsedBody });
+    const response = await this.#transport.answer(request, parsedBody);
     // Its `initialize` was turned down.
     if (this.#transport.sessionId === undefined) await this.close();
     return watched(response, request, () => this.#requestEnded());
@@ -61,8 +88,16 @@ class Session {
 
   /** Aborts its calls and ends its run. */
   async close(): Promise<void> {
+    await this.#endCalls();
     await this.#transport.close();
-    await this.#closed;
+  }
+
+  /** Comes before the transport closes, which would leave the calls unanswered. */
+  #endCalls(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#onClose(this);
+    this.#closed ??= this.#calls.close();
+    return this.#closed;
   }
 
   #requestEnded(): void {

@@ -3,6 +3,7 @@ import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/server/valida
 import { callResultOf } from './call-result.js';
 import type { ClientCalls } from './client-calls.js';
 import type { SentArguments } from './exact-arguments.js';
+import { ProgressSender } from './progress-sender.js';
 import type { Service } from './service.js';
 
 /**
@@ -11,7 +12,7 @@ import type { Service } from './service.js';
  * @param onUnanswered Hears of each call that was cancelled, and so gets no response.
  */
 export function protocolServer(
-  { options, specs, listing }: Service,
+  { options, outputs, listing }: Service,
   calls: ClientCalls,
   onUnanswered?: (id: RequestId, sent: SentArguments) => void,
 ): Server {
@@ -25,14 +26,20 @@ export function protocolServer(
     },
   );
   server.setRequestHandler('tools/list', () => ({ tools: listing }));
-  server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { id, signal } }) => {
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq: { id, signal, notify, _meta } }) => {
     const sent = params.arguments as unknown as SentArguments;
-    const { text, context } = sent;
-    const end = await calls.call({ id: String(id), toolName: params.name, text, context, signal });
+    const { text, context, size } = sent;
+    const { progressToken, traceparent } = _meta ?? {};
+    const progress =
+      progressToken === undefined
+        ? undefined
+        : new ProgressSender((at) => notify({ method: 'notifications/progress', params: { progressToken, ...at } }));
+    const call = { id: String(id), toolName: params.name, text, context, size, signal, traceparent };
+    const end = await calls.call({ ...call, onProgress: progress?.report }).finally(() => progress?.stop());
     if (signal.aborted) onUnanswered?.(id, sent);
     if (end.refusal === 'unknown_tool') throw new ProtocolError(ProtocolErrorCode.InvalidParams, end.resultText);
-    const outputSchema = specs.get(params.name)?.outputSchema;
-    return server.projectCallToolResult(callResultOf(end, outputSchema !== undefined), outputSchema);
+    const output = outputs.get(params.name);
+    return server.projectCallToolResult(callResultOf(end, output), output?.schema);
   });
   return server;
 }

@@ -5,6 +5,7 @@ import { requireChecks, requireToolNames, withChecks } from '../../../tools/name
 import { type AnyTool, offeredAs, specOf, type ToolSpec, toolsByName } from '../../../tools/spec.js';
 import { requireCount, requirePositive } from '../../../values/check-options.js';
 import type { ServeOptions } from './options.js';
+import { OutputSchema } from './output-schema.js';
 
 /** What all of a server's clients share. */
 export interface Service {
@@ -12,6 +13,10 @@ export interface Service {
   readonly specs: ReadonlyMap<string, ToolSpec>;
   readonly offered: ReadonlyMap<string, OfferedTool>;
   readonly listing: ListedTool[];
+  /** The output schemas, by the name of their tool. */
+  readonly outputs: ReadonlyMap<string, OutputSchema>;
+  /** The characters of the calls that wait for their turn. */
+  readonly waiting: { size: number };
 }
 
 function listed(tool: AnyTool): ListedTool {
@@ -50,5 +55,9 @@ export function serviceFor(options: ServeOptions): Service {
     specs,
     offered,
     listing: tools.map(listed),
+    outputs: new Map(
+      tools.flatMap(({ name, outputSchema }) => (outputSchema ? [[name, new OutputSchema(name, outputSchema)]] : [])),
+    ),
+    waiting: { size: 0 },
   };
 }
