@@ -14,7 +14,7 @@ import {
   tool,
   toolContent,
 } from 'onrecord';
-import { createHttpHandler, type ServeHttpOptions } from 'onrecord/mcp';
+import { createHttpHandler, type ServeHttpOptions, serveHttp } from 'onrecord/mcp';
 import { storeRuns } from 'onrecord/store';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bareSession, gate, HEADERS, serveTools } from './http-server.js';
@@ -188,7 +188,14 @@ describe('a full record', () => {
       collect();
       return results.filter((result) => result.deref()).length;
     };
-    const { url } = await serve({ tools: [make], maxRecordCalls: 10, maxSessions: 1, onEvent: undefined });
+    const { url, close } = await serveHttp({
+      name: 'shop',
+      tools: [make],
+      port: 0,
+      maxRecordCalls: 10,
+      maxSessions: 1,
+    });
+    onTestFinished(close);
     const { post } = await bareSession(url);
     for (let call = 0; call < 55; call++) await post(callText('make'));
     await eventually(() => expect(alive()).toBe(5));
