@@ -20,7 +20,7 @@ export interface ToolDefinition<Parameters, Args, Result, Context>
   readonly name: string;
   /** The parameters. Leave it out for a tool that has none. */
   readonly parameters?: Parameters;
-  /** What the tool returns, for hosts that publish it. Results are not checked against it. */
+  /** What the tool returns, for hosts that publish it. Only an MCP server checks results against it. */
   readonly returns?: Shape<unknown> | JsonSchema;
   readonly execute: (args: Args, call: ToolContext<Context> & Required<Pick<ToolContext, 'progress'>>) => Result;
 }
