@@ -10,7 +10,7 @@ import { currentHostRun, type Execution, type HostRun, type Ruled } from '../hos
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import type { HostOptions } from '../host/options.js';
 import { configured, isChecked } from '../host/tool-settings.js';
-import { isMarkedUnknown } from '../host/unknown-mark.js';
+import { isMarkedUnknown, isUnknownResult } from '../host/unknown-mark.js';
 import { clientOutputOf, modelOutputOf } from './own-tools.js';
 import { decoderFor, schemaForHost } from './tool-schemas.js';
 
@@ -207,7 +207,7 @@ export class RecordedTool {
       told = hostsWords ? (end.error instanceof Error ? String(end.error) : toPlainText(end.error)) : end.resultText;
       if (hostsWords && isMarkedUnknown(end.error)) return { ...end, outcome: 'unknown', resultText: told };
       if (this.own || !isMcpError(end.result)) return { ...end, resultText: told };
-      return { ...end, outcome: isMarkedUnknown(end.result) ? 'unknown' : 'failed', errorMessage: told };
+      return { ...end, outcome: isUnknownResult(end.result) ? 'unknown' : 'failed', errorMessage: told };
     };
     const end = await hostRun.call(spec, { id, toolName: this.#name, input }, { signal, decoded, execute, amend });
     if (end.outcome !== 'succeeded' && (this.own || !isMcpError(end.result))) {

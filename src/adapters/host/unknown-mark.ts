@@ -8,3 +8,14 @@ export function isMarkedUnknown(answer: unknown): boolean {
   const { _meta, data } = Object(answer) as { _meta?: unknown; data?: unknown };
   return Reflect.get(Object(_meta ?? data), KEY) === 'unknown';
 }
+
+/**
+ * Whether an MCP result with `isError` leaves its call's outcome open. Besides our mark, there are the words in which
+ * version 1 of the official server passes on a timeout or a closed connection that one of its tools met.
+ */
+export function isUnknownResult(result: unknown): boolean {
+  // OpenAI Agents puts a result's fields on the list of its blocks.
+  const { content = result } = Object(result) as { content?: unknown };
+  const text: unknown = Array.isArray(content) ? content[0]?.text : content;
+  return isMarkedUnknown(result) || (typeof text === 'string' && /^MCP error -3200[01]:/.test(text));
+}

@@ -19,6 +19,7 @@ import type { HostRun } from '../host/host-run.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import type { HostOptions } from '../host/options.js';
 import { configured } from '../host/tool-settings.js';
+import { isUnknownResult } from '../host/unknown-mark.js';
 import { askingByInterrupt } from './interrupts.js';
 import { textOf } from './messages.js';
 import { toolMessageOf } from './own-tools.js';
@@ -90,6 +91,12 @@ function wordsFor(error: unknown): string {
   return ToolInvocationError.isInstance(error) ? error.message : `${error}\n Please fix your mistakes.`;
 }
 
+/** LangChain's MCP tools keep a result's `_meta` among the message's artifacts. */
+function outcomeOfError({ content, artifact }: ToolMessage): 'failed' | 'unknown' {
+  const meta: unknown = Array.isArray(artifact) ? artifact.find((each) => each?.type === 'mcp_meta')?.data : undefined;
+  return isUnknownResult({ content, _meta: meta }) ? 'unknown' : 'failed';
+}
+
 /**
  * Calls one of LangChain's tools, which parses the arguments again by its own schema.
  * @param rethrow The user has middleware that wraps tool calls, and so is used to getting what a tool throws.
@@ -122,7 +129,7 @@ export async function callNative(
     if (outcome !== 'succeeded' || !message) return end;
     const resultText = textOf(message);
     return message.status === 'error'
-      ? { ...end, outcome: 'failed', errorMessage: resultText, resultText }
+      ? { ...end, outcome: outcomeOfError(message), errorMessage: resultText, resultText }
       : { ...end, resultText };
   };
   let interruption: unknown;
@@ -132,7 +139,8 @@ export async function callNative(
   const end = await hostRun.call(spec, call, { signal: request.runtime.signal, ask, execute, amend: trueEnd });
   if (interruption) throw interruption;
   const threw = ran && output === undefined;
-  if (threw && (end.paused || rethrow || end.outcome === 'unknown')) throw end.error;
+  const wasAborted = end.outcome === 'unknown' && request.runtime.signal?.aborted;
+  if (threw && (end.paused || rethrow || wasAborted)) throw end.error;
   if (output === undefined) return toolMessageOf(call, end);
   const message = messageIn(output, call.id);
   if (message && end.outcome !== 'succeeded' && message.status !== 'error') {

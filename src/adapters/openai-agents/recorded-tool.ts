@@ -13,6 +13,7 @@ import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import { currentCall } from '../../diagnostics/live/scope.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import type { CallResult } from '../../tools/call/call-request.js';
+import { lostAnswerIn } from '../../tools/call/lost-answer.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
@@ -20,9 +21,10 @@ import { suspended } from '../host/host-approvals.js';
 import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import type { HostOptions } from '../host/options.js';
 import { configured } from '../host/tool-settings.js';
-import { isMarkedUnknown } from '../host/unknown-mark.js';
+import { isMarkedUnknown, isUnknownResult } from '../host/unknown-mark.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { ruleFor } from './approvals.js';
+import { hearingCaughtError } from './caught-error.js';
 import { hostOutputOf } from './own-tools.js';
 import { watchListings } from './read-hints.js';
 import { isInputError, rejectedInput, watchParsing } from './rejected-input.js';
@@ -34,6 +36,8 @@ const watched = new WeakSet<FunctionTool | MCPServer>();
 const failedCalls = new WeakSet<OpenCall>();
 /** The calls that an MCP server said may have taken effect. */
 const unknownCalls = new WeakSet<OpenCall>();
+/** For each call that never got its answer, the error that the SDK caught. */
+const lostAnswers = new WeakMap<OpenCall, unknown>();
 const cached = decoderCache<Decoder<Arguments>>();
 
 /** The spec of a function tool, ours or the SDK's, with all its checks. */
@@ -66,6 +70,10 @@ function noticingErrors<T>(call: OpenCall | undefined, work: () => T): T {
   return withTraceContext({ trace: context.trace, span }, work);
 }
 
+function noteIfLost(call: OpenCall | undefined, error: unknown): void {
+  if (call && lostAnswerIn(error) !== undefined) lostAnswers.set(call, error);
+}
+
 function hasPausedSubRun(): boolean {
   const call = currentCall();
   const subRuns = call?.run.diagnostics.subRuns ?? [];
@@ -86,10 +94,17 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
 
     let told: string | undefined;
     const neverParsed = watchParsing(details);
-    const execute = (args: Arguments): unknown => {
+    let caught = false;
+    const execute = async (args: Arguments): Promise<unknown> => {
       // For the very text that it has parsed already, the SDK keeps the values that its approval rule saw.
       const given = identityOf(args) === identityOf(call.input) ? text : toPlainText(args);
-      return noticingErrors(currentCall(), () => invoke.call(tool, runContext, given, details));
+      const open = currentCall() as OpenCall;
+      const run = (): Promise<unknown> => invoke.call(tool, runContext, given, details);
+      const result = await noticingErrors(open, () => hearingCaughtError(run, (error) => noteIfLost(open, error)));
+      // The SDK's words for a caught error ask the model to try again.
+      caught = failedCalls.has(open) && lostAnswers.has(open);
+      if (caught) throw lostAnswers.get(open);
+      return result;
     };
     const amend = (end: CallEnd): CallResult => {
       told = end.resultText;
@@ -101,7 +116,7 @@ function recordedInvoke(hostRun: AgentsRun, tool: FunctionTool, invoke: Invoke):
       return failed && end.outcome === 'succeeded' ? { ...end, outcome: 'failed', errorMessage: told } : end;
     };
     const end = await hostRun.call(spec, call, { ...execution, execute, amend });
-    if (end.outcome === 'refused' && told === undefined) return end.resultText;
+    if (caught || (end.outcome === 'refused' && told === undefined)) return end.resultText;
     if (end.error !== undefined && end.result === undefined) throw end.error;
     if (end.resultText !== told || end.result === undefined) return end.resultText;
     return asHostOutput(end);
@@ -160,10 +175,11 @@ export function watchServer(server: MCPServer): void {
       const call = currentCall();
       try {
         const result: { isError?: boolean } | undefined = await Reflect.apply(method, server, given);
-        if (call && result?.isError === true) (isMarkedUnknown(result) ? unknownCalls : failedCalls).add(call);
+        if (call && result?.isError === true) (isUnknownResult(result) ? unknownCalls : failedCalls).add(call);
         return result;
       } catch (error) {
         if (call && isMarkedUnknown(error)) unknownCalls.add(call);
+        noteIfLost(call, error);
         throw error;
       }
     }) as never);

@@ -1,26 +1,25 @@
 // The second half of a call: running its function.
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { CallKeeper } from '../../diagnostics/live/open-run.js';
-import { ToldError } from '../told-error.js';
 import type { ActiveCall } from './active-call.js';
 import { type CallResult, Suspension } from './call-request.js';
 import { type Cancellation, isPromiseLike } from './cancellation.js';
 import { cutOff, judged, refused, returned, threw, unapproved, withNote } from './endings.js';
+import { lostAnswerIn } from './lost-answer.js';
 import { effectDigestOf } from './repeats.js';
 
-/** What `fetch` and most clients throw when they give up waiting, by which time the other side may have acted. */
-function isTimeout(error: unknown): boolean {
-  return error instanceof Error && error.name === 'TimeoutError';
+/** The end of a call whose error leaves it open whether the work was done. */
+function endIfLost(call: ActiveCall, error: unknown): CallEnd | undefined {
+  const what = lostAnswerIn(error);
+  return what === undefined ? undefined : cutOff(what, error, call.repeatable);
 }
 
 /** The end of a call whose function threw, or was given up on. */
 async function endAfter(call: ActiveCall, error: unknown, cancellation: Cancellation): Promise<CallEnd> {
-  const { repeatable } = call;
-  if (error instanceof ToldError && error.mayHaveRun) return cutOff(error.message, error, repeatable);
-  if (!cancellation.aborted) return isTimeout(error) ? cutOff('timed out', error, repeatable) : threw(error);
+  if (!cancellation.aborted) return endIfLost(call, error) ?? threw(error);
   await Promise.all(call.entry?.subRunEnds ?? []);
   const what = cancellation.timedOut ? `timed out after ${cancellation.timedOutAfter} ms` : 'was aborted';
-  return cutOff(what, cancellation.reason, repeatable);
+  return cutOff(what, cancellation.reason, call.repeatable);
 }
 
 /** Waits until the call is saved as one that may have run. If it can't be, gives the end of a call that never did. */
@@ -48,6 +47,8 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
     if (result instanceof Suspension)
       return { ...unapproved(), paused: result.approvals, suspended: result, input: call.input() };
     end = returned(result);
+    // An error that is returned counts as one that is thrown.
+    if (end.outcome === 'failed' && end.error === result) end = { ...end, ...endIfLost(call, result) };
   } catch (error) {
     end = await endAfter(call, error, timed);
   } finally {
