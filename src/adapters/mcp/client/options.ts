@@ -23,12 +23,28 @@ export interface HttpTarget {
   readonly command?: undefined;
 }
 
+/** A server's tool with its annotations. One that the server left out has the protocol's default. */
+export interface ToolHints {
+  /** With the prefix. */
+  readonly name: string;
+  readonly readOnlyHint: boolean;
+  /** True unless the server says that the tool only reads, or only adds. */
+  readonly destructiveHint: boolean;
+  readonly idempotentHint: boolean;
+  /** True unless the server says that the tool reaches nothing outside it. */
+  readonly openWorldHint: boolean;
+}
+
 /** Which server to use, and how. */
 export type ConnectOptions = (StdioTarget | HttpTarget) & {
   /** Goes before each tool's name, to keep the tools of several servers apart. */
   readonly prefix?: string | undefined;
   /** Each tool's `timeoutMs`, and the time allowed to connect and to list. Default 60,000. */
   readonly timeoutMs?: number | undefined;
+  /** With this, each report of progress from the server starts a call's `timeoutMs` again, up to this long in all. */
+  readonly maxTimeoutMs?: number | undefined;
+  /** Which tools need approval. A function is asked once for each listed tool, and anything but `false` is a yes. */
+  readonly requireApproval?: boolean | ((tool: ToolHints) => boolean) | undefined;
   /** Gives up connecting. */
   readonly signal?: AbortSignal | undefined;
 };
@@ -45,6 +61,8 @@ export const CONNECT_KEYS: Keys<ConnectOptions> = {
   fetch: 1,
   prefix: 1,
   timeoutMs: 1,
+  maxTimeoutMs: 1,
+  requireApproval: 1,
   signal: 1,
 };
 

@@ -13,6 +13,10 @@ function usable(tool: unknown): ListedTool[] {
     warn('An MCP tool is skipped. It has no name.');
     return [];
   }
+  if (isDataObject(tool.execution) && tool.execution.taskSupport === 'required') {
+    warn(`The MCP tool "${tool.name}" is skipped. It only runs as a task, and tasks are not supported.`);
+    return [];
+  }
   const { schema, problem } = readListedSchema(tool.inputSchema);
   if (!schema) {
     warn(`The MCP tool "${tool.name}" is skipped. ${problem}`);
