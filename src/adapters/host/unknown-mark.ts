@@ -9,3 +9,14 @@ export const UNKNOWN_MARK: Readonly<Record<string, string>> = { [KEY]: 'unknown'
 export function isMarkedUnknown(answer: unknown): boolean {
   return peek(peek(answer, '_meta') ?? peek(answer, 'data'), KEY) === 'unknown';
 }
+
+/**
+ * Whether an MCP result with `isError` leaves its call's outcome open. Besides our mark, there are the words in which
+ * version 1 of the official server passes on a timeout or a closed connection that one of its tools met.
+ */
+export function isUnknownResult(result: unknown): boolean {
+  // OpenAI Agents puts a result's fields on the list of its blocks.
+  const { content = result } = Object(result) as { content?: unknown };
+  const text: unknown = Array.isArray(content) ? content[0]?.text : content;
+  return isMarkedUnknown(result) || (typeof text === 'string' && /^MCP error -3200[01]:/.test(text));
+}

@@ -138,7 +138,7 @@ export class Relay {
       this.#output.answer(
         mayHaveRun && serverStarted
           ? errorText(idText, ErrorCode.server, `${reason} ${WARNING}`, UNKNOWN_MARK)
-          : errorText(idText, ErrorCode.server, reason),
+          : errorText(idText, ErrorCode.notSent, reason),
       );
     }
   }
@@ -217,7 +217,7 @@ export class Relay {
     };
     for (const [index, message] of messages.entries()) {
       if (line.isTooMany && requests[index]) {
-        refuse(index, (id) => errorText(id, ErrorCode.server, TOO_MANY));
+        refuse(index, (id) => errorText(id, ErrorCode.notSent, TOO_MANY));
         continue;
       }
       const name = toolCalledBy(message);

@@ -3,6 +3,8 @@ export const ErrorCode = {
   parse: -32700,
   invalidRequest: -32600,
   server: -32000,
+  /** JSON-RPC's internal error. Clients take -32000 for a closed connection, after which a call may have run. */
+  notSent: -32603,
   sessionNotFound: -32001,
   unsupportedVersion: -32022,
 } as const;
