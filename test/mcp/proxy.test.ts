@@ -146,7 +146,7 @@ describe('the end of the server', () => {
   test('does not cast doubt on a call that it was never sent', async () => {
     const proxy = startNode(proxied('-e', `process.stdin.once('data', () => process.exit(3))`));
     expect((await proxy.ask(callText('pay'))).error).toEqual({
-      code: -32000,
+      code: -32603,
       message: 'The MCP server exited with code 3 before it answered.',
     });
   });

@@ -80,7 +80,7 @@ export class HostRun {
     this.options = options;
     this.run = new OpenRun(
       { agentName, inputMessages: start.inputMessages, context, history, metadata, prices, onEvent },
-      { takesUpCalls: start.resumes },
+      { takesUpCalls: start.resumes && 'in-host' },
     );
     this.turn = new HostTurn(this.run, [], []);
     this.approvals = new HostApprovals(this.run);

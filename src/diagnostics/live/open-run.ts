@@ -54,7 +54,7 @@ export interface OpenRunExtras {
   /** For a sub-agent that goes on after a pause: its earlier runs, from the history of a run above. */
   readonly continues?: readonly RunDiagnostics[] | undefined;
   /** Whether it takes up calls that an earlier run left waiting, where the loop knows that. */
-  readonly takesUpCalls?: boolean;
+  readonly takesUpCalls?: boolean | 'in-host';
   readonly purpose?: RunHead['purpose'];
   /** The conversation that it is a run of. */
   readonly conversation?: RunHead['conversation'];

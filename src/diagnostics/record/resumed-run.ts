@@ -25,16 +25,17 @@ export function resumes(run: Pick<RunDiagnostics, 'inputMessages'>, before: RunD
 
 /**
  * The id of the paused run that a run with this input goes on from, if its history has that run.
- * @param takesUpCalls Whether it takes up calls that wait, where its loop knows that.
+ * @param takesUpCalls Whether it takes up calls that wait, where its loop knows that. `in-host`: it does, under a host.
  */
 export function resumedRunIdOf(
   inputMessages: readonly Message[],
   history: readonly RunDiagnostics[],
-  takesUpCalls?: boolean,
+  takesUpCalls?: boolean | 'in-host',
 ): string | undefined {
   const last = history.at(-1);
   if (!last || takesUpCalls === false) return undefined;
   // A host's messages need not hold our approval ids.
+  if (takesUpCalls === 'in-host') return last.status === 'paused' ? last.runId : undefined;
   if (takesUpCalls === undefined) return resumes({ inputMessages }, last) ? last.runId : undefined;
   const reply = inputMessages.findLast(({ role }) => role === 'assistant');
   const asked = partsOfType(reply ? [reply] : [], 'tool-approval-request').map(({ approvalId }) => approvalId);

@@ -21,6 +21,7 @@ const TOO_MANY = 'The request was not sent, since the MCP server has left too ma
 /** Where a relay's output goes. */
 export interface RelayEnds {
   toServer(bytes: Buffer): void;
+  serverIsReading(): boolean;
   toClient(bytes: Buffer): void;
   log(text: string): void;
   /** Says that `heldBytes` has gone down. */
@@ -91,7 +92,8 @@ export class Relay {
       const forward = (): void => {
         if (this.#whyGone !== undefined) return;
         this.#ends.toServer(bytes);
-        if (line) this.#markSent(line);
+        // A server that lacks more than the line's end can't have run it.
+        if (line && (this.#ends.serverIsReading() || bytes.length <= '\r\n'.length)) this.#markSent(line);
       };
       if (this.#held === 0) forward();
       else this.#inTurn(bytes, forward);

@@ -48,6 +48,7 @@ export async function runProxy(
     {
       log,
       toServer: (bytes) => void server.stdin.write(bytes),
+      serverIsReading: () => server.stdin.writable,
       // What a dead server left is no more than its pipe holds.
       toClient: (bytes) => void (stdout.write(bytes) || !stdout.writable || server.exited || server.stdout.pause()),
       released: regulate,
