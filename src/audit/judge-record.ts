@@ -58,15 +58,19 @@ export function modelOf({ model }: ChatCompletionDiagnostics): string | null {
   return model === UNKNOWN_MODEL ? null : model;
 }
 
+/** A saved run's instructions, as its first request shows them. */
+export function instructionsOf(run: RunDiagnostics): string | undefined {
+  const [first] = completionsOf(run);
+  const opening = first && requestOf(first).parts[0];
+  return opening && 'role' in opening && opening.role === 'system' ? opening.content : undefined;
+}
+
 /** What a run was given. One that is still in memory has all of it, and a saved one shows a part. */
 function settingOf(run: RunDiagnostics, history: readonly RunDiagnostics[], { rules, tools }: Shared): RunSetting {
   const live = momentOf(run)?.log.setting;
-  const [first] = completionsOf(run);
-  const opening = first && requestOf(first).parts[0];
-  const instructions = opening && 'role' in opening && opening.role === 'system' ? opening.content : undefined;
   return {
     context: rules.context ?? live?.context,
-    instructions: live?.instructions ?? instructions,
+    instructions: live?.instructions ?? instructionsOf(run),
     tools: live?.tools ?? tools.offeredFor([...history.flatMap(allCallsOf), ...run.toolCalls]),
   };
 }

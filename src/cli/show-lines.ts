@@ -1,20 +1,15 @@
-import { costAddedBy, whyUnknown } from '../diagnostics/record/cost.js';
-import type { ApprovalRecord, RunDiagnostics } from '../diagnostics/record/types.js';
-import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
-import type {
-  CallDetails,
-  CompletionDetails,
-  Details,
-  MessagesView,
-  MessageView,
-  ObjectionView,
-  RunDetails,
-} from '../viewer/details.js';
+import type { RunDiagnostics } from '../diagnostics/record/types.js';
+import { runsIn } from '../diagnostics/record/walk-runs.js';
+import type { CallDetails, CompletionDetails, Details, RunDetails } from '../viewer/details.js';
+import type { ObjectionView } from '../viewer/findings.js';
+import type { MessagesView, MessageView } from '../viewer/message-view.js';
+import type { NoticeView } from '../viewer/notices.js';
 import type { Outline } from '../viewer/outline.js';
 import type { Seen } from '../viewer/seen.js';
 import type { ValueView } from '../viewer/value-view.js';
 import {
   countText,
+  decisionText,
   durationText,
   plural,
   reasonText,
@@ -65,24 +60,44 @@ function messagesLines({ messages, earlier }: MessagesView): string[] {
   return [...(earlier > 0 ? [`  … ${plural(earlier, 'earlier message')}`] : []), ...messages.flatMap(messageLines)];
 }
 
-function seenLines(seen: Seen): string[] {
+/** What a call could see, for a terminal. */
+export function seenLines(seen: Seen): string[] {
   const pending = seen.pendingCompletion === null ? '' : `, with step ${seen.pendingCompletion} pending`;
   const counts = `${plural(seen.toolCalls, 'call')}, ${plural(seen.chatCompletions, 'completion')}${pending}`;
-  const rows = seen.calls
-    .slice(-CALLS_SHOWN)
-    .map(({ sequence, toolName, outcome, told }) => [String(sequence), toolName, stateCell(outcome), told]);
-  return indented([
+  const parts = seen.parts.flatMap(({ where, count, calls }) => {
+    const rows = calls
+      .slice(-CALLS_SHOWN)
+      .map(({ runId, sequence, toolName, outcome, told }) => [
+        shortId(runId),
+        String(sequence),
+        toolName,
+        stateCell(outcome),
+        told,
+      ]);
+    return [
+      `${where}: ${plural(count, 'call')}`,
+      ...indented(table(['RUN', 'STEP', 'TOOL', 'OUTCOME', 'TOLD'], rows, [1])),
+    ];
+  });
+  const lines = [
     `${counts}; ${tokensText(seen.totalTokenUsage)} tokens spent`,
-    ...(rows.length > 0 ? table(['STEP', 'TOOL', 'OUTCOME', 'TOLD'], rows, [0]) : []),
+    ...parts,
+    ...(seen.gap ? [seen.gap] : []),
+  ];
+  return section('The tool could see', indented(lines));
+}
+
+function noticeLines(notices: readonly NoticeView[]): string[] {
+  return notices.flatMap(({ title, text, link }) => [
+    '',
+    paint('bold', oneLine(title)),
+    ...(text ? quoted(text) : []),
+    ...(link ? indented([oneLine(link.label)]) : []),
   ]);
 }
 
-function decisionText({ approved, by }: ApprovalRecord): string {
-  return `${approved ? 'Approved' : 'Denied'}${by === undefined ? '' : ` by ${by}`}`;
-}
-
 function callLines(call: CallDetails): string[] {
-  const { check, approval, coercions = [], issues, errorMessage, resultText, objections } = call;
+  const { check, coercions = [], issues, errorMessage, resultText, objections } = call;
   const unwrapped = coercions.map(({ path, kind }) => oneLine(`${path || 'the whole text'}: ${reasonText(kind)}`));
   return [
     ...factLines({ 'call id': call.id, 'idempotency key': call.idempotencyKey }),
@@ -96,13 +111,12 @@ function callLines(call: CallDetails): string[] {
       : []),
     ...objectionLines(objections),
     ...textSection('Sources', call.sources),
-    ...(approval ? textSection(decisionText(approval), approval.reason ?? 'No reason given.') : []),
+    ...noticeLines(call.notices),
     ...valueSection('Result', call.result),
     ...textSection('Error', errorMessage && !resultText?.includes(errorMessage) ? errorMessage : null),
     ...valueSection('Thrown', call.error),
-    ...textSection('The model was told', resultText),
+    ...textSection('The model was told', resultText === '' ? '(empty)' : resultText),
     ...valueSection('Metrics', call.metrics),
-    ...section('The tool could see', seenLines(call.seen)),
   ];
 }
 
@@ -114,6 +128,7 @@ function completionLines(completion: CompletionDetails): string[] {
   const { provider, responseModel, finishReason, request, response, errorMessage, objections } = completion;
   return [
     ...factLines({ provider, 'answered by': responseModel, finish: finishReason }),
+    ...noticeLines(completion.notices),
     ...section('Request', request && messagesLines(request)),
     ...section('Reply', response && messageLines(response)),
     ...textSection('Error', errorMessage),
@@ -131,33 +146,25 @@ function decisionLines(run: RunDiagnostics): string[] {
 }
 
 function runLines(
-  { input, outputResponse, errorMessage, pendingApprovals }: RunDetails,
+  { input, outputResponse, errorMessage, approvals, notices }: RunDetails,
   run: RunDiagnostics,
 ): string[] {
   const { conversation, resumedRunId, metadata = {} } = run;
   const labels = Object.entries(metadata).map(([key, value]) => oneLine(`${key}: ${value}`));
   return [
     ...factLines({ owner: conversation?.ownerId, chat: conversation?.chatId, resumes: resumedRunId }),
+    ...noticeLines(notices),
     ...section('Metadata', indented(labels)),
     ...section('Input', messagesLines(input)),
     ...textSection('Answer', outputResponse),
     ...textSection('Error', errorMessage),
     ...section('Decisions', indented(decisionLines(run))),
-    ...pendingApprovals.flatMap((call) => [
-      ...valueSection(`${call.toolName} waits for approval`, call.arguments),
+    ...approvals.flatMap((call) => [
+      ...valueSection(`${call.toolName} ${call.waits ? 'waits' : 'waited'} for approval`, call.arguments),
       ...objectionLines(call.objections),
+      ...noticeLines(call.notices),
     ]),
   ];
-}
-
-/** What a run or one of its completions cost. Where no prices were given, nothing is said. */
-function costText({ row: { sequence, tokens } }: Details, run: RunDiagnostics): string | undefined {
-  const completion = runsIn(run)
-    .flatMap(completionsOf)
-    .find((each) => each.sequence === sequence);
-  const { totalCost, unknownCost } = (sequence === null ? run : completion && costAddedBy(completion)) ?? {};
-  if (unknownCost?.model !== undefined) return `cost unknown: ${whyUnknown(unknownCost)}`;
-  return totalCost !== undefined && tokens?.totalTokens ? `cost ${totalCost}` : undefined;
 }
 
 /** A run or one of its steps, for a terminal. */
@@ -168,7 +175,7 @@ export function detailLines(details: Details, run: RunDiagnostics): string[] {
     timeText(startedAt),
     durationMs !== null && durationText(durationMs),
     tokens && `${tokensText(tokens)} tokens`,
-    costText(details, run),
+    details.cost && `cost ${details.cost}`,
   ];
   const head = [
     `${paint('bold', oneLine(name))}  ${paint(stateCell(state)[1], oneLine(state))}`,

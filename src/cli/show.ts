@@ -3,11 +3,15 @@ import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { findRun } from '../diagnostics/record/walk-runs.js';
 import { toMarkdown } from '../diagnostics/transcript.js';
 import type { StoredTree } from '../store/read-run.js';
+import { callInContext } from '../viewer/call-in-context.js';
 import { detailsOf } from '../viewer/details.js';
-import { type OutlineRow, outlineOf, stepsOf } from '../viewer/outline.js';
+import { outlineOf } from '../viewer/outline.js';
+import { withPauses } from '../viewer/pauses.js';
+import { seenBy } from '../viewer/seen.js';
+import { findStep } from '../viewer/steps.js';
 import { harmless } from '../viewer/wording.js';
 import { readOptions, UsageError } from './command.js';
-import { detailLines, outlineLines } from './show-lines.js';
+import { detailLines, outlineLines, seenLines } from './show-lines.js';
 import { print, printJson, reading, STORE_HELP, STORE_OPTION } from './terminal.js';
 
 /** The help of `onrecord show`. */
@@ -24,8 +28,8 @@ ${STORE_HELP}`;
 
 const MESSAGES_SHOWN = 5;
 
-function stepJson({ record, open }: StoredTree, { runId, sequence }: OutlineRow): unknown {
-  const step = stepsOf(findRun(record, runId) as RunDiagnostics, open).find((each) => each.sequence === sequence);
+function stepJson(tree: StoredTree, sequence: number): unknown {
+  const step = findStep(tree, tree.record.runId, sequence)?.step;
   // By itself, a request that is a difference from another could not be read.
   return step && 'tokens' in step ? { ...completionToJson(step), requestMessages: step.requestMessages } : step;
 }
@@ -41,13 +45,14 @@ export function run(args: readonly string[]): number {
 
   return reading(values.store, (reader) => {
     const runId = reader.resolve(start);
-    const { record: top, open } = reader.tree(runId);
-    const tree = { record: findRun(top, runId) as RunDiagnostics, open };
+    const whole = withPauses(reader.db, reader.tree(runId));
+    const tree = { ...whole, record: findRun(whole.record, runId) as RunDiagnostics };
     const sequence = step === undefined ? null : Number(step);
     const details = detailsOf(tree, runId, sequence, MESSAGES_SHOWN);
     if (!details) throw new Error(`Run ${runId} has no step ${step}.`);
-    if (values.json) return printJson(sequence === null ? tree.record : stepJson(tree, details.row));
+    if (values.json) return printJson(sequence === null ? tree.record : stepJson(tree, sequence));
     if (values.markdown) return print(harmless(toMarkdown(tree.record).trimEnd()).split(/\r?\n/));
-    return print([...detailLines(details, tree.record), ...(sequence === null ? outlineLines(outlineOf(tree)) : [])]);
+    const seen = details.kind === 'call' ? seenLines(seenBy(callInContext(reader, runId, sequence as number))) : [];
+    return print([...detailLines(details, tree.record), ...(sequence === null ? outlineLines(outlineOf(tree)) : seen)]);
   });
 }

@@ -1,5 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
+import { foldCase } from '../values/fold-case.js';
 import { codeOf, sqliteError } from './errors.js';
 import { loadNative } from './native.js';
 
@@ -13,6 +14,9 @@ const URI_QUERY: Record<Access, string> = { write: 'mode=rw', read: 'mode=ro', i
 
 const NEEDS_SCHEMA_NAME = /\b(?:PRAGMA|CREATE (?:UNIQUE )?(?:TABLE|INDEX|TRIGGER)(?: IF NOT EXISTS)?) /g;
 const qualified = (sql: string): string => sql.replace(NEEDS_SCHEMA_NAME, '$&file.');
+
+/** The SQL function `fold_case`. SQLite's own `lower` knows ASCII only. */
+const foldText = (text: unknown): string => foldCase(String(text));
 
 const IOERR_SHMSIZE = 4874;
 
@@ -46,6 +50,7 @@ export class Handle {
   readonly #statements = new Map<string, StatementSyncInstance>();
 
   constructor(path: string, access: Access) {
+    this.#db.function('fold_case', { deterministic: true }, foldText);
     try {
       this.run('ATTACH ? AS file', [`${pathToFileURL(path).href}?${URI_QUERY[access]}`]);
     } catch (error) {

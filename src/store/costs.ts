@@ -1,6 +1,7 @@
 // A row of `runs` holds what that run's own completions cost, as exact text, or NULL if that is unknown.
-import { addAmounts } from '../values/amounts.js';
+import { addAmounts, sumAmounts } from '../values/amounts.js';
 import type { Database } from './database.js';
+import { type Sql, sql } from './sql.js';
 
 /** A run's own cost once one more completion is on file. */
 export function ownCostWith(db: Database, id: number, added: string | null): string | null {
@@ -10,15 +11,14 @@ export function ownCostWith(db: Database, id: number, added: string | null): str
 }
 
 /**
- * An aggregate over the rows `part` of one tree, which `totalCostFrom` reads.
+ * That the cost of the run in the row `part` is known.
  * @param gone A list of the writers that have ended, whose runs are interrupted.
  */
-export function treeCosts(gone: string): string {
-  const known = `part.cost NOT NULL AND part.status <> 'interrupted' AND coalesce(part.writer, '') NOT IN ${gone}`;
-  return `iif(min(${known}), group_concat(part.cost), NULL)`;
+export function isCostKnown(gone: Sql): Sql {
+  return sql`part.cost NOT NULL AND part.status <> 'interrupted' AND coalesce(part.writer, '') NOT IN ${gone}`;
 }
 
 /** A summary's `totalCost`. It is added up here, since SQLite would round it. */
 export function totalCostFrom(costs: string | null): { readonly totalCost?: string } {
-  return costs === null ? {} : { totalCost: costs.split(',').reduce(addAmounts) };
+  return costs === null ? {} : { totalCost: sumAmounts(costs.split(',')) };
 }

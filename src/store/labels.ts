@@ -7,8 +7,10 @@ import type { JsonValue } from '../values/json-value.js';
 import { reviveValue } from '../values/saved-value.js';
 import { kindOf } from '../values/value-kind.js';
 import type { Database } from './database.js';
-import type { Condition, RunQuery } from './query.js';
+import type { RunQuery } from './query.js';
 import { FilterError } from './query-values.js';
+import { columnText } from './rows.js';
+import type { Sql } from './sql.js';
 
 /** One chat, or without `chatId`, every chat of an owner. */
 export interface ConversationFilter {
@@ -16,8 +18,11 @@ export interface ConversationFilter {
   readonly chatId?: string;
 }
 
-/** A label of one run. Filters look for those that it `has`. For the other roles, see waiting.ts. */
-export type Label = readonly [label: string, role: 'has' | 'asks' | 'may-ask' | 'takes'];
+/**
+ * A label of one run. Filters look for those that it `has`. A run that is a `turn` of a chat has that chat's label in that
+ * role, which its sub-agents' runs have not. For the other roles, see waiting.ts.
+ */
+export type Label = readonly [label: string, role: 'has' | 'turn' | 'asks' | 'may-ask' | 'takes'];
 
 type About = Pick<RunDiagnostics, 'metadata' | 'conversation' | 'resumedRunId'>;
 
@@ -35,6 +40,14 @@ export function labelOf(...words: readonly string[]): string {
 const metadataLabels = (metadata: RunMetadata): string[] =>
   Object.entries(metadata).map(([key, value]) => labelOf('metadata', key, String(value)));
 
+/** Begins the label of an agent that had the conversation in a run with handoffs. No hash has a space. */
+export const AGENT_LABEL = 'agent ';
+
+/** The label of such an agent. It is no hash, so that the names can be listed. */
+export function agentLabel(name: string): string {
+  return AGENT_LABEL + columnText(name);
+}
+
 /** The label of a chat, or of an owner. */
 export function conversationLabel({ ownerId, chatId }: ConversationFilter): string {
   return chatId === undefined ? labelOf('owner', ownerId) : labelOf('chat', ownerId, chatId);
@@ -43,13 +56,18 @@ export function conversationLabel({ ownerId, chatId }: ConversationFilter): stri
 /**
  * What filters find a run by.
  * @param head Its head, redacted.
- * @param conversation Its conversation before redaction. Otherwise a rule that hides e-mail addresses could give all
+ * @param run The run before redaction, for its conversation. Otherwise a rule that hides e-mail addresses could give all
  * owners one label, and deleting an owner would silently delete nothing.
  */
-export function filterLabelsOf(head: RunHeadJson, conversation: About['conversation']): Label[] {
+export function filterLabelsOf(head: RunHeadJson, run: RunDiagnostics): Label[] {
+  const { conversation, agentName, activeAgent, handoffs = [] } = run;
   const labels = head.metadata ? metadataLabels(reviveValue(head.metadata) as RunMetadata) : [];
   if (conversation) labels.push(conversationLabel(conversation), conversationLabel({ ownerId: conversation.ownerId }));
-  return labels.map((label) => [label, 'has']);
+  if (activeAgent !== undefined)
+    labels.push(...[agentName, activeAgent, ...handoffs.flatMap(({ from, to }) => [from, to])].map(agentLabel));
+  const isTurn = conversation && (run.parentRunId === null || (run.parent !== null && !run.parent.conversation));
+  const turn: Label[] = isTurn ? [[conversationLabel(conversation), 'turn']] : [];
+  return [...labels.map((label): Label => [label, 'has']), ...turn];
 }
 
 /** Gives a run these labels, in place of any before. The caller opens the transaction. */
@@ -90,7 +108,7 @@ export function isConversationFilter(value: unknown): value is ConversationFilte
 }
 
 /** The conditions on `LABELLED` that a query's `metadata` and `conversation` set, each for some run of a tree. */
-export function labelConditions({ metadata = {}, conversation }: RunQuery): Condition[] {
+export function labelConditions({ metadata = {}, conversation }: Pick<RunQuery, 'metadata' | 'conversation'>): Sql[] {
   const fits = (value: unknown): boolean =>
     typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
   if (!isPlain(metadata) || !Object.values(metadata).every(fits))

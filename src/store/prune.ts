@@ -1,9 +1,9 @@
 import type { Database } from './database.js';
 import { conversationLabel, isConversationFilter, LABELLED } from './labels.js';
-import type { Condition } from './query.js';
 import { goneWriters } from './read-run.js';
 import { columnText } from './rows.js';
 import { releasePieces, strayPieces } from './shared-lists.js';
+import type { Sql } from './sql.js';
 import { StoreError } from './store-error.js';
 import { upgrade } from './upgrade.js';
 import { waitingRoots } from './waiting.js';
@@ -27,7 +27,7 @@ export function deleteTrees(db: Database, roots: readonly { readonly id: number 
 }
 
 /** Deletes the top-level runs that meet a condition, unless a live process is recording in them. */
-function deleteWhere(db: Database, [where, ...values]: Condition): number {
+function deleteWhere(db: Database, [where, ...values]: Sql): number {
   const gone = JSON.stringify(goneWriters(db));
   let deleted = 0;
   db.writeInTurns(() => {
@@ -68,7 +68,7 @@ export function pruneBefore(db: Database, time: number, includeWaiting: boolean)
   return deleted;
 }
 
-function chosenBy(db: Database, targets: readonly unknown[]): Condition {
+function chosenBy(db: Database, targets: readonly unknown[]): Sql {
   if (!targets.every((target) => typeof target === 'string' || isConversationFilter(target)))
     throw new TypeError("store.delete takes a run's id, { ownerId } or { ownerId, chatId }, each a string; or a list.");
   const ids = JSON.stringify(targets.filter((target) => typeof target === 'string').map(columnText));

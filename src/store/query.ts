@@ -1,20 +1,21 @@
 import type { RunDiagnostics, RunMetadata, RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
-import { totalCostFrom, treeCosts } from './costs.js';
+import { totalCostFrom } from './costs.js';
 import { INTERRUPTED } from './cut-off.js';
-import type { Database, SqlValue } from './database.js';
-import { aboutFrom, type ConversationFilter, LABELLED, labelConditions } from './labels.js';
-import { KINDS, type ObjectionCounts, objectionCounts, objectionMatches } from './objections.js';
-import { FilterError, OBJECTIONS, OUTCOMES, STATUSES } from './query-values.js';
+import type { Database } from './database.js';
+import { callCountOf, costsOf, durationOf, roughCostOf, statusOf, TOKENS } from './figures.js';
+import { AGENT_LABEL, aboutFrom, type ConversationFilter } from './labels.js';
+import { type ObjectionCounts, objectionCounts } from './objections.js';
+import { FilterError, type SortKey, textOf } from './query-values.js';
 import { goneWriters } from './read-run.js';
 import { columnText } from './rows.js';
-import { rootsUsing } from './shared-lists.js';
+import { type RunFilters, runCondition } from './run-conditions.js';
+import { allOf, listOf, type Sql, sql } from './sql.js';
 import { isUpgraded } from './upgrade.js';
-import { waitingRoots } from './waiting.js';
 
 /** Which top-level runs to list. A run must match every field that is given. */
 export interface RunQuery {
-  /** It is a run of this agent, or has one below it. */
+  /** This agent ran in it, as the first, as a sub-agent or after a handoff. */
   readonly agent?: string | undefined;
   readonly status?: RunStatus | undefined;
   /** Whether a call in it still waits for approval. A paused run that a later run has resumed does not wait. */
@@ -33,7 +34,7 @@ export interface RunQuery {
   readonly since?: Date | number | undefined;
   /** It started before this time. */
   readonly until?: Date | number | undefined;
-  /** Its summary's id, agent, input, output or error holds this text. ASCII letters match in either case. */
+  /** Its id, its agent, its last user message, its answer or its error holds this text, in either case. */
   readonly search?: string | undefined;
   /** Makes `search` look through the whole record, arguments and results too. That can read the whole file. */
   readonly deep?: boolean | undefined;
@@ -68,8 +69,14 @@ export interface RunSummary
   readonly error: string | null;
 }
 
-/** A piece of a WHERE clause, and the values for its `?`s. */
-export type Condition = readonly [sql: string, ...values: SqlValue[]];
+/** Which part of a list to give, and in what order. The default is the newest first. */
+export interface Paging extends Pick<RunQuery, 'limit' | 'after'> {
+  readonly sort?: SortKey | undefined;
+  readonly ascending?: boolean | undefined;
+}
+
+/** A summary, with the id of its run's row. */
+export type FoundRun = RunSummary & { readonly id: number };
 
 type PageRow = Omit<RunSummary, keyof ObjectionCounts> & {
   readonly id: number;
@@ -93,172 +100,74 @@ const QUERY_KEYS: Keys<RunQuery> = {
   limit: 1,
   after: 1,
 };
-const FEW_MATCHES = 2000;
-const GONE = '(SELECT value FROM json_each(?))';
 
-/** A time that a caller gave, as milliseconds since the Unix epoch. */
-function timeOf(name: string, time: Date | number): number {
-  const ms = time instanceof Date ? time.getTime() : time;
-  if (!Number.isFinite(ms)) throw new FilterError(name, 'a valid Date, or milliseconds since 1970');
-  return ms;
+/** An unknown cost comes last, in either order. */
+function sortKeyOf(db: Database, { sort = 'started', ascending }: Paging, gone: Sql): Sql {
+  const keys: Record<SortKey, Sql> = {
+    started: ['started_at'],
+    status: statusOf(gone),
+    agent: ['lower(agent)'],
+    calls: callCountOf(gone),
+    tokens: TOKENS,
+    cost: sql`coalesce(${roughCostOf(gone, isUpgraded(db))}, ${ascending ? Number.MAX_VALUE : -1})`,
+    duration: durationOf(gone, Date.now()),
+  };
+  return keys[sort];
 }
 
-function oneOf(name: string, value: string, allowed: readonly string[]): string {
-  if (!allowed.includes(value)) throw new FilterError(name, `one of: ${allowed.join(', ')}`);
-  return value;
-}
-
-function text(name: string, value: string): string {
-  if (typeof value !== 'string') throw new FilterError(name, 'a string');
-  return columnText(value);
-}
-
-/** The conditions on `agent`, `since` and `until`, for a table with `root` and `started_at`. */
-export function scopeConditions({ agent, since, until }: RunQuery): Condition[] {
-  const conditions: Condition[] = [];
-  if (agent !== undefined) conditions.push(['+root IN (SELECT root FROM runs WHERE agent = ?)', text('agent', agent)]);
-  if (since !== undefined) conditions.push(['started_at >= ?', timeOf('since', since)]);
-  if (until !== undefined) conditions.push(['started_at < ?', timeOf('until', until)]);
-  return conditions;
-}
-
-function joined(conditions: readonly Condition[], by: 'AND' | 'OR'): Condition {
-  return [conditions.map(([sql]) => `(${sql})`).join(` ${by} `), ...conditions.flatMap(([, ...values]) => values)];
-}
-
-/** Joins conditions into one. */
-export function allOf(conditions: readonly Condition[]): Condition {
-  return joined(conditions, 'AND');
-}
-
-function statusCondition(status: string, gone: string): Condition {
-  if (status === 'running') return [`status = 'running' AND coalesce(writer, '') NOT IN ${GONE}`, gone];
-  return status === 'interrupted' ? [`status = ? OR writer IN ${GONE}`, status, gone] : ['status = ?', status];
-}
-
-/**
- * That a run's tree has a row which meets a condition. Few matches are quickest gathered, from the table `all`.
- * Where there are many, trying runs from the newest in the table `byRoot` soon fills a page.
- */
-function treeHas(db: Database, [sql, ...values]: Condition, all: string, byRoot: string): Condition {
-  const matches = `SELECT root FROM ${all} WHERE ${sql}`;
-  if (db.all(`${matches} LIMIT 1 OFFSET ${FEW_MATCHES}`, ...values).length === 0)
-    return [`+id IN (${matches})`, ...values];
-  return [`EXISTS (SELECT 1 FROM ${byRoot} WHERE root = runs.id AND ${sql})`, ...values];
-}
-
-function objectionCondition(db: Database, objection: string, tool: string | undefined): Condition {
-  const kinds = KINDS.filter((kind) => objection === 'any' || objection === kind);
-  const places = objectionMatches(kinds, tool === undefined ? undefined : text('tool', tool));
-  return joined(
-    places.map(({ from, where, values }) => treeHas(db, [where, ...values], from, from)),
-    'OR',
+function pageOf(db: Database, condition: Sql, paging: Paging, gone: Sql): PageRow[] {
+  const { limit = 50, after, ascending } = paging;
+  if (!Number.isSafeInteger(limit) || limit < 1) throw new FilterError('limit', 'a whole number above 0');
+  const upgraded = isUpgraded(db);
+  const key = sortKeyOf(db, paging, gone);
+  const [beyond, way]: [Sql, Sql] = ascending ? [['>'], ['ASC']] : [['<'], ['DESC']];
+  const rest = (last: string): Sql => sql`(${key}, id) ${beyond} (SELECT ${key}, id FROM runs WHERE run_id = ${last})`;
+  const where = after === undefined ? condition : allOf([condition, rest(textOf('after', after))]);
+  return db.all<PageRow>(
+    ...sql`WITH page AS MATERIALIZED (
+       SELECT id, ${key} AS place FROM runs INDEXED BY runs_by_time WHERE ${where} ORDER BY place ${way}, id ${way} LIMIT ${limit}
+     ),
+     cut AS MATERIALIZED (
+       SELECT run, count(*) AS steps, count(tool) AS calls FROM steps
+       WHERE state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${gone} AND root IN (SELECT id FROM page))
+       GROUP BY run
+     )
+     SELECT runs.id, runs.run_id AS runId, runs.agent AS agentName, ${statusOf(gone)} AS status, runs.started_at AS startedAt,
+       iif(runs.status = 'running', max(below.updated_at), runs.head_at) - runs.started_at AS durationMs,
+       sum(below.completions + coalesce(cut.steps - cut.calls, 0)) AS completionCount,
+       ${callCountOf(gone)} AS toolCallCount, sum(below.bad_calls + coalesce(cut.calls, 0)) AS unsuccessfulCallCount,
+       count(*) - 1 AS subRunCount, ${TOKENS} AS totalTokens, runs.input, runs.output,
+       coalesce(runs.error, iif(runs.writer IN ${gone}, ${INTERRUPTED}, NULL)) AS error,
+       ${[upgraded ? 'runs.about' : 'NULL']} AS about, ${costsOf(gone, upgraded)} AS costs
+     FROM page CROSS JOIN runs ON runs.id = page.id CROSS JOIN runs below ON below.root = page.id
+       LEFT JOIN cut ON cut.run = below.id
+     GROUP BY page.id ORDER BY place ${way}, page.id ${way}`,
   );
 }
 
-function callCondition(db: Database, { tool, outcome }: RunQuery, gone: string): Condition {
-  const conditions: Condition[] = [tool === undefined ? ['tool IS NOT NULL'] : ['tool = ?', text('tool', tool)]];
-  if (outcome !== undefined) {
-    oneOf('outcome', outcome, OUTCOMES);
-    const cutOff = `state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE})`;
-    conditions.push(outcome === 'unknown' ? [`state = 'unknown' OR ${cutOff}`, gone] : ['state = ?', outcome]);
-  }
-  return treeHas(db, allOf(conditions), 'steps INDEXED BY calls_by_tool', 'steps INDEXED BY calls_by_root');
-}
-
-function waitingCondition(db: Database, waiting: boolean): Condition {
-  if (typeof waiting !== 'boolean') throw new FilterError('waiting', 'true or false');
-  const [sql, ...values] = waitingRoots(db, isUpgraded(db));
-  return [`+id ${waiting ? 'IN' : 'NOT IN'} (${sql})`, ...values];
-}
-
-function searchCondition(db: Database, search: string, deep: boolean | undefined): Condition {
-  const holding = (part: string): string => `%${part.replace(/[\\%_]/g, '\\$&')}%`;
-  const like = (column: string): string => `${column} LIKE ? ESCAPE '\\'`;
-  const columns = ['run_id', 'agent', 'input', 'output', 'error'];
-  const inSummary = columns.map(like).join(' OR ');
-  const patterns = columns.map(() => holding(text('search', search)));
-  if (!deep) return [inSummary, ...patterns];
-  const within = (table: string): string =>
-    `EXISTS (SELECT 1 FROM runs part JOIN ${table} ON run = part.id WHERE part.root = runs.id AND ${like('json')})`;
-  const escaped = holding(JSON.stringify(search).slice(1, -1));
-  const places = [
-    within('heads'),
-    within('steps'),
-    ...(isUpgraded(db) ? [`+id IN (${rootsUsing(like('json'))})`] : []),
-  ];
-  return [[inSummary, ...places].join(' OR '), ...patterns, ...places.map(() => escaped)];
-}
-
-function conditionOf(db: Database, query: RunQuery, gone: string): Condition {
-  const { status, waiting, tool, outcome, objection, search, deep, after } = query;
-  const conditions: Condition[] = [['id = root'], ...scopeConditions(query)];
-  for (const label of labelConditions(query))
-    conditions.push(isUpgraded(db) ? treeHas(db, label, LABELLED.all, LABELLED.byRoot) : ['false']);
-  if (waiting !== undefined) conditions.push(waitingCondition(db, waiting));
-  if (status !== undefined) conditions.push(statusCondition(oneOf('status', status, STATUSES), gone));
-  if (objection !== undefined) conditions.push(objectionCondition(db, oneOf('objection', objection, OBJECTIONS), tool));
-  if (outcome !== undefined || (tool !== undefined && objection === undefined))
-    conditions.push(callCondition(db, query, gone));
-  if (search) conditions.push(searchCondition(db, search, deep));
-  if (after !== undefined) {
-    conditions.push(['(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)', text('after', after)]);
-  }
-  return allOf(conditions);
-}
-
-/** The top-level runs that match, newest first. */
-export function listRuns(db: Database, query: RunQuery): RunSummary[] {
-  checkKeys('store.list', query, QUERY_KEYS, 'strict');
-  const { limit = 50 } = query;
-  if (!Number.isSafeInteger(limit) || limit < 1) throw new FilterError('limit', 'a whole number above 0');
-  const gone = JSON.stringify(goneWriters(db));
-  const condition = conditionOf(db, query, gone);
+/** The top-level runs that match. */
+export function findRuns(db: Database, filters: RunFilters, paging: Paging): FoundRun[] {
+  const gone = listOf(goneWriters(db));
+  const condition = runCondition(db, filters, gone);
   return db.read(() => {
-    const page = pageOf(db, condition, limit, gone);
+    const page = pageOf(db, condition, paging, gone);
     const countsOf = objectionCounts(
       db,
       page.map(({ id }) => id),
     );
-    return page.map(({ id, about, costs, ...summary }) => ({
+    return page.map(({ about, costs, ...summary }) => ({
       ...summary,
       ...totalCostFrom(costs),
       ...aboutFrom(about),
-      ...countsOf(id),
+      ...countsOf(summary.id),
     }));
   });
 }
 
-function pageOf(db: Database, [where, ...values]: Condition, limit: number, gone: string): PageRow[] {
-  const upgraded = isUpgraded(db);
-  return db.all<PageRow>(
-    `WITH page AS MATERIALIZED (
-       SELECT * FROM runs INDEXED BY runs_by_time WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?
-     ),
-     cut AS MATERIALIZED (
-       SELECT run, count(*) AS steps, count(tool) AS calls FROM steps
-       WHERE state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${GONE} AND root IN (SELECT id FROM page))
-       GROUP BY run
-     )
-     SELECT page.id, page.run_id AS runId, page.agent AS agentName,
-       iif(page.writer IN ${GONE}, 'interrupted', page.status) AS status, page.started_at AS startedAt,
-       iif(page.status = 'running', max(part.updated_at), page.head_at) - page.started_at AS durationMs,
-       sum(part.completions + coalesce(cut.steps - cut.calls, 0)) AS completionCount,
-       sum(part.calls + coalesce(cut.calls, 0)) AS toolCallCount,
-       sum(part.bad_calls + coalesce(cut.calls, 0)) AS unsuccessfulCallCount,
-       count(*) - 1 AS subRunCount, sum(part.tokens) AS totalTokens, page.input, page.output,
-       coalesce(page.error, iif(page.writer IN ${GONE}, ?, NULL)) AS error,
-       ${upgraded ? 'page.about' : 'NULL'} AS about, ${upgraded ? treeCosts(GONE) : 'NULL'} AS costs
-     FROM page CROSS JOIN runs part ON part.root = page.id LEFT JOIN cut ON cut.run = part.id
-     GROUP BY page.id ORDER BY page.started_at DESC, page.id DESC`,
-    ...values,
-    limit,
-    gone,
-    gone,
-    gone,
-    INTERRUPTED,
-    ...(upgraded ? [gone] : []),
-  );
+/** The top-level runs that match a caller's query, newest first. */
+export function listRuns(db: Database, query: RunQuery): RunSummary[] {
+  checkKeys('store.list', query, QUERY_KEYS, 'strict');
+  return findRuns(db, query, query).map(({ id: _, ...summary }) => summary);
 }
 
 /** Up to `limit` ids that begin with `prefix`, sub-runs' too. */
@@ -267,13 +176,21 @@ export function idsStartingWith(db: Database, prefix: string, limit: number): st
   return db.all<{ id: string }>(sql, columnText(prefix), limit).map(({ id }) => id);
 }
 
-/** The names of the agents or the tools on file, in order, up to 500. Each costs one look-up, however many rows it has. */
-export function namesOf(db: Database, column: 'agent' | 'tool'): string[] {
+/** Up to 500 values of an indexed column that begin with `prefix`, without it. Each costs one look-up, however many rows it has. */
+function namesIn(db: Database, table: string, column: string, prefix = ''): string[] {
   const next = (above: string): string =>
-    `(SELECT min(${column}) FROM ${column === 'agent' ? 'runs' : 'steps'} WHERE ${column} > ${above})`;
+    `(SELECT min(${column}) FROM ${table} WHERE ${column} > ${above} AND ${column} < ?1 || char(1114111))`;
   const rows = db.all<{ name: string }>(
-    `WITH RECURSIVE names (name) AS (SELECT ${next("''")} UNION ALL SELECT ${next('name')} FROM names WHERE name NOT NULL)
+    `WITH RECURSIVE names (name) AS (SELECT ${next('?1')} UNION ALL SELECT ${next('name')} FROM names WHERE name NOT NULL)
      SELECT name FROM names WHERE name NOT NULL LIMIT 500`,
+    prefix,
   );
-  return rows.map(({ name }) => name);
+  return rows.map(({ name }) => name.slice(prefix.length));
+}
+
+/** The names of the agents and of the tools on file, in order. */
+export function namesOf(db: Database): { readonly agents: readonly string[]; readonly tools: readonly string[] } {
+  const receivers = isUpgraded(db) ? namesIn(db, 'labels', 'label', AGENT_LABEL) : [];
+  const agents = [...new Set([...namesIn(db, 'runs', 'agent'), ...receivers])].sort();
+  return { agents, tools: namesIn(db, 'steps', 'tool') };
 }

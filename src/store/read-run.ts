@@ -1,6 +1,8 @@
-import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
+import { COMPACT_FORMAT } from '../diagnostics/json/compact-record.js';
+import { reviveDiagnostics, reviveHistory } from '../diagnostics/json/revive-record.js';
 import { RECORD_VERSION, type RunHeadJson, type RunJson } from '../diagnostics/json/save-record.js';
 import type { CompletionJson, ToolCallJson } from '../diagnostics/record/entries.js';
+import type { Message } from '../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { messageOf } from '../values/errors.js';
 import { groupBy } from '../values/group-by.js';
@@ -8,7 +10,8 @@ import { cutOffCall, cutOffCompletion, interruptedHead, type LastSign } from './
 import type { Database } from './database.js';
 import { isPresent } from './presence.js';
 import type { CompletionOnFile, HeadOnFile, StepStart, StepState } from './rows.js';
-import { readList } from './shared-lists.js';
+import { type KnownPieces, readList } from './shared-lists.js';
+import { listOf, sql } from './sql.js';
 import { StoreError } from './store-error.js';
 
 /** A step that is not in the record: it is under way, or it is a call that waits for approval. */
@@ -18,6 +21,16 @@ export type OpenStep = StepStart & { readonly runId: string; readonly state: 'op
 export interface StoredTree {
   readonly record: RunDiagnostics;
   readonly open: readonly OpenStep[];
+  /** The sequences of the steps that the end of their process cut off. Nobody knows how long they took. */
+  readonly cutOff: ReadonlySet<number>;
+}
+
+/** What the reading of one run passes on to the next. */
+interface Reading {
+  readonly db: Database;
+  readonly gone: readonly string[];
+  readonly known: KnownPieces;
+  before?: { readonly record: RunDiagnostics; readonly input: readonly Message[] };
 }
 
 interface RunRow {
@@ -49,36 +62,37 @@ export function goneWriters(db: Database): string[] {
   return rows.map(({ writer }) => writer).filter((writer) => !isPresent(db.path, writer));
 }
 
-/** A text that changes whenever `readTree` would give something else. Undefined if there is no such run. */
-export function treeRevision(db: Database, runId: string): string | undefined {
-  const gone = goneWriters(db);
-  const rows = db.all<{ top: string; revision: number; writer: string }>(
-    `SELECT top.run_id AS top, part.revision, part.writer FROM runs top JOIN runs part ON part.root = top.id
-     WHERE top.id = ${ROOT_OF}`,
-    runId,
+/** A text that changes whenever `readTrees` would give something else. */
+export function treesRevision(db: Database, runIds: readonly string[]): string {
+  const gone = listOf(goneWriters(db));
+  const rows = db.all(
+    ...sql`SELECT top.run_id, sum(1 + part.revision + (coalesce(part.writer, '') IN ${gone}))
+      FROM runs top JOIN runs part ON part.root = top.id
+      WHERE top.id IN (SELECT root FROM runs WHERE run_id IN ${listOf(runIds)}) GROUP BY top.id`,
   );
-  const changes = rows.reduce((sum, { revision, writer }) => sum + 1 + revision + Number(gone.includes(writer)), 0);
-  return rows[0] && `${rows[0].top} ${changes}`;
+  return rows.map((row) => Object.values(row as object)).join();
 }
 
-function headFrom(db: Database, onFile: HeadOnFile): RunHeadJson {
+function headFrom({ db, known }: Reading, onFile: HeadOnFile): RunHeadJson {
   if (!('sharedInput' in onFile)) return onFile;
   const { sharedInput, ...head } = onFile;
-  return { ...head, inputMessages: readList(db, sharedInput) };
+  return { ...head, inputMessages: readList(db, sharedInput, known) };
 }
 
-function completionFrom(db: Database, onFile: CompletionOnFile): CompletionJson {
+function completionFrom({ db, known }: Reading, onFile: CompletionOnFile): CompletionJson {
   if (!('sharedRequest' in onFile)) return onFile;
   const { sharedRequest, ...completion } = onFile;
-  return { ...completion, requestMessages: { base: sharedRequest.base, parts: readList(db, sharedRequest.parts) } };
+  return {
+    ...completion,
+    requestMessages: { base: sharedRequest.base, parts: readList(db, sharedRequest.parts, known) },
+  };
 }
 
 function assemble(
-  db: Database,
+  reading: Reading,
   runs: readonly RunRow[],
   steps: readonly StoredStep[],
-  gone: readonly string[],
-): [RunJson, OpenStep[]] {
+): Omit<StoredTree, 'record'> & { readonly json: RunJson } {
   const stepsOf = groupBy(steps, ({ run }) => run);
   const childrenOf = groupBy(runs.slice(1), ({ parentRunId }) => parentRunId);
   const last: LastSign = {
@@ -86,20 +100,22 @@ function assemble(
     sequence: steps.reduce((next, { sequence }) => Math.max(next, sequence + 1), 0),
   };
   const open: OpenStep[] = [];
+  const cutOff = new Set<number>();
 
   function build(row: RunRow): RunJson {
     const { runId } = row;
-    const head = headFrom(db, JSON.parse(row.json));
-    const interrupted = row.writer !== null && gone.includes(row.writer);
+    const head = headFrom(reading, JSON.parse(row.json));
+    const interrupted = row.writer !== null && reading.gone.includes(row.writer);
     const completions: CompletionJson[] = [];
     const toolCalls: ToolCallJson[] = [];
     for (const { kind, state, json } of stepsOf.get(row.id) ?? []) {
       if (state !== 'open' && state !== 'waiting') {
         if (kind === 'call') toolCalls.push(JSON.parse(json));
-        else completions.push(completionFrom(db, JSON.parse(json)));
+        else completions.push(completionFrom(reading, JSON.parse(json)));
         continue;
       }
       const start: StepStart = JSON.parse(json);
+      if (state === 'open' && interrupted) cutOff.add(start.sequence);
       if (state === 'waiting' || !interrupted) open.push({ ...start, runId, state });
       else if (start.kind === 'call') toolCalls.push(cutOffCall(start, runId, last));
       else completions.push(cutOffCompletion(start, last));
@@ -116,10 +132,26 @@ function assemble(
       subRuns: (childrenOf.get(runId) ?? []).map(build),
     };
   }
-  return [build(runs[0] as RunRow), open];
+  return { json: build(runs[0] as RunRow), open, cutOff };
 }
 
-function treeOn(db: Database, runId: string, gone: readonly string[]): StoredTree | undefined {
+/** A run's input repeats that of the run before, and is revived as a link to it, so a chat takes linear memory. */
+function revived(json: RunJson, { before }: Reading): RunDiagnostics {
+  if (!before || before.record.runId === json.runId) return reviveDiagnostics(json);
+  const input = json.inputMessages;
+  const differs = (message: Message, index: number): boolean =>
+    message !== input[index] && JSON.stringify(message) !== JSON.stringify(input[index]);
+  if (before.input.some(differs)) return reviveDiagnostics(json);
+  const inputMessages = {
+    base: before.record.runId,
+    parts: [[0, before.input.length], ...input.slice(before.input.length)],
+  };
+  const both = reviveHistory([before.record, { ...json, format: COMPACT_FORMAT, inputMessages }]);
+  return both.find(({ runId }) => runId === json.runId) as RunDiagnostics;
+}
+
+function treeOn(reading: Reading, runId: string): StoredTree | undefined {
+  const { db } = reading;
   const runs = db.all<RunRow>(
     `SELECT id, run_id AS runId, parent_run_id AS parentRunId, writer, updated_at AS updatedAt, pending, json
      FROM runs JOIN heads ON run = id WHERE root = ${ROOT_OF} ORDER BY id <> root, started_at, id`,
@@ -133,9 +165,11 @@ function treeOn(db: Database, runId: string, gone: readonly string[]): StoredTre
   if (runs.length === 0) return undefined;
   let version = RECORD_VERSION;
   try {
-    const [json, open] = assemble(db, runs, steps, gone);
+    const { json, ...unfinished } = assemble(reading, runs, steps);
     version = json.version;
-    return { record: reviveDiagnostics(json), open };
+    const record = revived(json, reading);
+    reading.before = { record, input: json.inputMessages };
+    return { record, ...unfinished };
   } catch (cause) {
     if (cause instanceof StoreError) throw cause;
     const code = version > RECORD_VERSION ? 'newer' : 'damaged';
@@ -143,17 +177,22 @@ function treeOn(db: Database, runId: string, gone: readonly string[]): StoredTre
   }
 }
 
-/** Reads the tree that holds a run. Undefined if there is no such run. */
-export function readTree(db: Database, runId: string): StoredTree | undefined {
-  const gone = goneWriters(db);
+/** Reads the trees that hold some runs, which is quickest for a chat's runs in their order. Undefined stands for one that is missing. */
+export function readTrees(db: Database, runIds: readonly string[]): (StoredTree | undefined)[] {
+  const reading: Reading = { db, gone: goneWriters(db), known: new Map() };
   // Thrown inside the transaction, one run's damage would count as the file's, and stop all writing.
   const outcome = db.read(() => {
     try {
-      return { tree: treeOn(db, runId, gone) };
+      return { trees: runIds.map((runId) => treeOn(reading, runId)) };
     } catch (error) {
       return { error };
     }
   });
   if ('error' in outcome) throw outcome.error;
-  return outcome.tree;
+  return outcome.trees;
+}
+
+/** Reads the tree that holds a run. Undefined if there is no such run. */
+export function readTree(db: Database, runId: string): StoredTree | undefined {
+  return readTrees(db, [runId])[0];
 }

@@ -176,7 +176,11 @@ export class Recorder {
     const tracked = this.#running.get(call.runId);
     const start = tracked?.open.get(call.sequence);
     if (!tracked || start?.kind !== 'call') return;
-    this.#open(tracked, { ...start, ...mapFields<object>(call, CALL_FACTS, saveField) });
+    this.#open(tracked, {
+      ...start,
+      ...mapFields<object>(call, CALL_FACTS, saveField),
+      callerSequence: call.caller?.sequence,
+    });
   };
 
   #open(tracked: Tracked, start: StepStart): void {

@@ -12,7 +12,9 @@ import { type Piece, sharedList } from './shared-lists.js';
 
 /** A call as it arrived; and once its function runs, with what was settled on the way there. */
 export type CallStart = Pick<ToolCallJson, 'id' | 'toolName' | 'rawArguments'> &
-  Partial<Pick<ToolCallJson, Exclude<keyof ClearedCall, 'runId' | 'sequence'>>> & { readonly progress?: ToolProgress };
+  Partial<Pick<ToolCallJson, Exclude<keyof ClearedCall, 'runId' | 'sequence' | 'caller'> | 'callerSequence'>> & {
+    readonly progress?: ToolProgress;
+  };
 
 /** How a completion or a call started: all that is known of it until it ends. */
 export type StepStart = { readonly sequence: number; readonly startedAt: number } & (
@@ -73,15 +75,21 @@ export function columnText(text: string): string {
   return text.replaceAll('\0', '\ufffd');
 }
 
-/** The start of a text, on one line. */
+/** The start of a text, on one line. If it is cut, it ends with an ellipsis, which a search relies on. */
 export function preview(text: string): string {
   const line = text.slice(0, PREVIEW_LENGTH * 10).replace(/\s+/g, ' ');
-  return columnText(shorten(line.trim(), PREVIEW_LENGTH));
+  const start = shorten(line.trim(), PREVIEW_LENGTH);
+  return columnText(text.length > PREVIEW_LENGTH * 10 && !start.endsWith('…') ? `${start}…` : start);
 }
 
 /** What a run was asked: the last thing that a user said. */
+export function lastAskedIn(messages: readonly Message[]): Message | undefined {
+  return messages.findLast(({ role }) => role === 'user');
+}
+
+/** The start of that. */
 export function inputPreview(messages: readonly Message[]): string {
-  const message = messages.findLast(({ role }) => role === 'user');
+  const message = lastAskedIn(messages);
   return message?.content ? preview(textOf(message)) : '';
 }
 
@@ -109,10 +117,14 @@ function notesOf(call: Partial<ToolCallJson>): string | null {
   return `[${[...new Set(general)].slice(0, MAX_NOTES).join()}]`;
 }
 
+/** No model asked for a call that a tool made. */
+const askerOf = (call: Partial<ToolCallJson>, model: string | null): string | null =>
+  call.callerSequence === undefined ? model : null;
+
 /** The row of a step that has yet to end. `askedBy` is the model of the run's last completion. */
 export function startRow(start: StepStart, askedBy: string | null): StepRow {
   const { sequence, kind, startedAt } = start;
-  const [tool, model] = start.kind === 'call' ? [start.toolName, askedBy] : [null, start.model];
+  const [tool, model] = start.kind === 'call' ? [start.toolName, askerOf(start, askedBy)] : [null, start.model];
   const notes = start.kind === 'call' ? notesOf(start) : null;
   return { sequence, kind, state: 'open', tool, model, notes, startedAt, json: JSON.stringify(start), tokens: 0 };
 }
@@ -121,7 +133,17 @@ export function startRow(start: StepStart, askedBy: string | null): StepRow {
 export function callRow(call: ToolCallJson, askedBy: string | null): StepRow {
   const { sequence, outcome: state, toolName: tool, startedAt } = call;
   const json = JSON.stringify(call);
-  return { sequence, kind: 'call', state, tool, model: askedBy, notes: notesOf(call), startedAt, json, tokens: 0 };
+  return {
+    sequence,
+    kind: 'call',
+    state,
+    tool,
+    model: askerOf(call, askedBy),
+    notes: notesOf(call),
+    startedAt,
+    json,
+    tokens: 0,
+  };
 }
 
 /** The row of a run's head, and its input if the row only names that. */

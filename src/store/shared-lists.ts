@@ -3,8 +3,8 @@
 // of its pieces and not on their places, so two lists that differ in a few messages share all but a few branches.
 // No run owns a piece or builds on another run: a piece stays for as long as any run uses it.
 import { hash } from 'node:crypto';
-import { groupBy } from '../values/group-by.js';
 import type { Database } from './database.js';
+import { listOf, type Sql, sql } from './sql.js';
 
 /** A message, or a part of a list. */
 export type Piece = { readonly digest: string; readonly size: number } & (
@@ -12,13 +12,21 @@ export type Piece = { readonly digest: string; readonly size: number } & (
   | { readonly pieces: readonly Piece[] }
 );
 
-/** Stands for a run's input where a step's sequence is asked for. */
+/** The pieces that have been read, by digest: a leaf's item, or the digests of a branch's pieces. */
+export type KnownPieces = Map<string, { readonly item: object } | { readonly digests: readonly string[] }>;
+
+// These stand for a run's own lists where a step's sequence is asked for.
+/** Its input. */
 export const INPUT = -1;
+/** The last user message of a shared input, for a search to find. */
+export const ASKED = -2;
+/** See history.ts. */
+export const HISTORY = -3;
 
 /** A list with less JSON than this stays in its row. */
 const MIN_SHARED_SIZE = 2000;
 
-// These are part of the format, since a reader builds the tree again to check it. One piece in 8 ends a branch.
+// Lists share pieces only if every release cuts them alike. One piece in 8 ends a branch.
 const ENDS_BRANCH = /^[A-H]/;
 const [MIN_BRANCH, MAX_BRANCH] = [2, 64];
 
@@ -30,6 +38,8 @@ const UNUSED = `NOT EXISTS (SELECT 1 FROM piece_uses WHERE piece = id)
 const leaves = new WeakMap<object, Piece>();
 
 const digestOf = (text: string): string => hash('sha256', text, 'base64url');
+
+const branchDigestOf = (digests: readonly string[]): string => digestOf(`branch ${digests.join()}`);
 
 function leafOf(item: object): Piece {
   let leaf = leaves.get(item);
@@ -43,10 +53,10 @@ function leafOf(item: object): Piece {
 
 function branchOf(pieces: readonly Piece[]): Piece {
   const size = pieces.reduce((sum, piece) => sum + piece.size, 0);
-  return { digest: digestOf(`branch ${pieces.map(({ digest }) => digest).join()}`), size, pieces };
+  return { digest: branchDigestOf(pieces.map(({ digest }) => digest)), size, pieces };
 }
 
-function treeOf(level: readonly Piece[]): Piece | undefined {
+function treeAbove(level: readonly Piece[]): Piece | undefined {
   if (level.length <= 1) return level[0];
   const above: Piece[] = [];
   let start = 0;
@@ -56,12 +66,17 @@ function treeOf(level: readonly Piece[]): Piece | undefined {
     above.push(branchOf(level.slice(start, index + 1)));
     start = index + 1;
   }
-  return treeOf(above);
+  return treeAbove(above);
+}
+
+/** A list as a tree. Undefined if it is empty. */
+export function treeOf(items: readonly object[]): Piece | undefined {
+  return treeAbove(items.map(leafOf));
 }
 
 /** A list of redacted messages as a tree. Undefined if it is too short to be worth sharing. */
 export function sharedList(items: readonly object[]): Piece | undefined {
-  const tree = treeOf(items.map(leafOf));
+  const tree = treeOf(items);
   return tree && tree.size >= MIN_SHARED_SIZE ? tree : undefined;
 }
 
@@ -82,13 +97,15 @@ function putMissing(db: Database, pieces: readonly Piece[]): void {
   }
 }
 
+/** The top piece of the list that a run's input or request uses. */
+export function listUsedBy(db: Database, run: number, sequence: number): { id: number; digest: string } | undefined {
+  const query = 'SELECT id, digest FROM piece_uses JOIN pieces ON id = piece WHERE run = ? AND sequence = ?';
+  return db.all<{ id: number; digest: string }>(query, run, sequence)[0];
+}
+
 /** Makes `list` the one that a run's input or request uses, in place of any before. The caller opens the transaction. */
 export function putList(db: Database, run: number, sequence: number, list: Piece | undefined): void {
-  const [before] = db.all<{ id: number; digest: string }>(
-    'SELECT id, digest FROM piece_uses JOIN pieces ON id = piece WHERE run = ? AND sequence = ?',
-    run,
-    sequence,
-  );
+  const before = listUsedBy(db, run, sequence);
   if (before?.digest === list?.digest) return;
   if (before) db.run('DELETE FROM piece_uses WHERE run = ? AND sequence = ?', run, sequence);
   if (list) {
@@ -115,32 +132,54 @@ export function strayPieces(db: Database): { readonly id: number }[] {
   return db.all(`SELECT id FROM pieces WHERE ${UNUSED}`);
 }
 
+function readPieces(db: Database, digests: readonly string[], known: KnownPieces): void {
+  const wanted = [...new Set(digests)].filter((digest) => !known.has(digest));
+  if (wanted.length === 0) return;
+  const rows = db.all<{ digest: string; json: string | null; below: string | null }>(
+    ...sql`SELECT digest, json, iif(json IS NULL, (SELECT group_concat(each.digest ORDER BY position)
+        FROM piece_links CROSS JOIN pieces each ON each.id = child WHERE parent = pieces.id), NULL) AS below
+      FROM pieces WHERE digest IN ${listOf(wanted)}`,
+  );
+  const read = rows.map(({ digest, json, below }) => ({ digest, json, digests: below?.split(',') ?? [] }));
+  const sound = read.filter(
+    (row) => row.digest === (row.json === null ? branchDigestOf(row.digests) : digestOf(row.json)),
+  );
+  if (sound.length < wanted.length) throw new Error('Its messages are not those that were written.');
+  readPieces(
+    db,
+    read.flatMap((row) => row.digests),
+    known,
+  );
+  for (const { digest, json, digests } of read)
+    known.set(digest, json === null ? { digests } : { item: JSON.parse(json) });
+}
+
 /**
  * The list that has this digest.
+ * @param known Lets the lists of one chat share their items, so that each is read once.
  * @throws Error if what is on file is not exactly that list.
  */
-export function readList<Item>(db: Database, digest: string): Item[] {
-  const rows = db.all<{ parent: number | null; position: number; id: number; json: string | null }>(
-    `WITH RECURSIVE below (parent, position, id) AS (
-       SELECT NULL, 0, id FROM pieces WHERE digest = ?
-       UNION SELECT link.parent, link.position, link.child FROM below JOIN piece_links link ON link.parent = below.id
-     )
-     SELECT parent, position, id, json FROM below CROSS JOIN pieces USING (id)`,
-    digest,
-  );
-  rows.sort((a, b) => a.position - b.position);
-  const below = groupBy(rows, ({ parent }) => parent);
-  const itemsOf = (parent: number | null): object[] =>
-    (below.get(parent) ?? []).flatMap(({ id, json }) => (json === null ? itemsOf(id) : [JSON.parse(json)]));
-  const items = itemsOf(null);
-  if (treeOf(items.map(leafOf))?.digest !== digest) throw new Error('Its messages are not those that were written.');
+export function readList<Item>(db: Database, digest: string, known: KnownPieces = new Map()): Item[] {
+  readPieces(db, [digest], known);
+  const items: object[] = [];
+  const add = (next: string): void => {
+    const piece = known.get(next);
+    if (piece && 'item' in piece) items.push(piece.item);
+    else piece?.digests.forEach(add);
+  };
+  add(digest);
   return items as Item[];
 }
 
-/** The SQL that selects each top-level run whose tree uses a message for which `condition`, on `json`, holds. */
-export function rootsUsing(condition: string): string {
-  return `WITH RECURSIVE holding (piece) AS (
+/** The SQL that selects the `run` and the `sequence` of each list that has a piece for which `condition` holds. */
+export function runsUsing(condition: Sql): Sql {
+  return sql`WITH RECURSIVE holding (piece) AS (
       SELECT id FROM pieces WHERE ${condition} UNION SELECT parent FROM holding JOIN piece_links ON child = piece
     )
-    SELECT root FROM holding JOIN piece_uses USING (piece) JOIN runs part ON part.id = run`;
+    SELECT run, sequence FROM holding JOIN piece_uses USING (piece)`;
+}
+
+/** The SQL that selects each top-level run whose tree uses a message for which `condition`, on `json`, holds. */
+export function rootsUsing(condition: Sql): Sql {
+  return sql`SELECT root FROM (${runsUsing(condition)}) JOIN runs part ON part.id = run WHERE sequence <> ${HISTORY}`;
 }

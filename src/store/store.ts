@@ -5,6 +5,7 @@ import { findRun } from '../diagnostics/record/walk-runs.js';
 import { type Redact, Redactor } from '../redaction/redaction.js';
 import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
+import type { ToolStatsQuery } from './calls.js';
 import { Database } from './database.js';
 import { redactorFor } from './file-rules.js';
 import type { ConversationFilter } from './labels.js';
@@ -13,7 +14,7 @@ import { listRuns, type RunQuery, type RunSummary } from './query.js';
 import { readTree } from './read-run.js';
 import { Recorder } from './recorder.js';
 import { StoreError } from './store-error.js';
-import { type ToolStats, type ToolStatsQuery, toolStats } from './tool-stats.js';
+import { type ToolStats, toolStats } from './tool-stats.js';
 import { Writer } from './writer.js';
 
 /** The runs in one SQLite file. Each method is synchronous, and throws a `StoreError` if the file can't be used. */

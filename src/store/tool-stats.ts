@@ -1,14 +1,11 @@
 import type { ToolOutcome } from '../diagnostics/record/types.js';
 import { checkKeys } from '../values/check-options.js';
 import { groupBy } from '../values/group-by.js';
+import { callCondition, modelOf, OUTCOME, type ToolStatsQuery } from './calls.js';
 import type { Database } from './database.js';
-import { LABELLED, labelConditions } from './labels.js';
-import { allOf, type Condition, type RunQuery, scopeConditions } from './query.js';
+import { goneWriters } from './read-run.js';
 import { hasObjection, type Note } from './rows.js';
-import { isUpgraded } from './upgrade.js';
-
-/** Which calls to count: those in runs with this agent, metadata or conversation, and those that started in this time. */
-export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'metadata' | 'conversation' | 'since' | 'until'>;
+import { listOf, sql } from './sql.js';
 
 /** One reason why calls were unwrapped or refused. */
 export interface ToolStatsReason {
@@ -66,8 +63,8 @@ function reasonsOf(db: Database, groups: readonly Group[]): ToolStatsReason[] {
   }
   const commonest = [...tallies.values()].sort((a, b) => b.count - a.count).slice(0, MAX_REASONS);
   return commonest.map(({ note: [effect, reason, path], count, last }) => {
-    const sql = 'SELECT run_id AS runId, sequence FROM steps JOIN runs ON id = run WHERE steps.rowid = ?';
-    return { effect, reason, path, count, example: db.all(sql, last)[0] as ToolStatsReason['example'] };
+    const query = 'SELECT run_id AS runId, sequence FROM steps JOIN runs ON id = run WHERE steps.rowid = ?';
+    return { effect, reason, path, count, example: db.all(query, last)[0] as ToolStatsReason['example'] };
   });
 }
 
@@ -90,22 +87,17 @@ function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats 
   };
 }
 
-/** Counts the calls that have ended, by tool and model. The most called comes first. */
+/** Counts the calls that have ended or were cut off, by tool and model. The most called comes first. */
 export function toolStats(db: Database, query: ToolStatsQuery): ToolStats[] {
   checkKeys('store.toolStats', query, { agent: 1, metadata: 1, conversation: 1, since: 1, until: 1 }, 'strict');
-  const [where, ...values] = allOf([
-    ["tool IS NOT NULL AND state NOT IN ('open', 'waiting')"],
-    ...scopeConditions(query),
-    ...labelConditions(query).map(
-      ([sql, ...values]): Condition =>
-        isUpgraded(db) ? [`+root IN (SELECT root FROM ${LABELLED.all} WHERE ${sql})`, ...values] : ['false'],
-    ),
-  ]);
+  const gone = listOf(goneWriters(db));
   return db.read(() => {
+    const counted = sql`${OUTCOME} AS state, notes, count(*) AS count, max(rowid) AS last
+      FROM steps INDEXED BY calls_by_tool WHERE ${callCondition(db, query, gone)}`;
+    // Most calls have their model in the index, which gives them in order.
     const groups = db.all<Group>(
-      `SELECT tool, model, state, notes, count(*) AS count, max(rowid) AS last FROM steps INDEXED BY calls_by_tool
-       WHERE ${where} GROUP BY tool, model, state, notes`,
-      ...values,
+      ...sql`SELECT tool, model, ${counted} AND +model NOT NULL GROUP BY tool, model, steps.state, notes UNION ALL
+        SELECT tool, ${modelOf(db)}, ${counted} AND +model IS NULL GROUP BY 1, 2, 3, 4`,
     );
     const pairs = groupBy(groups, ({ tool, model }) => JSON.stringify([tool, model]));
     return [...pairs.values()].map((pair) => statsOf(db, pair)).sort((a, b) => b.calls - a.calls);

@@ -8,19 +8,21 @@ import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/
 import { completionsOf } from '../diagnostics/record/walk-runs.js';
 import type { Database } from './database.js';
 import { conversationLabel, type Label, labelOf } from './labels.js';
-import type { Condition } from './query.js';
+import { listOf, type Sql, sql } from './sql.js';
 
 /** A call that a run made before it asked a model. */
 type OpeningCall = Pick<ToolCallDiagnostics, 'id' | 'toolName' | 'approval'>;
 
-/** The paused runs that have been taken up. A label that is only `may-ask` counts if no other run has it. */
+/** That the label `asked` names one run. A label that is only `may-ask` does so if no other run has it. */
+export const IS_CERTAIN = `(asked.role = 'asks' OR NOT EXISTS (
+  SELECT 1 FROM labels twin WHERE twin.label = asked.label AND twin.role = 'may-ask' AND twin.run <> asked.run))`;
+
+/** The paused runs that have been taken up. */
 const RESUMED = `SELECT asked.run FROM labels asked CROSS JOIN runs paused ON paused.id = asked.run
   WHERE asked.role IN ('asks', 'may-ask') AND EXISTS (
     SELECT 1 FROM labels taken CROSS JOIN runs later ON later.id = taken.run
     WHERE taken.label = asked.label AND taken.role = 'takes' AND later.started_at > paused.started_at
-  ) AND (asked.role = 'asks' OR NOT EXISTS (
-    SELECT 1 FROM labels twin WHERE twin.label = asked.label AND twin.role = 'may-ask' AND twin.run <> asked.run
-  ))`;
+  ) AND ${IS_CERTAIN}`;
 
 /** A host has approval ids of its own, so only the call shows. Providers repeat call ids, so the user's words go with it. */
 function callLabels(calls: readonly { toolName: string; toolCallId: string }[], before: readonly Message[]): string[] {
@@ -107,22 +109,27 @@ export function pauseLabelsOnFile(db: Database): Map<number, Label[]> {
   return labels;
 }
 
-function notResumed(db: Database, upgraded: boolean): Condition {
-  if (upgraded) return ['NOT resumed'];
+/** A query on the labels of pauses, for a file of either version. */
+export function withPauseLabels(db: Database, upgraded: boolean, query: Sql): Sql {
+  if (upgraded) return query;
   const rows = [...pauseLabelsOnFile(db)].flatMap(([run, labels]) => labels.map((label) => [...label, run]));
-  const table =
-    'labels (label, role, run) AS MATERIALIZED (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?))';
-  return [`id NOT IN (WITH ${table} ${RESUMED})`, JSON.stringify(rows)];
+  return sql`WITH labels (label, role, run) AS MATERIALIZED (
+    SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(${JSON.stringify(rows)})) ${query}`;
 }
 
 /**
  * The SQL that selects the top-level runs in which a call waits for approval. A sub-agent that pauses its caller too
  * is resumed through that caller. A durable run is `running` while it waits, and no process holds it.
  */
-export function waitingRoots(db: Database, upgraded: boolean): Condition {
-  const [unresumed, ...values] = notResumed(db, upgraded);
-  const sql = `SELECT root FROM runs part WHERE status IN ('paused', 'running') AND ${unresumed} AND iif(status = 'paused',
+export function waitingRoots(db: Database, upgraded: boolean): Sql {
+  const unresumed = upgraded ? sql`NOT resumed` : sql`id NOT IN (${withPauseLabels(db, false, [RESUMED])})`;
+  return sql`SELECT root FROM runs part WHERE status IN ('paused', 'running') AND ${unresumed} AND iif(status = 'paused',
     NOT EXISTS (SELECT 1 FROM runs above WHERE above.run_id = part.parent_run_id AND above.status = 'paused'),
     writer IS NULL AND EXISTS (SELECT 1 FROM heads WHERE run = part.id AND instr(json, '"pendingApprovals":[{') > 0))`;
-  return [sql, ...values];
+}
+
+/** Those of some top-level runs in which a call waits, by the ids of their rows. */
+export function waitingAmong(db: Database, upgraded: boolean, roots: readonly number[]): Set<number> {
+  const rows = db.all<{ root: number }>(...sql`${waitingRoots(db, upgraded)} AND root IN ${listOf(roots)}`);
+  return new Set(rows.map(({ root }) => root));
 }

@@ -6,6 +6,7 @@ import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { Redactor } from '../redaction/redaction.js';
 import { ownCostWith } from './costs.js';
 import type { Database } from './database.js';
+import { putHistory } from './history.js';
 import { aboutOf, filterLabelsOf, putLabels } from './labels.js';
 import { redactCall, redactCompletion, redactHead } from './redact-entries.js';
 import {
@@ -14,12 +15,13 @@ import {
   completionRow,
   headRow,
   inputPreview,
+  lastAskedIn,
   preview,
   type StepRow,
   type StepStart,
   startRow,
 } from './rows.js';
-import { INPUT, putList } from './shared-lists.js';
+import { ASKED, INPUT, putList, treeOf } from './shared-lists.js';
 import { upgrade } from './upgrade.js';
 import { pauseLabelsOf, settlePauses } from './waiting.js';
 
@@ -103,9 +105,12 @@ export class Writer {
     );
     const { json, shared } = headRow(head);
     db.run('INSERT OR REPLACE INTO heads (run, json) VALUES (?, ?)', id, json);
+    const asked = shared && lastAskedIn(head.inputMessages);
     if (shared || stored) putList(db, id, INPUT, shared);
+    if (shared || stored) putList(db, id, ASKED, asked && treeOf([asked]));
+    putHistory(db, id, run);
     const pauseLabels = pauseLabelsOf(run, head);
-    putLabels(db, id, [...filterLabelsOf(head, run.conversation), ...pauseLabels]);
+    putLabels(db, id, [...filterLabelsOf(head, run), ...pauseLabels]);
     if (pauseLabels.length > 0) settlePauses(db, pauseLabels);
     // It was saved before the run above it was.
     if (stored && stored.root !== root) db.run('UPDATE steps SET root = ? WHERE run = ?', root, id);
@@ -118,7 +123,8 @@ export class Writer {
     const written = this.#db.run(
       `INSERT INTO steps (run, root, sequence, kind, state, tool, model, notes, started_at, json)
        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-       ON CONFLICT DO UPDATE SET state = ?5, notes = ?8, started_at = ?9, json = ?10 WHERE state IN ('open', 'waiting')`,
+       ON CONFLICT DO UPDATE SET state = ?5, model = ?7, notes = ?8, started_at = ?9, json = ?10
+       WHERE state IN ('open', 'waiting')`,
       id,
       root,
       sequence,

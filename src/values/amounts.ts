@@ -27,6 +27,15 @@ export function addAmounts(a: string, b: string): string {
   return amountOf(unitsOf(a, places) + unitsOf(b, places), places);
 }
 
+/** The sum of any number of amounts. */
+export function sumAmounts(amounts: readonly string[]): string {
+  const places = amounts.reduce((most, amount) => Math.max(most, placesOf(amount)), 0);
+  return amountOf(
+    amounts.reduce((sum, amount) => sum + unitsOf(amount, places), 0n),
+    places,
+  );
+}
+
 /** What a whole number of things come to, at a price for a million. */
 export function atPricePerMillion(count: number, price: string): string {
   const places = placesOf(price);

@@ -1,85 +1,72 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
-import { type Message, type MessagePart, partsOf } from '../diagnostics/record/messages.js';
-import {
-  type ObjectionKind,
-  objectionsToText,
-  objectionsToWaiting,
-  type RecordedObjection,
-  sourceText,
-  titleOf,
-} from '../diagnostics/record/objections.js';
+import { costAddedBy, type RunCost, whyUnknown } from '../diagnostics/record/cost.js';
+import { objectionsToText, objectionsToWaiting, sourceText } from '../diagnostics/record/objections.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import { findRun, runsIn } from '../diagnostics/record/walk-runs.js';
-import type { OpenStep, StoredTree } from '../store/read-run.js';
+import { findRun } from '../diagnostics/record/walk-runs.js';
 import { issuesOf } from '../store/rows.js';
-import { describeParts } from '../tools/content.js';
-import { toPlainText } from '../values/plain-json.js';
-import { reviveValue } from '../values/saved-value.js';
-import {
-  type AgentTokens,
-  type OutlineRow,
-  objectionsToStep,
-  runRow,
-  stepRow,
-  stepsOf,
-  tokensByAgent,
-} from './outline.js';
-import { type Seen, seenBy } from './seen.js';
+import { type Mark, marksOf } from './argument-marks.js';
+import { type FindingView, findingsOf, type ObjectionView, objectionView } from './findings.js';
+import { type MessagesView, type MessageView, messagesView, messageView } from './message-view.js';
+import { callNotices, completionNotices, type NoticeView, runNotices, sequelNotices } from './notices.js';
+import { type AgentTokens, type OutlineRow, runRow, stepRow, tokensByAgent } from './outline.js';
+import { type ShownTree, sequelsTo } from './pauses.js';
 import { piecesOf, type SentPiece } from './sent-text.js';
+import { argumentsOf, type CallStep, findStep, objectionsToStep, waitedForBy } from './steps.js';
 import { type ValueView, viewOf } from './value-view.js';
 
-/** A message as text. Files are named, and never loaded. */
-export interface MessageView {
-  readonly role: string;
-  readonly parts: readonly { readonly label: string; readonly text: string; readonly code?: true }[];
-}
-
-/** The end of a conversation. */
-export interface MessagesView {
-  readonly messages: readonly MessageView[];
-  /** How many come before these. */
-  readonly earlier: number;
-}
-
-/** What a check held against a call or a text, with a heading. */
-export interface ObjectionView {
-  readonly kind: ObjectionKind;
-  readonly title: string;
-  readonly reason: string;
+interface Shown<Kind extends OutlineRow['kind']> {
+  readonly kind: Kind;
+  readonly row: OutlineRow;
+  readonly notices: readonly NoticeView[];
+  /** What it cost, or why that is unknown. Absent where no prices were given. */
+  readonly cost?: string | undefined;
 }
 
 /** A run, apart from its steps. */
-export interface RunDetails extends Pick<RunDiagnostics, 'outputResponse' | 'errorMessage' | 'errorType'> {
-  readonly kind: 'run';
-  readonly row: OutlineRow;
+export interface RunDetails
+  extends Shown<'run'>,
+    Pick<RunDiagnostics, 'outputResponse' | 'errorMessage' | 'errorType' | 'metadata' | 'conversation'> {
   readonly input: MessagesView;
-  readonly pendingApprovals: readonly {
+  /** The calls that it paused for, each with what became of it. */
+  readonly approvals: readonly {
     readonly toolName: string;
     readonly arguments: ValueView;
     readonly objections: readonly ObjectionView[];
+    readonly waits: boolean;
+    readonly notices: readonly NoticeView[];
   }[];
+  readonly findings: readonly FindingView[];
   readonly agents: readonly AgentTokens[];
 }
 
+type CompletionFacts = 'provider' | 'responseModel' | 'finishReason' | 'errorMessage' | 'agentName';
+
 /** A request to a model. Until it has ended, little is known. */
 export interface CompletionDetails
-  extends Partial<Pick<ChatCompletionDiagnostics, 'provider' | 'responseModel' | 'finishReason' | 'errorMessage'>> {
-  readonly kind: 'completion';
-  readonly row: OutlineRow;
+  extends Shown<'completion'>,
+    Partial<Pick<ChatCompletionDiagnostics, CompletionFacts>> {
   readonly request?: MessagesView;
   readonly response?: MessageView;
   readonly error?: ValueView;
   readonly objections?: readonly ObjectionView[];
 }
 
-type CallFacts = 'coercions' | 'check' | 'approval' | 'refusal' | 'resultText' | 'errorMessage' | 'idempotencyKey';
+type CallFacts =
+  | 'coercions'
+  | 'check'
+  | 'approval'
+  | 'refusal'
+  | 'resultText'
+  | 'errorMessage'
+  | 'idempotencyKey'
+  | 'agentName'
+  | 'callerSequence';
 
 /** A tool call. What is not known yet, or does not apply, is absent. */
-export interface CallDetails extends Partial<Pick<ToolCallDiagnostics, CallFacts>> {
-  readonly kind: 'call';
-  readonly row: OutlineRow;
+export interface CallDetails extends Shown<'call'>, Partial<Pick<ToolCallDiagnostics, CallFacts>> {
   readonly id: string;
   readonly sent: readonly SentPiece[];
+  readonly marks: readonly Mark[];
   readonly issues: readonly ArgumentIssue[];
   readonly arguments?: ValueView;
   readonly originalArguments?: ValueView;
@@ -90,7 +77,6 @@ export interface CallDetails extends Partial<Pick<ToolCallDiagnostics, CallFacts
   readonly objections: readonly ObjectionView[];
   /** Where its identifiers came from, one to a line. */
   readonly sources?: string;
-  readonly seen: Seen;
 }
 
 /** All that there is to show of one row of an outline. */
@@ -98,63 +84,45 @@ export type Details = RunDetails | CompletionDetails | CallDetails;
 
 const viewIfAny = (value: unknown): ValueView | undefined => (value === undefined ? undefined : viewOf(value));
 
-const objectionView = (objection: RecordedObjection): ObjectionView => ({
-  kind: objection.kind,
-  title: titleOf(objection),
-  reason: objection.reason,
-});
-
-function partView(part: MessagePart): MessageView['parts'][number] {
-  if (part.type === 'text' || part.type === 'reasoning')
-    return { label: part.type === 'text' ? '' : 'Reasoning', text: toPlainText(part.text) };
-  if (part.type === 'tool-call') return { label: `Calls ${part.toolName}`, text: toPlainText(part.input), code: true };
-  if (part.type !== 'tool-result') {
-    const file = 'filename' in part ? part.filename : undefined;
-    return { label: String(part.type), text: [file, 'mediaType' in part && part.mediaType].filter(Boolean).join(', ') };
-  }
-  const { output, toolName } = part;
-  const text =
-    output?.type === 'content'
-      ? describeParts(output.value)
-      : toPlainText(output?.type === 'execution-denied' ? (output.reason ?? 'Denied.') : output?.value);
-  return { label: `Result of ${toolName}`, text, code: true };
+function costOf({ totalCost, unknownCost }: RunCost, { tokens }: OutlineRow): string | undefined {
+  if (unknownCost?.model !== undefined) return `unknown: ${whyUnknown(unknownCost)}`;
+  return tokens?.totalTokens ? totalCost : undefined;
 }
 
-function messageView(message: Message): MessageView {
-  return { role: String(message.role), parts: (partsOf(message) ?? []).map(partView) };
-}
-
-function messagesView(messages: readonly Message[], limit: number): MessagesView {
-  return { messages: messages.slice(-limit).map(messageView), earlier: Math.max(0, messages.length - limit) };
-}
-
-function runDetails(run: RunDiagnostics, limit: number): RunDetails {
-  const { outputResponse, errorMessage, errorType } = run;
+function runDetails(run: RunDiagnostics, tree: ShownTree, limit: number): RunDetails {
+  const { outputResponse, errorMessage, errorType, metadata, conversation } = run;
+  const row = runRow(run, tree, 0);
   return {
-    kind: 'run',
-    row: runRow(run, 0),
-    outputResponse,
-    errorMessage,
-    errorType,
+    ...{ kind: 'run', row, outputResponse, errorMessage, errorType, metadata, conversation },
+    notices: runNotices(run, tree.pauses),
+    cost: costOf(run, row),
     input: messagesView(run.inputMessages, limit),
-    pendingApprovals: run.pendingApprovals.map((call) => ({
-      toolName: call.toolName,
-      arguments: viewOf(call.arguments),
-      objections: objectionsToWaiting(call).map(objectionView),
-    })),
+    approvals: run.pendingApprovals.map((call) => {
+      const sequels = sequelsTo([call], tree.pauses);
+      return {
+        toolName: call.toolName,
+        arguments: viewOf(call.arguments),
+        objections: objectionsToWaiting(call).map(objectionView),
+        waits: !sequels,
+        notices: sequels ? sequelNotices(sequels) : [],
+      };
+    }),
+    findings: findingsOf(run, tree.open),
     agents: tokensByAgent(run),
   };
 }
 
-function completionDetails(step: ChatCompletionDiagnostics, run: RunDiagnostics, limit: number): CompletionDetails {
-  const { provider, responseModel, finishReason, errorMessage } = step;
+function completionDetails(
+  step: ChatCompletionDiagnostics,
+  run: RunDiagnostics,
+  row: OutlineRow,
+  limit: number,
+): CompletionDetails {
+  const { provider, responseModel, finishReason, errorMessage, agentName } = step;
   return {
-    kind: 'completion',
-    row: stepRow(step, run, 0),
-    provider,
-    responseModel,
-    finishReason,
-    errorMessage,
+    ...{ kind: 'completion', row, provider, responseModel, finishReason, errorMessage, agentName },
+    notices: completionNotices(step),
+    cost: costOf(costAddedBy(step), row),
     request: messagesView(step.requestMessages, limit),
     response: step.response ? messageView(step.response) : undefined,
     error: viewIfAny(step.error),
@@ -162,34 +130,31 @@ function completionDetails(step: ChatCompletionDiagnostics, run: RunDiagnostics,
   };
 }
 
-function callDetails(step: ToolCallDiagnostics | (OpenStep & { kind: 'call' }), run: RunDiagnostics): CallDetails {
-  const { id, coercions, check, approval, idempotencyKey } = step;
-  const facts = { id, coercions, check, approval, idempotencyKey, sent: piecesOf(step.rawArguments) };
-  const objections = objectionsToStep(step, run)
-    .filter(({ kind }) => kind !== 'refuse')
-    .map(objectionView);
-  const checked = { objections, sources: check?.sources?.map(sourceText).join('\n') };
-  const known = { kind: 'call', row: stepRow(step, run, 0), ...facts, ...checked, seen: seenBy(step, run) } as const;
-  if ('state' in step) {
-    const pending = run.pendingApprovals.find(({ toolCallId }) => toolCallId === id);
-    const [args, original] = [step.arguments, step.originalArguments].map((saved) => saved && reviveValue(saved));
-    return {
-      ...known,
-      issues: [],
-      arguments: viewIfAny(args ?? pending?.arguments),
-      originalArguments: viewIfAny(original),
-    };
-  }
+function callDetails(step: CallStep, run: RunDiagnostics, row: OutlineRow, { pauses }: ShownTree): CallDetails {
+  const { id, coercions, check, approval, idempotencyKey, agentName, callerSequence } = step;
+  const [args, original] = argumentsOf(step, run);
+  const issues = !('state' in step) && step.refusal === 'arguments' ? issuesOf(step.error) : [];
+  const marks = marksOf(coercions ?? [], issues, original, args);
+  const waited = waitedForBy(step, run);
+  const started: CallDetails = {
+    ...{ kind: 'call', row, id, coercions, check, approval, idempotencyKey, agentName, callerSequence, issues, marks },
+    notices: waited.length > 0 ? sequelNotices(sequelsTo(waited, pauses)) : callNotices(step, run, pauses),
+    sent: piecesOf(step.rawArguments, marks),
+    objections: objectionsToStep(step, run)
+      .filter(({ kind }) => kind !== 'refuse')
+      .map(objectionView),
+    sources: check?.sources?.map(sourceText).join('\n'),
+    arguments: viewIfAny(args),
+    originalArguments: viewIfAny(original),
+  };
+  if ('state' in step) return started;
   const { refusal, resultText, errorMessage, customMetrics } = step;
-  const issues = refusal === 'arguments' ? issuesOf(step.error) : [];
   return {
-    ...known,
+    ...started,
     refusal,
-    resultText,
+    // A call that was cut off told the model nothing, which is not the same as an empty result.
+    resultText: row.durationMs === null ? undefined : resultText,
     errorMessage,
-    issues,
-    arguments: viewIfAny(step.arguments),
-    originalArguments: viewIfAny(step.originalArguments),
     result: viewIfAny(step.result),
     error: issues.length > 0 ? undefined : viewIfAny(step.error),
     metrics: Object.keys(customMetrics).length > 0 ? viewOf(customMetrics) : undefined,
@@ -200,19 +165,14 @@ function callDetails(step: ToolCallDiagnostics | (OpenStep & { kind: 'call' }), 
  * The details of a run, or with `sequence` of a step in it or below it. Undefined if there is none.
  * @param limit How many of a conversation's last messages to give.
  */
-export function detailsOf(
-  tree: StoredTree,
-  runId: string,
-  sequence: number | null,
-  limit: number,
-): Details | undefined {
-  const top = findRun(tree.record, runId);
-  if (!top || sequence === null) return top && runDetails(top, limit);
-  for (const run of runsIn(top)) {
-    const step = stepsOf(run, tree.open).find((each) => each.sequence === sequence);
-    if (!step) continue;
-    if ('toolName' in step) return callDetails(step, run);
-    return 'state' in step ? { kind: 'completion', row: stepRow(step, run, 0) } : completionDetails(step, run, limit);
+export function detailsOf(tree: ShownTree, runId: string, sequence: number | null, limit: number): Details | undefined {
+  if (sequence === null) {
+    const run = findRun(tree.record, runId);
+    return run && runDetails(run, tree, limit);
   }
-  return undefined;
+  const { step, run } = findStep(tree, runId, sequence) ?? {};
+  if (!step || !run) return undefined;
+  const row = stepRow(step, run, tree, 0);
+  if ('toolName' in step) return callDetails(step, run, row, tree);
+  return 'state' in step ? { kind: 'completion', row, notices: [] } : completionDetails(step, run, row, limit);
 }

@@ -1,8 +1,16 @@
 import type { RunQuery } from '../store/query.js';
-import { FilterError } from '../store/query-values.js';
+import { FilterError, oneOf } from '../store/query-values.js';
+import type { RunFilters } from '../store/run-conditions.js';
+import { METADATA_PARAM } from './wording.js';
 
 /** A query's fields as text, as they come from a command line or an address. */
 export type Filters = { readonly [Key in keyof RunQuery]?: string | boolean | undefined };
+
+/** The parameters of an address. */
+export type Params = Readonly<Record<string, string>>;
+
+const OF_CALLS = ['agent', 'since', 'until'];
+const FILTERS = { calls: OF_CALLS, runs: [...OF_CALLS, 'status', 'tool', 'outcome', 'objection', 'search', 'deep'] };
 
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
@@ -25,4 +33,28 @@ export function queryFrom(filters: Filters): RunQuery {
       return [name, name === 'limit' ? Number(value) : name === 'deep' ? Boolean(value) : value];
     }),
   );
+}
+
+/** The filters that an address spells, for a list of runs or of calls. One that is unknown throws, and never widens a list. */
+export function filtersFrom({ owner, approval, ...params }: Params, of: keyof typeof FILTERS = 'runs'): RunFilters {
+  const entries = Object.entries(params);
+  const metadata = entries.flatMap(([name, value]) =>
+    name.startsWith(METADATA_PARAM) ? [[name.slice(METADATA_PARAM.length), value]] : [],
+  );
+  const others = entries.filter(([name]) => !name.startsWith(METADATA_PARAM));
+  const unknown =
+    others.find(([name]) => !FILTERS[of].includes(name))?.[0] ?? (of === 'calls' && approval && 'approval');
+  if (unknown) throw new TypeError(`This list has no filter \`${unknown}\`.`);
+  return {
+    ...queryFrom(Object.fromEntries(others)),
+    metadata: Object.fromEntries(metadata),
+    conversation: owner ? { ownerId: owner } : undefined,
+    ...(approval && { [oneOf('approval', approval, ['waiting', 'decided'])]: true }),
+  };
+}
+
+/** A parameter that is a whole number. */
+export function countIn(name: string, text: string | undefined, otherwise: number): number {
+  if (text && !/^\d{1,15}$/.test(text)) throw new FilterError(name, 'a whole number');
+  return text ? Number(text) : otherwise;
 }

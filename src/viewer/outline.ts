@@ -1,26 +1,33 @@
 import type { ToolProgress } from '../diagnostics/live/events.js';
 import { isToolCall, partsOf, textOf } from '../diagnostics/record/messages.js';
-import {
-  objectionsToCall,
-  objectionsToText,
-  objectionsToWaiting,
-  type RecordedObjection,
-} from '../diagnostics/record/objections.js';
+import { objectionsToText } from '../diagnostics/record/objections.js';
 import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/record/tokens.js';
-import type {
-  ChatCompletionDiagnostics,
-  PendingApproval,
-  RunDiagnostics,
-  RunStatus,
-  ToolCallDiagnostics,
-} from '../diagnostics/record/types.js';
+import type { ChatCompletionDiagnostics, RunDiagnostics, RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
-import type { OpenStep, StoredTree } from '../store/read-run.js';
 import { inputPreview, preview } from '../store/rows.js';
 import { groupBy } from '../values/group-by.js';
+import { type ShownTree, sequelsTo } from './pauses.js';
+import { type CallStep, objectionsToStep, type Step, stepsOf, waitedForBy } from './steps.js';
 
-/** Where a run or a step stands. A call is `waiting` when its run paused for its approval. */
-export type RowState = RunStatus | ToolCallDiagnostics['outcome'] | 'waiting';
+/** Where a run or a step stands. A call that was set aside for approval is `waiting`, and `paused` once it no longer is. */
+export type RowState = RunStatus | ToolOutcome | 'waiting';
+
+/** Something about a row that its state does not say. */
+export type RowMark =
+  | 'unwrapped'
+  | 'corrected'
+  | 'asked'
+  | 'noted'
+  | 'answer refused'
+  | 'text withdrawn'
+  | 'approved'
+  | 'denied'
+  | 'waiting'
+  | 'resumed'
+  | 'handoff'
+  | 'fallback'
+  | 'shortened'
+  | 'summary';
 
 /** One line of a waterfall. */
 export interface OutlineRow {
@@ -36,17 +43,9 @@ export interface OutlineRow {
   /** The start of what it was asked, or what it said. */
   readonly note: string;
   readonly state: RowState;
-  readonly marks: readonly (
-    | 'unwrapped'
-    | 'corrected'
-    | 'approved'
-    | 'answer refused'
-    | 'text withdrawn'
-    | 'asked'
-    | 'noted'
-  )[];
+  readonly marks: readonly RowMark[];
   readonly startedAt: number;
-  /** Null until it has ended. */
+  /** Null until it has ended, and for a step that the end of its process cut off. */
   readonly durationMs: number | null;
   readonly tokens: TokenUsage | null;
 }
@@ -64,9 +63,9 @@ export interface Outline {
   /** Each run or step, followed by what is below it. The first is the top-level run. */
   readonly rows: readonly [OutlineRow, ...OutlineRow[]];
   readonly agents: readonly AgentTokens[];
+  /** Absent if it is unknown, or nothing was spent. */
+  readonly cost?: string | undefined;
 }
-
-type Step = ChatCompletionDiagnostics | ToolCallDiagnostics | OpenStep;
 
 function replyPreview({ response, errorMessage }: ChatCompletionDiagnostics): string {
   if (errorMessage !== null || !response) return preview(errorMessage ?? '');
@@ -74,67 +73,66 @@ function replyPreview({ response, errorMessage }: ChatCompletionDiagnostics): st
   return preview(textOf(response) || (asked.length > 0 ? `→ ${asked.map((part) => part.toolName).join(', ')}` : ''));
 }
 
-/** What checks held against a call of `run`, whether it has ended, is under way or waits. */
-export function objectionsToStep(
-  call: ToolCallDiagnostics | (OpenStep & { kind: 'call' }),
-  run: RunDiagnostics,
-): RecordedObjection[] {
-  if (!('state' in call) || call.state === 'open') return objectionsToCall(call);
-  const isOwn = ({ toolCallId, toolName }: PendingApproval): boolean =>
-    toolCallId === call.id && toolName === call.toolName;
-  return run.pendingApprovals.filter(isOwn).flatMap(objectionsToWaiting);
-}
-
-/** A refused call needs no mark, since its state says so. */
-function callMarks(objections: readonly RecordedObjection[]): OutlineRow['marks'] {
-  return objections.flatMap(({ kind }) => (kind === 'refuse' ? [] : kind === 'ask' ? 'asked' : 'noted'));
-}
-
 function progressText({ done, total, message }: ToolProgress = {}): string {
   const count = done !== undefined && (total === undefined ? String(done) : `${done} of ${total}`);
   return [count, message].filter(Boolean).join(': ');
 }
 
-/** The row of a completion or a call of `run`. */
-export function stepRow(step: Step, run: RunDiagnostics, depth: number): OutlineRow {
-  const { sequence, startedAt } = step;
-  const place = { runId: run.runId, sequence, depth, startedAt, tokens: null };
-  if ('state' in step) {
-    const [name, note] =
-      step.kind === 'call'
-        ? [step.toolName, preview(progressText(step.progress) || step.rawArguments)]
-        : [step.model, ''];
-    const state = step.state === 'open' ? 'running' : 'waiting';
-    const marks = step.kind === 'call' ? callMarks(objectionsToStep(step, run)) : [];
-    return { ...place, kind: step.kind, name, note, state, marks, endSequence: null, durationMs: null };
-  }
-  const ended = { ...place, endSequence: step.endSequence, durationMs: step.durationMs };
-  if ('model' in step) {
-    const marks = objectionsToText(run, sequence).map(({ kind, besideCalls }) =>
+const marksOf = (marks: readonly (RowMark | false | undefined)[]): RowMark[] =>
+  [...new Set(marks)].filter((mark) => typeof mark === 'string');
+
+type Content = Pick<OutlineRow, 'kind' | 'name' | 'note' | 'state' | 'marks' | 'tokens'>;
+
+function callContent(call: CallStep, run: RunDiagnostics, { pauses }: ShownTree): Content {
+  const sequels = sequelsTo(waitedForBy(call, run), pauses);
+  const marks = marksOf([
+    Boolean(call.coercions?.length) && 'unwrapped',
+    call.check?.verdict === 'corrected' && 'corrected',
+    // A refused call needs no mark, since its state says so.
+    ...objectionsToStep(call, run).map(({ kind }) => kind !== 'refuse' && (kind === 'ask' ? 'asked' : 'noted')),
+    ...(sequels ?? [call]).map(({ approval }) => (approval ? (approval.approved ? 'approved' : 'denied') : undefined)),
+    run.handoffs?.some(({ sequence }) => sequence === call.sequence) && 'handoff',
+  ]);
+  const content = { kind: 'call', name: call.toolName, marks, tokens: null } as const;
+  if (!('state' in call)) return { ...content, note: preview(call.rawArguments), state: call.outcome };
+  const state = call.state === 'open' ? 'running' : sequels ? 'paused' : 'waiting';
+  return { ...content, note: preview(progressText(call.progress) || call.rawArguments), state };
+}
+
+function completionContent(step: Exclude<Step, CallStep>, run: RunDiagnostics): Content {
+  const content = { kind: 'completion', name: step.model } as const;
+  if ('state' in step) return { ...content, note: '', state: 'running', marks: [], tokens: null };
+  const marks = marksOf([
+    ...objectionsToText(run, step.sequence).map(({ kind, besideCalls }) =>
       kind === 'note' ? 'noted' : besideCalls ? 'text withdrawn' : 'answer refused',
-    );
-    const state = step.succeeded ? 'succeeded' : 'failed';
-    return {
-      ...ended,
-      kind: 'completion',
-      name: step.model,
-      note: replyPreview(step),
-      state,
-      marks,
-      tokens: step.tokens,
-    };
-  }
-  const marks = [
-    step.coercions.length > 0 && ('unwrapped' as const),
-    step.check?.verdict === 'corrected' && ('corrected' as const),
-    ...callMarks(objectionsToCall(step)),
-    step.approval?.approved === true && ('approved' as const),
-  ].filter((mark) => mark !== false);
-  return { ...ended, kind: 'call', name: step.toolName, note: preview(step.rawArguments), state: step.outcome, marks };
+    ),
+    step.fallback !== undefined && 'fallback',
+    step.leftOut && 'shortened',
+  ]);
+  return {
+    ...content,
+    note: replyPreview(step),
+    state: step.succeeded ? 'succeeded' : 'failed',
+    marks,
+    tokens: step.tokens,
+  };
+}
+
+/** The row of a completion or a call of `run`. */
+export function stepRow(step: Step, run: RunDiagnostics, tree: ShownTree, depth: number): OutlineRow {
+  const { sequence, startedAt } = step;
+  const ended = 'state' in step || tree.cutOff.has(sequence) ? undefined : step;
+  return {
+    ...{ runId: run.runId, sequence, depth, startedAt },
+    ...('toolName' in step ? callContent(step, run, tree) : completionContent(step, run)),
+    endSequence: ended?.endSequence ?? null,
+    durationMs: ended?.durationMs ?? null,
+  };
 }
 
 /** The row of a run. */
-export function runRow(run: RunDiagnostics, depth: number): OutlineRow {
+export function runRow(run: RunDiagnostics, { pauses }: ShownTree, depth: number): OutlineRow {
+  const { pendingApprovals, purpose } = run;
   return {
     kind: 'run',
     runId: run.runId,
@@ -144,45 +142,57 @@ export function runRow(run: RunDiagnostics, depth: number): OutlineRow {
     name: run.agentName,
     note: inputPreview(run.inputMessages),
     state: run.status,
-    marks: [],
+    marks: marksOf([
+      purpose,
+      pendingApprovals.length > 0 && (sequelsTo(pendingApprovals, pauses) ? 'resumed' : 'waiting'),
+    ]),
     startedAt: run.startedAt,
     durationMs: run.status === 'running' ? null : run.totalDurationMs,
     tokens: run.totalTokenUsage,
   };
 }
 
-/** The steps of one run by sequence, ended or not. */
-export function stepsOf(run: RunDiagnostics, open: readonly OpenStep[]): Step[] {
-  const steps = [...completionsOf(run), ...run.toolCalls, ...open.filter(({ runId }) => runId === run.runId)];
-  return steps.sort((a, b) => a.sequence - b.sequence);
-}
+/** The rows of a run and all below it. A call is followed by the calls that its tool made, and by its sub-agents. */
+export function rowsOf(run: RunDiagnostics, tree: ShownTree, depth = 0): [OutlineRow, ...OutlineRow[]] {
+  const steps = stepsOf(run, tree.open);
+  const sequences = new Set(steps.map(({ sequence }) => sequence));
+  const known = (sequence: number | null | undefined): number | null =>
+    typeof sequence === 'number' && sequences.has(sequence) ? sequence : null;
+  const stepsIn = groupBy(steps, (step) => known('callerSequence' in step ? step.callerSequence : null));
+  const subRunsIn = groupBy(run.subRuns, ({ parentSequence }) => known(parentSequence));
 
-function rowsOf(run: RunDiagnostics, open: readonly OpenStep[], depth: number): [OutlineRow, ...OutlineRow[]] {
-  const steps = stepsOf(run, open);
-  const sequences = new Set<number | null>(steps.map(({ sequence }) => sequence));
-  const below = groupBy(run.subRuns, ({ parentSequence }) => (sequences.has(parentSequence) ? parentSequence : null));
-  const blocks = steps.map((step) => [
-    stepRow(step, run, depth + 1),
-    ...(below.get(step.sequence) ?? []).flatMap((subRun) => rowsOf(subRun, open, depth + 2)),
-  ]);
-  // A sub-run that no call started goes among the steps, by its time.
-  for (const subRun of below.get(null) ?? []) {
-    const index = blocks.findIndex(([first]) => (first as OutlineRow).startedAt > subRun.startedAt);
-    blocks.splice(index < 0 ? blocks.length : index, 0, rowsOf(subRun, open, depth + 1));
+  function inside(sequence: number | null, level: number): OutlineRow[] {
+    const blocks = (stepsIn.get(sequence) ?? []).map((step) => [
+      stepRow(step, run, tree, level),
+      ...inside(step.sequence, level + 1),
+    ]);
+    // A sub-run has no sequence, and goes among the steps by its time.
+    for (const subRun of subRunsIn.get(sequence) ?? []) {
+      const index = blocks.findIndex(([first]) => (first as OutlineRow).startedAt > subRun.startedAt);
+      blocks.splice(index < 0 ? blocks.length : index, 0, rowsOf(subRun, tree, level));
+    }
+    return blocks.flat();
   }
-  return [runRow(run, depth), ...blocks.flat()];
+  return [runRow(run, tree, depth), ...inside(null, depth + 1)];
 }
 
-/** What each agent in a run spent by itself. The figures add up to the run's total. */
-export function tokensByAgent(run: RunDiagnostics): AgentTokens[] {
-  return [...groupBy(runsIn(run), ({ agentName }) => agentName)].map(([agentName, runs]) => {
-    const completions = runs.flatMap(completionsOf);
+/** What each agent in a run spent by itself, also one that was handed the conversation. The figures add up to the run's total. */
+export function tokensByAgent(top: RunDiagnostics): AgentTokens[] {
+  const shares = runsIn(top).flatMap((run) => {
+    const byAgent = groupBy(completionsOf(run), ({ agentName }) => agentName ?? run.agentName);
+    const names = byAgent.size > 0 ? [...byAgent.keys()] : [run.agentName];
+    return names.map((name) => ({ name, own: byAgent.get(name) ?? [] }));
+  });
+  return [...groupBy(shares, ({ name }) => name)].map(([agentName, runs]) => {
+    const completions = runs.flatMap(({ own }) => own);
     const tokens = completions.reduce((sum, completion) => addTokens(sum, completion.tokens), NO_TOKENS);
     return { agentName, runs: runs.length, completions: completions.length, tokens };
   });
 }
 
 /** The outline of a run and all below it. */
-export function outlineOf({ record, open }: StoredTree): Outline {
-  return { rows: rowsOf(record, open, 0), agents: tokensByAgent(record) };
+export function outlineOf(tree: ShownTree): Outline {
+  const { record } = tree;
+  const cost = record.totalTokenUsage.totalTokens > 0 ? record.totalCost : undefined;
+  return { rows: rowsOf(record, tree), agents: tokensByAgent(record), cost };
 }

@@ -1,65 +1,83 @@
-import { isToolCall, partsOf } from '../diagnostics/record/messages.js';
-import { addTokens, NO_TOKENS, type TokenUsage } from '../diagnostics/record/tokens.js';
-import type {
-  ChatCompletionDiagnostics,
-  RunDiagnostics,
-  Span,
-  ToolCallDiagnostics,
-} from '../diagnostics/record/types.js';
-import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
+import type { TokenUsage } from '../diagnostics/record/tokens.js';
+import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
+import { runsIn } from '../diagnostics/record/walk-runs.js';
 import { preview } from '../store/rows.js';
+import { earlierRunsAbove, lineOf } from '../tools/calls-to.js';
+import type { CallInContext } from './call-in-context.js';
 
-/** What `inFlightDiagnostics.current` held when a call started. */
-export interface Seen {
-  /** The last of `toolCalls`, oldest first. */
-  readonly calls: readonly (Pick<ToolCallDiagnostics, 'sequence' | 'toolName' | 'outcome'> & {
-    readonly told: string;
-  })[];
+/** A call that had ended. */
+export interface SeenCall extends Pick<ToolCallDiagnostics, 'runId' | 'sequence' | 'toolName' | 'outcome'> {
+  readonly agentName: string;
+  readonly told: string;
+}
+
+/** The calls in one part of the record. */
+export interface SeenPart {
+  readonly where: 'This run' | 'Its sub-agents' | 'The runs above, and their other sub-agents' | 'Earlier runs';
+  readonly count: number;
+  /** The last of them, oldest first. */
+  readonly calls: readonly SeenCall[];
+}
+
+/** What the record held when a call started, which is what its checks and its tool were given. */
+export interface Seen extends Pick<CallInContext, 'gap'> {
+  /** Those that have calls. */
+  readonly parts: readonly SeenPart[];
   /** The lengths of `toolCalls`, `chatCompletions` and `subRuns`. */
   readonly toolCalls: number;
   readonly chatCompletions: number;
   readonly subRuns: number;
+  /** The runs in its history, and in that of the runs above. */
+  readonly earlierRuns: number;
   /** The sequence of `pendingCompletion`. */
   readonly pendingCompletion: number | null;
   readonly aggregateTokenUsage: TokenUsage;
   readonly totalTokenUsage: TokenUsage;
 }
 
-const MAX_CALLS = 200;
+const MAX_CALLS = 100;
 
-const tokensOf = (completions: readonly ChatCompletionDiagnostics[]): TokenUsage =>
-  completions.reduce((sum, { tokens }) => addTokens(sum, tokens), NO_TOKENS);
-
-function isPending(completion: ChatCompletionDiagnostics, id: string, ended: readonly ToolCallDiagnostics[]): boolean {
-  const asked = completion.succeeded && completion.response ? partsOf(completion.response).filter(isToolCall) : [];
-  const isAsked = (callId: string): boolean => asked.some(({ toolCallId }) => toolCallId === callId);
-  if (isAsked(id)) return true;
-  // This is a call that a tool made, or one of a loop that passes no ids, where only their number tells.
-  const since = ended.filter(({ sequence }) => sequence > completion.sequence);
-  const answered = since.filter((call) => isAsked(call.id));
-  return (answered.length > 0 ? answered : since).length < asked.length;
+/** @param trees The runs of each tree, since sequences count within one. */
+function partOf(where: SeenPart['where'], trees: readonly (readonly RunDiagnostics[])[]): SeenPart {
+  const all = trees.flatMap((runs) =>
+    runs
+      .flatMap((run) => run.toolCalls.map((call) => ({ call, run })))
+      .sort((a, b) => a.call.sequence - b.call.sequence),
+  );
+  const calls = all.slice(-MAX_CALLS).map(({ call: { sequence, toolName, outcome, resultText, agentName }, run }) => ({
+    runId: run.runId,
+    agentName: agentName ?? run.agentName,
+    sequence,
+    toolName,
+    outcome,
+    told: preview(resultText),
+  }));
+  return { where, count: all.length, calls };
 }
 
-/** Works out from a run's record what one of its calls could see: whatever had ended before it began. */
-export function seenBy(call: Pick<ToolCallDiagnostics, 'id' | 'sequence' | 'startedAt'>, run: RunDiagnostics): Seen {
-  const before = <T extends Span>(spans: readonly T[]): T[] =>
-    spans.filter(({ endSequence }) => endSequence <= call.sequence);
-  const calls = before(run.toolCalls);
-  const completions = before(completionsOf(run));
-  const last = completions.at(-1);
-  const pending = last && isPending(last, call.id, calls) ? completions.pop() : undefined;
+/** What a call could see. */
+export function seenBy({ before, gap }: CallInContext): Seen {
+  const line = lineOf(before);
+  const below = runsIn(before);
+  const own = new Set(below.map(({ runId }) => runId));
+  const earlier = earlierRunsAbove(line, true);
+  const parts = [
+    partOf('This run', [[before]]),
+    partOf('Its sub-agents', [below.slice(1)]),
+    partOf('The runs above, and their other sub-agents', [
+      runsIn(line[0] as RunDiagnostics).filter(({ runId }) => !own.has(runId)),
+    ]),
+    partOf('Earlier runs', earlier.map(runsIn)),
+  ];
   return {
-    calls: calls.slice(-MAX_CALLS).map(({ sequence, toolName, outcome, resultText }) => ({
-      sequence,
-      toolName,
-      outcome,
-      told: preview(resultText),
-    })),
-    toolCalls: calls.length,
-    chatCompletions: completions.length,
-    subRuns: run.subRuns.filter(({ startedAt }) => startedAt < call.startedAt).length,
-    pendingCompletion: pending?.sequence ?? null,
-    aggregateTokenUsage: tokensOf(completions),
-    totalTokenUsage: tokensOf(before(runsIn(run).flatMap(completionsOf))),
+    parts: parts.filter(({ count }) => count > 0),
+    toolCalls: before.toolCalls.length,
+    chatCompletions: before.chatCompletions.length,
+    subRuns: before.subRuns.length,
+    earlierRuns: earlier.length,
+    pendingCompletion: before.pendingCompletion?.sequence ?? null,
+    aggregateTokenUsage: before.aggregateTokenUsage,
+    totalTokenUsage: before.totalTokenUsage,
+    gap,
   };
 }

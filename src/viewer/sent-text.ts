@@ -1,5 +1,6 @@
 import { joinPath } from '../arguments/readers/reading.js';
 import { tokensIn } from '../values/json-tokens.js';
+import type { Mark } from './argument-marks.js';
 
 /** A piece of the arguments' text. Together the pieces are the text exactly as it was sent. */
 export interface SentPiece {
@@ -7,6 +8,7 @@ export interface SentPiece {
   readonly kind: 'key' | 'string' | 'literal' | 'plain';
   /** The path of the value that it is, opens or names. */
   readonly path?: string;
+  readonly mark?: Mark;
 }
 
 interface Level {
@@ -15,8 +17,10 @@ interface Level {
   key: string | number | undefined;
 }
 
-const EVERY_PIECE = /[\w.+-]+|\s+|./gsu;
-const MAX_MARKED_LENGTH = 20_000;
+const EVERY_PIECE = /[\w.+-]+|\s+|\P{ASCII}+|./gsu;
+/** Past this many pieces, those with no mark are joined, since the page has an element for each. */
+const MAX_PIECES = 5000;
+const MAX_MARKED = 500;
 
 function keyOf(token: string): string {
   try {
@@ -26,9 +30,7 @@ function keyOf(token: string): string {
   }
 }
 
-/** Splits arguments into pieces that know their path, so that the page can mark them. It takes any text, however broken. */
-export function piecesOf(text: string): SentPiece[] {
-  if (text.length > MAX_MARKED_LENGTH) return [{ text, kind: 'plain' }];
+function tokensOf(text: string): SentPiece[] {
   const levels: Level[] = [];
   return Array.from(tokensIn(text, EVERY_PIECE), ({ text: token }): SentPiece => {
     const level = levels.at(-1);
@@ -46,4 +48,21 @@ export function piecesOf(text: string): SentPiece[] {
     }
     return { text: token, kind: /^["']/.test(token) ? 'string' : 'literal', path };
   });
+}
+
+/** Splits arguments into pieces, each with its path and its mark. It takes any text, however broken. */
+export function piecesOf(text: string, marks: readonly Mark[] = []): SentPiece[] {
+  const byPlace = new Map(marks.map((mark) => [`${Boolean(mark.onKey)} ${mark.path}`, mark]));
+  const tokens = tokensOf(text);
+  const pieces: SentPiece[] = [];
+  let marked = 0;
+  for (const token of tokens) {
+    const mark = token.path === undefined ? undefined : byPlace.get(`${token.kind === 'key'} ${token.path}`);
+    const last = pieces.at(-1);
+    if (mark && marked++ < MAX_MARKED) pieces.push({ ...token, mark });
+    else if (tokens.length <= MAX_PIECES) pieces.push(token);
+    else if (!last || last.mark) pieces.push({ text: token.text, kind: 'plain' });
+    else pieces[pieces.length - 1] = { text: last.text + token.text, kind: 'plain' };
+  }
+  return pieces;
 }

@@ -41,10 +41,10 @@ function json(status: number, body: unknown, headers?: OutgoingHttpHeaders): Rep
   return [status, { 'content-type': 'application/json', ...headers }, JSON.stringify(body)];
 }
 
-function failure(error: unknown): Reply {
+function failure(error: unknown, { path }: Reader): Reply {
   const code = error instanceof StoreError ? error.code : undefined;
   const status = error instanceof NotFound || code === 'missing' ? 404 : error instanceof TypeError ? 400 : 500;
-  return json(status, { message: messageOf(error), code });
+  return json(status, { message: messageOf(error), code, path });
 }
 
 function answer(request: IncomingMessage, reader: Reader, assets: ReadonlyMap<string, Reply>): Reply {
@@ -75,7 +75,7 @@ export async function startViewer(reader: Reader, port: number): Promise<Viewer>
     try {
       reply = answer(request, reader, assets);
     } catch (error) {
-      reply = failure(error);
+      reply = failure(error, reader);
     }
     const [status, headers, body] = reply;
     response.writeHead(status, { ...HEADERS, ...headers }).end(body);

@@ -1,4 +1,6 @@
 import { joinPath } from '../arguments/readers/reading.js';
+import { isFailure } from '../diagnostics/failure.js';
+import { isToolContent } from '../tools/content.js';
 import { toPlainText } from '../values/plain-json.js';
 import { Unstorable } from '../values/saved-value.js';
 import { kindOf, tagOf } from '../values/value-kind.js';
@@ -37,6 +39,8 @@ function describe(value: unknown): [type: string, content: string | Entries] {
   if (typeof value !== 'object') return [typeof value, Object.is(value, -0) ? '-0' : String(value)];
   if (value === null) return ['null', 'null'];
   if (value instanceof Unstorable) return ['not stored', value.description];
+  const mark = isFailure(value) ? 'fail(…)' : isToolContent(value) ? 'toolContent(…)' : undefined;
+  if (mark) return [mark, Object.entries(value).filter(([key]) => !key.startsWith('__onrecord'))];
   switch (kindOf(value)) {
     case 'array':
       return ['array', [...(value as unknown[]).entries()]];

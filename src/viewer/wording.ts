@@ -1,11 +1,15 @@
 import type { ArgumentIssueCode } from '../arguments/argument-error.js';
 import type { CoercionKind } from '../arguments/decoder.js';
 import type { TokenUsage } from '../diagnostics/record/tokens.js';
-import type { RefusalKind } from '../diagnostics/record/types.js';
+import type { ApprovalRecord, RefusalKind } from '../diagnostics/record/types.js';
 import type { ObjectionCounts } from '../store/objections.js';
+import type { Totals } from '../store/totals.js';
 import type { ValueView } from './value-view.js';
 
 // How the page and the terminal put things. It is bundled into the page, so it imports types only.
+
+/** Begins the name of each parameter of an address that filters by metadata, as in `meta.ticket=T-12`. */
+export const METADATA_PARAM = 'meta.';
 
 const REASONS: Readonly<Record<CoercionKind | ArgumentIssueCode | RefusalKind, string>> = {
   quoted_number: 'quoted number',
@@ -75,6 +79,17 @@ export function objectionsText({ refusalCount, askCount, noteCount }: ObjectionC
   return counts.flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : [])).join(', ');
 }
 
+/** A decision, with who made it. */
+export function decisionText({ approved, by }: ApprovalRecord): string {
+  return `${approved ? 'Approved' : 'Denied'}${by === undefined ? '' : ` by ${by}`}`;
+}
+
+/** The cost of some runs, marked where it is a lower bound. */
+export function costText({ cost, unpriced, runs }: Pick<Totals, 'cost' | 'unpriced' | 'runs'>): string {
+  if (unpriced === 0) return cost;
+  return unpriced === runs || cost === '0' ? 'unknown' : `≥ ${cost}`;
+}
+
 /** A share, never rounded to none or to all when it is neither. */
 export function percentText(part: number, whole: number): string {
   const percent = Math.round((100 * part) / (whole || 1));
@@ -89,7 +104,9 @@ export function durationText(ms: number): string {
   if (ms < 59_950) return `${Number((ms / 1000).toFixed(ms < 9995 ? 2 : 1))} s`;
   const seconds = Math.round(ms / 1000);
   const minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 24 ? `${hours} h ${minutes % 60} min` : `${countText(Math.floor(hours / 24))} d ${hours % 24} h`;
 }
 
 /** A time in the local zone, as `2026-01-02 03:04:05`. */

@@ -34,7 +34,9 @@ export function addContextWrapper(wrapper: ContextWrapper): () => void {
 }
 
 /** What is known of a call when its function is about to run. */
-export type ClearedCall = Pick<ToolCallDiagnostics, 'runId' | 'sequence' | keyof typeof CALL_FACTS>;
+export type ClearedCall = Pick<ToolCallDiagnostics, 'runId' | 'sequence' | keyof typeof CALL_FACTS> & {
+  readonly caller?: { readonly sequence: number } | undefined;
+};
 
 /** Each is told of a call just before it can take effect, to have that on file in case the process dies. None may throw. */
 export const clearanceListeners = processWide('clearances', () => new Set<(call: ClearedCall) => void>());

@@ -1,7 +1,14 @@
 // What checks held against a run, as the store, the viewer and OpenTelemetry count and word it. A call or a text has
 // at most one objection of each kind, however many checks raised it.
 import { groupBy } from '../../values/group-by.js';
-import type { ArgumentSource, PendingApproval, RefusedAnswer, RunDiagnostics, ToolCallDiagnostics } from './types.js';
+import type {
+  ArgumentSource,
+  PendingApproval,
+  RefusedAnswer,
+  RunDiagnostics,
+  ToolCallDiagnostics,
+  ValueSource,
+} from './types.js';
 
 /** What a check did, by the key of its verdict. */
 export type ObjectionKind = 'refuse' | 'ask' | 'note';
@@ -65,8 +72,8 @@ export function titleOf(objection: RecordedObjection | TextObjection): string {
   return TITLES[objection.besideCalls ? 'besideCalls' : 'answer'][objection.kind];
 }
 
-/** Where an argument came from, for people: `orderId: the result of findOrder (step 3), at orders[0].id`. */
-export function sourceText({ argument, kind, whole, path, toolName, sequence }: ArgumentSource): string {
+/** A source, for people: `the result of findOrder (step 3), at orders[0].id`. */
+export function originText({ kind, whole, path, toolName, sequence }: ValueSource): string {
   const origin = {
     user: "the user's words",
     instructions: 'the instructions',
@@ -74,5 +81,10 @@ export function sourceText({ argument, kind, whole, path, toolName, sequence }: 
     result: `the result of ${toolName} (step ${sequence})`,
     messages: `a result of ${toolName} in the input messages`,
   }[kind];
-  return `${argument}: ${origin}${path && `, at ${path}`}${whole ? '' : ', within text'}`;
+  return `${origin}${path && `, at ${path}`}${whole ? '' : ', within text'}`;
+}
+
+/** Where an argument came from, for people. */
+export function sourceText(source: ArgumentSource): string {
+  return `${source.argument}: ${originText(source)}`;
 }

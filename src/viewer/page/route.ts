@@ -1,12 +1,16 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { Params } from '../filters.js';
 
-/** Filters, as an address holds them. */
-export type Params = Readonly<Record<string, string>>;
+const LISTS = ['runs', 'chats', 'findings', 'tools', 'calls'] as const;
 
-/** Where the page is: `#/runs?…`, `#/runs/<id>`, `#/runs/<id>/<step>` or `#/tools?…`. */
-export type Route =
-  | { readonly page: 'runs' | 'tools'; readonly params: Params }
-  | { readonly page: 'run'; readonly runId: string; readonly step: string };
+/** The name of a page that lists things. */
+export type ListName = (typeof LISTS)[number];
+
+/** Where the page is: `#/<list>?…`, `#/runs/<id>`, `#/runs/<id>/<step>?…` or `#/chats/<id of one of its runs>`. */
+export type Route = { readonly params: Params } & (
+  | { readonly page: ListName }
+  | { readonly page: 'run' | 'chat'; readonly runId: string; readonly step: string }
+);
 
 function decoded(text: string): string {
   try {
@@ -19,17 +23,18 @@ function decoded(text: string): string {
 function currentRoute(): Route {
   const [, path = '', query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   const [page, runId, step = ''] = path.split('/').map(decoded);
-  if (page === 'runs' && runId) return { page: 'run', runId, step };
-  return { page: page === 'tools' ? page : 'runs', params: Object.fromEntries(new URLSearchParams(query)) };
+  const params = Object.fromEntries(new URLSearchParams(query));
+  if (runId && (page === 'runs' || page === 'chats'))
+    return { page: page === 'runs' ? 'run' : 'chat', runId, step, params };
+  return { page: LISTS.find((name) => name === page) ?? 'runs', params };
 }
 
 /** The route, kept current. */
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const update = (): void => setRoute(currentRoute());
     addEventListener('hashchange', update);
-    update();
     return () => removeEventListener('hashchange', update);
   }, []);
   return route;
@@ -42,7 +47,7 @@ export function queryOf(params: Params): string {
 }
 
 /** The link to a list. */
-export function listLink(page: 'runs' | 'tools', params: Params = {}): string {
+export function listLink(page: ListName, params: Params = {}): string {
   return `#/${page}${queryOf(params)}`;
 }
 
@@ -51,7 +56,27 @@ export function runLink(runId: string, sequence: number | null = null): string {
   return `#/runs/${encodeURIComponent(runId)}${sequence === null ? '' : `/${sequence}`}`;
 }
 
-/** Goes to a link in place of the present one, so that Back leaves the page and does not retrace each key press. */
+/** The link to the chat that a run is in, at that run. */
+export function chatLink(runId: string): string {
+  return `#/chats/${encodeURIComponent(runId)}`;
+}
+
+/**
+ * Goes to a link in place of the present one, so that Back leaves the page and does not retrace each key press. The route
+ * changes at once: the browser's own event would come late, and undo what had been typed meanwhile.
+ */
 export function replaceRoute(link: string): void {
-  location.replace(link);
+  history.replaceState(null, '', link);
+  dispatchEvent(new Event('hashchange'));
+}
+
+/** The link to the present page with some parameters changed. A list starts again from its first page. */
+export function linkWith(changes: Params): string {
+  const path = location.hash.split('?')[0] || '#/runs';
+  return path + queryOf({ ...currentRoute().params, after: '', skip: '', ...changes });
+}
+
+/** The handler of a control that sets one parameter. */
+export function setting(name: string): (value: string) => void {
+  return (value) => replaceRoute(linkWith({ [name]: value }));
 }

@@ -1,10 +1,11 @@
 import type { RefObject, VNode } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
-import type { OutlineRow } from '../outline.js';
-import { durationText } from '../wording.js';
-import { Icon } from './icon.js';
-import { Tag } from './parts.js';
-import { runLink } from './route.js';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { OutlineRow } from '../../outline.js';
+import type { Place } from '../../pauses.js';
+import { durationText } from '../../wording.js';
+import { Icon } from '../parts/icon.js';
+import { Elapsed, RowTags } from '../parts/parts.js';
+import { runLink } from '../route.js';
 
 /** A row that is not hidden. `folded` is undefined where nothing is below it. */
 export interface Line {
@@ -22,6 +23,8 @@ interface WaterfallProps {
   readonly lines: readonly Line[];
   readonly scale: Scale;
   readonly selected: OutlineRow | undefined;
+  /** Changes when other rows are wanted. */
+  readonly filter: string;
   readonly element: RefObject<HTMLDivElement | null>;
   isDimmed(row: OutlineRow): boolean;
   onSelect(row: OutlineRow): void;
@@ -35,7 +38,7 @@ const SPARE_ROWS = 6;
 const ROUND_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 15e3, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5];
 
 /** Names a row among those of its outline. */
-export const keyOf = (row: OutlineRow): string => runLink(row.runId, row.sequence);
+export const keyOf = (row: Place): string => runLink(row.runId, row.sequence);
 
 const percent = (ms: number, { start, end }: Scale): number => (100 * ms) / (end - start || 1);
 
@@ -57,42 +60,62 @@ function Bar({ row, scale }: { readonly row: OutlineRow; readonly scale: Scale }
       <span class="track">
         <span class={`bar bar-${row.kind} bar-${row.state} tone-${tone}`} style={style} />
       </span>
-      <span class="number muted">{row.state !== 'waiting' && durationText(ms)}</span>
+      <span class="number muted">
+        <Elapsed {...row} />
+      </span>
     </>
   );
 }
 
 function Label({ line: { row, folded } }: { readonly line: Line }): VNode {
   return (
-    <span class="label" style={{ paddingLeft: `${Math.min(row.depth, 12) * 14}px` }}>
+    <span class="label" style={{ '--depth': Math.min(row.depth, 12) }}>
       <span class={folded === undefined ? 'fold' : `fold can-fold ${folded ? '' : 'open'}`}>
         {folded !== undefined && <Icon name="chevron" />}
       </span>
       <span class={`toned tone-${row.kind}`}>
         <Icon name={row.kind} />
       </span>
-      <span class={row.kind === 'completion' ? 'line name muted' : 'line name strong'}>{row.name}</span>
-      {row.state !== 'succeeded' && <Tag tone={row.state}>{row.state}</Tag>}
-      {row.marks.map((mark) => (
-        <Tag key={mark} tone={mark === 'answer refused' || mark === 'text withdrawn' ? 'refused' : mark}>
-          {mark}
-        </Tag>
-      ))}
+      <span class={row.kind === 'completion' ? 'line name muted' : 'line name strong'} title={row.name}>
+        {row.name}
+      </span>
+      <RowTags row={row} />
       <span class="line note faint">{row.note}</span>
     </span>
   );
 }
 
 /** A run's completions, calls and sub-agents on one time line. */
-export function Waterfall({ lines, scale, selected, element, isDimmed, onSelect, onFold }: WaterfallProps): VNode {
+export function Waterfall({
+  lines,
+  scale,
+  selected,
+  filter,
+  element,
+  isDimmed,
+  onSelect,
+  onFold,
+}: WaterfallProps): VNode {
   const [top, setTop] = useState(0);
   const index = lines.findIndex(({ row }) => row === selected);
+  // A live run adds rows anywhere. The row at the top stays there, and only a new selection or filter moves the view.
+  const drawn = useRef(lines);
+  useLayoutEffect(() => {
+    const box = element.current;
+    const from = Math.floor((box?.scrollTop ?? 0) / ROW_HEIGHT);
+    const held = drawn.current[from]?.row;
+    const to = held ? lines.findIndex(({ row }) => row.runId === held.runId && row.sequence === held.sequence) : -1;
+    if (box && to >= 0 && to !== from) box.scrollTop += (to - from) * ROW_HEIGHT;
+    if (box) setTop(box.scrollTop);
+    drawn.current = lines;
+  }, [lines, element]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `index` also changes when rows come in above.
   useLayoutEffect(() => {
     const box = element.current;
     if (!box || index < 0) return;
     const least = (index + 2) * ROW_HEIGHT - box.clientHeight;
     box.scrollTop = Math.min(Math.max(box.scrollTop, least), (index - 1) * ROW_HEIGHT);
-  }, [index, element]);
+  }, [selected && keyOf(selected), filter]);
 
   const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
   const inSight = lines.slice(

@@ -1,53 +1,26 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { CompletionDetails, Details, MessagesView, MessageView, RunDetails } from '../details.js';
-import type { AgentTokens } from '../outline.js';
-import { countText, durationText, plural, timeText, tokensText } from '../wording.js';
-import { CallPanel, type Dimming } from './call-panel.js';
-import { Icon } from './icon.js';
-import { CopyButton, Facts, Failure, LongText, Notice, Objections, Section, State, TextBox } from './parts.js';
-import { useApi } from './use-api.js';
-import { ValueTree } from './value-tree.js';
+import type { CompletionDetails, Details, RunDetails } from '../../details.js';
+import type { Params } from '../../filters.js';
+import type { AgentTokens } from '../../outline.js';
+import { countText, timeText, tokensText } from '../../wording.js';
+import { Icon } from '../parts/icon.js';
+import { Messages, type Paging } from '../parts/messages.js';
+import { FindingList, Notice, Notices } from '../parts/notices.js';
+import { CopyButton, Elapsed, Facts, Failure, Labels, Section, State, TextBox } from '../parts/parts.js';
+import { ValueTree } from '../parts/value-tree.js';
+import { useApi } from '../use-api.js';
+import { CallPanel } from './call-panel.js';
+import type { Dimming } from './seen.js';
 import { keyOf } from './waterfall.js';
 
-interface Paging {
-  /** Asks for this many of a conversation's last messages. */
-  onMore(count: number): void;
+interface PanelProps extends Dimming {
+  readonly run: string;
+  readonly step: string;
+  readonly params: Params;
 }
 
-function Message({ message: { role, parts } }: { readonly message: MessageView }): VNode {
-  return (
-    <div class="message">
-      <span class="line role">{role}</span>
-      <div>
-        {parts.map(({ label, text, code }, index) => (
-          <div key={index} class="text part">
-            {label && <div class="faint">{label}</div>}
-            <div class={code && 'code'}>
-              <LongText text={text} />
-            </div>
-          </div>
-        ))}
-      </div>
-    </div>
-  );
-}
-
-function Messages({ view: { messages, earlier }, onMore }: Paging & { readonly view: MessagesView }): VNode {
-  return (
-    <div class="box messages">
-      {earlier > 0 && (
-        <button type="button" class="link message" onClick={() => onMore(messages.length * 5)}>
-          Show more ({plural(earlier, 'earlier message')})
-        </button>
-      )}
-      {messages.map((message, index) => (
-        <Message key={earlier + index} message={message} />
-      ))}
-      {messages.length === 0 && <i class="message">none on record</i>}
-    </div>
-  );
-}
+const MAX_FINDINGS = 200;
 
 function AgentTable({ agents }: { readonly agents: readonly AgentTokens[] }): VNode {
   const total = agents.reduce((sum, { tokens }) => sum + tokens.totalTokens, 0);
@@ -67,7 +40,7 @@ function AgentTable({ agents }: { readonly agents: readonly AgentTokens[] }): VN
         {agents.map(({ agentName, runs, tokens }) => (
           <tr key={agentName}>
             <td>
-              <div class="line strong">{agentName}</div>
+              <div class="names strong">{agentName}</div>
               <span class="meter tone-completion">
                 <span style={{ width: `${(100 * tokens.totalTokens) / (total || 1)}%` }} />
               </span>
@@ -95,9 +68,11 @@ function RunPanel({ run, onMore }: Paging & { readonly run: RunDetails }): VNode
       {errorMessage !== null && (
         <Notice tone={row.state === 'interrupted' ? row.state : 'failed'} title={title} text={errorMessage} />
       )}
-      {run.pendingApprovals.map((call, index) => (
-        <Section key={index} title={`Waits for approval: ${call.toolName}`}>
-          <Objections objections={call.objections} />
+      <Labels list="runs" owner={run.conversation?.ownerId} metadata={run.metadata} />
+      <Notices notices={run.notices} />
+      {run.approvals.map((call, index) => (
+        <Section key={index} title={`${call.waits ? 'Waits' : 'Waited'} for approval: ${call.toolName}`}>
+          <Notices objections={call.objections} notices={call.notices} />
           <ValueTree value={call.arguments} />
         </Section>
       ))}
@@ -109,27 +84,38 @@ function RunPanel({ run, onMore }: Paging & { readonly run: RunDetails }): VNode
           <TextBox text={outputResponse} />
         </Section>
       )}
+      {run.findings.length > 0 && (
+        <Section
+          title="Findings"
+          aside={run.findings.length > MAX_FINDINGS && `The first ${MAX_FINDINGS} of ${countText(run.findings.length)}`}
+        >
+          <FindingList findings={run.findings.slice(0, MAX_FINDINGS)} />
+        </Section>
+      )}
       <Section title="Tokens by agent">
         <AgentTable agents={run.agents} />
       </Section>
+      <Facts facts={{ Cost: run.cost, Chat: run.conversation?.chatId }} />
     </>
   );
 }
 
 function CompletionPanel({ completion, onMore }: Paging & { readonly completion: CompletionDetails }): VNode {
-  const { row, request, response, error, errorMessage, objections } = completion;
+  const { row, request, response, error, errorMessage, objections, notices } = completion;
   const tokens = (count: number | undefined): string | undefined => (count ? countText(count) : undefined);
   return (
     <>
       {row.state === 'running' && <Notice tone="running" title="The model has yet to reply." />}
       {errorMessage && <Notice tone="failed" title="The request failed" text={errorMessage} />}
-      <Objections objections={objections} />
+      <Notices objections={objections} notices={notices} />
       <Facts
         facts={{
           Input: tokens(row.tokens?.inputTokens),
           Cached: tokens(row.tokens?.cachedInputTokens),
           Output: tokens(row.tokens?.outputTokens),
           Reasoning: tokens(row.tokens?.reasoningTokens),
+          Cost: completion.cost,
+          Agent: completion.agentName,
           Finish: completion.finishReason,
           Provider: completion.provider,
           'Answered by': completion.responseModel !== row.name && completion.responseModel,
@@ -155,30 +141,33 @@ function CompletionPanel({ completion, onMore }: Paging & { readonly completion:
 }
 
 function PanelHeader({ details: { row } }: { readonly details: Details }): VNode {
-  const when = [
-    row.sequence !== null && `step ${row.sequence}`,
-    timeText(row.startedAt).slice(11),
-    row.durationMs !== null && durationText(row.durationMs),
-  ];
   return (
     <header class="title">
       <span class={`toned tone-${row.kind}`}>
         <Icon name={row.kind} />
       </span>
-      <h2 class="line">{row.name}</h2>
+      <h2 class="whole">{row.name}</h2>
       <State state={row.state} />
       <span class="spacer" />
-      <span class="number faint">{when.filter(Boolean).join(' · ')}</span>
+      <span class="number faint times">
+        {row.sequence !== null && <span>step {row.sequence}</span>}
+        <span>{timeText(row.startedAt).slice(11)}</span>
+        <Elapsed {...row} />
+      </span>
       <CopyButton label="Copy a link to this" text={new URL(keyOf(row), location.href).href} />
     </header>
   );
 }
 
 /** The details of one row of the waterfall. */
-export function Panel({ run, step, ...dimming }: Dimming & { readonly run: string; readonly step: string }): VNode {
+export function Panel({ run, step, params, ...dimming }: PanelProps): VNode {
   const [more, setMore] = useState({ of: '', count: 0 });
   const place = `${run}/${step}`;
-  const { data: details, problem } = useApi('details', {
+  const {
+    data: details,
+    problem,
+    isCurrent,
+  } = useApi('details', {
     run,
     step,
     messages: more.of === place ? String(more.count) : '',
@@ -186,7 +175,11 @@ export function Panel({ run, step, ...dimming }: Dimming & { readonly run: strin
   const onMore = (count: number): void => setMore({ of: place, count });
   const shown = details && keyOf(details.row);
   const element = useRef<HTMLElement>(null);
-  useLayoutEffect(() => void element.current?.scrollTo(0, 0), [shown]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each row starts at its top, or at the value that a link names.
+  useLayoutEffect(() => {
+    element.current?.scrollTo(0, 0);
+    element.current?.querySelector('.node.selected')?.scrollIntoView({ block: 'center' });
+  }, [shown]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do.
     <aside ref={element} class="panel" aria-label="Details" tabIndex={0}>
@@ -196,7 +189,7 @@ export function Panel({ run, step, ...dimming }: Dimming & { readonly run: strin
           <PanelHeader details={details} />
           {details.kind === 'run' && <RunPanel run={details} onMore={onMore} />}
           {details.kind === 'completion' && <CompletionPanel completion={details} onMore={onMore} />}
-          {details.kind === 'call' && <CallPanel call={details} {...dimming} />}
+          {details.kind === 'call' && <CallPanel call={details} params={isCurrent ? params : {}} {...dimming} />}
         </div>
       )}
     </aside>

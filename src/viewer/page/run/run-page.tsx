@@ -1,21 +1,29 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Outline, OutlineRow } from '../outline.js';
-import { countText, durationText, shortId, timeText, tokensText } from '../wording.js';
-import { Icon } from './icon.js';
-import { useKeys } from './keys.js';
+import type { Params } from '../../filters.js';
+import type { Outline, OutlineRow } from '../../outline.js';
+import { countText, shortId, timeText, tokensText } from '../../wording.js';
+import { useKeys } from '../keys.js';
+import { Icon } from '../parts/icon.js';
+import { CopyButton, Elapsed, Facts, Failure, State } from '../parts/parts.js';
+import { chatLink, queryOf } from '../route.js';
+import { safeText } from '../safe-text.js';
+import { useApi } from '../use-api.js';
 import { Panel } from './panel.js';
-import { CopyButton, Facts, Failure, State } from './parts.js';
-import { queryOf } from './route.js';
 import { Steps } from './steps.js';
-import { useApi } from './use-api.js';
+
+/** The page that the reader came from. */
+export interface Back {
+  readonly label: string;
+  readonly link: string;
+}
 
 interface RunProps {
   /** An id or the start of one, of the top-level run or of one below it. */
   readonly runId: string;
   readonly step: string;
-  /** The link to the list that the reader came from. */
-  readonly back: string;
+  readonly params: Params;
+  readonly back: Back;
 }
 
 function rowAt({ rows }: Outline, runId: string, step: string): OutlineRow | undefined {
@@ -26,17 +34,25 @@ function rowAt({ rows }: Outline, runId: string, step: string): OutlineRow | und
   return steps.find((row) => row.runId === run.runId) ?? steps[0];
 }
 
-function RunHeader({ outline: { rows }, back }: { readonly outline: Outline; readonly back: string }): VNode {
-  const [{ name, runId, state, startedAt, durationMs, tokens }] = rows;
+function RunHeader({
+  outline: { rows, cost },
+  back,
+  at,
+}: {
+  readonly outline: Outline;
+  readonly back: Back;
+  readonly at: string;
+}): VNode {
+  const [{ name, runId, state, startedAt, tokens }] = rows;
   const count = (kind: OutlineRow['kind']): string => countText(rows.filter((row) => row.kind === kind).length);
   return (
     <header class="run-header">
       <div class="title">
-        <a href={back} class="muted">
-          Runs
+        <a href={back.link} class="muted">
+          {back.label}
         </a>
         <Icon name="chevron" />
-        <h1 class="line">{name}</h1>
+        <h1 class="names">{name}</h1>
         <State state={state} />
         <span class="code faint line">{shortId(runId)}</span>
         <CopyButton label="Copy the run's id" text={runId} />
@@ -44,22 +60,28 @@ function RunHeader({ outline: { rows }, back }: { readonly outline: Outline; rea
       <Facts
         facts={{
           Started: timeText(startedAt),
-          Duration: durationMs !== null && durationText(durationMs),
+          Duration: <Elapsed {...rows[0]} />,
           Completions: count('completion'),
           'Tool calls': count('call'),
           Tokens: tokens && tokensText(tokens),
+          Cost: cost,
         }}
       />
-      <a class="button" href={`api/record${queryOf({ run: runId })}`} download={`run-${shortId(runId)}.json`}>
-        <Icon name="download" />
-        JSON
-      </a>
+      <div class="actions">
+        <a class="button" href={chatLink(at)}>
+          Chat
+        </a>
+        <a class="button" href={`api/record${queryOf({ run: runId })}`} download={`run-${shortId(runId)}.json`}>
+          <Icon name="download" />
+          JSON
+        </a>
+      </div>
     </header>
   );
 }
 
 /** One run: its waterfall, and the details of the row that the address names. */
-export function RunPage({ runId, step, back }: RunProps): VNode {
+export function RunPage({ runId, step, params, back }: RunProps): VNode {
   // Moving among the runs of one tree does not load it again.
   const loaded = useRef<{ run: string; outline?: Outline }>({ run: runId }).current;
   if (!loaded.outline || !rowAt(loaded.outline, runId, '')) loaded.run = runId;
@@ -68,7 +90,7 @@ export function RunPage({ runId, step, back }: RunProps): VNode {
   const [dimming, setDimming] = useState(false);
   const name = outline?.rows[0].name;
   useEffect(() => {
-    if (name) document.title = `${name} · onrecord`;
+    if (name) document.title = `${safeText(name.slice(0, 100))} · onrecord`;
     return () => {
       document.title = 'onrecord';
     };
@@ -77,7 +99,7 @@ export function RunPage({ runId, step, back }: RunProps): VNode {
     Escape: () =>
       document.activeElement?.closest('.panel')
         ? document.querySelector<HTMLElement>('.waterfall')?.focus()
-        : location.assign(back),
+        : location.assign(back.link),
   });
 
   if (!outline) {
@@ -90,9 +112,9 @@ export function RunPage({ runId, step, back }: RunProps): VNode {
   const selected = rowAt(outline, runId, step);
   return (
     <main class="run">
-      <RunHeader outline={outline} back={back} />
+      <RunHeader outline={outline} back={back} at={selected?.runId ?? runId} />
       <Steps key={outline.rows[0].runId} rows={outline.rows} selected={selected} dimming={dimming} />
-      <Panel run={selected?.runId ?? runId} step={step} dimming={dimming} onDimming={setDimming} />
+      <Panel run={selected?.runId ?? runId} step={step} params={params} dimming={dimming} onDimming={setDimming} />
     </main>
   );
 }

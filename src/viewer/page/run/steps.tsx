@@ -1,9 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Outline, OutlineRow } from '../outline.js';
-import { Search, Toggle } from './filters.js';
-import { useKeys } from './keys.js';
-import { replaceRoute } from './route.js';
+import type { Outline, OutlineRow, RowMark } from '../../outline.js';
+import type { Place } from '../../pauses.js';
+import { useNow } from '../connection.js';
+import { useKeys } from '../keys.js';
+import { Search, Toggle } from '../parts/controls.js';
+import { replaceRoute } from '../route.js';
+import { useApi } from '../use-api.js';
 import { keyOf, type Line, Waterfall } from './waterfall.js';
 
 interface StepsProps {
@@ -14,9 +17,10 @@ interface StepsProps {
 }
 
 const PAGE_ROWS = 15;
+const ORDINARY: readonly RowMark[] = ['unwrapped', 'approved', 'resumed', 'handoff', 'shortened', 'summary'];
 
 const isProblem = ({ state, marks }: OutlineRow): boolean =>
-  !['succeeded', 'running'].includes(state) || marks.some((mark) => mark !== 'unwrapped' && mark !== 'approved');
+  !['succeeded', 'running'].includes(state) || marks.some((mark) => !ORDINARY.includes(mark));
 
 function unfolded(rows: Outline['rows'], folded: ReadonlySet<string>): Line[] {
   const lines: Line[] = [];
@@ -31,23 +35,11 @@ function unfolded(rows: Outline['rows'], folded: ReadonlySet<string>): Line[] {
   return lines;
 }
 
-function matching(rows: Outline['rows'], search: string, problemsOnly: boolean): Line[] {
-  const wanted = search.toLowerCase();
-  const matches = (row: OutlineRow): boolean =>
-    [row.name, row.state, ...row.marks, row.note].join(' ').toLowerCase().includes(wanted);
+function matching(rows: Outline['rows'], matches: readonly Place[] | undefined, problemsOnly: boolean): Line[] {
+  const keys = matches && new Set(matches.map(keyOf));
   return rows
-    .filter((row) => (!problemsOnly || isProblem(row)) && matches(row))
+    .filter((row) => (!problemsOnly || isProblem(row)) && (!keys || keys.has(keyOf(row))))
     .map((row) => ({ row, folded: undefined }));
-}
-
-/** The time, kept current while something runs. */
-function useNow(running: boolean): number {
-  const [, setTick] = useState(0);
-  useEffect(() => {
-    const timer = running ? setInterval(() => setTick(Date.now()), 250) : undefined;
-    return () => clearInterval(timer);
-  }, [running]);
-  return running ? Date.now() : 0;
 }
 
 /** The waterfall, with its filters, its folding and its keys. */
@@ -56,14 +48,15 @@ export function Steps({ rows, selected, dimming }: StepsProps): VNode {
   const [search, setSearch] = useState('');
   const [problemsOnly, setProblemsOnly] = useState(false);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
+  const { data: matches } = useApi('matches', search ? { run: rows[0].runId, search } : undefined);
   const lines = useMemo(
-    () => (search || problemsOnly ? matching(rows, search, problemsOnly) : unfolded(rows, folded)),
-    [rows, search, problemsOnly, folded],
+    () => (matches || problemsOnly ? matching(rows, matches, problemsOnly) : unfolded(rows, folded)),
+    [rows, matches, problemsOnly, folded],
   );
   const now = useNow(rows.some(({ state }) => state === 'running'));
   const end = rows.reduce((latest, row) => Math.max(latest, row.startedAt + (row.durationMs ?? 0)), now);
   const focus = (): void => element.current?.focus();
-  useEffect(() => element.current?.focus(), []);
+  useEffect(() => element.current?.focus({ preventScroll: true }), []);
 
   const index = lines.findIndex(({ row }) => row === selected);
   const line = lines[index];
@@ -110,6 +103,7 @@ export function Steps({ rows, selected, dimming }: StepsProps): VNode {
       </div>
       <Waterfall
         {...{ lines, selected, element, isDimmed }}
+        filter={`${problemsOnly} ${matches && search}`}
         scale={{ start: rows[0].startedAt, end }}
         onSelect={select}
         onFold={fold}

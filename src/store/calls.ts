@@ -1,0 +1,119 @@
+// Finding calls. The counts of tool-stats.ts and the list here have the same conditions, so they agree.
+import type { ToolOutcome } from '../diagnostics/record/types.js';
+import type { Database } from './database.js';
+import { agentLabel, LABELLED, labelConditions } from './labels.js';
+import type { RunQuery } from './query.js';
+import { OUTCOMES, oneOf, textOf, timeConditions } from './query-values.js';
+import { goneWriters } from './read-run.js';
+import { modelsBeforePauses } from './resumptions.js';
+import { type Note, preview } from './rows.js';
+import { allOf, listOf, type Sql, sql } from './sql.js';
+import { isUpgraded } from './upgrade.js';
+
+/** Which calls to count: this agent's own, those in runs with this metadata or conversation, and those that started in this time. */
+export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'metadata' | 'conversation' | 'since' | 'until'>;
+
+/** Which calls to list. */
+export interface CallFilters extends ToolStatsQuery, Pick<RunQuery, 'tool' | 'outcome'> {
+  /** Null for the calls that no model asked for. */
+  readonly model?: string | null | undefined;
+  /** It has a note that begins so. */
+  readonly note?: readonly string[] | undefined;
+}
+
+/** A call in brief. */
+export interface ListedCall {
+  readonly runId: string;
+  readonly sequence: number;
+  readonly agentName: string;
+  readonly toolName: string;
+  readonly model: string | null;
+  readonly outcome: ToolOutcome;
+  readonly startedAt: number;
+  readonly notes: readonly Note[];
+  /** The start of its arguments, and of what the model was told. */
+  readonly sent: string;
+  readonly told: string;
+}
+
+const field = (name: string): Sql => [`iif(json_valid(steps.json), steps.json ->> '${name}', NULL)`];
+const ofRun = (column: string): Sql => [`(SELECT ${column} FROM runs WHERE id = steps.run)`];
+const AGENT = sql`coalesce(${field('agentName')}, ${ofRun('agent')})`;
+
+const isCutOff = (gone: Sql): Sql => sql`(state = 'open' AND run IN (SELECT id FROM runs WHERE writer IN ${gone}))`;
+
+/** The outcome of a row of `steps` that has ended, or was cut off. */
+export const OUTCOME: Sql = ["iif(state = 'open', 'unknown', state)"];
+
+/** The model that asked for a call. One that comes before any reply in its run was asked for before a pause. */
+export function modelOf(db: Database): Sql {
+  const reply = "FROM steps reply WHERE reply.run = steps.run AND reply.kind = 'completion'";
+  const byRun = JSON.stringify([...modelsBeforePauses(db)]);
+  const beforePause = sql`(WITH asked (run, model) AS MATERIALIZED (SELECT value ->> 0, value ->> 1 FROM json_each(${byRun}))
+    SELECT asked.model FROM asked WHERE asked.run = steps.run)`;
+  // Where the paused run is not on file, the model that goes on is taken for the one that asked.
+  const afterPause = sql`(SELECT reply.model ${[reply]} AND ${field('approval')} ->> 'via' IS NOT 'caller'
+    AND ${field('approval')} NOT NULL ORDER BY reply.sequence LIMIT 1)`;
+  return sql`coalesce(steps.model, iif(${field('callerSequence')} IS NULL, coalesce(${beforePause}, ${afterPause}), NULL))`;
+}
+
+/** That a row of `steps` is a call of this tool, with this outcome. */
+export function callsOfTree({ tool, outcome }: Pick<RunQuery, 'tool' | 'outcome'>, gone: Sql): Sql {
+  const conditions: Sql[] = [tool === undefined ? ['tool IS NOT NULL'] : sql`tool = ${textOf('tool', tool)}`];
+  if (outcome === 'unknown') conditions.push(sql`state = 'unknown' OR ${isCutOff(gone)}`);
+  else if (outcome !== undefined) conditions.push(sql`state = ${oneOf('outcome', outcome, OUTCOMES)}`);
+  return allOf(conditions);
+}
+
+/** Only in a run with handoffs does a call have to be read to know its agent. */
+function byAgent(db: Database, agent: string): Sql {
+  const own = sql`SELECT id, root FROM runs WHERE agent = ${agent}`;
+  const shared = isUpgraded(db)
+    ? sql`SELECT id, root FROM ${[LABELLED.all]} WHERE label = ${agentLabel(agent)}`
+    : sql`${own} AND false`;
+  return sql`+root IN (SELECT root FROM (${own} UNION ALL ${shared}))
+    AND iif(+run IN (SELECT id FROM (${shared})), ${AGENT} = ${agent}, +run IN (SELECT id FROM (${own})))`;
+}
+
+/** That a row of `steps` is a call that matches, and has ended or was cut off. */
+export function callCondition(db: Database, filters: CallFilters, gone: Sql): Sql {
+  const { agent, model, note } = filters;
+  const conditions = [
+    callsOfTree(filters, gone),
+    sql`state NOT IN ('open', 'waiting') OR ${isCutOff(gone)}`,
+    ...timeConditions(filters),
+    ...labelConditions(filters).map(
+      (label): Sql => (isUpgraded(db) ? sql`+root IN (SELECT root FROM ${[LABELLED.all]} WHERE ${label})` : ['false']),
+    ),
+  ];
+  if (note) conditions.push(sql`instr(notes, ${JSON.stringify(note).slice(0, -1)})`);
+  if (agent !== undefined) conditions.push(byAgent(db, textOf('agent', agent)));
+  if (model !== undefined) conditions.push(sql`${modelOf(db)} IS ${model}`);
+  return allOf(conditions);
+}
+
+/** How many calls match, and some of them, newest first. */
+export function listCalls(
+  db: Database,
+  filters: CallFilters,
+  { skip, limit }: { readonly skip: number; readonly limit: number },
+): { readonly count: number; readonly calls: readonly ListedCall[] } {
+  const gone = listOf(goneWriters(db));
+  return db.read(() => {
+    const matches = sql`FROM steps INDEXED BY calls_by_tool WHERE ${callCondition(db, filters, gone)}`;
+    const rows = db.all<Omit<ListedCall, 'notes'> & { notes: string | null }>(
+      ...sql`SELECT ${ofRun('run_id')} AS runId, sequence, ${AGENT} AS agentName, tool AS toolName, ${modelOf(db)} AS model,
+        ${OUTCOME} AS outcome, started_at AS startedAt, notes,
+        substr(${field('rawArguments')}, 1, 2001) AS sent, substr(${field('resultText')}, 1, 2001) AS told
+      FROM steps WHERE rowid IN (SELECT rowid ${matches} ORDER BY started_at DESC, rowid DESC LIMIT ${limit} OFFSET ${skip})
+      ORDER BY started_at DESC, rowid DESC`,
+    );
+    const calls = rows.map(({ notes, sent, told, ...call }) => ({
+      ...call,
+      notes: JSON.parse(notes ?? '[]'),
+      sent: preview(sent ?? ''),
+      told: preview(told ?? ''),
+    }));
+    return { count: db.all<{ count: number }>(...sql`SELECT count(*) AS count ${matches}`)[0]?.count ?? 0, calls };
+  });
+}

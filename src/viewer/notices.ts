@@ -1,0 +1,102 @@
+// What a reader should not miss about a step or a run, in words. The details, the thread and the terminal all show these.
+import type {
+  ApprovalRecord,
+  ChatCompletionDiagnostics,
+  LeftOut,
+  RunDiagnostics,
+} from '../diagnostics/record/types.js';
+import type { Pauses, Place, Sequel } from './pauses.js';
+import { decisionText, plural, shortId } from './wording.js';
+
+/** Something that happened, with where to read more of it. */
+export interface NoticeView {
+  /** Names its colour. */
+  readonly tone: string;
+  readonly title: string;
+  readonly text?: string | null | undefined;
+  readonly link?: (Place & { readonly label: string }) | undefined;
+}
+
+const VIA = {
+  hook: 'the approve hook',
+  approvals: 'the option approvals',
+  message: 'a message of the input',
+  host: 'the host framework',
+  caller: 'the caller of invoke',
+} as const;
+
+const runLink = (label: string, runId: string, sequence: number | null = null): NoticeView['link'] => ({
+  label: `${label} ${shortId(runId)}`,
+  runId,
+  sequence,
+});
+
+function decisionNotice(approval: ApprovalRecord, link: NoticeView['link']): NoticeView {
+  const { approved, reason, via, by } = approval;
+  const author = by === undefined && via ? `No author is on record. It came through ${VIA[via] ?? via}.` : '';
+  const text = [reason, author].filter(Boolean).join('\n');
+  return { tone: approved ? 'approved' : 'refused', title: decisionText(approval), text, link };
+}
+
+/** What became of a call that waited. */
+export function sequelNotices(sequels: readonly Sequel[] | undefined): NoticeView[] {
+  if (!sequels) return [{ tone: 'waiting', title: 'Waits for approval', text: 'The call has not run.' }];
+  return sequels.map(({ approval, place }) => {
+    if (approval && place) return decisionNotice(approval, runLink('The call in run', place.runId, place.sequence));
+    const text = place ? 'A later run went on, and has no decision on it.' : 'The run that went on has been deleted.';
+    return { tone: 'noted', title: 'No longer waits', text, link: place ? runLink('Run', place.runId) : undefined };
+  });
+}
+
+/** The decision on a call, and the handoff that it made. */
+export function callNotices(
+  call: { readonly sequence: number; readonly approval?: ApprovalRecord | null },
+  run: RunDiagnostics,
+  pauses: Pauses,
+): NoticeView[] {
+  const paused = pauses.resumed.get(run.runId);
+  const first = run.chatCompletions[0] ?? run.pendingCompletion;
+  const asked = paused && !(first && first.sequence < call.sequence) ? runLink('Asked for in run', paused) : undefined;
+  const handoffs = (run.handoffs ?? []).filter(({ sequence }) => sequence === call.sequence);
+  return [
+    ...(call.approval ? [decisionNotice(call.approval, asked)] : []),
+    ...handoffs.map(({ from, to }) => ({ tone: 'handoff', title: `${from} handed the conversation to ${to}` })),
+  ];
+}
+
+function leftOutNotice({ messages, results, summaryRunId }: LeftOut): NoticeView {
+  const facts = [
+    messages > 0 && `${plural(messages, 'message')} left out`,
+    results > 0 && `${plural(results, 'result')} shortened`,
+  ];
+  const link = summaryRunId === undefined ? undefined : runLink('A summary stood in, from run', summaryRunId);
+  return { tone: 'shortened', title: `The request had ${facts.filter(Boolean).join(' and ') || 'parts cut'}`, link };
+}
+
+/** How a request differed from the usual: in its model, or in what it held. */
+export function completionNotices(completion: ChatCompletionDiagnostics): NoticeView[] {
+  const { model, fallback, leftOut, tooLarge, warnings = [] } = completion;
+  return [
+    ...(fallback ? [{ tone: 'fallback', title: `Fell back to ${model}` }] : []),
+    ...(leftOut ? [leftOutNotice(leftOut)] : []),
+    ...(tooLarge ? [{ tone: 'refused', title: 'The provider refused the request for its size' }] : []),
+    ...warnings.map(({ feature, message }) => ({
+      tone: 'noted',
+      title: feature ? `A warning about ${feature}` : 'A warning',
+      text: message,
+    })),
+  ];
+}
+
+/** The links from a run to the one that it resumed, and to those that resumed it. */
+export function runNotices({ runId }: RunDiagnostics, { resumed, resumers }: Pauses): NoticeView[] {
+  const before = resumed.get(runId);
+  return [
+    ...(before ? [{ tone: 'paused', title: 'It went on from a pause', link: runLink('The paused run', before) }] : []),
+    ...(resumers.get(runId) ?? []).map((later) => ({
+      tone: 'resumed',
+      title: 'It paused, and a later run went on',
+      link: runLink('The later run', later),
+    })),
+  ];
+}

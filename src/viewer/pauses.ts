@@ -1,0 +1,95 @@
+// What became of the calls that waited for approval. A paused run's own record never says: the run that resumed it does.
+import type { ApprovalRecord, PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
+import { completionsOf, findRun, runsIn } from '../diagnostics/record/walk-runs.js';
+import type { Database } from '../store/database.js';
+import { readTree, type StoredTree } from '../store/read-run.js';
+import { pauseBefore, resumersOf, wasResumed } from '../store/resumptions.js';
+
+/** A run, or with a sequence one of its steps. */
+export interface Place {
+  readonly runId: string;
+  readonly sequence: number | null;
+}
+
+/** A later run took a call up. `approval` is null if it has no decision on it, and `place` if it has been deleted. */
+export interface Sequel {
+  readonly approval: ApprovalRecord | null;
+  readonly place: Place | null;
+}
+
+/** How the runs of a tree are linked to others by pauses. */
+export interface Pauses {
+  /** By `approvalId`. A call that still waits has none. */
+  readonly sequels: ReadonlyMap<string, readonly Sequel[]>;
+  /** By the id of a paused run: the runs that went on from it. */
+  readonly resumers: ReadonlyMap<string, readonly string[]>;
+  /** By the id of a run: the paused run that it went on from. */
+  readonly resumed: ReadonlyMap<string, string>;
+}
+
+/** A stored tree, with all that is needed to show it. */
+export interface ShownTree extends StoredTree {
+  readonly pauses: Pauses;
+}
+
+type TreeOf = (runId: string) => StoredTree | undefined;
+
+const inConversation = (run: RunDiagnostics): boolean => run.conversation !== undefined;
+
+function decisionIn(run: RunDiagnostics, { open }: StoredTree, pending: PendingApproval): Sequel | undefined {
+  const calls = [...runsIn(run).flatMap(({ toolCalls }) => toolCalls), ...open.filter((step) => step.kind === 'call')];
+  const decided = calls.filter(({ approval }) => approval);
+  const firstReply = completionsOf(run)[0]?.sequence ?? Number.POSITIVE_INFINITY;
+  const call =
+    decided.find(({ approval }) => approval?.approvalId === pending.approvalId) ??
+    // A host has approval ids of its own.
+    decided.find(
+      ({ id, toolName, sequence }) =>
+        id === pending.toolCallId && toolName === pending.toolName && sequence < firstReply,
+    );
+  return call && { approval: call.approval ?? null, place: { runId: call.runId, sequence: call.sequence } };
+}
+
+function sequelsOf(db: Database, paused: RunDiagnostics, pending: PendingApproval, treeOf: TreeOf): Sequel[] {
+  const resumers = resumersOf(db, paused.runId, inConversation(paused));
+  if (resumers.length === 0) return wasResumed(db, paused.runId) ? [{ approval: null, place: null }] : [];
+  return resumers.flatMap((runId) => {
+    const tree = treeOf(runId);
+    const run = tree && findRun(tree.record, runId);
+    const decision = run && decisionIn(run, tree, pending);
+    const again = run?.pendingApprovals.find(
+      ({ approvalId, toolCallId }) =>
+        approvalId === pending.approvalId || (toolCallId === pending.toolCallId && completionsOf(run).length === 0),
+    );
+    if (run && again && !decision) return sequelsOf(db, run, again, treeOf);
+    return decision ?? { approval: null, place: { runId, sequence: null } };
+  });
+}
+
+/** @param treeOf Gives the tree of another run, for a caller that has some at hand. */
+export function withPauses(db: Database, tree: StoredTree, treeOf: TreeOf = (runId) => readTree(db, runId)): ShownTree {
+  const [sequels, resumers, resumed] = [
+    new Map<string, Sequel[]>(),
+    new Map<string, string[]>(),
+    new Map<string, string>(),
+  ];
+  for (const run of runsIn(tree.record)) {
+    const { runId, status, pendingApprovals, resumedRunId, inputMessages } = run;
+    // A sub-agent's first run has one message, and so needs no look-up.
+    const mayResume = run.parentSequence === null || inputMessages.length > 1;
+    const before = resumedRunId ?? (mayResume ? pauseBefore(db, runId, inConversation(run)) : undefined);
+    if (before) resumed.set(runId, before);
+    if (status !== 'paused') continue;
+    resumers.set(runId, resumersOf(db, runId, inConversation(run)));
+    // A sub-agent that pauses its caller too is resumed through that caller, which comes first here.
+    for (const pending of pendingApprovals)
+      if (!sequels.has(pending.approvalId)) sequels.set(pending.approvalId, sequelsOf(db, run, pending, treeOf));
+  }
+  return { ...tree, pauses: { sequels, resumers, resumed } };
+}
+
+/** What became of some calls that waited. Undefined while any of them still does. */
+export function sequelsTo(pending: readonly PendingApproval[], { sequels }: Pauses): Sequel[] | undefined {
+  const each = pending.map(({ approvalId }) => sequels.get(approvalId) ?? []);
+  return each.length > 0 && each.every(({ length }) => length > 0) ? each.flat() : undefined;
+}
