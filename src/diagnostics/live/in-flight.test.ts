@@ -311,6 +311,16 @@ describe('recordRun', () => {
     expect(() => builder.startToolCall({ toolName: 'late' })).toThrow(/has ended/);
   });
 
+  test("an agent's RunError fails the run with its reason and detail", async () => {
+    const builder = await recordRun({ agentName: 'mine' }, async (given) => {
+      await agentWith(() => calling('missing'))
+        .run('Go.')
+        .catch((error) => given.recordFailure(error));
+      return given;
+    });
+    expect(builder.diagnostics).toMatchObject({ status: 'failed', errorType: 'max_steps', errorDetail: 'stuck' });
+  });
+
   test('a call that a tool makes does not end the pending completion', async () => {
     const { seen, peek } = peeker();
     const outer = doing('outer', async () => [await peek.invoke({}), await peek.invoke({})]);

@@ -1,5 +1,6 @@
 import { checkKeys } from '../../values/check-options.js';
 import { classOf, messageOf } from '../../values/errors.js';
+import { peek } from '../../values/read-safely.js';
 import { reviveHistory } from '../json/revive-record.js';
 import { isToolCall, type Message, partsOf } from '../record/messages.js';
 import { metadataFrom } from '../record/metadata.js';
@@ -77,6 +78,16 @@ function clockOffset(): number {
   const offset = Date.now() - performance.now();
   if (Math.abs(offset - lastOffset) > 100) lastOffset = offset;
   return lastOffset;
+}
+
+/** The brand of a `RunError`, whose class is in the layer above. */
+const RUN_ERROR = Symbol.for('onrecord.RunError');
+
+/** The reason and detail of a `RunError`, such as one that an agent inside the run threw, or any other error's class. */
+function kindOfFailure(error: unknown): [type: string, detail?: string | undefined] {
+  if (peek(error, RUN_ERROR) !== true) return [classOf(error)];
+  const { reason, detail } = error as { readonly reason: string; readonly detail?: string };
+  return [reason, detail];
 }
 
 const NO_HISTORY: readonly RunDiagnostics[] = Object.freeze([]);
@@ -196,7 +207,8 @@ export class OpenRun implements RunBuilder {
     for (let run: OpenRun | undefined = this; run; run = run.parent) run.callsStarted += count;
   }
 
-  recordFailure(error: unknown, errorType: string = classOf(error), errorDetail?: string): void {
+  recordFailure(error: unknown, reason?: string, detail?: string): void {
+    const [errorType, errorDetail] = reason === undefined ? kindOfFailure(error) : [reason, detail];
     if (!this.ended && this.log.state.errorMessage === null)
       this.log.change({ errorMessage: messageOf(error), errorType, ...(errorDetail && { errorDetail }) });
   }
