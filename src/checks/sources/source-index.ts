@@ -127,6 +127,11 @@ function isEcho(value: Spelling, { path }: Passage, call: Answered): boolean {
   return sent.some((leaf) => value.isIn(leaf.text) && !(isCount(leaf.path) && path?.field && !isCount(path)));
 }
 
+/** Whether it may pass on what a model wrote. It is then a source only for values that no model had written before. */
+function mayRetell({ secondHand, kind, run }: Happening): boolean {
+  return secondHand || (kind === 'instructions' && run.startedByCode);
+}
+
 function candidateOf(value: Spelling, leaf: Leaf, kind: Candidate['kind'], call?: Answered): Candidate {
   return { kind, whole: value.isAllOf(leaf.text), path: leaf.path, call };
 }
@@ -155,7 +160,7 @@ export function findSource(value: unknown, trail: Trail, filter: SourceFilter = 
   const passage = trail.index(Sources).find(spelling, filter, (passage) => {
     const { from, order } = passage;
     if (!filter.accepts(candidateFor(passage)) || ('toolName' in from && isEcho(spelling, passage, from))) return false;
-    return !from.secondHand || (trail.index(ModelWords).find(spelling, ANY)?.order ?? order) >= order;
+    return !mayRetell(from) || (trail.index(ModelWords).find(spelling, ANY)?.order ?? order) >= order;
   });
   return passage && sourceFrom(candidateFor(passage), passage, passage.from.run.runId, value);
 }

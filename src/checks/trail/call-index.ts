@@ -1,5 +1,5 @@
 import { textOf } from '../../diagnostics/record/messages.js';
-import type { ToolCallDiagnostics } from '../../diagnostics/record/types.js';
+import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import type { ToolMatcher } from '../../tools/tool-reference.js';
 import type { Trail, TrailIndex, TrailRun } from './trail.js';
 
@@ -51,8 +51,8 @@ export class CallIndex implements TrailIndex {
   readonly #writes: PlacedCall[] = [];
   /** By run and sequence. */
   readonly #calls = new Map<string, PlacedCall>();
-  /** The latest text of the agents that ran inside each call, by the same key. */
-  readonly #subAnswers = new Map<string, string>();
+  /** The latest text of each agent that ran inside a call, by the same key. */
+  readonly #subAnswers = new Map<string, Map<TrailRun, string>>();
   #read = 0;
 
   constructor(trail: Trail) {
@@ -62,8 +62,7 @@ export class CallIndex implements TrailIndex {
   catchUp(): void {
     for (const { run, entry } of this.#trail.items.slice(this.#read)) {
       if (entry && 'toolName' in entry) this.#add(entry, run);
-      else if (run.parentSequence !== null)
-        this.#subAnswers.set(`${run.parentRunId} ${run.parentSequence}`, entry?.response ? textOf(entry.response) : '');
+      else if (run.parentSequence !== null) this.#noteSubRun(run, entry);
       this.#read++;
     }
   }
@@ -119,13 +118,20 @@ export class CallIndex implements TrailIndex {
     return [...this.#tools.values()].filter(({ tool }) => matches(tool));
   }
 
+  #noteSubRun(run: TrailRun, completion: ChatCompletionDiagnostics | undefined): void {
+    const key = `${run.parentRunId} ${run.parentSequence}`;
+    const answers = this.#subAnswers.get(key) ?? new Map<TrailRun, string>();
+    this.#subAnswers.set(key, answers);
+    if (completion) answers.set(run, completion.response ? textOf(completion.response) : '');
+  }
+
   #add(call: ToolCallDiagnostics, run: TrailRun): void {
     const key = `${run.runId} ${call.sequence}`;
-    const subAnswer = this.#subAnswers.get(key);
+    const subAnswers = this.#subAnswers.get(key);
     const delegates =
       this.#trail.tool(call.toolName)?.below !== undefined ||
-      (subAnswer !== undefined && subAnswer === call.resultText);
-    const placed = { call, run, order: this.all.length, hasSubRuns: subAnswer !== undefined, delegates };
+      (subAnswers !== undefined && [...subAnswers.values()].includes(call.resultText));
+    const placed = { call, run, order: this.all.length, hasSubRuns: subAnswers !== undefined, delegates };
     const toolKey = `${call.declaredName}\n${call.toolName}`;
     const calls = this.#tools.get(toolKey) ?? { tool: call, byStart: [], ranByEnd: [] };
     this.#tools.set(toolKey, calls);

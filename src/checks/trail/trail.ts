@@ -7,13 +7,18 @@ import { inputLinkOf } from '../../diagnostics/record/run-input.js';
 import type { LoggedEntry, OfferedTool, RunHead, RunSetting } from '../../diagnostics/record/run-log.js';
 import { momentOf } from '../../diagnostics/record/snapshot.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../../diagnostics/record/types.js';
-import { completionsOf, runsIn } from '../../diagnostics/record/walk-runs.js';
+import { allCallsOf, completionsOf, runsIn } from '../../diagnostics/record/walk-runs.js';
 import { earlierRunsAbove, lineOf } from '../../tools/calls-to.js';
 
-/** A run, as its entries know it. */
+/**
+ * A run, as its entries know it. If it is anywhere inside a call, `parentRunId` and `parentSequence` name the nearest
+ * one, also where another run lies between them, as when a tool groups its agents with `recordRun`.
+ */
 export interface TrailRun extends Pick<RunHead, 'runId' | 'parentRunId' | 'parentSequence'> {
   readonly input: RequestLink;
   readonly instructions: string | undefined;
+  /** Code started it inside another run, and may have built its instructions from what a model wrote there. */
+  readonly startedByCode: boolean;
   /** Counts the conversation's runs from 0. A sub-agent's run has the number of its top run. */
   readonly place: number;
 }
@@ -31,13 +36,20 @@ export interface TrailIndex {
   catchUp(): void;
 }
 
-interface Unread {
+/** A run with the runs above it. A live run's log is one. */
+interface Lineage {
   readonly head: RunHead;
   readonly setting: RunSetting | undefined;
+  readonly parent: Lineage | undefined;
+}
+
+interface Unread {
+  readonly log: Lineage;
   readonly entry: ChatCompletionDiagnostics | ToolCallDiagnostics;
 }
 
 const settingOf = (run: RunDiagnostics): RunSetting | undefined => momentOf(run)?.log.setting;
+const lineageOf = (run: RunDiagnostics, parent?: Lineage): Lineage => ({ head: run, setting: settingOf(run), parent });
 
 /** An entry that was kept comes back from the journal as another object. */
 function isSame(a: LoggedEntry | undefined, b: LoggedEntry | undefined): boolean {
@@ -49,12 +61,38 @@ function isRetold({ purpose }: RunHead, entry: Unread['entry']): boolean {
   return purpose === 'summary' || ('toolName' in entry && entry.declaredName === `onrecord.${READ_RESULT}`);
 }
 
-function entriesOf(top: RunDiagnostics): Unread[] {
-  return runsIn(top).flatMap((head) => {
-    // A test may give a check a record with nothing but calls.
-    const entries = [...(head.chatCompletions ? completionsOf(head) : []), ...head.toolCalls];
-    return entries.map((entry) => ({ head, setting: settingOf(head), entry }));
-  });
+function entriesOf(run: RunDiagnostics, parent?: Lineage): Unread[] {
+  const log = lineageOf(run, parent);
+  // A test may give a check a record with nothing but calls.
+  const entries = [...(run.chatCompletions ? completionsOf(run) : []), ...run.toolCalls];
+  return entries.map((entry) => ({ log, entry })).concat(run.subRuns.flatMap((below) => entriesOf(below, log)));
+}
+
+/** Whether a run is that of an agent which the run above offers through `asTool`. */
+function isOffered({ head, parent }: Lineage): boolean {
+  const tools = head.parentSequence === null ? [] : [...(parent?.setting?.tools?.values() ?? [])];
+  return tools.some(({ below, declaredName }) => below !== undefined && declaredName === head.agentName);
+}
+
+/** The history of a line of runs. A stage's history may name an earlier stage, which is read where it stands instead. */
+function earlierRunsOf(line: readonly RunDiagnostics[]): RunDiagnostics[] {
+  const earlier = earlierRunsAbove(line, true);
+  if (line.length === 1 || !earlier.some(({ parentRunId }) => parentRunId)) return earlier;
+  const present = new Set(runsIn(line[0] as RunDiagnostics).map(({ runId }) => runId));
+  return earlier.filter(({ runId }) => !present.has(runId));
+}
+
+/** Whether a run ended while one of its stages still waited for approval. Its own status does not say so. */
+function leftAStageWaiting(run: RunDiagnostics): boolean {
+  const askedBelow = ({ subRuns }: RunDiagnostics): string[] =>
+    subRuns
+      .filter(({ parentSequence }) => parentSequence === null)
+      .flatMap((stage) => [...stage.pendingApprovals.map(({ approvalId }) => approvalId), ...askedBelow(stage)]);
+  return askedBelow(run).some((id) => !allCallsOf(run).some(({ approval }) => approval?.approvalId === id));
+}
+
+function continuesTurn(run: RunDiagnostics, before: RunDiagnostics): boolean {
+  return resumes(run, leftAStageWaiting(before) ? { ...before, status: 'paused' } : before);
 }
 
 /** A run with its history, the runs above it and all their sub-agents, in the order that things ended. */
@@ -93,18 +131,18 @@ export class Trail {
   }
 
   private constructor(line: readonly RunDiagnostics[]) {
-    const earlier = earlierRunsAbove(line, true);
+    const earlier = earlierRunsOf(line);
     for (const [place, run] of earlier.entries()) {
-      this.#runFor(run, settingOf(run), place);
+      this.#runFor(lineageOf(run), place);
       this.#add(entriesOf(run), place);
     }
     const top = line[0] as RunDiagnostics;
     const runs = [...earlier, top];
     let start = earlier.length;
-    while (start > 0 && resumes(runs[start] as RunDiagnostics, runs[start - 1] as RunDiagnostics)) start--;
+    while (start > 0 && continuesTurn(runs[start] as RunDiagnostics, runs[start - 1] as RunDiagnostics)) start--;
     this.turnStart = start;
     this.#present = earlier.length;
-    this.#runFor(top, settingOf(top), this.#present);
+    this.#runFor(lineageOf(top), this.#present);
   }
 
   /** The index of this class, up to date. */
@@ -133,9 +171,7 @@ export class Trail {
   }
 
   #follow(entries: readonly LoggedEntry[]): this {
-    const unread = entries
-      .slice(this.#read)
-      .map(({ log, value }) => ({ head: log.head, setting: log.setting, entry: value }));
+    const unread = entries.slice(this.#read).map(({ log, value }) => ({ log, entry: value }));
     this.#add(unread, this.#present);
     this.#read = entries.length;
     this.#lastRead = entries.at(-1);
@@ -144,28 +180,36 @@ export class Trail {
 
   #seenFrom(line: readonly RunDiagnostics[]): this {
     this.settings = line.map((run) => Object.assign({ runId: run.runId }, settingOf(run)));
-    for (const run of line) this.#runFor(run, settingOf(run), this.#present);
+    let asking: Lineage | undefined;
+    for (const run of line) asking = lineageOf(run, asking);
+    this.#runFor(asking as Lineage, this.#present);
     return this;
   }
 
   /** A saved record lists its completions before its calls, so they are put in order here. */
   #add(unread: Unread[], place: number): void {
     unread.sort(({ entry: a }, { entry: b }) => a.endSequence - b.endSequence || a.completedAt - b.completedAt);
-    for (const { head, setting, entry } of unread) {
-      if (!isRetold(head, entry)) this.items.push({ run: this.#runFor(head, setting, place), entry });
+    for (const { log, entry } of unread) {
+      if (!isRetold(log.head, entry)) this.items.push({ run: this.#runFor(log, place), entry });
     }
   }
 
-  #runFor(head: RunHead, setting: RunSetting | undefined, place: number): TrailRun {
-    const { runId, parentRunId, parentSequence } = head;
+  #runFor(lineage: Lineage, place: number): TrailRun {
+    const { head, setting, parent } = lineage;
+    const { runId } = head;
     let run = this.#runs.get(runId);
     if (run?.place !== place) {
+      // A run that only groups others has no entries to bring it in.
+      const above = parent && this.#runFor(parent, place);
+      const inherits = above && above.parentSequence !== null && head.parentSequence === null;
+      const { parentRunId, parentSequence } = inherits ? above : head;
       run = {
         runId,
         parentRunId,
         parentSequence,
         input: inputLinkOf(head),
         instructions: setting?.instructions,
+        startedByCode: parentRunId !== null && !isOffered(lineage),
         place,
       };
       this.#runs.set(runId, run);
