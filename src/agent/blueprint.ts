@@ -6,7 +6,7 @@ import { requireChecks, requireToolNames } from '../tools/named-checks.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
 import { requireModel } from './model/language-model.js';
 import type { AgentOptions } from './options.js';
-import { DEFAULT_LIMITS, type RunLimits, SETTING_KEYS, withSettings } from './run/limits.js';
+import { DEFAULT_LIMITS, limitsFor, type RunLimits, SETTING_KEYS } from './run/limits.js';
 import { receiversOf, Team } from './team.js';
 import { Toolbox } from './toolbox.js';
 
@@ -77,12 +77,14 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   const { checks, handoffs, prepareStep } = options;
   if (checks) requireChecks(checks);
   if (checks && !handoffs) requireToolNames('checks', checks, toolbox.names, prepareStep !== undefined);
+  const output =
+    options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString });
   let team: Team | undefined;
   const blueprint: Blueprint = {
     options: { ...options },
-    limits: withSettings(DEFAULT_LIMITS, options),
+    limits: limitsFor({ limits: DEFAULT_LIMITS, output }, options),
     toolbox,
-    output: options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString }),
+    output,
     answerChecks: answerChecksIn(options.checkAnswer),
     team: handoffs && ((): Team => (team ??= new Team(blueprint))),
     toolboxWith: () => toolbox,

@@ -51,8 +51,8 @@ export interface LoopState {
   readonly calls: readonly PlannedCall[];
 }
 
-/** How the loop ended. */
-export type LoopEnd = { readonly end: 'answered' | 'paused' } | ({ readonly end: 'stopped' } & Stop);
+/** How the loop ended. `over`: by its `stopWhen`. */
+export type LoopEnd = { readonly end: 'answered' | 'over' | 'paused' } | ({ readonly end: 'stopped' } & Stop);
 
 /** What came of asking the model. */
 export type Reply =
@@ -77,6 +77,8 @@ export interface LoopEffects {
   callTool(call: PlannedCall): Promise<'ended' | 'paused'>;
   /** Keeps a call for after the pause, asking now for any approval that it needs. */
   holdBack(call: PlannedCall): Promise<unknown>;
+  /** Whether the run's `stopWhen` ends it, now that a step's calls have ended. Nothing, if there is none to ask. */
+  isOver(): Promise<boolean> | undefined;
   /** Decodes and checks the answer. If it does not stand, tells the model so and gives the reason. */
   judgeAnswer(): Promise<string | undefined>;
   /** Resolves after a time, or at once if the run is aborted. */
@@ -137,6 +139,8 @@ export async function advance(
   if (state.calls.length > 0) {
     const end = await makeCalls(state.calls, limits, effects);
     if (end) return end;
+    const over = effects.isOver();
+    if (over && (await over)) return { end: 'over' };
   }
 
   const stop = effects.mustStop('completion');

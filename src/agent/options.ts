@@ -10,6 +10,7 @@ import type { ChecksByName } from '../tools/named-checks.js';
 import type { Objection, Tool, ToolSet } from '../tools/tool.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
 import type { Budget } from './run/budget.js';
+import type { StopCondition } from './run/stop-when.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say returns nothing, with or without `return`.
 type MaybeLater<T> = T | void | undefined | PromiseLike<T | void | undefined>;
@@ -69,6 +70,11 @@ export interface RunSettings<Context = unknown> {
   readonly settings?: ModelSettings | undefined;
   /** The most replies in a run. Default 25. */
   readonly maxSteps?: number | undefined;
+  /**
+   * Is given the record after each step's calls have ended. If it, or any in a list, gives true, the run succeeds with no
+   * further request. It is not for an agent with an `output` schema, which needs an answer.
+   */
+  readonly stopWhen?: StopCondition | readonly StopCondition[] | undefined;
   readonly budget?: Budget | undefined;
   /** What a million tokens cost, by model id. A run's are laid over the agent's, and a sub-agent's over those. */
   readonly prices?: Prices | undefined;
@@ -150,7 +156,7 @@ export interface StreamOptions<Context = unknown> extends RunOptions<Context> {
 
 /** What a run resolves to: an answer, or a pause for approval. */
 export type RunResult<Output = string> = {
-  /** The text of the model's last reply. It is empty if a check withdrew it before a pause. */
+  /** The text of the model's last reply. It is empty if a check withdrew it before a pause or a `stopWhen`. */
   readonly text: string;
   /** The agent that gave that reply, which after a handoff is not the one that was run. */
   readonly agentName: string;

@@ -1,7 +1,7 @@
 import type { Agent, OptionsFor, OutputOf } from '../agent/agent.js';
 import { type Blueprint, blueprintOf } from '../agent/blueprint.js';
 import type { AgentStream, RunInput, RunOptions, RunResult, StreamOptions } from '../agent/options.js';
-import { RUN_KEYS, withSettings } from '../agent/run/limits.js';
+import { limitsFor, RUN_KEYS } from '../agent/run/limits.js';
 import { type StartedRun, startRun } from '../agent/run/start-run.js';
 import { RunError } from '../agent/run-error.js';
 import { streamRun } from '../agent/stream.js';
@@ -76,7 +76,7 @@ function checkedBlueprint(agent: object, options: StreamOptions): Blueprint {
   const blueprint = typeof agent === 'object' && agent ? blueprintOf(agent) : undefined;
   if (!blueprint) throw new TypeError("A conversation's run takes an Agent first: chat.run(agent, 'Hello.').");
   checkKeys("A conversation's run", options as Omit<StreamOptions, 'history'>, CHAT_KEYS, 'strict');
-  withSettings(blueprint.limits, options);
+  limitsFor(blueprint, options);
   metadataFrom(options.metadata);
   return blueprint;
 }

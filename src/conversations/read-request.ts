@@ -42,7 +42,10 @@ function requireWaiting(state: ChatState, approvalId: string): void {
 }
 
 /** Whether the model has yet to answer the conversation, or calls wait. */
-function isUnanswered({ messages, summary }: ChatState): boolean {
+function isUnanswered({ messages, summary, runs }: ChatState): boolean {
+  const last = runs.at(-1);
+  // Its messages end in results, as after a failure, but it is over. Only words that the model never got are still open.
+  if (last?.record.endedBy) return last.request.said.length > 0 && last.record.chatCompletions.length === 0;
   return Boolean(summary?.waiting.length) || (messages.length > 0 && messages.at(-1)?.role !== 'assistant');
 }
 

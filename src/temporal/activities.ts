@@ -2,6 +2,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Blueprint } from '../agent/blueprint.js';
 import { ABORTED } from '../agent/loop.js';
 import { judgeAnswer } from '../agent/run/steps.js';
+import { askStopWhen } from '../agent/run/stop-when.js';
 import { Audience } from '../diagnostics/live/observers.js';
 import type { Journal } from '../journal/journal.js';
 import type { JournaledRun } from '../journal/journaled-run.js';
@@ -121,6 +122,7 @@ export function createActivities({ agents, journal, store, maxCachedRuns }: Work
     onrecordCallTool: (task) => serve(task, (job) => call(job, task.index)),
     onrecordEndSubAgent: (task) => serve(task, (job) => endSubAgent(job, task.index, task.timedOut)),
     onrecordHoldBack: (task) => serve(task, (job) => hold(job, task.index)),
+    onrecordStopWhen: (task) => serve(task, (job) => perform(job, {}, askStopWhen)),
     onrecordJudge: (task) => serve(task, (job) => perform(job, {}, judgeAnswer)),
     onrecordResume: (task) => serve(task, resume),
     onrecordClose: (task) => withHeartbeat(() => close(task)).catch(givingUp),

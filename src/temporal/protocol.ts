@@ -32,9 +32,15 @@ export interface CallTask extends Task {
   readonly index: number;
 }
 
+/** What a workflow is told when its run opens. */
+export interface WorkflowLimits extends LoopLimits {
+  /** An agent of the run has a `stopWhen`. The histories of earlier releases lack it, and so replay without asking. */
+  readonly hasStopWhen?: true;
+}
+
 /** Where a workflow stands between two moves. */
 export interface Progress {
-  readonly limits: LoopLimits;
+  readonly limits: WorkflowLimits;
   readonly state: LoopState;
   readonly move: number;
   /** It waits for decisions. */
@@ -65,11 +71,12 @@ export type CallProgress = CallOutcome | Delegation;
 
 /** The activities. No prompt, argument or result passes through them: those are in the journal. */
 export interface Activities {
-  onrecordOpen(task: Task): Promise<{ limits: LoopLimits; calls: readonly PlannedCall[] } | Halt>;
+  onrecordOpen(task: Task): Promise<{ limits: WorkflowLimits; calls: readonly PlannedCall[] } | Halt>;
   onrecordComplete(task: Task & { readonly step: number; readonly fallbacks?: number }): Promise<Reply | Halt>;
   onrecordCallTool(task: CallTask): Promise<CallProgress | Halt>;
   onrecordEndSubAgent(task: CallTask & { readonly timedOut: boolean }): Promise<CallProgress | Halt>;
   onrecordHoldBack(task: CallTask): Promise<CallProgress | Halt>;
+  onrecordStopWhen(task: Task): Promise<{ met: boolean } | Halt>;
   onrecordJudge(task: Task): Promise<{ objection?: string } | Halt>;
   /** Gives the calls that are left once every one that waits has its decision, and until then none. */
   onrecordResume(task: Task): Promise<{ calls?: readonly PlannedCall[] } | Halt>;

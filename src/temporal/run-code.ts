@@ -74,6 +74,12 @@ export class RunCode {
     return this.#line.some((code) => code.limits.toolConcurrency > 1 && (code.#journaled.turn?.calls.length ?? 0) > 1);
   }
 
+  /** Whether its agent has a `stopWhen`, or one that it can hand off to. */
+  get hasStopWhen(): boolean {
+    const agents = this.#first.team?.().members ?? [this.#first];
+    return agents.some(({ options }) => options.stopWhen !== undefined);
+  }
+
   /** The `onEvent` of its agent, and of those above. */
   get observers(): RunObserver[] {
     return this.#line.flatMap((code) => [

@@ -16,7 +16,7 @@ import { kindOf } from '../values/value-kind.js';
 
 /** What a durable run can be given: a run's options that are data. */
 export interface StartOptions<Context = unknown>
-  extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent' | 'fallbackModels'> {
+  extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent' | 'fallbackModels' | 'stopWhen'> {
   /** Names the run and its workflow. Starting the same run under the same id again attaches to it. By default a UUID. */
   readonly id?: string | undefined;
 }
@@ -36,6 +36,7 @@ const LOCAL_ONLY = {
   signal: 'Call run.cancel() instead.',
   approve: 'Give it to the agent, or answer with run.decide().',
   onEvent: 'Give it to the agent.',
+  stopWhen: 'Give it to the agent.',
   fallbackModels: 'Give them to the agent.',
 };
 

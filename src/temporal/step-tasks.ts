@@ -39,6 +39,7 @@ export function open(job: Job): ReturnType<Activities['onrecordOpen']> {
       retryDelayMs: finite(retryDelayMs),
       maxAnswerRetries: finite(maxAnswerRetries),
       toolConcurrency: Math.min(toolConcurrency, MAX_CONCURRENCY),
+      ...(job.code.hasStopWhen && { hasStopWhen: true as const }),
     };
     run.emit({ type: 'run-start', diagnostics: run.diagnostics });
     if (!turn) return attempt.finish({ limits, calls: [] }, []);

@@ -62,6 +62,7 @@ class Workflow implements LoopEffects {
   #move = 0;
   #stop: Stop | undefined;
   #decided = false;
+  #hasStopWhen = false;
 
   constructor(input: WorkflowInput) {
     this.#input = input;
@@ -117,6 +118,12 @@ class Workflow implements LoopEffects {
     return this.#try(() => this.#activities.onrecordHoldBack({ ...this.#task(`hold${index}`), index }));
   }
 
+  isOver(): Promise<boolean> | undefined {
+    if (!this.#hasStopWhen) return undefined;
+    const asking = this.#try(() => this.#activities.onrecordStopWhen(this.#task('stop')));
+    return asking.then((outcome) => outcome?.met === true);
+  }
+
   async judgeAnswer(): Promise<string | undefined> {
     return (await this.#try(() => this.#activities.onrecordJudge(this.#task('answer'))))?.objection;
   }
@@ -137,6 +144,7 @@ class Workflow implements LoopEffects {
   async #advance(progress: Progress): Promise<Progress | LoopEnd> {
     const { state, limits, move } = progress;
     this.#called.clear();
+    this.#hasStopWhen = limits.hasStopWhen === true;
     const next = await advance(state, limits, this);
     if (!('end' in next)) return { ...progress, state: next, move: move + 1 };
     if (next.end === 'paused') return { ...progress, move: move + 1, paused: true };

@@ -23,7 +23,9 @@ function reopen({ agentName, inputMessages, purpose }: RunDiagnostics): OpenRun 
   return new OpenRun({ agentName }, { sealedInput: [...inputMessages], purpose });
 }
 
-function close(run: OpenRun, { outputResponse, errorMessage, errorType, errorDetail }: RunDiagnostics): RunDiagnostics {
+function close(run: OpenRun, recorded: RunDiagnostics): RunDiagnostics {
+  const { outputResponse, errorMessage, errorType, errorDetail, endedBy } = recorded;
+  if (endedBy) run.log.change({ endedBy });
   if (outputResponse !== null) run.recordOutput(outputResponse);
   if (errorMessage !== null) run.recordFailure(errorMessage, errorType ?? undefined, errorDetail);
   return run.end();

@@ -84,8 +84,12 @@ export class ReplayProgress {
     return this.match({ sequence, id, toolName, rawArguments, callerSequence: caller?.sequence });
   }
 
-  /** Whether the reply that was replayed last asks for this call. One that an answer check makes is not its own. */
-  asksFor(id: string): boolean {
+  /**
+   * Whether this call's start shows that the text of the reply that was replayed last stands. A call that an answer check
+   * makes does not. Nor does any in the step at which `stopWhen` ended the run, whose text is checked afterwards.
+   */
+  goesOnWith(id: string): boolean {
+    if (this.recorded.endedBy && this.completions.length === 0) return false;
     const response = this.reply?.response;
     return response ? partsOf(response).some((part) => isToolCall(part) && part.toolCallId === id) : false;
   }

@@ -73,7 +73,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
       const track = this.#tracks.get(event.runId);
       if (event.type === 'run-start') this.#runStarted(event.diagnostics);
       else if (!track) return;
-      else if (event.type === 'tool-call-start' && track.asksFor(event.id)) this.#compareAnswer(track, undefined);
+      else if (event.type === 'tool-call-start' && track.goesOnWith(event.id)) this.#compareAnswer(track, undefined);
       else if (event.type === 'tool-call-end') this.#callEnded(track, event.call);
       else if (event.type === 'answer-withdrawn') this.#compareAnswer(track, event.reason);
       else if (event.type === 'run-end') this.#runEnded(track, event.diagnostics);

@@ -42,8 +42,8 @@ const span = (sequence: number) => ({
 
 /** Every field that is never redacted. A new one belongs here only if nobody's words or data can get into it. */
 const NEVER_REDACTED = `activeAgent agentName aggregateTokenUsage approvalId approved argumentsDigest besideCalls
-  callerSequence completedAt cost declaredName durationMs endSequence errorDetail errorType fallback finishReason from
-  id idempotencyKey kind leftOut model outcome parentRunId parentSequence provider purpose rawFinishReason readOnly
+  callerSequence completedAt cost declaredName durationMs endSequence endedBy errorDetail errorType fallback finishReason
+  from id idempotencyKey kind leftOut model outcome parentRunId parentSequence provider purpose rawFinishReason readOnly
   refusal repeats responseId responseModel resumedRunId runId sequence startedAt status succeeded to tokens tooLarge
   toolCallId toolName totalCost totalDurationMs totalTokenUsage type unknownCost verdict via whole`.split(/\s+/);
 

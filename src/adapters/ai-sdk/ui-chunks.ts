@@ -80,6 +80,8 @@ export class UIChunks {
   #streamed: StreamedText[] = [];
   /** Those of the latest reply. */
   #parts: readonly MessagePart[] = [];
+  /** What has been sent of the ends of its calls. */
+  #ends: UIMessageChunk[] = [];
   #ids = 0;
 
   constructor(sendReasoning: boolean) {
@@ -106,8 +108,11 @@ export class UIChunks {
           ? this.#reply(event.completion.response)
           : this.#reset();
       case 'answer-withdrawn': {
-        const standing = event.besideCalls ? this.#parts.filter((part) => part.type !== 'text') : [];
-        return [...this.#reset(), ...standing.flatMap((part) => this.#whole(part))];
+        if (!event.besideCalls) return this.#reset();
+        if (event.text === '') return [];
+        const standing = this.#parts.filter((part) => part.type !== 'text').flatMap((part) => this.#whole(part));
+        // At a `stopWhen` the text is withdrawn after the calls have ended.
+        return [...this.#reset(), ...standing, ...this.#ends];
       }
       case 'tool-progress': {
         const { id: toolCallId, toolName, done, total, message } = event;
@@ -117,7 +122,9 @@ export class UIChunks {
       case 'tool-call-end': {
         const { id } = event.call;
         if (!this.#calls.delete(id)) return [];
-        return [...(this.#goingOn.includes(id) ? inPlaceOfDenial(id) : []), outputChunk(event.call)];
+        const chunks = [...(this.#goingOn.includes(id) ? inPlaceOfDenial(id) : []), outputChunk(event.call)];
+        this.#ends.push(...chunks);
+        return chunks;
       }
       default:
         return [];
@@ -182,6 +189,7 @@ export class UIChunks {
     const parts = partsOf(reply).filter((part) => this.#sendReasoning || !part.type.startsWith('reasoning'));
     const streamed = this.#streamed;
     this.#parts = parts;
+    this.#ends = [];
     this.#streamed = [];
     const fits = streamed.every(({ type, text }, index) => {
       const part = parts[index];

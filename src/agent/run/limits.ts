@@ -1,15 +1,18 @@
 import { type PriceTable, withPrices } from '../../diagnostics/live/prices.js';
 import { whyNoAmount } from '../../values/amounts.js';
 import { checkKeys, type Keys, requireCount, requirePositive } from '../../values/check-options.js';
+import type { Blueprint } from '../blueprint.js';
 import type { LoopLimits } from '../loop.js';
 import { requireModel } from '../model/language-model.js';
 import type { RunSettings, StreamOptions } from '../options.js';
+import { type StopCondition, stopConditionsIn } from './stop-when.js';
 
 type Optional = 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs' | 'maxResultChars' | 'contextWindow' | 'fallbackModels';
 
 /** How far a run may go, with the defaults filled in. */
 export interface RunLimits extends LoopLimits, Pick<RunSettings, Optional> {
   readonly prices?: PriceTable | undefined;
+  readonly stopWhen?: readonly StopCondition[] | undefined;
   readonly maxDepth: number;
   readonly maxRepeatedRefusals: number;
   readonly maxHandoffs: number;
@@ -31,6 +34,7 @@ export const DEFAULT_LIMITS: RunLimits = {
 export const SETTING_KEYS: Keys<RunSettings> = {
   settings: 1,
   maxSteps: 1,
+  stopWhen: 1,
   budget: 1,
   prices: 1,
   maxDepth: 1,
@@ -67,6 +71,7 @@ export const RUN_KEYS: Keys<StreamOptions> = {
 export function withSettings(base: RunLimits, settings: RunSettings<never>): RunLimits {
   const limits: RunLimits = {
     maxSteps: settings.maxSteps ?? base.maxSteps,
+    stopWhen: settings.stopWhen === undefined ? base.stopWhen : stopConditionsIn(settings.stopWhen),
     maxDepth: settings.maxDepth ?? base.maxDepth,
     maxRetries: settings.maxRetries ?? base.maxRetries,
     retryDelayMs: settings.retryDelayMs ?? base.retryDelayMs,
@@ -107,6 +112,21 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
   if (settings.contextWindow !== undefined) requireWindow(settings.contextWindow);
   if (settings.fallbackModels !== undefined) requireModels(settings.fallbackModels);
   return limits;
+}
+
+/**
+ * An agent's limits for one run.
+ * @throws TypeError or RangeError as `withSettings` does, and if the run could end without the typed answer that it owes.
+ */
+export function limitsFor(
+  { limits: base, output }: Pick<Blueprint, 'limits' | 'output'>,
+  settings: RunSettings<never>,
+): RunLimits {
+  const limits = withSettings(base, settings);
+  if (!output || !limits.stopWhen?.length) return limits;
+  throw new TypeError(
+    "stopWhen ends a run without an answer, so it can't go with an `output` schema. Read the result from the record and drop `output`, or have prepareStep return { settings: { toolChoice: 'none' } } to make the model answer.",
+  );
 }
 
 function requireWindow(window: NonNullable<RunSettings['contextWindow']>): void {

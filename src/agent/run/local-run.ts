@@ -1,5 +1,6 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentStandIn } from '../../diagnostics/live/stand-in.js';
+import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { activeIn, type Blueprint, describeAgent } from '../blueprint.js';
@@ -33,6 +34,7 @@ import {
   type StepContext,
   stopFor,
 } from './steps.js';
+import { askStopWhen, conditionsFor, interruptedAfterCalls } from './stop-when.js';
 import type { TurnCall } from './turn.js';
 
 /** What a run is made from. */
@@ -85,11 +87,10 @@ export class LocalRun implements LoopEffects, StepContext {
     let end: LoopEnd;
     try {
       if (state.turn) this.#toolbox = (await prepareResumed(this, this.#requests)).toolbox;
-      end = await runLoop(
-        initialState(planCalls(state.turn?.calls ?? [], this.#toolbox, this.blueprint)),
-        this.limits,
-        this,
-      );
+      const interrupted = state.turn ? undefined : interruptedAfterCalls(this);
+      const calls = planCalls(state.turn?.calls ?? [], this.#toolbox, this.blueprint);
+      const over = interrupted && (await this.isOver(interrupted));
+      end = over ? { end: 'over' } : await runLoop(initialState(calls), this.limits, this);
     } catch (error) {
       state.apply({ type: 'cause', value: error });
       end = { end: 'stopped', ...stopFor(error, cancellation) };
@@ -112,13 +113,20 @@ export class LocalRun implements LoopEffects, StepContext {
   }
 
   mustStop(next: 'completion' | 'tool-call'): Stop | undefined {
-    const { activeAgent } = this.run.log.state;
-    if (activeAgent !== undefined && activeAgent !== this.blueprint.options.name) this.#takeOver();
+    this.#takeOver();
     return this.cancellation.aborted ? ABORTED : this.frame.forbids(next);
   }
 
-  /** Goes on as the agent that has been handed the conversation. */
+  isOver(diagnostics?: RunDiagnostics): Promise<boolean> | undefined {
+    this.#takeOver();
+    if (!conditionsFor(this) || this.cancellation.aborted) return undefined;
+    return askStopWhen(this, diagnostics).then(({ met }) => met);
+  }
+
+  /** Goes on as the agent that has been handed the conversation, if one has. */
   #takeOver(): void {
+    const { activeAgent } = this.run.log.state;
+    if (activeAgent === undefined || activeAgent === this.blueprint.options.name) return;
     const { first, options } = this.#parts;
     const blueprint = activeIn(this.run.log, first) as Blueprint;
     this.frame.blueprint = blueprint;

@@ -12,7 +12,7 @@ import type { Summarise } from '../context/summary.js';
 import type { RunInput, RunOptions, RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import { Frame } from './frame.js';
-import { RUN_KEYS, withSettings } from './limits.js';
+import { limitsFor, RUN_KEYS, withSettings } from './limits.js';
 import { LocalRun } from './local-run.js';
 import { inputMessagesOf, readConversation, readInput } from './read-conversation.js';
 import { RunState } from './run-state.js';
@@ -94,7 +94,7 @@ function observerOfReceivers(first: Blueprint): RunObserver | undefined {
  */
 export function startRun(blueprint: Blueprint, input: RunInput, options: RunOptions, mode: RunMode = {}): StartedRun {
   checkKeys('A run', options, RUN_KEYS, 'strict');
-  const limits = withSettings(blueprint.limits, options);
+  const limits = limitsFor(blueprint, options);
   const { call, chat, canPause = true } = mode;
   const inputMessages = chat ? (input as Message[]) : inputMessagesOf(input).map(sealMessage);
   const conversation = call

@@ -12,6 +12,12 @@ import type { RunResult } from '../options.js';
 import type { RunError } from '../run-error.js';
 import type { PausedSubRun } from './turn.js';
 
+function callsMadeIn(run: RunDiagnostics): string {
+  const ran = allCallsOf(run).filter(({ outcome }) => outcome !== 'refused');
+  const calls = [...new Set(ran.map(({ toolName, outcome }) => `${toolName} (${outcome})`))].join(', ');
+  return calls && ` It had made these calls, and asking it again may repeat them: ${shorten(calls, 600)}.`;
+}
+
 /**
  * What the calling model is told of a sub-agent that gave no answer: what it had done by then, so that the work is not
  * blindly asked for again. A provider's or a hook's own words are left out, since they can hold secrets.
@@ -21,14 +27,16 @@ export function subAgentFailure(
   error: Pick<RunError, 'reason' | 'message' | 'diagnostics'>,
 ): Failure<never> {
   const why = error.reason === 'model_error' || error.reason === 'internal' ? '' : ` ${error.message}`;
-  const ran = allCallsOf(error.diagnostics).filter(({ outcome }) => outcome !== 'refused');
-  const calls = [...new Set(ran.map(({ toolName, outcome }) => `${toolName} (${outcome})`))].join(', ');
-  const done = calls && ` It had made these calls, and asking it again may repeat them: ${shorten(calls, 600)}.`;
+  const done = callsMadeIn(error.diagnostics);
   return fail(`The agent "${name}" stopped without an answer (${error.reason}).${why}${done}`, { cause: error });
 }
 
-/** What a sub-agent's call returns for its answer. */
+/** What a sub-agent's call returns for its answer. Text that only stood beside its last calls must not pass for one. */
 export function subAgentAnswer(name: string, result: RunResult<unknown>): unknown {
+  if (result.diagnostics.endedBy) {
+    const said = result.text && `\nBefore its last calls it had said: ${result.text}`;
+    return `The agent "${name}" met its condition for stopping, and gave no answer.${callsMadeIn(result.diagnostics)}${said}`;
+  }
   if (!isCutOff(result.finishReason)) return result.output;
   return fail(`The answer of "${name}" was cut off (${result.finishReason}).`, { data: result.text });
 }

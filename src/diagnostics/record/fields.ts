@@ -149,6 +149,7 @@ export const RUN_START = {
 /** What changes as a run goes on. Set these with `RunLog.change`. */
 export const RUN_PROGRESS = {
   status: 'safe',
+  endedBy: 'safe',
   completedAt: 'safe',
   pendingApprovals: {
     approvalId: 'safe',

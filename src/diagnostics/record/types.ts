@@ -257,6 +257,8 @@ export interface RunDiagnostics {
   /** Present when the run goes on from a pause, and its `history` has the run that paused: that run's id. */
   readonly resumedRunId?: string;
   readonly status: RunStatus;
+  /** Present when the run succeeded without an answer, because its `stopWhen` was true. Later releases may add values. */
+  readonly endedBy?: 'stopWhen';
   /** Milliseconds since the Unix epoch. */
   readonly startedAt: number;
   /** While the run goes on, the time of the snapshot. */
