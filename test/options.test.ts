@@ -9,7 +9,7 @@ import { optionPlaces } from './support/option-places.js';
 
 /** Types that hold data, or are things with methods. */
 const DATA_TYPES =
-  /^(RunDiagnostics|\w*Message|Tool|AnyTool|Agent|Receiver|Shape|Schema|JsonSchema|LanguageModel|Failure|Journal|Conversations|RunStore|AgentStream|ToolContext|Coercion|PostgresPool)$/;
+  /^(RunDiagnostics|\w*Message|Tool|AnyTool|AiSdkTool|Agent|Receiver|Shape|Schema|JsonSchema|LanguageModel|Failure|Journal|Conversations|RunStore|AgentStream|ToolContext|Coercion|PostgresPool)$/;
 
 const EXEMPT_PLACES = [
   // Passed on to a provider or a host.

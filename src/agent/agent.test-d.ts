@@ -1,4 +1,7 @@
-import type { ModelMessage } from 'ai';
+import { anthropic } from '@ai-sdk/anthropic';
+import type { MCPClient } from '@ai-sdk/mcp';
+import { openai } from '@ai-sdk/openai';
+import { type ToolSet as AiToolSet, tool as aiTool, dynamicTool, isStepCount, jsonSchema, type ModelMessage } from 'ai';
 import {
   Agent,
   callsTo,
@@ -106,3 +109,28 @@ new Agent({
 });
 new Agent({ name: 'a', model, output: z.object({ id: z.string() }), checkAnswer: requireKnownValue('id') });
 new Agent({ name: 'a', model, output: z.object({ id: z.string() }), checkAnswer: requireSuccess(edit) });
+
+// The AI SDK's tools stand beside ours in a record, and keep their own types.
+declare const mcpClient: MCPClient;
+declare const aiTools: AiToolSet;
+const mixed = new Agent({
+  name: 'a',
+  model,
+  tools: {
+    mine,
+    weather: aiTool({ inputSchema: z.object({ city: z.string() }), execute: ({ city }) => city.toUpperCase() }),
+    dynamic: dynamicTool({ inputSchema: jsonSchema({ type: 'object' }), execute: () => 1 }),
+    search: openai.tools.webSearch(),
+    bash: anthropic.tools.bash_20250124({ execute: async ({ command }) => command.trim() }),
+  },
+  prepareStep: () => ({ tools: { mine, search: anthropic.tools.webSearch_20250305() } }),
+  stopWhen: [(run) => run.toolCalls.length > 3, async () => false],
+});
+await mixed.run('Go.', { context: { user: 'u' }, stopWhen: (run) => callsTo(run, 'weather').length > 0 });
+// @ts-expect-error One of ours still needs its context.
+await mixed.run('Go.');
+await new Agent({ name: 'a', model, tools: { ...aiTools, ...(await mcpClient.tools()), edit } }).run('Go.');
+// @ts-expect-error An AI SDK tool has no name, so it can't stand in a list.
+new Agent({ name: 'a', model, tools: [openai.tools.webSearch()] });
+// @ts-expect-error The AI SDK's conditions take its steps.
+new Agent({ name: 'a', model, stopWhen: isStepCount(5) });

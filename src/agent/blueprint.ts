@@ -73,9 +73,9 @@ export function blueprintFrom(options: Blueprint['options']): Blueprint {
   checkKeys('An agent', options, AGENT_KEYS, 'strict');
   requireModel(options.model);
   refusesJsonForString(options.jsonForString);
-  const toolbox = new Toolbox(options.tools ?? [], options);
   const { checks, handoffs, prepareStep } = options;
   if (checks) requireChecks(checks);
+  const toolbox = new Toolbox(options.tools ?? [], options);
   if (checks && !handoffs) requireToolNames('checks', checks, toolbox.names, prepareStep !== undefined);
   const output =
     options.output && createDecoder(options.output, { root: 'value', jsonForString: options.jsonForString });

@@ -5,9 +5,10 @@ import type { Prices } from '../diagnostics/live/prices.js';
 import type { InputMessage, Message } from '../diagnostics/record/messages.js';
 import type { GivenMetadata } from '../diagnostics/record/metadata.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
+import type { AgentTools } from '../tools/ai-sdk/from-ai-sdk.js';
 import type { ApprovalDecision, Approver } from '../tools/call/approval.js';
 import type { ChecksByName } from '../tools/named-checks.js';
-import type { Objection, Tool, ToolSet } from '../tools/tool.js';
+import type { Objection, Tool } from '../tools/tool.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
 import type { Budget } from './run/budget.js';
 import type { StopCondition } from './run/stop-when.js';
@@ -43,7 +44,7 @@ export interface StepChanges<Context = unknown> {
   readonly model?: LanguageModel | undefined;
   readonly instructions?: string | undefined;
   /** The only tools that are offered, and so the only ones that can run. */
-  readonly tools?: ToolSet<Context> | undefined;
+  readonly tools?: AgentTools<Context> | undefined;
   /** Whether the agent's handoffs are offered. By default they are, unless the step has `tools` of its own. */
   readonly handoffs?: boolean | undefined;
   readonly messages?: readonly InputMessage[] | undefined;
@@ -116,7 +117,8 @@ export interface AgentOptions<Output = string, Context = unknown, OutputSchema e
   readonly description?: string | undefined;
   readonly model: LanguageModel;
   readonly instructions?: string | undefined;
-  readonly tools?: ToolSet<Context> | undefined;
+  /** A list or a record. In a record, an AI SDK tool goes by its key, and one of ours by its own `name`. */
+  readonly tools?: AgentTools<Context> | undefined;
   /** The agents that the model can pass the conversation to. A function can name agents that are defined later. */
   readonly handoffs?: readonly Receiver<Context>[] | (() => readonly Receiver<Context>[]) | undefined;
   /**

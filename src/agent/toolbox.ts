@@ -1,51 +1,77 @@
 import { READ_RESULT } from '../diagnostics/record/feedback.js';
 import type { OfferedTool } from '../diagnostics/record/run-log.js';
+import { type AgentTools, ownTools } from '../tools/ai-sdk/from-ai-sdk.js';
 import { withJsonForString } from '../tools/define-tool.js';
-import { withChecks } from '../tools/named-checks.js';
-import { type AnyTool, offeredAs, specOf, type ToolSpec, toolsByName } from '../tools/spec.js';
-import type { ToolSet } from '../tools/tool.js';
+import { checksFor, EVERY_TOOL, withChecks } from '../tools/named-checks.js';
+import { type AnyTool, offeredAs, type ProviderTool, specOf, type ToolSpec, toolsByName } from '../tools/spec.js';
 import { readResultTool } from './context/read-result.js';
-import { type Offer, offerTools } from './dialects/offer.js';
+import { type AgentOffer, offerOf } from './dialects/agent-offer.js';
 import type { LanguageModel } from './model/language-model.js';
 import type { AgentOptions } from './options.js';
 
 /** What an agent's options say about its tools. */
 type ToolDefaults = Pick<AgentOptions, 'strictTools' | 'jsonForString' | 'checks'>;
 
+type RunByProvider = ToolSpec & { readonly provider: ProviderTool };
+
+const isRunByProvider = (spec: ToolSpec): spec is RunByProvider => spec.provider?.runs === true;
+
+/** The tools that have been warned of. `prepareStep` can make a toolbox for every step. */
+const warnedOf = new Set<string>();
+
+/** @throws TypeError if a check names this tool, which the provider runs. Of one for every tool, it only warns. */
+function requireUnchecked(name: string, checks: NonNullable<ToolDefaults['checks']>): void {
+  const why = `The provider runs "${name}" before this process hears of the call`;
+  const shared = checksFor(EVERY_TOOL, checks).length;
+  if (checksFor(name, checks).length > shared)
+    throw new TypeError(`checks.${name} can't be enforced. ${why}. Remove the check, or use a tool that runs here.`);
+  if (shared === 0 || warnedOf.has(name)) return;
+  warnedOf.add(name);
+  process.emitWarning(`${why}, so the checks under '*' do not cover it.`, 'OnrecordCheckWarning');
+}
+
 /** The tools on offer in a step: what can run, and how each model is told of it. */
 export class Toolbox {
   /** Whether any of them has a `maxResultChars`. */
-  readonly limitsResults: boolean = false;
+  readonly limitsResults: boolean;
+  /** Those that the provider runs. They are offered, but are not among `names`, and `find` never gives one. */
+  readonly runByProvider: readonly RunByProvider[];
   /** The tools that hand the conversation on. They are among the others. */
   readonly handoffs: readonly AnyTool[];
   readonly #tools: Map<string, AnyTool>;
   readonly #defaults: ToolDefaults;
-  readonly #offers = new WeakMap<LanguageModel, Offer>();
+  readonly #offers = new WeakMap<LanguageModel, AgentOffer>();
   #checked: Map<string, ToolSpec> | undefined;
   #offered: ReadonlyMap<string, OfferedTool> | undefined;
   #definitions: object | undefined;
   #withReader: Toolbox | undefined;
 
-  /** @throws TypeError if one is not a tool, or two share a name. */
+  /** @throws TypeError if one is not a tool, two share a name, or a check is for one that the provider runs. */
   constructor(
-    tools: ToolSet<never>,
+    given: AgentTools<never>,
     { strictTools, jsonForString, checks }: ToolDefaults,
     handoffs: readonly AnyTool[] = [],
   ) {
+    const tools = ownTools(given);
     this.#tools = toolsByName(handoffs.length > 0 ? [...Object.values(tools), ...handoffs] : tools);
     this.#defaults = { strictTools, jsonForString, checks };
     this.handoffs = handoffs;
-    for (const tool of this.#tools.values()) this.limitsResults ||= specOf(tool).maxResultChars !== undefined;
+    const specs = [...this.#tools.values()].map(specOf);
+    this.limitsResults = specs.some(({ maxResultChars }) => maxResultChars !== undefined);
+    this.runByProvider = specs.filter(isRunByProvider);
+    if (checks) for (const { name } of this.runByProvider) requireUnchecked(name, checks);
   }
 
   get names(): string[] {
-    return [...this.#tools.keys()];
+    const names = [...this.#tools.keys()];
+    return this.runByProvider.length > 0 ? names.filter((name) => this.find(name)) : names;
   }
 
   find(name: string): ToolSpec | undefined {
     const tool = this.#tools.get(name);
     const { jsonForString, checks } = this.#defaults;
     const spec = tool && withJsonForString(specOf(tool), jsonForString);
+    if (spec && isRunByProvider(spec)) return undefined;
     if (!spec || !checks || spec.builtIn) return spec;
     this.#checked ??= new Map();
     if (!this.#checked.has(name)) this.#checked.set(name, withChecks(spec, name, checks));
@@ -69,8 +95,8 @@ export class Toolbox {
   }
 
   /** The toolbox for other tools, which is this one if they are the same. */
-  with(tools: ToolSet<never>, handoffs: readonly AnyTool[] = []): Toolbox {
-    const wanted = [...Object.values(tools), ...handoffs];
+  with(tools: AgentTools<never>, handoffs: readonly AnyTool[] = []): Toolbox {
+    const wanted = [...Object.values(ownTools(tools)), ...handoffs];
     const same =
       wanted.length === this.#tools.size && [...this.#tools.values()].every((tool, index) => tool === wanted[index]);
     return same ? this : new Toolbox(tools, this.#defaults, handoffs);
@@ -84,15 +110,10 @@ export class Toolbox {
   }
 
   /** The tools in a model's dialect. */
-  offerTo(model: LanguageModel): Offer {
+  offerTo(model: LanguageModel): AgentOffer {
     let offer = this.#offers.get(model);
     if (!offer) {
-      const offered = [...this.#tools.values()].map((tool) => {
-        const { strict = this.#defaults.strictTools ?? false, decoder } = specOf(tool);
-        const { name, description, inputSchema } = tool;
-        return { name, description, inputSchema, strict: strict && !decoder.nullDiffersFromAbsent };
-      });
-      offer = offerTools(model, offered);
+      offer = offerOf(model, [...this.#tools.values()], this.#defaults.strictTools ?? false);
       this.#offers.set(model, offer);
     }
     return offer;

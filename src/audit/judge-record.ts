@@ -110,8 +110,8 @@ class RunJudge {
   async start(recorded: ToolCallDiagnostics): Promise<void> {
     const { context, tools } = this.log.setting;
     const spec = this.#shared.tools.specFor(recorded, tools?.get(recorded.toolName)?.schema);
-    // No check sees arguments that did not decode. A call that a tool made is not the model's.
-    if (recorded.arguments === undefined || recorded.callerSequence !== undefined) {
+    // No check sees arguments that did not decode. A call that a tool made is not the model's, and no check can stop the provider's.
+    if (recorded.arguments === undefined || recorded.callerSequence !== undefined || recorded.providerExecuted) {
       this.#open.set(recorded, { spec, check: recorded.check });
       return;
     }

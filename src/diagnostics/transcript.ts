@@ -63,6 +63,7 @@ function callBlocks(call: ToolCallDiagnostics, run: RunDiagnostics, level: numbe
   const unwrapped = coercions.map(({ path, kind }) => `${path ? code(path) : 'the whole text'} (${kind})`);
   return [
     heading(level, `${call.sequence}. Tool ${code(call.toolName)}: ${call.outcome}`),
+    call.providerExecuted && 'The provider ran it.',
     block('Sent', call.rawArguments),
     unwrapped.length > 0 && `Unwrapped: ${unwrapped.join(', ')}.`,
     check && (check.reason ? block(`Its check ${check.verdict} it`, check.reason) : 'Its check accepted it.'),

@@ -164,6 +164,7 @@ export class RunTracer {
     const { span, dimensions } = open;
     dimensions[ATTRIBUTE.outcome] = call.outcome;
     dimensions[ATTRIBUTE.errorType] = callErrorType(call);
+    if (call.providerExecuted) dimensions[ATTRIBUTE.toolType] = 'extension';
     if (call.refusal === 'unknown_tool') {
       // The model made the name up, so it is content, and each one would be a new series of every metric.
       dimensions[ATTRIBUTE.toolName] = OTHER;

@@ -75,7 +75,8 @@ function saved(change: Change): RunChange[] {
 function withoutResult(call: ToolCallJson, error: TooLargeError): ToolCallJson {
   const errorMessage = `The call ${call.outcome === 'unknown' ? 'ended' : call.outcome}, but its result is too large to keep. ${error.message}`;
   const result = saveValue(new Unstorable('a result that is too large'));
-  return { ...call, result, error: saveValue(error), customMetrics: {}, errorMessage, resultText: errorMessage };
+  const { resultParts: _, ...kept } = call;
+  return { ...kept, result, error: saveValue(error), customMetrics: {}, errorMessage, resultText: errorMessage };
 }
 
 /** A worker does not see other work start. To be safe, all that overlapped with any is taken to have ended last. */

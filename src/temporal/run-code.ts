@@ -12,6 +12,7 @@ import { snapshot } from '../diagnostics/record/snapshot.js';
 import { DraftRun } from '../journal/draft-run.js';
 import type { Start } from '../journal/entry-format.js';
 import type { JournaledRun } from '../journal/journaled-run.js';
+import { ownTools } from '../tools/ai-sdk/from-ai-sdk.js';
 import { toolsByName } from '../tools/spec.js';
 import { nearest } from '../values/nearest.js';
 import { reviveValue } from '../values/saved-value.js';
@@ -115,7 +116,7 @@ export class RunCode {
     const run = DraftRun.of(this.#journaled, { context: this.#context });
     try {
       const changes = await run.within(() => options.prepareStep?.(info));
-      const tools = toolsByName(changes?.tools ?? options.tools ?? []);
+      const tools = toolsByName(ownTools(changes?.tools ?? options.tools ?? []));
       const handoffs = toolbox.handoffs.filter(({ name }) => offered.includes(name));
       const shown = latest.reader ? (changes?.messages?.map(sealMessage) ?? messages) : [];
       return offering(

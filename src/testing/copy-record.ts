@@ -91,8 +91,16 @@ function copyMoves(run: OpenRun, recorded: Entries & Judged, caller?: number): v
 export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagnostics): CallEnd {
   for (const [key, value] of Object.entries(recorded.customMetrics)) call.attachMetric(key, value);
   call.within(() => copyMoves(call.run, from, recorded.sequence));
-  const { outcome, result, resultText, error, refusal, errorMessage } = recorded;
-  return { outcome, result, resultText, error, refusal: refusal ?? undefined, errorMessage: errorMessage ?? undefined };
+  const { outcome, result, resultText, resultParts, error, refusal, errorMessage } = recorded;
+  return {
+    outcome,
+    result,
+    resultText,
+    resultParts,
+    error,
+    refusal: refusal ?? undefined,
+    errorMessage: errorMessage ?? undefined,
+  };
 }
 
 /** Puts a recorded call on another run's record, as it was. */

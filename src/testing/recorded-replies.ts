@@ -3,6 +3,7 @@ import type { Fault } from '../agent/model/faults.js';
 import { endingOf } from '../agent/model/finish-reasons.js';
 import type { ModelReply } from '../agent/model/model-caller.js';
 import { standingOf } from '../agent/model/reply.js';
+import { recordProviderCalls } from '../agent/run/provider-calls.js';
 import type { Step } from '../agent/run/requests.js';
 import type { TurnCall } from '../agent/run/turn.js';
 import type { ArgumentIssue } from '../arguments/argument-error.js';
@@ -68,6 +69,10 @@ export function nextReply(track: ReplayProgress, run: OpenRun, step: Step): Mode
   for (let reply = track.completions.shift(); reply; reply = track.completions.shift()) {
     track.reply = reply;
     const sequence = copyCompletion(run, reply, step);
+    const standing = standingOf(
+      endingOf({ unified: reply.finishReason ?? undefined, word: reply.rawFinishReason, hasCalls: false }),
+    );
+    recordProviderCalls(run, step, reply.succeeded && standing.paused);
     const next = track.completions[0];
     if (reply.tooLarge && next && next.fallback === reply.fallback)
       return { ...noReply(reply.errorMessage ?? '', 'model_error', reply.error), tooLarge: true };
@@ -82,9 +87,7 @@ export function nextReply(track: ReplayProgress, run: OpenRun, step: Step): Mode
       sequence,
       calls,
       message: reply.response ?? { role: 'assistant', content: [] },
-      ...standingOf(
-        endingOf({ unified: reply.finishReason ?? undefined, word: reply.rawFinishReason, hasCalls: false }),
-      ),
+      ...standing,
       unmetered: reply.tokens.incomplete === true && reply.tokens.totalTokens === 0,
     };
   }

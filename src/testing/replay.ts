@@ -14,6 +14,7 @@ import { READ_RESULT } from '../diagnostics/record/feedback.js';
 import { partsOf } from '../diagnostics/record/messages.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
+import { ownTools } from '../tools/ai-sdk/from-ai-sdk.js';
 import type { ApprovalDecision } from '../tools/call/approval.js';
 import { callTool } from '../tools/call/call-tool.js';
 import { Cancellation, isPromiseLike } from '../tools/call/cancellation.js';
@@ -176,7 +177,8 @@ function callerFor(
     const loops =
       recorded.declaredName === `onrecord.${READ_RESULT}` ||
       from.handoffs?.some(({ sequence }) => sequence === recorded.sequence);
-    if (doubtful || loops || (!tool && stubbed(recorded))) replayer.copying(() => copyCall(run, from, recorded));
+    if (doubtful || loops || recorded.providerExecuted || (!tool && stubbed(recorded)))
+      replayer.copying(() => copyCall(run, from, recorded));
     else if (!tool)
       run.startToolCall({ id, toolName, rawArguments: raw }).end(unknownTool(toolName, [...tools.keys()]));
     else await callTool(run, specOf(tool), { id, raw, delivery, cancellation, timeoutMs, ask: () => undefined });
@@ -206,10 +208,10 @@ export async function replay<Context = unknown>(
   else checkKeys('replay', options, REPLAY_KEYS);
   if (compareRequests && !blueprint)
     throw new TypeError('`compareRequests` needs an agent: tools alone make no request.');
-  const tools = toolsByName(blueprint ? (blueprint.options.tools ?? []) : (target as ToolSet));
+  const tools = toolsByName(blueprint ? ownTools(blueprint.options.tools ?? []) : (target as ToolSet));
   const receivers = blueprint
     ?.team?.()
-    .members.flatMap(({ own, options }) => (own ? Object.values(options.tools ?? []) : []));
+    .members.flatMap(({ own, options }) => (own ? Object.values(ownTools(options.tools ?? [])) : []));
   const stubbed = stubMatcher(stub === true ? [] : stub, [...tools.values(), ...(receivers ?? [])], recorded);
   const replayer = new Replayer(recorded, {
     comparesRequests: compareRequests,

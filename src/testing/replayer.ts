@@ -207,6 +207,8 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   }
 
   #callEnded(track: ReplayProgress, replayed: ToolCallDiagnostics): void {
+    // It comes from the recorded reply, and the records of earlier releases have no entry for it.
+    if (replayed.providerExecuted) return;
     const recorded = track.match(replayed);
     if (recorded) track.requests.callEnded(recorded, replayed);
     if (recorded && this.#copied.has(recorded)) return;

@@ -1,6 +1,7 @@
 import { blueprintOf } from '../agent/blueprint.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { allCallsOf } from '../diagnostics/record/walk-runs.js';
+import { ownTools } from '../tools/ai-sdk/from-ai-sdk.js';
 import { type AnyTool, declaredNameOf, isTool, specOf } from '../tools/spec.js';
 import { matcherOf, type ToolMatcher, type ToolReference } from '../tools/tool-reference.js';
 import { nearest } from '../values/nearest.js';
@@ -10,7 +11,7 @@ type Named = Parameters<ToolMatcher['matches']>[0];
 function toolsBelow(tools: readonly AnyTool[]): Named[] {
   return tools.flatMap((tool) => {
     const spec = specOf(tool);
-    const below = spec.agent ? toolsBelow(Object.values(blueprintOf(spec.agent).options.tools ?? [])) : [];
+    const below = spec.agent ? toolsBelow(Object.values(ownTools(blueprintOf(spec.agent).options.tools ?? []))) : [];
     return [{ toolName: tool.name, declaredName: declaredNameOf(spec) }, ...below];
   });
 }

@@ -10,6 +10,17 @@ export type SourceFunction = (...args: never[]) => unknown;
 /** A tool of any type, as far as code that only passes it on needs to know. */
 export type AnyTool = Tool<unknown, unknown, never>;
 
+/** A tool that a provider's package defines. The provider is told these, and no description or schema. */
+export interface ProviderTool {
+  /** Such as `openai.web_search`. */
+  readonly id: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  /** The provider runs it, and so nothing here does. */
+  readonly runs: boolean;
+  /** Its result can come in a later reply than its call. */
+  readonly defers?: boolean;
+}
+
 /** What is behind a `Tool`: all that the call path needs. */
 export interface ToolSpec extends ToolOptions<Arguments> {
   readonly name: string;
@@ -36,6 +47,9 @@ export interface ToolSpec extends ToolOptions<Arguments> {
   readonly handsTo?: string | undefined;
   /** It is the loop's own, and reads only what the model would have been sent. An agent's `checks` are not for it. */
   readonly builtIn?: boolean | undefined;
+  readonly provider?: ProviderTool | undefined;
+  /** What an AI SDK tool has for the provider, which goes there unchanged. */
+  readonly passedOn?: { readonly providerOptions?: object; readonly inputExamples?: readonly object[] } | undefined;
 }
 
 /** The name that a tool was made with, before any renaming. */

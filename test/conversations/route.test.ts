@@ -1,9 +1,12 @@
+import { anthropic } from '@ai-sdk/anthropic';
 import { isToolUIPart, validateUIMessages } from 'ai';
 import { requireEvidence } from 'onrecord';
 import { chatRoute } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { ChatClient } from '../hosts/chat-client.js';
+import { serve } from '../hosts/serve.js';
 import { agentWith, calling, callingWith, deferred, doing } from '../support/agents.js';
+import { anthropicSearch } from '../support/provider-calls.js';
 import { callsIn, clerkWith, deciding, refunds, sqlitePlace } from './support.js';
 
 const URL = 'http://127.0.0.1/api/chat';
@@ -337,4 +340,50 @@ test("the owner's context, metadata and name reach the run, and a failure of the
     ),
   );
   expect(() => chatRoute({ chats: desk.chats, agent })).toThrow('needs `owner`');
+});
+
+describe('a tab, and a reload', () => {
+  async function shownAfter(agent) {
+    const desk = deskWith(agent, { onError: () => {} });
+    const tab = await desk.tab();
+    await tab.say('Go.');
+    const reloaded = await desk.tab();
+    return { desk, tab, live: shown(tab.messages), reloaded: shown(reloaded.messages) };
+  }
+
+  async function searching(turns, options = {}) {
+    const server = await serve(turns);
+    const tools = { search: anthropic.tools.webSearch_20250305() };
+    return shownAfter(agentWith([], tools, { model: server.model('anthropic'), ...options }));
+  }
+
+  test("show a provider's call once", async () => {
+    const { tab, live, reloaded } = await searching([{ native: anthropicSearch('Rates'), text: 'Found.' }]);
+    expect(live).toMatchObject([
+      'user: Go.',
+      { state: 'output-available', output: [{ title: 'Rates' }] },
+      'assistant: Found.',
+    ]);
+    expect([reloaded, tab.parts[0].providerExecuted]).toEqual([live, true]);
+  });
+
+  test("do not take a provider's call as a sign that the text beside it has passed its check", async () => {
+    const server = await serve([{ native: anthropicSearch('Rates'), text: 'Made up.' }]);
+    const controller = new AbortController();
+    const checkAnswer = () => new Promise(() => controller.abort());
+    const tools = { search: anthropic.tools.webSearch_20250305() };
+    const agent = agentWith([], tools, { model: server.model('anthropic'), checkAnswer });
+    const desk = deskWith(agent);
+    await expect(desk.chat.run(agent, 'Go.', { signal: controller.signal })).rejects.toThrow('aborted');
+    expect(shown((await desk.load()).messages)).toEqual(['user: Go.']);
+  });
+
+  test('keep the outputs of a step whose text is withdrawn at a stopWhen, and do not run it on', async () => {
+    const options = { stopWhen: () => true, checkAnswer: () => ({ refuse: 'No.' }) };
+    const agent = agentWith([{ text: 'All paid.', ...calling('pay') }], [doing('pay')], options);
+    const { desk, tab, live, reloaded } = await shownAfter(agent);
+    expect(live).toEqual(['user: Go.', { state: 'output-available', input: {}, output: 'ok' }]);
+    expect(reloaded).toEqual(live);
+    expect((await desk.post({ messages: tab.messages.slice(0, 1) })).status).toBe(409);
+  });
 });

@@ -43,9 +43,10 @@ const span = (sequence: number) => ({
 /** Every field that is never redacted. A new one belongs here only if nobody's words or data can get into it. */
 const NEVER_REDACTED = `activeAgent agentName aggregateTokenUsage approvalId approved argumentsDigest besideCalls
   callerSequence completedAt cost declaredName durationMs endSequence endedBy errorDetail errorType fallback finishReason
-  from id idempotencyKey kind leftOut model outcome parentRunId parentSequence provider purpose rawFinishReason readOnly
-  refusal repeats responseId responseModel resumedRunId runId sequence startedAt status succeeded to tokens tooLarge
-  toolCallId toolName totalCost totalDurationMs totalTokenUsage type unknownCost verdict via whole`.split(/\s+/);
+  from id idempotencyKey kind leftOut model outcome parentRunId parentSequence provider providerExecuted purpose
+  rawFinishReason readOnly refusal repeats responseId responseModel resumedRunId runId sequence startedAt status
+  succeeded to tokens tooLarge toolCallId toolName totalCost totalDurationMs totalTokenUsage
+  type unknownCost verdict via whole`.split(/\s+/);
 
 /** The fields that hold a list, and those whose value has to be an object. The table does not say. */
 const LISTS = /^(?:inputMessages|pendingApprovals|(?:refused|noted)Answers|warnings|coercions|asks|notes|sources)$/;

@@ -60,6 +60,11 @@ const mcpClients = {
     const given = { model: server.model(), tools: await client.tools(), prompt: 'Go.', timeout: { toolMs } };
     return callsOf((record) => ai.generateText(withAiSdk({ ...given, stopWhen: ai.isStepCount(9) }, record)));
   },
+  async "the AI SDK's MCP client in an Agent"(server, target, toolTimeoutMs) {
+    const client = closing(await createMCPClient({ transport: new Experimental_StdioMCPTransport(target) }));
+    const [run] = await routes.local({ server, tools: await client.tools(), options: { toolTimeoutMs } });
+    return run.toolCalls;
+  },
   async "OpenAI Agents' MCP client"(server, target, timeout) {
     const mcp = closing(new agents.MCPServerStdio({ ...target, timeout }));
     await mcp.connect();

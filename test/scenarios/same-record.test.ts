@@ -28,6 +28,9 @@ function callOf({ approval, error, result, ...call }) {
   const kept = result?.cause ? { ...result, cause: result.cause.name } : result;
   return {
     ...Object.fromEntries(lasting),
+    ...(call.check?.sources && {
+      check: { ...call.check, sources: call.check.sources.map(({ runId, ...source }) => source) },
+    }),
     result: kept,
     error: error?.name,
     approval: approval && { approved: approval.approved, reason: approval.reason },
@@ -36,11 +39,11 @@ function callOf({ approval, error, result, ...call }) {
 
 /** The records of a task as one. Temporal waits inside a run, where the other routes end it and start another. */
 function storyOf(records) {
-  const { agentName, activeAgent, status, errorType, errorDetail, outputResponse } = records.at(-1);
+  const { agentName, activeAgent, status, endedBy, errorType, errorDetail, outputResponse } = records.at(-1);
   const subRuns = records.flatMap((run) => run.subRuns);
   const completions = records.flatMap((run) => [...run.chatCompletions, run.pendingCompletion ?? []].flat());
   return {
-    end: { agentName, activeAgent, status, errorType, errorDetail, outputResponse },
+    end: { agentName, activeAgent, status, endedBy, errorType, errorDetail, outputResponse },
     handoffs: records.flatMap((run) => run.handoffs ?? []).map(({ from, to }) => `${from} to ${to}`),
     requests: completions.map(({ agentName, fallback, tooLarge, leftOut }) => ({
       agentName,
@@ -65,7 +68,7 @@ function linesOf({ calls, below }) {
   return below ? [...lines, ...linesOf(below).map((line) => `${below.end.agentName}: ${line}`)] : lines;
 }
 
-async function play(route, { script, tools, options, decide }) {
+async function play(route, { script, tools, options, decide, told }) {
   const controller = new AbortController();
   const world = { server: await serve(script), effects: [], abort: () => controller.abort() };
   const setup = {
@@ -76,6 +79,7 @@ async function play(route, { script, tools, options, decide }) {
     signal: controller.signal,
   };
   const records = await route(setup);
+  if (told) expect(world.server.requests.at(-1).rawBody).toMatch(told);
   const saved = records.map((record) => reviveDiagnostics(JSON.stringify(record)));
   expect(linesOf(storyOf(saved))).toEqual(linesOf(storyOf(records)));
   return {

@@ -1,7 +1,11 @@
 /**
  * What must come out the same on every route. `calls` is what a local run records, written out so that all routes can't
- * be wrong together. `story` is any more of it that matters. `hosts: false` marks what belongs to our own loop.
+ * be wrong together. `story` is any more of it that matters. `told` is something that the last request holds.
+ * `hosts: false` marks what belongs to our own loop.
  */
+
+import { anthropic } from '@ai-sdk/anthropic';
+import { tool as aiTool } from 'ai';
 import {
   Agent,
   attachMetric,
@@ -15,7 +19,9 @@ import {
   tool,
 } from 'onrecord';
 import { expect } from 'vitest';
+import { z } from 'zod';
 import { doing } from '../support/agents.js';
+import { anthropicSearch } from '../support/provider-calls.js';
 
 const ID = 9007199254740993n;
 const never = () => new Promise(() => {});
@@ -41,6 +47,10 @@ const helper = ({ server }, tools, options = {}) =>
     description: 'Helps.',
     ...options,
   });
+
+const aiRefund = ({ effects }, options = {}) =>
+  aiTool({ inputSchema: z.object({ id: z.int64() }), execute: ({ id }) => effects.push(id), ...options });
+const refunded = (run) => run.toolCalls.some(({ toolName, succeeded }) => toolName === 'refund' && succeeded);
 
 export const scenarios = [
   {
@@ -382,5 +392,117 @@ export const scenarios = [
     calls: ['transfer_to_billing succeeded', 'transfer_to_billing failed'],
     errorType: 'max_steps',
     story: { end: { errorDetail: 'handoffs' } },
+  },
+  {
+    name: 'an AI SDK tool is checked, and approved after a pause',
+    hosts: false,
+    tools: (world) => ({ refund: aiRefund(world, { needsApproval: async ({ id }) => id > 5n }), look: doing('look') }),
+    options: { checks: { refund: requireSuccess('look') } },
+    script: [turn(refunding(1), 'look', refunding(2), refunding(ID)), done],
+    decide: () => true,
+    calls: ['refund refused check', 'look succeeded', 'refund succeeded', 'refund succeeded approved'],
+    effects: [2n, ID],
+  },
+  {
+    name: 'an AI SDK tool from prepareStep shows the model an image',
+    hosts: false,
+    tools: () => [],
+    options: ({ server, effects }) => {
+      const image = { type: 'file', mediaType: 'image/png', data: { type: 'data', data: new Uint8Array([1, 2, 3]) } };
+      const shoot = aiTool({
+        inputSchema: z.object({}),
+        execute: (_, { messages }) => ({ shots: effects.push(messages) }),
+        toModelOutput: () => ({ type: 'content', value: [{ type: 'text', text: 'Here.' }, image] }),
+      });
+      return { model: server.model('anthropic'), prepareStep: () => ({ tools: { shoot } }) };
+    },
+    script: [turn('shoot'), done],
+    calls: ['shoot succeeded'],
+    effects: [[{ role: 'user', content: 'Go.' }]],
+    told: /"tool_result".*Here\..*"type":"image".*"data":"AQID"/,
+    story: { calls: [{ result: { shots: 1 }, resultText: 'Here.\n[image/png]' }] },
+  },
+  {
+    name: "the provider's search is the source of an id",
+    hosts: false,
+    tools: (world) => ({ search: anthropic.tools.webSearch_20250305(), refund: refund(world) }),
+    options: ({ server }) => ({ model: server.model('anthropic'), checks: { refund: requireSource() } }),
+    script: [{ native: anthropicSearch('Order 48213'), ...turn(refunding(48213)) }, done],
+    calls: ['search succeeded', 'refund succeeded'],
+    effects: [48213n],
+    story: {
+      calls: [
+        { providerExecuted: true, readOnly: true, arguments: { query: 'orders' } },
+        { check: { sources: [{ kind: 'result', toolName: 'search', sequence: 1 }] } },
+      ],
+    },
+  },
+  {
+    name: "the provider's result comes after a pause",
+    hosts: false,
+    tools: (world) => ({ search: anthropic.tools.webSearch_20250305(), refund: guarded(world) }),
+    options: ({ server }) => ({ model: server.model('anthropic') }),
+    script: [
+      { native: anthropicSearch('Rates').slice(0, 1), ...turn(refunding(1)) },
+      { native: anthropicSearch('Rates').slice(1), ...done },
+    ],
+    decide: () => true,
+    calls: ['refund succeeded approved', 'search succeeded'],
+    effects: [1n],
+  },
+  {
+    name: 'stopWhen ends the run at its last step',
+    hosts: false,
+    tools: (world) => [doing('look'), refund(world)],
+    options: { stopWhen: refunded, maxSteps: 2 },
+    script: [turn('look'), turn(refunding(1), 'look')],
+    calls: ['look succeeded', 'refund succeeded', 'look succeeded'],
+    effects: [1n],
+    story: { end: { status: 'succeeded', endedBy: 'stopWhen', outputResponse: null }, tokens: 30 },
+  },
+  {
+    name: 'stopWhen ends the run after a pause',
+    hosts: false,
+    tools: (world) => [guarded(world)],
+    options: { stopWhen: refunded },
+    script: [turn(refunding(1))],
+    decide: () => true,
+    calls: ['refund succeeded approved'],
+    effects: [1n],
+    story: { end: { status: 'succeeded', endedBy: 'stopWhen' }, tokens: 15 },
+  },
+  {
+    name: 'the text at a stopWhen is refused',
+    hosts: false,
+    tools: (world) => [refund(world)],
+    options: { stopWhen: refunded, checkAnswer: () => ({ refuse: 'No.' }) },
+    script: [{ text: 'All paid.', ...turn(refunding(1)) }],
+    calls: ['refund succeeded'],
+    effects: [1n],
+    story: { end: { endedBy: 'stopWhen' }, refusedAnswers: [{ text: 'All paid.', besideCalls: true }] },
+  },
+  {
+    name: 'stopWhen throws',
+    hosts: false,
+    tools: () => [doing('look')],
+    options: { stopWhen: () => Promise.reject(new Error('down')) },
+    script: [turn('look')],
+    calls: ['look succeeded'],
+    errorType: 'internal',
+  },
+  {
+    name: "a receiver's stopWhen ends the run, and a sub-agent's its own",
+    hosts: false,
+    tools: () => [],
+    options: (world) => {
+      const model = world.server.model();
+      const below = new Agent({ name: 'helper', model, tools: [refund(world)], stopWhen: refunded });
+      const tools = [below.asTool({ description: 'Helps.' })];
+      return { handoffs: [new Agent({ name: 'billing', model, tools, stopWhen: () => true })] };
+    },
+    script: [turn('transfer_to_billing'), turn(asking), turn(refunding(1))],
+    calls: ['transfer_to_billing succeeded', 'helper succeeded', 'helper: refund succeeded'],
+    effects: [1n],
+    story: { end: { endedBy: 'stopWhen' }, below: { end: { endedBy: 'stopWhen' } } },
   },
 ];

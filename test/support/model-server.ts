@@ -50,6 +50,8 @@ export interface Turn {
   signature?: string;
   /** A string `args` is sent as it is. Where the format embeds it (Gemini, Anthropic unstreamed), it must be JSON. */
   calls?: readonly { name: string; args?: unknown; id?: string }[];
+  /** For Anthropic, Responses and Gemini: what a provider's own tool did, in that format's spelling. */
+  native?: Reply['native'];
   /** 10 in and 5 out by default; null leaves it out. `input` includes `cached` and `written`; `output`, `reasoning`. */
   usage?: Reply['usage'];
   finish?: Reply['finish'];

@@ -2,18 +2,17 @@ import type { Experimental_ToolCallerTool, Tool as HostTool, ToolExecutionOption
 import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import { isAsyncIterable, isMcpError, lastOf, withMcpOutcome } from '../../tools/ai-sdk/results.js';
 import type { CallResult } from '../../tools/call/call-request.js';
 import { checksFor } from '../../tools/named-checks.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import { isMarkedUnknown } from '../../tools/unknown-mark.js';
 import { toPlainJson, toPlainText } from '../../values/plain-json.js';
-import { isResponse } from '../../values/plumbing.js';
-import { peek } from '../../values/read-safely.js';
 import { currentHostRun, type Execution, type HostRun, type Ruled } from '../host/host-run.js';
 import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { hostCanPrint, jsonSafe, thrownText } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured, isChecked } from '../host/tool-settings.js';
-import { isMarkedUnknown, isUnknownResult } from '../host/unknown-mark.js';
 import { clientOutputOf, modelOutputOf } from './own-tools.js';
 import { decoderFor, schemaForHost } from './tool-schemas.js';
 
@@ -40,22 +39,6 @@ export const NO_RUN =
   'withRecord has no run for this call. Give it `telemetry` and the callbacks among its options, and do not replace them afterwards.';
 
 const made = new WeakMap<object, Made>();
-
-function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
-  // A response of `node:http` is a stream too, but its last piece is not the tool's result.
-  return typeof peek(value, Symbol.asyncIterator) === 'function' && !isResponse(value as object);
-}
-
-/** The AI SDK's MCP tools return a server's error like any result. */
-function isMcpError(result: unknown): boolean {
-  return peek(result, 'isError') === true && Array.isArray(peek(result, 'content'));
-}
-
-async function lastOf(outputs: AsyncIterable<unknown>, onOutput?: (output: unknown) => void): Promise<unknown> {
-  let last: unknown;
-  for await (last of outputs) onOutput?.(jsonSafe(last));
-  return last;
-}
 
 function withNote(note: string, output: ModelOutput): ModelOutput {
   if (!note || output.type === 'execution-denied') return output;
@@ -175,7 +158,7 @@ export class RecordedTool {
   #stream(input: unknown, options: CallOptions): AsyncIterable<unknown> {
     return new ReadableStream({
       start: async (controller) => {
-        await this.#execute(input, options, (output) => controller.enqueue(output));
+        await this.#execute(input, options, (output) => controller.enqueue(jsonSafe(output)));
         controller.close();
       },
     });
@@ -199,8 +182,7 @@ export class RecordedTool {
       const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
       told = hostsWords ? thrownText(end.error) : end.resultText;
       if (hostsWords && isMarkedUnknown(end.error)) return { ...end, outcome: 'unknown', resultText: told };
-      if (this.own || !isMcpError(end.result)) return { ...end, resultText: told };
-      return { ...end, outcome: isUnknownResult(end.result) ? 'unknown' : 'failed', errorMessage: told };
+      return this.own ? end : withMcpOutcome({ ...end, resultText: told });
     };
     const end = await hostRun.call(spec, { id, toolName: this.#name, input }, { signal, decoded, execute, amend });
     if (end.outcome !== 'succeeded' && (this.own || !isMcpError(end.result))) {

@@ -2,8 +2,8 @@ import { asSchema, type Schema as HostSchema, type Tool as HostTool, type JSONSc
 import type { Decoder, Schema } from '../../arguments/decoder.js';
 import type { JsonSchema } from '../../arguments/schemas/json-schema.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
+import { describesItself, unwrapSchema } from '../../tools/ai-sdk/input-schema.js';
 import { isPromiseLike } from '../../tools/call/cancellation.js';
-import { messageOf } from '../../values/errors.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { decoderCache, decoderOf, ownSpecOf, warnOfUnreadSchema } from '../host/host-tools.js';
 import type { HostOptions } from '../host/options.js';
@@ -16,22 +16,12 @@ const authors = new WeakMap<object, HostTool>();
 
 /** A schema that only the AI SDK understands, such as Zod 3's or a `jsonSchema()`, in a form that we do. */
 async function throughHost(schema: HostSchema): Promise<Schema> {
-  const json = (await schema.jsonSchema) as JsonSchema;
-  if (!schema.validate) return json;
-  const validate = async (value: unknown): Promise<unknown> => {
-    const result = await schema.validate?.(value);
-    return result?.success ? { value: result.value } : { issues: [{ message: messageOf(result?.error) }] };
-  };
-  return { '~standard': { version: 1, vendor: 'ai', validate, jsonSchema: { input: () => json } } } as Schema;
+  return unwrapSchema(schema, (await schema.jsonSchema) as JsonSchema);
 }
 
 async function makeDecoder(name: string, { inputSchema }: HostTool, options: HostOptions): MaybeDecoder {
   try {
-    const standard = (inputSchema as { '~standard'?: { jsonSchema?: unknown } })['~standard'];
-    return decoderOf(
-      standard?.jsonSchema ? (inputSchema as Schema) : await throughHost(asSchema(inputSchema)),
-      options,
-    );
+    return decoderOf(describesItself(inputSchema) ? inputSchema : await throughHost(asSchema(inputSchema)), options);
   } catch (error) {
     warnOfUnreadSchema(name, error);
     return undefined;

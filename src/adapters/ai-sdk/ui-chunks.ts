@@ -49,7 +49,11 @@ function inputChunk(part: ToolCallPart): UIMessageChunk {
   return { type: 'tool-input-available', toolCallId, toolName, input, ...where, ...metadataOf(part) };
 }
 
-function outputChunk({ id: toolCallId, succeeded, result, resultText }: ToolCallDiagnostics): UIMessageChunk {
+function outputChunk(call: ToolCallDiagnostics): UIMessageChunk {
+  const { id: toolCallId, succeeded, result, resultText, providerExecuted } = call;
+  // The provider's other calls have had their outputs from its reply.
+  if (providerExecuted)
+    return { type: 'tool-output-error', toolCallId, errorText: call.errorMessage ?? '', providerExecuted };
   if (!succeeded) return { type: 'tool-output-error', toolCallId, errorText: resultText };
   // The client sends an output back for the model to read, and as JSON an image would be megabytes of text.
   const output = result === undefined || isToolContent(result) ? resultText : clientOutputOf({ result, resultText });
@@ -121,7 +125,7 @@ export class UIChunks {
       }
       case 'tool-call-end': {
         const { id } = event.call;
-        if (!this.#calls.delete(id)) return [];
+        if ((event.call.providerExecuted && event.call.outcome !== 'unknown') || !this.#calls.delete(id)) return [];
         const chunks = [...(this.#goingOn.includes(id) ? inPlaceOfDenial(id) : []), outputChunk(event.call)];
         this.#ends.push(...chunks);
         return chunks;

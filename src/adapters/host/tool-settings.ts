@@ -1,6 +1,7 @@
 // What the options of `withRecord` say about one tool.
 import type { OpenCall } from '../../diagnostics/live/open-call.js';
 import type { OfferedTool } from '../../diagnostics/record/run-log.js';
+import { hasReadOnlyHint } from '../../tools/ai-sdk/ai-sdk-tool.js';
 import { checksFor, EVERY_TOOL, readsTheTurn, withChecks } from '../../tools/named-checks.js';
 import { declaredNameOf, isRead, offeredAs, type ToolSpec } from '../../tools/spec.js';
 import { ownSpecOf } from './host-tools.js';
@@ -11,12 +12,6 @@ export type ToolFacts = Pick<ToolSpec, 'name' | 'lineage' | 'readOnly' | 'failsW
 
 /** The tools that an MCP server has marked `readOnlyHint`, where the host leaves the mark off its own tool. */
 export const hintedReads: WeakSet<object> = new WeakSet();
-
-/** The MCP clients of the AI SDK and of LangChain both keep a server's annotations in a tool's `metadata`. */
-function isHintedRead(hostTool: object): boolean {
-  const { metadata } = hostTool as { metadata?: { annotations?: { readOnlyHint?: unknown } } };
-  return metadata?.annotations?.readOnlyHint === true || hintedReads.has(hostTool);
-}
 
 /** The setting under a tool's name comes first, then the tool's own, then that for every tool. */
 function settingFor<Setting>(
@@ -33,7 +28,11 @@ export function factsOf(name: string, hostTool: object, options: HostOptions): T
   return {
     name,
     lineage: own?.lineage,
-    readOnly: settingFor(name, own?.readOnly ?? (isHintedRead(hostTool) || undefined), options.readOnly),
+    readOnly: settingFor(
+      name,
+      own?.readOnly ?? (hasReadOnlyHint(hostTool) || hintedReads.has(hostTool) || undefined),
+      options.readOnly,
+    ),
     failsWhen: settingFor(name, own?.failsWhen, options.failsWhen),
   };
 }

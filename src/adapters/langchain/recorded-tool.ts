@@ -13,6 +13,7 @@ import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import type { CallResult } from '../../tools/call/call-request.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import { isUnknownResult } from '../../tools/unknown-mark.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { type HostCall, suspended } from '../host/host-approvals.js';
 import type { HostRun } from '../host/host-run.js';
@@ -20,7 +21,6 @@ import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-t
 import { thrownText } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured } from '../host/tool-settings.js';
-import { isUnknownResult } from '../host/unknown-mark.js';
 import { askingByInterrupt } from './interrupts.js';
 import { textOf } from './messages.js';
 import { toolMessageOf } from './own-tools.js';

@@ -15,6 +15,7 @@ import type { Arguments } from '../../diagnostics/record/types.js';
 import type { CallResult } from '../../tools/call/call-request.js';
 import { lostAnswerIn } from '../../tools/call/lost-answer.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import { isMarkedUnknown, isUnknownResult } from '../../tools/unknown-mark.js';
 import { identityOf } from '../../values/identity.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { peek } from '../../values/read-safely.js';
@@ -24,7 +25,6 @@ import { decoderCache, jsonDecoder, nativeSpec, ownSpecOf } from '../host/host-t
 import { jsonSafe } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured } from '../host/tool-settings.js';
-import { isMarkedUnknown, isUnknownResult } from '../host/unknown-mark.js';
 import { type AgentsRun, currentAgentsRun, replace } from './agents-run.js';
 import { ruleFor } from './approvals.js';
 import { hearingCaughtError } from './caught-error.js';

@@ -6,6 +6,7 @@ import { messageOf } from '../../values/errors.js';
 import { Authorship, refusesEarlierReplies } from '../dialects/authorship.js';
 import { Carryover } from '../dialects/carry-over.js';
 import { THINKING_OFF, withoutThinkingIfRefused } from '../dialects/thinking.js';
+import { recordProviderCalls } from '../run/provider-calls.js';
 import type { Step } from '../run/requests.js';
 import { explained, type Fault, faultOf, wasTurnedDown } from './faults.js';
 import { Prompter } from './prompt.js';
@@ -69,7 +70,11 @@ export class ModelCaller {
     const { prompter, context } = this.#setUpFor(step);
     const asGiven = this.#optionsFor(step, prompter);
     const options = step.settings ? withoutThinkingIfRefused(model, asGiven) : asGiven;
-    const warnings = prompter.warnings.concat(step.warning ?? [], options === asGiven ? [] : THINKING_OFF);
+    const warnings = prompter.warnings.concat(
+      prompter.offer.warnings,
+      step.warning ?? [],
+      options === asGiven ? [] : THINKING_OFF,
+    );
     const cancellation = timeoutMs === undefined ? runCancellation : runCancellation.child(timeoutMs);
     if (cancellation.possible) options.abortSignal = cancellation.signal;
     const completion = run.startSealedCompletion({ model: model.modelId, provider: model.provider }, step.request);
@@ -90,6 +95,7 @@ export class ModelCaller {
       const { message, calls, cutOff, paused } = readReply(reply, ending, context);
       const end = completionEndOf(reply, ending, warnings);
       completion.succeedWith(end, message);
+      recordProviderCalls(run, step, paused);
       const unmetered = end.tokens?.inputTokens === undefined && end.tokens?.outputTokens === undefined;
       return { message, calls, cutOff, paused, sequence: completion.sequence, unmetered };
     };
@@ -121,6 +127,7 @@ export class ModelCaller {
         const { sequence } = completion;
         run.emit({ type: 'answer-withdrawn', sequence, text: textOf(response), reason: fault.message });
       }
+      recordProviderCalls(run, step, false);
       if (prompter.carryover.sendsBack && refusesEarlierReplies(messageOf(error))) {
         // The next request is put together anew, and finds this refusal on record.
         this.#last = undefined;
@@ -155,10 +162,9 @@ export class ModelCaller {
     if (this.#streamed && wantsRawEvents(prompter.model)) options.includeRawChunks = true;
     if (offer.tools.length === 0) return options;
     options.tools = offer.tools;
-    options.toolChoice =
-      typeof toolChoice === 'string'
-        ? { type: toolChoice }
-        : { type: 'tool', toolName: offer.providerName(toolChoice.toolName) };
+    if (typeof toolChoice === 'string') options.toolChoice = { type: toolChoice };
+    else if (offer.leftOut.includes(toolChoice.toolName)) options.toolChoice = { type: 'auto' };
+    else options.toolChoice = { type: 'tool', toolName: offer.providerName(toolChoice.toolName) };
     return options;
   }
 

@@ -9,10 +9,10 @@ import {
   type ToolOutput,
 } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
+import type { AgentOffer } from '../dialects/agent-offer.js';
 import { callIdsFor } from '../dialects/call-ids.js';
 import type { Carryover } from '../dialects/carry-over.js';
 import { historyFor } from '../dialects/history.js';
-import type { Offer } from '../dialects/offer.js';
 import { sendable } from '../dialects/sendable.js';
 import type { LanguageModel } from './language-model.js';
 
@@ -24,6 +24,7 @@ interface Target {
   /** The name and the id under which it knows one of our calls. */
   toolName(name: string): string;
   callId(id: string): string;
+  resultOf: AgentOffer['resultOf'];
 }
 
 /** The AI SDK's tagged form of a file's content, which its messages may hold. */
@@ -82,6 +83,7 @@ function convertPart(part: MessagePart, role: Message['role'], target: Target): 
       if (part.type === 'tool-call' ? !part.providerExecuted : role === 'tool') {
         converted.toolName = target.toolName(part.toolName);
         converted.toolCallId = target.callId(part.toolCallId);
+        if (converted.type === 'tool-result') converted.output = target.resultOf(part.toolName, converted.output);
       }
       if (converted.type === 'tool-result') converted.output = convertOutput(converted.output, version) as ToolOutput;
       return converted;
@@ -115,7 +117,7 @@ function convertMessage(message: Message, target: Target): LanguageModelV4Messag
 /** Turns messages into a provider's prompt. Each is converted once, and not again on every step. */
 export class Prompter {
   readonly model: LanguageModel;
-  readonly offer: Offer;
+  readonly offer: AgentOffer;
   readonly carryover: Carryover;
   /** What the latest prompt had to leave out. */
   warnings: readonly CompletionWarning[] = [];
@@ -126,7 +128,7 @@ export class Prompter {
   /** At each place, the message that was found fit to send as it is. */
   readonly #fit: Message[] = [];
 
-  constructor(model: LanguageModel, offer: Offer, carryover: Carryover) {
+  constructor(model: LanguageModel, offer: AgentOffer, carryover: Carryover) {
     this.carryover = carryover;
     this.model = model;
     this.offer = offer;
@@ -134,6 +136,7 @@ export class Prompter {
       version: model.specificationVersion,
       toolName: (name) => offer.providerName(name),
       callId: callIdsFor(model),
+      resultOf: offer.resultOf,
     };
   }
 

@@ -79,7 +79,7 @@ export class Requests {
       request,
       instructions: this.#system.length,
       rewritten: changes.messages !== undefined,
-      toolless: tools !== undefined && this.toolbox.names.length === 0,
+      toolless: tools !== undefined && this.toolbox.offered.size === 0,
     };
   }
 

@@ -69,6 +69,8 @@ export class Story implements TrailIndex {
   readonly #seen = new Set<string>();
   readonly #onRecord = new Set<string>();
   readonly #asked = new Map<string, ToolCallPart>();
+  /** Where each result of a provider's call stands that was read from a reply, by the call's id. */
+  readonly #fromReplies = new Map<string, number>();
   /** How many messages each run's latest request had. */
   readonly #requestLengths = new Map<TrailRun, number>();
   #lastInput: RequestLink | undefined;
@@ -164,6 +166,7 @@ export class Story implements TrailIndex {
     if (!this.#isNew(`${toolName} ${toolCallId} ${text}`)) return;
     const sent = this.#asked.get(toolCallId)?.input;
     const tool = this.#trail.tool(toolName);
+    if (sequence !== undefined) this.#fromReplies.set(toolCallId, this.happenings.length);
     this.happenings.push({
       kind: sequence === undefined ? 'messages' : 'result',
       run,
@@ -185,7 +188,10 @@ export class Story implements TrailIndex {
     const { call, run, hasSubRuns, delegates } = placed;
     const { toolName, id: toolCallId, outcome, sequence } = call;
     this.#onRecord.add(`${toolName} ${toolCallId}`);
-    this.happenings.push({
+    // The provider's call comes after the reply that holds it. Older records and hosts have only the reply.
+    const place = call.providerExecuted ? this.#fromReplies.get(toolCallId) : undefined;
+    if (place !== undefined) this.#fromReplies.delete(toolCallId);
+    this.happenings[place ?? this.happenings.length] = {
       kind: 'result',
       run,
       text: resultTextOf(call),
@@ -198,6 +204,6 @@ export class Story implements TrailIndex {
       delegates,
       sequence,
       placed,
-    });
+    };
   }
 }

@@ -26,6 +26,7 @@ export interface CallEnd {
   readonly outcome: ToolOutcome;
   readonly resultText: string;
   readonly result?: unknown;
+  readonly resultParts?: ToolCallDiagnostics['resultParts'];
   readonly refusal?: RefusalKind;
   readonly error?: unknown;
   readonly errorMessage?: string;
@@ -165,7 +166,7 @@ export class OpenCall implements ToolCallBuilder {
     if (end.refusal === 'stopped') this.run.countCalls(-1);
     if (end.outcome !== 'unknown') this.argumentsDigest = undefined;
     this.entry = this.entryFor(end);
-    this.run.addCall(this.entry, this.caller === undefined);
+    this.run.addCall(this.entry, this.caller === undefined && !this.providerExecuted);
   }
 
   /** The record that the call would have, if it ended so now. */
@@ -196,6 +197,7 @@ export class OpenCall implements ToolCallBuilder {
       const fact = this[key as keyof Facts];
       if (fact !== undefined) entry[key] = Object.freeze(fact);
     }
+    if (end.resultParts) entry.resultParts = frozenCopy(end.resultParts);
     if (this.caller) entry.callerSequence = this.caller.sequence;
     return toolCallEntry(entry as unknown as ToolCallDiagnostics);
   }

@@ -281,7 +281,7 @@ export class OpenRun implements RunBuilder {
     if (this.observed) this.emit({ type: 'completion-end', completion });
   }
 
-  /** Logs a call. One that another tool made is not among those that the model asked for. */
+  /** Logs a call. One that another tool or the provider made is not among those that its completion waits for. */
   addCall(call: ToolCallDiagnostics, askedByModel: boolean): void {
     this.log.addCall(call);
     trackUnknownCalls(this.shared.unknownCalls, call);

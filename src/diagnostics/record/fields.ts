@@ -60,6 +60,7 @@ const CALL_NOTES = {
   coercions: { kind: 'safe', path: 'text' } satisfies TableOf<Coercion>,
   notice: 'text',
   readOnly: 'safe',
+  providerExecuted: 'safe',
   check: {
     verdict: 'safe',
     reason: 'text',
@@ -94,6 +95,7 @@ export const CALL_FIELDS = {
   rawArguments: 'text',
   ...CALL_ARGUMENTS,
   result: 'result',
+  resultParts: 'value',
   error: 'value',
   customMetrics: 'value',
   ...CALL_NOTES,

@@ -1,5 +1,5 @@
 import type { Coercion } from '../../arguments/decoder.js';
-import type { Message } from './messages.js';
+import type { Message, ToolOutputPart } from './messages.js';
 import type { TokenUsage } from './tokens.js';
 
 /** What redaction leaves in a record in place of a value, or of a part of one. */
@@ -105,6 +105,8 @@ export interface ToolCallDiagnostics extends Span {
   readonly notice?: string;
   /** Present if the call changes nothing, by its tool's `readOnly`. Any other call is a write. */
   readonly readOnly?: true;
+  /** Present if the provider ran the call itself, as it does a web search. No check or approval saw it. */
+  readonly providerExecuted?: true;
   /** Null if no check ran. */
   readonly check: CheckRecord | null;
   /** Null if no approval was needed. */
@@ -113,6 +115,8 @@ export interface ToolCallDiagnostics extends Span {
   readonly result: unknown;
   /** What the model was told. */
   readonly resultText: string;
+  /** Present if an AI SDK tool's `toModelOutput` showed the model images or files: all that it showed. */
+  readonly resultParts?: readonly ToolOutputPart[];
   readonly outcome: ToolOutcome;
   /** True for the outcome `succeeded` alone. */
   readonly succeeded: boolean;

@@ -67,6 +67,15 @@ export class Suspension {
   }
 }
 
+/** What a function returns when it has worked out its call's end itself. */
+export class Ended {
+  readonly end: CallEnd;
+
+  constructor(end: CallEnd) {
+    this.end = end;
+  }
+}
+
 /** How a call ended. A paused call is not on record, and to whoever can't pause, it is a refusal. */
 export interface CallResult extends CallEnd {
   /** What it waits for: its own approval, or those of the calls inside it. */

@@ -125,10 +125,10 @@ export function withNote<End extends CallEnd>(
 }
 
 /** A call's end as the output of a `tool-result` part. */
-export function outputOf(end: Pick<CallEnd, 'outcome' | 'result' | 'resultText'>): ToolOutput {
+export function outputOf(end: Pick<CallEnd, 'outcome' | 'result' | 'resultText' | 'resultParts'>): ToolOutput {
   if (end.outcome !== 'succeeded') return { type: 'error-text', value: end.resultText };
-  if (!isToolContent(end.result)) return { type: 'text', value: end.resultText };
-  const { parts } = end.result;
+  const parts = end.resultParts ?? (isToolContent(end.result) ? end.result.parts : undefined);
+  if (!parts) return { type: 'text', value: end.resultText };
   const note = end.resultText.slice(0, end.resultText.length - describeParts(parts).length);
   return {
     type: 'content',

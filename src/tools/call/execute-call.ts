@@ -2,7 +2,7 @@
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { CallKeeper } from '../../diagnostics/live/open-run.js';
 import type { ActiveCall } from './active-call.js';
-import { type CallResult, Suspension } from './call-request.js';
+import { type CallResult, Ended, Suspension } from './call-request.js';
 import { type Cancellation, isPromiseLike } from './cancellation.js';
 import { cutOff, judged, refused, returned, threw, unapproved, withNote } from './endings.js';
 import { lostAnswerIn } from './lost-answer.js';
@@ -46,7 +46,7 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
     const result = isPromiseLike(running) ? await timed.race(running) : running;
     if (result instanceof Suspension)
       return { ...unapproved(), paused: result.approvals, suspended: result, input: call.input() };
-    end = returned(result);
+    end = result instanceof Ended ? result.end : returned(result);
     // An error that is returned counts as one that is thrown.
     if (end.outcome === 'failed' && end.error === result) end = { ...end, ...endIfLost(call, result) };
   } catch (error) {

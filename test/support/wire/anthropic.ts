@@ -34,6 +34,7 @@ function blocksOf({
   signature = 'signature',
   text,
   calls,
+  native = [],
 }: Reply): { whole: Body; start: Body; deltas: Body[] }[] {
   const thinking = {
     whole: { type: 'thinking', thinking: reasoning, signature },
@@ -50,6 +51,11 @@ function blocksOf({
   };
   return [
     ...(reasoning === undefined ? [] : [thinking]),
+    ...native.map((block) => ({
+      whole: block,
+      start: block.input ? { ...block, input: {} } : block,
+      deltas: pieces(JSON.stringify(block.input)).map((piece) => ({ type: 'input_json_delta', partial_json: piece })),
+    })),
     ...(text === undefined ? [] : [answer]),
     ...calls.map(({ id, name, args }) => ({
       whole: { type: 'tool_use', id, name, input: raw(args) },

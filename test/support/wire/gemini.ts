@@ -12,12 +12,12 @@ import {
 
 const finishReasons = { stop: 'STOP', 'tool-calls': 'STOP', length: 'MAX_TOKENS', 'content-filter': 'SAFETY' };
 
-function partsOf({ reasoning, signature, text, calls }: Reply, split: (text: string) => string[]): Body[] {
+function partsOf({ reasoning, signature, text, calls, native = [] }: Reply, split: (text: string) => string[]): Body[] {
   const thoughts = reasoning === undefined ? [] : split(reasoning).map((piece) => ({ text: piece, thought: true }));
   const texts = text === undefined ? [] : split(text).map((piece) => ({ text: piece }));
   const functionCalls = calls.map(({ name, args }) => ({ functionCall: { name, args: raw(args) } }));
   const signed = functionCalls[0] ?? texts.at(-1);
-  return [...thoughts, ...texts, ...functionCalls].map((part) =>
+  return [...thoughts, ...native, ...texts, ...functionCalls].map((part) =>
     part === signed ? { ...part, thoughtSignature: signature } : part,
   );
 }
@@ -50,7 +50,7 @@ export const gemini: WireFormat = {
       contents.flatMap((content: Body) => content.parts).flatMap((part: Body) => part[kind] ?? []);
     return {
       tools: tools
-        .flatMap((tool: Body) => tool.functionDeclarations)
+        .flatMap((tool: Body) => tool.functionDeclarations ?? [])
         .map(({ name, description, parameters, parametersJsonSchema }: Body) => ({
           name,
           description,

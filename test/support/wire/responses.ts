@@ -5,13 +5,14 @@ const incompleteReasons: Partial<Record<Reply['finish'], string>> = {
   'content-filter': 'content_filter',
 };
 
-function itemsOf({ id, reasoning, signature, text, calls }: Reply): Body[] {
+function itemsOf({ id, reasoning, signature, text, calls, native = [] }: Reply): Body[] {
   const summary = [{ type: 'summary_text', text: reasoning }];
   const content = [{ type: 'output_text', text, annotations: [] }];
   return [
     ...(reasoning === undefined
       ? []
       : [{ type: 'reasoning', id: `rs_${id}`, status: 'completed', encrypted_content: signature, summary }]),
+    ...native,
     ...(text === undefined
       ? []
       : [{ type: 'message', id: `msg_${id}`, role: 'assistant', status: 'completed', content }]),
@@ -57,6 +58,7 @@ function deltasOf(item: Body): Body[] {
     pieces(text).map((delta) => ({ type, delta, ...place }));
   if (item.type === 'function_call') return deltas('response.function_call_arguments.delta', item.arguments, {});
   if (item.type === 'message') return deltas('response.output_text.delta', item.content[0].text, { content_index: 0 });
+  if (item.type !== 'reasoning') return [];
   return [
     { type: 'response.reasoning_summary_part.added', summary_index: 0, part: { ...item.summary[0], text: '' } },
     ...deltas('response.reasoning_summary_text.delta', item.summary[0].text, { summary_index: 0 }),

@@ -10,6 +10,8 @@ export interface Reply {
   readonly reasoning?: string;
   readonly signature?: string;
   readonly calls: readonly { readonly id: string; readonly name: string; readonly args: string }[];
+  /** Blocks, items or parts in the format's own spelling, which come before the text. */
+  readonly native?: readonly Body[];
   readonly usage: { input: number; output: number; cached?: number; written?: number; reasoning?: number } | null;
   readonly finish: 'stop' | 'tool-calls' | 'length' | 'content-filter';
   /** The provider's own word for why the reply ended, in the place of its word for `finish`. Null is no word. */

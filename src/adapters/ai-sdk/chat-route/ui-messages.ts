@@ -50,7 +50,7 @@ function saidIn(run: ChatRun): UIMessage[] {
 function stepsOf({ record }: ChatRun): Step[] {
   const calls = record.toolCalls.filter(({ callerSequence }) => callerSequence === undefined);
   const endedWell = record.status === 'succeeded' || record.status === 'paused';
-  const lastMade = calls.findLast(({ refusal }) => refusal !== 'stopped')?.sequence ?? -1;
+  const lastMade = calls.findLast((call) => call.refusal !== 'stopped' && !call.providerExecuted)?.sequence ?? -1;
   const replies = record.chatCompletions.flatMap(({ sequence, succeeded, response }) => {
     if (!succeeded || !response) return [];
     const stands =

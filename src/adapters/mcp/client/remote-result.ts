@@ -4,7 +4,7 @@ import { sameValue } from '../../../arguments/json/exact-values.js';
 import type { FilePart } from '../../../diagnostics/record/messages.js';
 import { toolContent } from '../../../tools/content.js';
 import { fail } from '../../../tools/failure.js';
-import { isUnknownResult } from '../../host/unknown-mark.js';
+import { isUnknownResult } from '../../../tools/unknown-mark.js';
 import { withSuccessRestored } from '../success-mark.js';
 import { parseQuotingLongNumbers } from './exact-numbers.js';
 

@@ -23,7 +23,7 @@ import { specFrom, toolFrom } from '../../../tools/define-tool.js';
 import { type Failure, fail } from '../../../tools/failure.js';
 import { ToldError } from '../../../tools/told-error.js';
 import type { Tool, ToolContext } from '../../../tools/tool.js';
-import { isMarkedUnknown } from '../../host/unknown-mark.js';
+import { isMarkedUnknown } from '../../../tools/unknown-mark.js';
 import { readRemoteSchema } from '../remote-schema.js';
 import { markNumbers, refuseRounded, withTypedNumbers } from './exact-numbers.js';
 import { STREAM_ENDED } from './http-link.js';

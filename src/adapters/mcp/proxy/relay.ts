@@ -1,4 +1,4 @@
-import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
+import { UNKNOWN_MARK } from '../../../tools/unknown-mark.js';
 import { protectResult } from '../client/exact-numbers.js';
 import { ErrorCode, errorText, isRequest, type LooseMessage, messagesIn, refusalText } from '../wire/json-rpc.js';
 import { spanAt } from '../wire/json-spans.js';

@@ -2,8 +2,8 @@ import { type CallToolResult, type ContentBlock, isCallToolResult } from '@model
 import type { CallEnd } from '../../../diagnostics/live/open-call.js';
 import type { ToolOutputPart } from '../../../diagnostics/record/messages.js';
 import { outputOf } from '../../../tools/call/endings.js';
+import { UNKNOWN_MARK } from '../../../tools/unknown-mark.js';
 import { toPlainJson } from '../../../values/plain-json.js';
-import { UNKNOWN_MARK } from '../../host/unknown-mark.js';
 import { successMark } from '../success-mark.js';
 import type { OutputSchema } from './output-schema.js';
 

@@ -1,4 +1,4 @@
-import { peek } from '../../values/read-safely.js';
+import { peek } from '../values/read-safely.js';
 
 const KEY = 'onrecord/outcome';
 
