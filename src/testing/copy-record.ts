@@ -23,7 +23,9 @@ function reopen({ agentName, inputMessages, purpose }: RunDiagnostics): OpenRun 
   return new OpenRun({ agentName }, { sealedInput: [...inputMessages], purpose });
 }
 
-function close(run: OpenRun, { outputResponse, errorMessage, errorType, errorDetail }: RunDiagnostics): RunDiagnostics {
+function close(run: OpenRun, recorded: RunDiagnostics): RunDiagnostics {
+  const { outputResponse, errorMessage, errorType, errorDetail, endedBy } = recorded;
+  if (endedBy) run.log.change({ endedBy });
   if (outputResponse !== null) run.recordOutput(outputResponse);
   if (errorMessage !== null) run.recordFailure(errorMessage, errorType ?? undefined, errorDetail);
   return run.end();
@@ -89,8 +91,16 @@ function copyMoves(run: OpenRun, recorded: Entries & Judged, caller?: number): v
 export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagnostics): CallEnd {
   for (const [key, value] of Object.entries(recorded.customMetrics)) call.attachMetric(key, value);
   call.within(() => copyMoves(call.run, from, recorded.sequence));
-  const { outcome, result, resultText, error, refusal, errorMessage } = recorded;
-  return { outcome, result, resultText, error, refusal: refusal ?? undefined, errorMessage: errorMessage ?? undefined };
+  const { outcome, result, resultText, resultParts, error, refusal, errorMessage } = recorded;
+  return {
+    outcome,
+    result,
+    resultText,
+    resultParts,
+    error,
+    refusal: refusal ?? undefined,
+    errorMessage: errorMessage ?? undefined,
+  };
 }
 
 /** Puts a recorded call on another run's record, as it was. */

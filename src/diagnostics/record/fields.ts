@@ -60,6 +60,7 @@ const CALL_NOTES = {
   coercions: { kind: 'safe', path: 'text' } satisfies TableOf<Coercion>,
   notice: 'text',
   readOnly: 'safe',
+  providerExecuted: 'safe',
   check: {
     verdict: 'safe',
     reason: 'text',
@@ -94,6 +95,7 @@ export const CALL_FIELDS = {
   rawArguments: 'text',
   ...CALL_ARGUMENTS,
   result: 'result',
+  resultParts: 'value',
   error: 'value',
   customMetrics: 'value',
   ...CALL_NOTES,
@@ -149,6 +151,7 @@ export const RUN_START = {
 /** What changes as a run goes on. Set these with `RunLog.change`. */
 export const RUN_PROGRESS = {
   status: 'safe',
+  endedBy: 'safe',
   completedAt: 'safe',
   pendingApprovals: {
     approvalId: 'safe',
