@@ -171,3 +171,16 @@ describe('across stages', () => {
     expect([found({}), found({ parentRuns: true, subRuns: true })]).toEqual([['refused'], ['succeeded', 'refused']]);
   });
 });
+
+test('an abort reaches a stage that a tool runs under its own record, with no signal passed on', async () => {
+  const controller = new AbortController();
+  const stage = agentWith(
+    [calling('wait'), refunding('A-1'), 'End.'],
+    [doing('wait', () => controller.abort()), refund],
+  );
+  let staged;
+  const work = doing('work', () => parent(() => parent(() => (staged = stage.run('Go.')))));
+  const running = agentWith([calling('work'), 'End.'], [work]).run('Go.', { signal: controller.signal });
+  await expect(running).rejects.toMatchObject({ reason: 'aborted' });
+  await expect(staged).rejects.toMatchObject({ reason: 'aborted', diagnostics: { toolCalls: [{ toolName: 'wait' }] } });
+});

@@ -2,7 +2,8 @@ import { editDistance, foldName, nearest } from './nearest.js';
 
 function check(name: string, value: number | undefined, holds: boolean, expected: string): void {
   if (value !== undefined && (typeof value !== 'number' || !holds)) {
-    throw new RangeError(`${name} must be ${expected}, and is ${JSON.stringify(String(value))}.`);
+    const kind = typeof value === 'string' ? 'the string ' : '';
+    throw new RangeError(`${name} must be ${expected}, and is ${kind}${JSON.stringify(String(value))}.`);
   }
 }
 

@@ -88,6 +88,11 @@ function observerOfReceivers(first: Blueprint): RunObserver | undefined {
   };
 }
 
+/** The call that a run is made for, also through the records that the tool opened with `recordRun`. */
+function callAround({ parentCall, parent }: OpenRun): OpenRun['parentCall'] {
+  return parentCall ?? (parent && !parent.frame ? callAround(parent) : undefined);
+}
+
 /**
  * Opens a run in the caller's async context, and sets the loop going.
  * @throws TypeError or RangeError for a mistake in the input or the options, before anything has started.
@@ -116,7 +121,7 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
   );
   const active = activeIn(run.log, blueprint) as Blueprint;
   describeAgent(run.log, active);
-  const { parentCall } = run;
+  const parentCall = callAround(run);
   const streamed = mode.stream !== undefined;
   const cancellation = Cancellation.following([options.signal, parentCall?.cancellation?.signal], streamed);
   const frame = new Frame(run, {
