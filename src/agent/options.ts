@@ -5,11 +5,13 @@ import type { Prices } from '../diagnostics/live/prices.js';
 import type { InputMessage, Message } from '../diagnostics/record/messages.js';
 import type { GivenMetadata } from '../diagnostics/record/metadata.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
+import type { AgentTools } from '../tools/ai-sdk/from-ai-sdk.js';
 import type { ApprovalDecision, Approver } from '../tools/call/approval.js';
 import type { ChecksByName } from '../tools/named-checks.js';
-import type { Objection, Tool, ToolSet } from '../tools/tool.js';
+import type { Objection, Tool } from '../tools/tool.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
 import type { Budget } from './run/budget.js';
+import type { StopCondition } from './run/stop-when.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say returns nothing, with or without `return`.
 type MaybeLater<T> = T | void | undefined | PromiseLike<T | void | undefined>;
@@ -42,7 +44,7 @@ export interface StepChanges<Context = unknown> {
   readonly model?: LanguageModel | undefined;
   readonly instructions?: string | undefined;
   /** The only tools that are offered, and so the only ones that can run. */
-  readonly tools?: ToolSet<Context> | undefined;
+  readonly tools?: AgentTools<Context> | undefined;
   /** Whether the agent's handoffs are offered. By default they are, unless the step has `tools` of its own. */
   readonly handoffs?: boolean | undefined;
   readonly messages?: readonly InputMessage[] | undefined;
@@ -69,6 +71,11 @@ export interface RunSettings<Context = unknown> {
   readonly settings?: ModelSettings | undefined;
   /** The most replies in a run. Default 25. */
   readonly maxSteps?: number | undefined;
+  /**
+   * Is given the record after each step's calls have ended. If it, or any in a list, gives true, the run succeeds with no
+   * further request. It is not for an agent with an `output` schema, which needs an answer.
+   */
+  readonly stopWhen?: StopCondition | readonly StopCondition[] | undefined;
   readonly budget?: Budget | undefined;
   /** What a million tokens cost, by model id. A run's are laid over the agent's, and a sub-agent's over those. */
   readonly prices?: Prices | undefined;
@@ -110,7 +117,8 @@ export interface AgentOptions<Output = string, Context = unknown, OutputSchema e
   readonly description?: string | undefined;
   readonly model: LanguageModel;
   readonly instructions?: string | undefined;
-  readonly tools?: ToolSet<Context> | undefined;
+  /** A list or a record. In a record, an AI SDK tool goes by its key, and one of ours by its own `name`. */
+  readonly tools?: AgentTools<Context> | undefined;
   /** The agents that the model can pass the conversation to. A function can name agents that are defined later. */
   readonly handoffs?: readonly Receiver<Context>[] | (() => readonly Receiver<Context>[]) | undefined;
   /**
@@ -150,7 +158,7 @@ export interface StreamOptions<Context = unknown> extends RunOptions<Context> {
 
 /** What a run resolves to: an answer, or a pause for approval. */
 export type RunResult<Output = string> = {
-  /** The text of the model's last reply. It is empty if a check withdrew it before a pause. */
+  /** The text of the model's last reply. It is empty if a check withdrew it before a pause or a `stopWhen`. */
   readonly text: string;
   /** The agent that gave that reply, which after a handoff is not the one that was run. */
   readonly agentName: string;

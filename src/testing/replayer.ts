@@ -73,7 +73,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
       const track = this.#tracks.get(event.runId);
       if (event.type === 'run-start') this.#runStarted(event.diagnostics);
       else if (!track) return;
-      else if (event.type === 'tool-call-start' && track.asksFor(event.id)) this.#compareAnswer(track, undefined);
+      else if (event.type === 'tool-call-start' && track.goesOnWith(event.id)) this.#compareAnswer(track, undefined);
       else if (event.type === 'tool-call-end') this.#callEnded(track, event.call);
       else if (event.type === 'answer-withdrawn') this.#compareAnswer(track, event.reason);
       else if (event.type === 'run-end') this.#runEnded(track, event.diagnostics);
@@ -207,6 +207,8 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   }
 
   #callEnded(track: ReplayProgress, replayed: ToolCallDiagnostics): void {
+    // It comes from the recorded reply, and the records of earlier releases have no entry for it.
+    if (replayed.providerExecuted) return;
     const recorded = track.match(replayed);
     if (recorded) track.requests.callEnded(recorded, replayed);
     if (recorded && this.#copied.has(recorded)) return;

@@ -12,7 +12,7 @@ import type { Summarise } from '../context/summary.js';
 import type { RunInput, RunOptions, RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
 import { Frame } from './frame.js';
-import { RUN_KEYS, withSettings } from './limits.js';
+import { limitsFor, RUN_KEYS, withSettings } from './limits.js';
 import { LocalRun } from './local-run.js';
 import { inputMessagesOf, readConversation, readInput } from './read-conversation.js';
 import { RunState } from './run-state.js';
@@ -88,13 +88,18 @@ function observerOfReceivers(first: Blueprint): RunObserver | undefined {
   };
 }
 
+/** The call that a run is made for, also through the records that the tool opened with `recordRun`. */
+function callAround({ parentCall, parent }: OpenRun): OpenRun['parentCall'] {
+  return parentCall ?? (parent && !parent.frame ? callAround(parent) : undefined);
+}
+
 /**
  * Opens a run in the caller's async context, and sets the loop going.
  * @throws TypeError or RangeError for a mistake in the input or the options, before anything has started.
  */
 export function startRun(blueprint: Blueprint, input: RunInput, options: RunOptions, mode: RunMode = {}): StartedRun {
   checkKeys('A run', options, RUN_KEYS, 'strict');
-  const limits = withSettings(blueprint.limits, options);
+  const limits = limitsFor(blueprint, options);
   const { call, chat, canPause = true } = mode;
   const inputMessages = chat ? (input as Message[]) : inputMessagesOf(input).map(sealMessage);
   const conversation = call
@@ -116,7 +121,7 @@ export function startRun(blueprint: Blueprint, input: RunInput, options: RunOpti
   );
   const active = activeIn(run.log, blueprint) as Blueprint;
   describeAgent(run.log, active);
-  const { parentCall } = run;
+  const parentCall = callAround(run);
   const streamed = mode.stream !== undefined;
   const cancellation = Cancellation.following([options.signal, parentCall?.cancellation?.signal], streamed);
   const frame = new Frame(run, {
