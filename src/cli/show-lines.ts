@@ -153,8 +153,8 @@ function runLines(
   const labels = Object.entries(metadata).map(([key, value]) => oneLine(`${key}: ${value}`));
   return [
     ...factLines({ owner: conversation?.ownerId, chat: conversation?.chatId, resumes: resumedRunId }),
-    ...noticeLines(notices),
     ...section('Metadata', indented(labels)),
+    ...noticeLines(notices),
     ...section('Input', messagesLines(input)),
     ...textSection('Answer', outputResponse),
     ...textSection('Error', errorMessage),

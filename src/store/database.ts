@@ -6,6 +6,7 @@ import { codeOf, FileLost, isBusy } from '../sqlite/errors.js';
 import type { Handle } from '../sqlite/handle.js';
 import { BRIEFLY_MS, sleep, waiting } from '../sqlite/waiting.js';
 import { hasDamagedText } from './check-text.js';
+import { FilterError } from './query-values.js';
 import { columnText } from './rows.js';
 import { APPLICATION_ID, LATER_INDEXES, SCHEMA, STORE_VERSION } from './schema.js';
 import { StoreError, toStoreError } from './store-error.js';
@@ -216,6 +217,7 @@ export class Database {
           return work(this.#connection);
         });
       } catch (cause) {
+        if (cause instanceof FilterError) throw cause;
         if (!(cause instanceof FileLost)) throw this.#failure(cause);
         this.#lose(cause);
       }

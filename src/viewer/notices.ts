@@ -48,9 +48,11 @@ export function sequelNotices(sequels: readonly Sequel[] | undefined): NoticeVie
   });
 }
 
-/** The decision on a call, and the handoff that it made. */
+const BY_PROVIDER = { tone: 'completion', title: 'The provider ran this call', text: 'No check or approval saw it.' };
+
+/** The decision on a call, the handoff that it made, and who ran it. */
 export function callNotices(
-  call: { readonly sequence: number; readonly approval?: ApprovalRecord | null },
+  call: { readonly sequence: number; readonly approval?: ApprovalRecord | null; readonly providerExecuted?: true },
   run: RunDiagnostics,
   pauses: Pauses,
 ): NoticeView[] {
@@ -61,6 +63,7 @@ export function callNotices(
   return [
     ...(call.approval ? [decisionNotice(call.approval, asked)] : []),
     ...handoffs.map(({ from, to }) => ({ tone: 'handoff', title: `${from} handed the conversation to ${to}` })),
+    ...(call.providerExecuted ? [BY_PROVIDER] : []),
   ];
 }
 
@@ -88,10 +91,11 @@ export function completionNotices(completion: ChatCompletionDiagnostics): Notice
   ];
 }
 
-/** The links from a run to the one that it resumed, and to those that resumed it. */
-export function runNotices({ runId }: RunDiagnostics, { resumed, resumers }: Pauses): NoticeView[] {
+/** Why a run ended with no answer, and the links to the run that it resumed and to those that resumed it. */
+export function runNotices({ runId, endedBy }: RunDiagnostics, { resumed, resumers }: Pauses): NoticeView[] {
   const before = resumed.get(runId);
   return [
+    ...(endedBy ? [{ tone: 'run', title: `Its ${endedBy} ended it, with no answer` }] : []),
     ...(before ? [{ tone: 'paused', title: 'It went on from a pause', link: runLink('The paused run', before) }] : []),
     ...(resumers.get(runId) ?? []).map((later) => ({
       tone: 'resumed',

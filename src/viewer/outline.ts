@@ -25,6 +25,7 @@ export type RowMark =
   | 'waiting'
   | 'resumed'
   | 'handoff'
+  | 'by the provider'
   | 'fallback'
   | 'shortened'
   | 'summary';
@@ -92,6 +93,7 @@ function callContent(call: CallStep, run: RunDiagnostics, { pauses }: ShownTree)
     ...objectionsToStep(call, run).map(({ kind }) => kind !== 'refuse' && (kind === 'ask' ? 'asked' : 'noted')),
     ...(sequels ?? [call]).map(({ approval }) => (approval ? (approval.approved ? 'approved' : 'denied') : undefined)),
     run.handoffs?.some(({ sequence }) => sequence === call.sequence) && 'handoff',
+    'providerExecuted' in call && call.providerExecuted && 'by the provider',
   ]);
   const content = { kind: 'call', name: call.toolName, marks, tokens: null } as const;
   if (!('state' in call)) return { ...content, note: preview(call.rawArguments), state: call.outcome };

@@ -32,7 +32,8 @@ export function recordAt(
     const last = completions.at(-1);
     const asked = last?.succeeded && last.response ? partsOf(last.response).filter(isToolCall).length : 0;
     const answers = calls.filter(
-      (entry) => entry.sequence > (last?.sequence ?? 0) && entry.callerSequence === undefined,
+      (entry) =>
+        entry.sequence > (last?.sequence ?? 0) && entry.callerSequence === undefined && !entry.providerExecuted,
     );
     if (answers.length >= asked) log.settleCompletion();
     for (const below of each.subRuns) if (isInLine(below) || below.startedAt < call.startedAt) write(below, log);

@@ -32,7 +32,7 @@ describe('onrecord runs', () => {
     expect(JSON.parse(await output(store.path, 'runs', '--json'))).toEqual(store.list());
     expect(await output(store.path, 'runs', '--until', '2000-01-01')).toBe('No runs match.\n');
     expect(await output(store.path, 'runs', '--tools')).toMatch(
-      /refund +scripted-model +4 +25% +25% +25% .*1 unwrapped: quoted number at lines\[\]/s,
+      /refund +scripted-model +3 +33% +33% +33% .*1 unwrapped: quoted number at lines\[\]/s,
     );
   });
 });
@@ -93,6 +93,7 @@ describe('with chats and approvals in the store', () => {
     expect(shown).toContain(`resumes: ${resumer.resumedRunId}\n\nMetadata\n  ticket: 12\n  query: a=b\n`);
     expect(shown).toContain('Decisions\n  step 0, pay: Approved by bob');
     expect(shown).not.toContain('\u001b');
+    expect(await output(store.path, 'show', resumer.resumedRunId)).toMatch(/pay waited for approval.*Approved by bob/s);
     expect(await output(store.path, 'show', chat.runId)).toContain('owner: ann\nchat: 1\n');
   });
 

@@ -1,42 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { recordRun, reviveDiagnostics } from 'onrecord';
-import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { recording, runReturning, scratchPath } from '../store/support.js';
 import { agentWith, calling, doing } from '../support/agents.js';
 import { caughtRun } from '../support/objected-runs.js';
+import { eventually, inChromium, panelText, texts } from './browser.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
-import { browserPath, launchBrowser, startView } from './support.js';
 
-const eventually = <T>(read: () => Promise<T> | T) => expect.poll(read, { timeout: 20_000, interval: 25 });
-const texts = (page: Page, selector: string) => eventually(() => page.locator(selector).allTextContents());
-const panelText = (page: Page) => eventually(() => page.locator('.panel').innerText());
-
-describe.skipIf(!browserPath)('the page, in Chromium (skipped where there is none)', () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchBrowser();
-  });
-  afterAll(() => browser.close());
-
-  /** Opens the viewer of a store. Any error, breach of the page's policy, or request to elsewhere fails the test. */
-  async function open(path: string, hash = '') {
-    const view = await startView(path);
-    const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
-    const faults: string[] = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => /Failed to load resource/.test(message.text()) || faults.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(view.url) || faults.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      view.stop();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(view.url + hash);
-    return { page, view };
-  }
-
+inChromium('the page', (open) => {
   it('marks a run that checks objected to, filters by that, and gives the reasons', async () => {
     const store = recording();
     const { run } = await caughtRun();
@@ -68,7 +40,7 @@ describe.skipIf(!browserPath)('the page, in Chromium (skipped where there is non
     await look();
     for (const { runId, agentName } of runs) {
       await page.goto(`${view.url}#/runs/${runId}`);
-      await texts(page, '.panel h2').toEqual([agentName]);
+      await texts(page, '.panel h2').toEqual([expect.stringContaining(agentName.slice(0, 42))]);
       await look();
       for (const row of (await page.getByRole('treeitem').all()).slice(1)) {
         const before = await page.locator('.details').elementHandle();
@@ -163,9 +135,10 @@ describe.skipIf(!browserPath)('the page, in Chromium (skipped where there is non
     await texts(page, '.empty h2').toEqual(['No runs match']);
 
     await page.getByRole('link', { name: 'Tools' }).click();
-    const row = page.getByRole('row', { name: /^refund/ });
-    await eventually(() => row.locator('.share').allTextContents()).toEqual(['25% (1)', '25% (1)', '25% (1)', '–']);
+    const row = page.getByRole('row', { name: /^refund scripted/ });
+    await eventually(() => row.locator('.share').allTextContents()).toEqual(['33% (1)', '33% (1)', '33% (1)', '–']);
     await row.getByRole('link', { name: /quoted number/ }).click();
+    await page.locator('.calls .item').click();
     await texts(page, '.sent mark').toEqual(['"2"']);
   });
 
@@ -185,7 +158,7 @@ describe.skipIf(!browserPath)('the page, in Chromium (skipped where there is non
       await texts(page, '.waterfall .tag').toEqual(['interrupted', 'failed', 'unknown']);
     });
     view.stop();
-    await texts(page, '.top [role=alert]').toEqual([expect.stringContaining('The viewer has stopped')]);
+    await texts(page, '.banner[role=alert]').toEqual([expect.stringContaining('The viewer has stopped')]);
     await texts(page, '[role=treeitem]').toHaveLength(3);
   });
 

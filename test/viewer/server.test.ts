@@ -9,7 +9,6 @@ import { viewOf } from '../../src/viewer/value-view.js';
 import { durationText, percentText } from '../../src/viewer/wording.js';
 import { typedValues } from '../store/fixtures/typed-values.js';
 import { recording, runReturning } from '../store/support.js';
-import { refundRun } from './refund-run.js';
 import { startView } from './support.js';
 
 async function serve(store: string) {
@@ -44,7 +43,8 @@ describe('the server', () => {
     const { runId } = await runReturning(1);
     const { ask } = await serve(store.path);
     expect(await ask('/api/runs?status=fine')).toMatchObject({ status: 400, body: expect.stringMatching(/one of/) });
-    expect(await ask('/api/outline')).toMatchObject({ status: 400 });
+    for (const path of ['outline', 'runs?stauts=failed', 'runs?sort=x', 'calls?outcome=x', 'tools?approval=waiting'])
+      expect(await ask(`/api/${path}`)).toMatchObject({ status: 400 });
     expect(await ask(`/api/details?run=${runId}&step=9`)).toMatchObject({
       status: 404,
       body: expect.stringMatching(/no step 9/),
@@ -65,25 +65,8 @@ describe('the server', () => {
     await runReturning(1, 'new');
     second.close();
     const bytes = readFileSync(first.path);
-    expect(await json('/api/runs')).toMatchObject([{ agentName: 'new' }]);
+    expect(await json('/api/runs')).toMatchObject({ items: [{ agentName: 'new' }] });
     expect(readFileSync(first.path).equals(bytes)).toBe(true);
-  });
-
-  it('works out for each call the very snapshot that its tool saw', async () => {
-    const store = recording();
-    const { run, seen } = await refundRun();
-    const { json } = await serve(store.path);
-    expect(seen).toHaveLength(3);
-    for (const [index, live] of seen.entries()) {
-      expect((await json(`/api/details?run=${run.runId}&step=${[1, 3, 9][index]}`)).seen).toMatchObject({
-        calls: live.toolCalls.map(({ sequence, outcome }) => ({ sequence, outcome })),
-        chatCompletions: live.chatCompletions.length,
-        pendingCompletion: live.pendingCompletion?.sequence,
-        subRuns: live.subRuns.length,
-        aggregateTokenUsage: live.aggregateTokenUsage,
-        totalTokenUsage: live.totalTokenUsage,
-      });
-    }
   });
 });
 

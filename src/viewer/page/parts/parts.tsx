@@ -17,6 +17,7 @@ const MARK_TONES: Partial<Record<RowMark, string>> = {
   'answer refused': 'refused',
   'text withdrawn': 'refused',
   denied: 'refused',
+  'by the provider': 'completion',
 };
 
 /** A run's status or a call's outcome, as an icon and a word. */

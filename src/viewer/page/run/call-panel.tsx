@@ -68,7 +68,7 @@ export function CallPanel({
           <TextBox text={call.sources} code />
         </Section>
       )}
-      <SeenSection row={row} {...dimming} />
+      {!row.marks.includes('by the provider') && <SeenSection row={row} {...dimming} />}
       <Facts
         facts={{ 'Called by': caller || call.agentName, 'Call id': call.id, 'Idempotency key': call.idempotencyKey }}
       />

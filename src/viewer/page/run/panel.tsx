@@ -175,7 +175,7 @@ export function Panel({ run, step, params, ...dimming }: PanelProps): VNode {
   const onMore = (count: number): void => setMore({ of: place, count });
   const shown = details && keyOf(details.row);
   const element = useRef<HTMLElement>(null);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each row starts at its top, or at the value that a link names.
+  // Each row starts at its top, or at the value that a link names.
   useLayoutEffect(() => {
     element.current?.scrollTo(0, 0);
     element.current?.querySelector('.node.selected')?.scrollIntoView({ block: 'center' });

@@ -17,7 +17,15 @@ interface StepsProps {
 }
 
 const PAGE_ROWS = 15;
-const ORDINARY: readonly RowMark[] = ['unwrapped', 'approved', 'resumed', 'handoff', 'shortened', 'summary'];
+const ORDINARY: readonly RowMark[] = [
+  'unwrapped',
+  'approved',
+  'resumed',
+  'handoff',
+  'by the provider',
+  'shortened',
+  'summary',
+];
 
 const isProblem = ({ state, marks }: OutlineRow): boolean =>
   !['succeeded', 'running'].includes(state) || marks.some((mark) => !ORDINARY.includes(mark));

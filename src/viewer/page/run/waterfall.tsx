@@ -109,7 +109,7 @@ export function Waterfall({
     if (box) setTop(box.scrollTop);
     drawn.current = lines;
   }, [lines, element]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `index` also changes when rows come in above.
+  // It does not depend on `index`, which also changes when rows come in above.
   useLayoutEffect(() => {
     const box = element.current;
     if (!box || index < 0) return;
