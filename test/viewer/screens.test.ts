@@ -11,7 +11,7 @@ import { refundRun } from './refund-run.js';
 /** What is wrong with the page as it stands, in both colour schemes. */
 async function faultsOf(page, name) {
   const faults = [];
-  await page.locator('[aria-busy=true]').waitFor({ state: 'detached' });
+  await page.locator('[aria-busy=true]').first().waitFor({ state: 'detached' });
   if (await page.evaluate('typeof axe === "undefined"')) await page.evaluate(axe.source);
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme });
