@@ -30,7 +30,10 @@ const indented = (lines: readonly string[]): string[] => lines.map((line) => `  
 const textSection = (title: string, text: string | null | undefined): string[] =>
   section(title, text ? quoted(text) : []);
 const valueSection = (title: string, value: ValueView | undefined): string[] =>
-  section(title, value && (value.type === 'object' ? childLines(value) : indented(valueLines(value))));
+  section(
+    title,
+    value && (value.type === 'object' && value.children?.length ? childLines(value) : indented(valueLines(value))),
+  );
 
 const objectionLines = (objections: readonly ObjectionView[] = []): string[] =>
   objections.flatMap(({ title, reason }) => textSection(title, reason));

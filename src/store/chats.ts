@@ -4,6 +4,7 @@ import type { Database } from './database.js';
 import { historyIdsOf, laterIdsOf } from './history.js';
 import { aboutFrom } from './labels.js';
 import { goneWriters } from './read-run.js';
+import { pauseBefore, resumersOf } from './resumptions.js';
 import { type RunFilters, runCondition } from './run-conditions.js';
 import { listOf, sql } from './sql.js';
 import { type Totals, totalsOfRows } from './totals.js';
@@ -37,15 +38,24 @@ function runsLabelled(db: Database, label: string): ChatRun[] {
   return db.all(query, label);
 }
 
+/** The runs that `next` leads to from a run, one after another. */
+function chainFrom(runId: string, next: (runId: string) => string | undefined): string[] {
+  const ids: string[] = [];
+  for (let id = next(runId); id !== undefined; id = next(id)) ids.push(id);
+  return ids;
+}
+
 /**
- * The runs of the chat that a run is in, oldest first: those of its conversation, or else itself, its history and the
- * runs that have it in theirs.
+ * The runs of the chat that a run is in, oldest first: those of its conversation, or else itself, its history, the runs
+ * that have it in theirs, and those that pauses link it to.
  */
 export function runsOfChat(db: Database, runId: string): ChatRun[] {
   const labelled = "SELECT label FROM runs JOIN labels ON run = id WHERE run_id = ? AND role = 'turn'";
   const [turn] = isUpgraded(db) ? db.all<{ label: string }>(labelled, runId) : [];
   if (turn) return runsLabelled(db, turn.label);
-  const ids = listOf([...historyIdsOf(db, runId), runId, ...laterIdsOf(db, runId)]);
+  const before = [...historyIdsOf(db, runId), ...chainFrom(runId, (id) => pauseBefore(db, id, false))];
+  const after = [...laterIdsOf(db, runId), ...chainFrom(runId, (id) => resumersOf(db, id, false)[0])];
+  const ids = listOf([...before, runId, ...after]);
   return db.all(...sql`SELECT ${[COLUMNS]} FROM runs WHERE run_id IN ${ids} ORDER BY started_at, id`);
 }
 

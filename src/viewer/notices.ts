@@ -33,7 +33,7 @@ const runLink = (label: string, runId: string, sequence: number | null = null): 
 
 function decisionNotice(approval: ApprovalRecord, link: NoticeView['link']): NoticeView {
   const { approved, reason, via, by } = approval;
-  const author = by === undefined && via ? `No author is on record. It came through ${VIA[via] ?? via}.` : '';
+  const author = by === undefined && `No author is on record.${via ? ` It came through ${VIA[via] ?? via}.` : ''}`;
   const text = [reason, author].filter(Boolean).join('\n');
   return { tone: approved ? 'approved' : 'refused', title: decisionText(approval), text, link };
 }

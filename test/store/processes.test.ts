@@ -1,5 +1,4 @@
-import { execFile, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile, spawnSync } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -8,11 +7,10 @@ import { DatabaseSync as Sqlite } from '@photostructure/sqlite';
 import { build } from 'esbuild';
 import { type RunDiagnostics, recordRun, shape, tool } from 'onrecord';
 import { openStore, type RunStore } from 'onrecord/store';
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { closing, scratchPath } from './support.js';
+import { describe, expect, it } from 'vitest';
+import { closing, fixture, scratchPath, started } from './support.js';
 
 const run = promisify(execFile);
-const script = (name: string) => join(import.meta.dirname, 'fixtures', name);
 
 /** A script as one file, which is cheaper to start many times. */
 async function bundled(name: string): Promise<string> {
@@ -20,30 +18,13 @@ async function bundled(name: string): Promise<string> {
   symlinkSync(join(import.meta.dirname, '../../node_modules'), join(folder, 'node_modules'), 'junction');
   const outfile = join(folder, name);
   await build({
-    entryPoints: [script(name)],
+    entryPoints: [fixture(name)],
     outfile,
     bundle: true,
     platform: 'node',
     format: 'esm',
   });
   return outfile;
-}
-
-/** Starts a script, and resolves when it has printed something. */
-async function started(file: string, ...args: string[]) {
-  const child = spawn(process.execPath, [file, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
-  onTestFinished(() => void child.kill('SIGKILL'));
-  const closed = once(child, 'close');
-  let output = '';
-  child.stdout.on('data', (chunk) => {
-    output += chunk;
-  });
-  await Promise.race([once(child.stdout, 'data'), closed]);
-  return async () => {
-    child.kill('SIGKILL');
-    expect(await closed).toEqual([null, 'SIGKILL']);
-    return output;
-  };
 }
 
 /** Checks that each call that a writer reported is on file with its result, and gives their number. */
@@ -93,7 +74,7 @@ describe('after kill -9', () => {
 
   it('reads a run as running while its process lives, and then as interrupted, with the open call unknown', async () => {
     const path = scratchPath();
-    const kill = await started(script('hang.mjs'), path);
+    const kill = await started(fixture('hang.mjs'), path);
     const store = closing(openStore(path, { readOnly: true }));
     const runId = store.list({ status: 'running' })[0]?.runId as string;
     expect(store.get(runId)).toMatchObject({ status: 'running', toolCalls: [{ outcome: 'succeeded' }] });
@@ -132,7 +113,7 @@ it('loses nothing when four processes create a store and write to it at once', a
   const path = scratchPath();
   const names = ['a', 'b', 'c', 'd'];
   const writers = await Promise.all(
-    names.map((name) => run(process.execPath, [script('writer.mjs'), path, name, '20', '15'])),
+    names.map((name) => run(process.execPath, [fixture('writer.mjs'), path, name, '20', '15'])),
   );
 
   const store = closing(openStore(path));
@@ -164,7 +145,7 @@ describe('on a full disk', () => {
     const { stdout } = await run('unshare', [
       ...onSmallDisk(folder),
       process.execPath,
-      script('fill-disk.mjs'),
+      fixture('fill-disk.mjs'),
       folder,
       ...args,
     ]);
@@ -183,7 +164,7 @@ describe('on a full disk', () => {
         '-c',
         'ulimit -f 1024 && exec "$0" "$@"',
         process.execPath,
-        script('writer.mjs'),
+        fixture('writer.mjs'),
         path,
         'a',
         '3',

@@ -1,15 +1,8 @@
-import { copyFileSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { openStore } from 'onrecord/store';
 import { expect, it } from 'vitest';
 import { agentsIn, chatOf, execute, runOf } from './chats.js';
-import { closing, jsonOf, recording, scratchPath } from './support.js';
-
-function copyOf(fixture) {
-  const path = scratchPath();
-  copyFileSync(join(import.meta.dirname, 'fixtures', fixture), path);
-  return path;
-}
+import { closing, copyOf, jsonOf, recording, scratchPath } from './support.js';
 
 const recordsIn = (store) => store.list().map(({ runId }) => jsonOf(store.get(runId)));
 

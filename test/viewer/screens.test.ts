@@ -20,7 +20,8 @@ async function faultsOf(page, name) {
       if (impact === 'serious' || impact === 'critical')
         faults.push(`${name}, ${colorScheme}: ${id} at ${nodes.map(({ target }) => target).join(' | ')}`);
     const folder = process.env.ONRECORD_SCREENSHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `${page.viewportSize().width}-${colorScheme}-${name}.png`) });
+    if (folder)
+      await page.screenshot({ path: join(folder, `${page.viewportSize().width}-${colorScheme}-${name}.png`) });
   }
   const overflows = await page.$$eval('html, main, .panel, .thread', (boxes) =>
     boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className || box.tagName),

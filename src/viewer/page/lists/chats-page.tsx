@@ -79,7 +79,7 @@ export function ChatsPage({ params, store }: ListProps): VNode {
             <th class="number">Runs</th>
             <th class="number">Tokens</th>
             <th class="number">Cost</th>
-            <th class="number">Time</th>
+            <th class="number">Started</th>
           </tr>
         </thead>
         <tbody>

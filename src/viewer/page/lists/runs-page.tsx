@@ -20,7 +20,7 @@ function RunRow({ run }: { readonly run: ListedRun }): VNode {
   const objections = objectionsText(run);
   return (
     <tr>
-      <td>
+      <td class="standing">
         <State state={run.status} />
         {(run.waits || run.status === 'paused') && (
           <div class="faint">{run.waits ? 'waits for approval' : 'resumed since'}</div>

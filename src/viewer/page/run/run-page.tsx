@@ -44,7 +44,8 @@ function RunHeader({
   readonly at: string;
 }): VNode {
   const [{ name, runId, state, startedAt, tokens }] = rows;
-  const count = (kind: OutlineRow['kind']): string => countText(rows.filter((row) => row.kind === kind).length);
+  const calls = rows.filter(({ kind }) => kind === 'call');
+  const paused = calls.filter((call) => call.state === 'waiting' || call.state === 'paused').length;
   return (
     <header class="run-header">
       <div class="title">
@@ -61,8 +62,8 @@ function RunHeader({
         facts={{
           Started: timeText(startedAt),
           Duration: <Elapsed {...rows[0]} />,
-          Completions: count('completion'),
-          'Tool calls': count('call'),
+          Completions: countText(rows.filter(({ kind }) => kind === 'completion').length),
+          'Tool calls': countText(calls.length - paused) + (paused > 0 ? `, and ${countText(paused)} paused` : ''),
           Tokens: tokens && tokensText(tokens),
           Cost: cost,
         }}
@@ -111,9 +112,9 @@ export function RunPage({ runId, step, params, back }: RunProps): VNode {
   }
   const selected = rowAt(outline, runId, step);
   return (
-    <main class="run">
+    <main key={outline.rows[0].runId} class="run">
       <RunHeader outline={outline} back={back} at={selected?.runId ?? runId} />
-      <Steps key={outline.rows[0].runId} rows={outline.rows} selected={selected} dimming={dimming} />
+      <Steps rows={outline.rows} selected={selected} dimming={dimming} />
       <Panel run={selected?.runId ?? runId} step={step} params={params} dimming={dimming} onDimming={setDimming} />
     </main>
   );
