@@ -3,14 +3,17 @@
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { recordRun, shape, tool } from 'onrecord';
+import { Agent, recordRun, shape, tool } from 'onrecord';
+import { openConversations } from 'onrecord/conversations';
 import { openStore, storeRuns } from 'onrecord/store';
+import { scriptedModel } from 'onrecord/testing';
 import { chromium } from 'playwright-core';
 import { Reader } from '../dist/viewer/reader.js';
 import { startViewer } from '../dist/viewer/server.js';
 
 const RUNS = Number(process.argv[2] ?? 100_000);
 const LONG_RUN = 2000;
+const LONG_CHAT = 500;
 const QUERY_LIMIT_MS = 200;
 
 const folder = mkdtempSync(join(tmpdir(), 'onrecord-bench-'));
@@ -48,11 +51,11 @@ const tools = Array.from({ length: 20 }, (_, index) =>
 );
 
 /** A run in which each step is a completion and the call that it asks for. One call in 7 is unwrapped, one in 50 refused. */
-async function runOf(steps, seed = 0) {
+async function runOf(steps, seed = 0, prices = undefined) {
   const request = [
     { role: 'user', content: `Please look into ticket ${seed}, and tell the customer what became of it.` },
   ];
-  const builder = await recordRun({ agentName: `agent${seed % 10}`, inputMessages: request }, async (run) => {
+  const builder = await recordRun({ agentName: `agent${seed % 10}`, inputMessages: request, prices }, async (run) => {
     for (let step = 0; step < steps; step++) {
       const count = seed * steps + step;
       const { name, invoke } = tools[(seed + step) % tools.length];
@@ -105,7 +108,7 @@ async function queries(path) {
   const filling = openStore(path);
   let oldest;
   for (let seed = 0; seed < RUNS; seed++) {
-    const record = await runOf(3, seed);
+    const record = await runOf(3, seed, { [`model${seed % 3}`]: { input: `1.${seed % 997}`, output: '10' } });
     oldest ??= record;
     const conversation = { ownerId: `owner${Math.floor(seed / 50)}`, chatId: `chat${Math.floor(seed / 10)}` };
     const metadata = { ticket: seed, release: Math.floor((20 * seed) / RUNS) };
@@ -151,6 +154,23 @@ async function queries(path) {
   printTable(title, ['Query', 'Time', 'Rows'], rows);
 }
 
+/** A real conversation, with a call and 2.5 kB of messages in each turn. Gives its last run's id. */
+async function longChat(path) {
+  const store = storeRuns({ path });
+  const chats = openConversations({ path: join(folder, 'chats.db') });
+  let requests = 0;
+  const model = scriptedModel(() =>
+    requests++ % 2 ? 'That is settled. '.repeat(70) : { calls: [{ name: 'tool0', args: { id: 48_213 } }] },
+  );
+  const agent = new Agent({ name: 'desk', model, tools: tools.slice(0, 1) });
+  let last;
+  for (let turn = 0; turn < LONG_CHAT; turn++)
+    last = await chats.get('ann', 'long').run(agent, `Turn ${turn} is about ticket 48213. `.repeat(30));
+  await chats.close();
+  store.close();
+  return last.diagnostics.runId;
+}
+
 async function viewer(path) {
   const executablePath = process.env.CHROMIUM_PATH ?? '/usr/bin/chromium';
   if (!existsSync(executablePath)) return console.log('\nThe page was not timed. Set CHROMIUM_PATH to a browser.');
@@ -158,45 +178,40 @@ async function viewer(path) {
   const record = await runOf(LONG_RUN);
   store.save(record);
   store.close();
+  const chat = await longChat(path);
 
+  const listed = '.list:has(.items[aria-busy=false] .item)';
+  const totalled = `${listed} .totals[aria-busy=false] .bars`;
+  const screens = [
+    [`The list of ${whole(RUNS)} runs, with its totals and chart`, 'runs', totalled],
+    ['The same, sorted by cost', 'runs?sort=cost', totalled],
+    ['The same, filtered by metadata to 5% of the runs', 'runs?meta.release=0', totalled],
+    ['The same, searched for a word that every run has', 'runs?search=customer', totalled],
+    [`The list of ${whole(RUNS / 10)} chats`, 'chats', listed],
+    ['The tools page', 'tools', listed],
+    [`A chat of ${LONG_CHAT} turns, at its last 21`, `chats/${chat}`, '.turn.anchor'],
+    ['That chat, with all its turns', `chats/${chat}?before=${LONG_CHAT}`, '.turn.anchor'],
+    ['The source of an argument in its last turn', `runs/${chat}/1?arg=id`, '.sources a'],
+    [`A run of ${whole(LONG_RUN)} steps (${whole(2 * LONG_RUN + 1)} rows)`, `runs/${record.runId}`, '.agents'],
+    ['Its last call', `runs/${record.runId}/${2 * LONG_RUN - 1}`, '.sent'],
+  ];
   const browser = await chromium.launch({ executablePath });
-  const results = [];
-  for (let round = 0; round < 5; round++) {
+  /** From an empty tab and a server that has read nothing, until the page has what `selector` names. */
+  async function load(address, selector) {
     const server = await startViewer(new Reader(path), 0);
     const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-    await page.addInitScript(`window.longest = 0;
-      new PerformanceObserver((list) => { for (const task of list.getEntries()) longest = Math.max(longest, task.duration); })
-        .observe({ type: 'longtask' });`);
-    const until = (selector, act) =>
-      timed(() => Promise.all([act(), page.waitForFunction((css) => document.querySelector(css), selector)]));
-    const list = await until('.runs tbody a', () => page.goto(server.url));
-    const open = await until('.agents', () => page.evaluate((id) => location.assign(`#/runs/${id}`), record.runId));
-    const last = await until('.sent', () => page.keyboard.press('End'));
-    await page.evaluate(async () => {
-      const box = document.querySelector('.waterfall');
-      for (let frame = 60; frame >= 0; frame--) {
-        box.scrollTop = (box.scrollHeight * frame) / 60;
-        await new Promise(requestAnimationFrame);
-      }
+    const time = await timed(async () => {
+      await page.goto(`${server.url}#/${address}`);
+      await page.waitForFunction((css) => document.querySelector(css), selector);
     });
-    results.push([list, open, last, await page.evaluate('longest')]);
     await page.close();
     await server.close();
+    return time;
   }
-  const [list, open, last, longest] = [0, 1, 2, 3].map((column) => median(results.map((result) => result[column])));
-  printTable(
-    `The page in Chromium ${browser.version()} (median of 5)`,
-    ['What', 'Time'],
-    [
-      [`Loading the page with its list, of ${whole(RUNS)} runs`, ms(list)],
-      [`Opening a run of ${whole(LONG_RUN)} steps (${whole(2 * LONG_RUN + 1)} rows)`, ms(open)],
-      ['Showing its last call', ms(last)],
-      [
-        "The page's longest task, through all that and a scroll from end to end",
-        longest > 0 ? ms(longest) : 'under 50 ms',
-      ],
-    ],
-  );
+  const rows = [];
+  for (const [name, address, selector] of screens)
+    rows.push([name, ms(await medianOf(5, () => load(address, selector)))]);
+  printTable(`Loading the page in Chromium ${browser.version()} (median of 5)`, ['What', 'Time'], rows);
   await browser.close();
 }
 
