@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { Agent, attachMetric, Decimal, fail, shape, tool } from 'onrecord';
+import { Agent, attachMetric, Decimal, fail, requireSource, shape, tool } from 'onrecord';
 import { storeRuns } from 'onrecord/store';
 import { modelAt, startModelServer, type Turn } from '../support/model-server.js';
 import { launchBrowser, startView } from './support.js';
@@ -13,11 +13,13 @@ const folder = process.argv[2] ?? mkdtempSync(join(tmpdir(), 'onrecord-screensho
 const store = storeRuns({ path: join(folder, '.onrecord', 'runs.db') });
 
 const order = shape.int64();
+const orderId = '9007199254740993';
 const findOrder = tool({
   name: 'findOrder',
-  description: 'Looks up an order.',
-  parameters: shape.object({ orderId: order }),
-  execute: ({ orderId }) => setTimeout(180, { orderId, total: new Decimal('149.90'), status: 'delivered' }),
+  description: "Looks up a customer's latest order.",
+  readOnly: true,
+  parameters: shape.object({ email: shape.string() }),
+  execute: () => setTimeout(180, { orderId: BigInt(orderId), total: new Decimal('149.90'), status: 'delivered' }),
 });
 const searchPolicies = tool({
   name: 'searchPolicies',
@@ -34,6 +36,7 @@ const bookPickup = tool({
 const refund = tool({
   name: 'refund',
   description: 'Refunds lines of an order.',
+  needsApproval: true,
   parameters: shape.object({
     orderId: order,
     amount: shape.decimal(),
@@ -42,7 +45,7 @@ const refund = tool({
     notify: shape.boolean(),
   }),
   execute: ({ amount }) => setTimeout(360, { refunded: amount, arrives: new Date('2027-01-04') }),
-}).withCheck(() => undefined);
+}).withCheck(requireSource());
 const closeTicket = tool({
   name: 'closeTicket',
   description: 'Closes the ticket.',
@@ -55,9 +58,8 @@ const closeTicket = tool({
 );
 
 const call = (name: string, args: unknown): Turn => ({ calls: [{ name, args }] });
-const orderId = '9007199254740993';
 const turns = [
-  call('findOrder', { orderId }),
+  call('findOrder', { email: 'ann@example.com' }),
   call('policies', { input: 'Is a cracked lamp refunded after 12 days?' }),
   call('searchPolicies', { query: 'damaged goods', limit: '3' }),
   { text: 'Yes, in full, within 30 days.' },
@@ -86,16 +88,22 @@ const support = new Agent({
   model: server.model('responses'),
   instructions: 'Settle the ticket.',
   tools,
+  prices: {
+    'gpt-5': { input: '1.25', output: '10', cacheRead: '0.125' },
+    'gpt-5-mini': { input: '0.25', output: '2', cacheRead: '0.025' },
+  },
+  approve: () => ({ approved: true, by: 'maria', reason: 'The photo shows the crack.' }),
 });
-const { diagnostics } = await support.run('My lamp arrived cracked. Please refund it and have it picked up.');
+const { diagnostics } = await support.run('This is ann@example.com. My lamp arrived cracked. Please refund it.');
 await server.close();
 store.close();
 
 const [view, browser] = await Promise.all([startView(store.path), launchBrowser()]);
-const page = await browser.newPage({ viewport: { width: 1400, height: 820 }, deviceScaleFactor: 1.5 });
+const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, deviceScaleFactor: 1.5 });
 const step = diagnostics.toolCalls.find(({ toolName }) => toolName === 'refund')?.sequence;
-await page.goto(`${view.url}#/runs/${diagnostics.runId}/${step}`);
-await page.getByText('As sent').waitFor();
+await page.goto(`${view.url}#/runs/${diagnostics.runId}/${step}?arg=orderId`);
+await page.locator('.sources a').waitFor();
+await page.locator('.seen').waitFor();
 await page.screenshot({ path: join(import.meta.dirname, '..', '..', 'docs', 'viewer.png') });
 await browser.close();
 view.stop();
