@@ -48,12 +48,13 @@ export function offerOf(model: ModelIdentity, tools: readonly AnyTool[], strictT
       warnings.push(leftOutWarning(name, id));
     }
   }
+  const ownNames = new Map([...taken].map(([own, { name }]) => [name, own]));
   return {
     tools: sent.concat([...taken.values()]),
     leftOut,
     warnings,
     providerName: (name) => taken.get(name)?.name ?? offer.providerName(name),
-    toolName: (sentName) => [...taken].find(([, { name }]) => name === sentName)?.[0] ?? offer.toolName(sentName),
+    toolName: (sentName) => ownNames.get(sentName) ?? offer.toolName(sentName),
     resultOf(name, output) {
       const id = taken.get(name)?.id;
       return id ? resultForProvider(id, output) : output;

@@ -38,9 +38,11 @@ export const optionsOf = (part: MessagePart): ProviderOptions | undefined =>
 export const isProviderRun = (part: MessagePart): boolean =>
   part.type === 'tool-result' || (part.type === 'tool-call' && part.providerExecuted === true);
 
+const PLAIN_PARTS: ReadonlySet<string> = new Set(['text', 'tool-call', 'tool-approval-request']);
+
 /** Whether a part is more than text or a call of ours, which every provider takes from any other. */
 export const isSpecific = (part: MessagePart): boolean =>
-  optionsOf(part) !== undefined || isProviderRun(part) || !/^(?:text|tool-call|tool-approval-request)$/.test(part.type);
+  optionsOf(part) !== undefined || isProviderRun(part) || !PLAIN_PARTS.has(part.type);
 
 /** The keys of `providerOptions` that tell who issued a part. */
 function issuersOf(part: MessagePart): string[] {

@@ -70,11 +70,9 @@ export class ModelCaller {
     const { prompter, context } = this.#setUpFor(step);
     const asGiven = this.#optionsFor(step, prompter);
     const options = step.settings ? withoutThinkingIfRefused(model, asGiven) : asGiven;
-    const warnings = prompter.warnings.concat(
-      prompter.offer.warnings,
-      step.warning ?? [],
-      options === asGiven ? [] : THINKING_OFF,
-    );
+    const warnings = [...prompter.warnings, ...prompter.offer.warnings];
+    if (step.warning) warnings.push(step.warning);
+    if (options !== asGiven) warnings.push(THINKING_OFF);
     const cancellation = timeoutMs === undefined ? runCancellation : runCancellation.child(timeoutMs);
     if (cancellation.possible) options.abortSignal = cancellation.signal;
     const completion = run.startSealedCompletion({ model: model.modelId, provider: model.provider }, step.request);

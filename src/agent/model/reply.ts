@@ -115,7 +115,7 @@ export function readReply(received: Received, ending: Ending, context: ReplyCont
       const id = context.uniqueId(item.toolCallId);
       const toolName = context.toolName(item.toolName);
       const arrived = arrivals[calls.length] as Arrival;
-      calls.push({ id, toolName, ...arrived });
+      calls.push(Object.assign({ id, toolName }, arrived));
       const input = received.rejection ? {} : replayableInput(arrived.raw);
       part = { type: 'tool-call', toolCallId: id, toolName, input };
     } else part = otherPart(item);
@@ -128,7 +128,8 @@ export function readReply(received: Received, ending: Ending, context: ReplyCont
   const answer = received.structuredOutputText;
   if (typeof answer === 'string' && answer !== answerIn(message, true))
     message.providerOptions = { [OWN_OPTIONS]: { answer } };
-  return { message: deepFreeze(message), calls, ...standingOf(ending) };
+  const { cutOff, paused } = standingOf(ending);
+  return { message: deepFreeze(message), calls, cutOff, paused };
 }
 
 /** What an ending means for a reply that asks for no calls. */
