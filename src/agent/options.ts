@@ -11,7 +11,6 @@ import type { ChecksByName } from '../tools/named-checks.js';
 import type { Objection, Tool } from '../tools/tool.js';
 import type { LanguageModel, ModelSettings } from './model/language-model.js';
 import type { Budget } from './run/budget.js';
-import type { StopCondition } from './run/stop-when.js';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say returns nothing, with or without `return`.
 type MaybeLater<T> = T | void | undefined | PromiseLike<T | void | undefined>;
@@ -28,6 +27,9 @@ export type AnswerCheck<Output = string, Context = unknown> = (
   diagnostics: RunDiagnostics,
   run: { readonly context: Context },
 ) => MaybeLater<Objection>;
+
+/** Says whether a run is over, from its record. If it throws, the run fails. */
+export type StopCondition = (diagnostics: RunDiagnostics) => boolean | PromiseLike<boolean>;
 
 /** What `prepareStep` is told. */
 export interface StepInfo<Context = unknown> {

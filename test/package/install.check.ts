@@ -48,7 +48,8 @@ describe.each([
       declaration: true,
       outDir: 'out',
     };
-    write('parts.ts', "export * from 'onrecord/store'; export * from 'onrecord/testing';");
+    const parts = ['store', 'testing', 'audit', 'conversations'];
+    write('parts.ts', parts.map((part) => `export * as ${part} from 'onrecord/${part}';`).join('\n'));
     write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['review.gen.ts', 'parts.ts'] }));
     await shell('npx tsc && npx onrecord generate --check', project);
     // Someone who has no provider package yet must not need one for our types.

@@ -4,8 +4,8 @@ import { checkKeys, type Keys, requireCount, requirePositive } from '../../value
 import type { Blueprint } from '../blueprint.js';
 import type { LoopLimits } from '../loop.js';
 import { requireModel } from '../model/language-model.js';
-import type { RunSettings, StreamOptions } from '../options.js';
-import { type StopCondition, stopConditionsIn } from './stop-when.js';
+import type { RunSettings, StopCondition, StreamOptions } from '../options.js';
+import { stopConditionsIn } from './stop-when.js';
 
 type Optional = 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs' | 'maxResultChars' | 'contextWindow' | 'fallbackModels';
 

@@ -4,11 +4,9 @@ import { feedbackOn, isFeedback } from '../../diagnostics/record/feedback.js';
 import { textOf } from '../../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import { answerIn } from '../model/answer-text.js';
+import type { StopCondition } from '../options.js';
 import type { Change } from './run-state.js';
 import type { StepContext } from './steps.js';
-
-/** Says whether a run is over, from its record. If it throws, the run fails. */
-export type StopCondition = (diagnostics: RunDiagnostics) => boolean | PromiseLike<boolean>;
 
 const NO_STEPS =
   "stopWhen is given the run's record, and not the AI SDK's { steps }. For isStepCount(5), write (run) => run.chatCompletions.length >= 5. For hasToolCall('x'), write (run) => run.toolCalls.some((call) => call.toolName === 'x').";
