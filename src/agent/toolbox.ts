@@ -109,7 +109,10 @@ export class Toolbox {
     return this.#withReader;
   }
 
-  /** The tools in a model's dialect. */
+  /**
+   * The tools in a model's dialect.
+   * @internal Its type comes from a provider package, which users' compilers must not need.
+   */
   offerTo(model: LanguageModel): AgentOffer {
     let offer = this.#offers.get(model);
     if (!offer) {
