@@ -90,10 +90,10 @@ function statsOf(db: Database, groups: readonly [Group, ...Group[]]): ToolStats 
 /** Counts the calls that have ended or were cut off, by tool and model. The most called comes first. */
 export function toolStats(db: Database, query: ToolStatsQuery): ToolStats[] {
   checkKeys('store.toolStats', query, { agent: 1, metadata: 1, conversation: 1, since: 1, until: 1 }, 'strict');
-  const gone = listOf(goneWriters(db));
+  const condition = callCondition(db, query, listOf(goneWriters(db)));
   return db.read(() => {
     const counted = sql`${OUTCOME} AS state, notes, count(*) AS count, max(rowid) AS last
-      FROM steps INDEXED BY calls_by_tool WHERE ${callCondition(db, query, gone)}`;
+      FROM steps INDEXED BY calls_by_tool WHERE ${condition}`;
     // Most calls have their model in the index, which gives them in order.
     const groups = db.all<Group>(
       ...sql`SELECT tool, model, ${counted} AND +model NOT NULL GROUP BY tool, model, steps.state, notes UNION ALL
