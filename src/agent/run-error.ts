@@ -1,8 +1,7 @@
+import { RUN_ERROR } from '../diagnostics/live/open-run.js';
 import type { Message } from '../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import type { RunErrorDetail, RunErrorReason, Stop } from './loop.js';
-
-const BRAND = Symbol.for('onrecord.RunError');
 
 /** A run that ended without an answer. Nothing is lost: it carries the whole record, and the conversation so far. */
 export class RunError extends Error {
@@ -22,12 +21,12 @@ export class RunError extends Error {
     Object.defineProperties(this, {
       diagnostics: { value: run.diagnostics },
       messages: { value: run.messages },
-      [BRAND]: { value: true },
+      [RUN_ERROR]: { value: true },
     });
   }
 
   /** Also recognises an error made by another copy of this package. */
   static override [Symbol.hasInstance](value: unknown): boolean {
-    return typeof value === 'object' && value !== null && BRAND in value;
+    return typeof value === 'object' && value !== null && RUN_ERROR in value;
   }
 }

@@ -76,8 +76,8 @@ function byAgent(db: Database, agent: string): Sql {
 }
 
 /** That a row of `steps` is a call that matches, and has ended or was cut off. */
-export function callCondition(db: Database, filters: CallFilters, gone: Sql): Sql {
-  const { agent, model, note } = filters;
+export function callCondition(db: Database, filters: Omit<CallFilters, 'model'>, gone: Sql): Sql {
+  const { agent, note } = filters;
   const conditions = [
     callsOfTree(filters, gone),
     sql`state NOT IN ('open', 'waiting') OR ${isCutOff(gone)}`,
@@ -88,7 +88,6 @@ export function callCondition(db: Database, filters: CallFilters, gone: Sql): Sq
   ];
   if (note) conditions.push(sql`instr(notes, ${JSON.stringify(note).slice(0, -1)})`);
   if (agent !== undefined) conditions.push(byAgent(db, textOf('agent', agent)));
-  if (model !== undefined) conditions.push(sql`${modelOf(db)} IS ${model}`);
   return allOf(conditions);
 }
 
@@ -100,9 +99,12 @@ export function listCalls(
 ): { readonly count: number; readonly calls: readonly ListedCall[] } {
   const gone = listOf(goneWriters(db));
   return db.read(() => {
-    const matches = sql`FROM steps INDEXED BY calls_by_tool WHERE ${callCondition(db, filters, gone)}`;
+    const model = modelOf(db);
+    const conditions = [callCondition(db, filters, gone)];
+    if (filters.model !== undefined) conditions.push(sql`${model} IS ${filters.model}`);
+    const matches = sql`FROM steps INDEXED BY calls_by_tool WHERE ${allOf(conditions)}`;
     const rows = db.all<Omit<ListedCall, 'notes'> & { notes: string | null }>(
-      ...sql`SELECT ${ofRun('run_id')} AS runId, sequence, ${AGENT} AS agentName, tool AS toolName, ${modelOf(db)} AS model,
+      ...sql`SELECT ${ofRun('run_id')} AS runId, sequence, ${AGENT} AS agentName, tool AS toolName, ${model} AS model,
         ${OUTCOME} AS outcome, started_at AS startedAt, notes,
         substr(${field('rawArguments')}, 1, 2001) AS sent, substr(${field('resultText')}, 1, 2001) AS told
       FROM steps WHERE rowid IN (SELECT rowid ${matches} ORDER BY started_at DESC, rowid DESC LIMIT ${limit} OFFSET ${skip})

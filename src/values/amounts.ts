@@ -23,8 +23,7 @@ function amountOf(units: bigint, places: number): string {
 
 /** The sum of two amounts, with no needless zeros. */
 export function addAmounts(a: string, b: string): string {
-  const places = Math.max(placesOf(a), placesOf(b));
-  return amountOf(unitsOf(a, places) + unitsOf(b, places), places);
+  return sumAmounts([a, b]);
 }
 
 /** The sum of any number of amounts. */

@@ -42,7 +42,8 @@ export function waitedForBy(call: CallStep, run: RunDiagnostics): PendingApprova
   return waits ? run.pendingApprovals.filter(({ toolCallId }) => toolCallId === call.id) : [];
 }
 
-const ownApprovalsOf = (call: CallStep, run: RunDiagnostics): PendingApproval[] =>
+/** Of those, the ones for the call itself. */
+export const ownApprovalsOf = (call: CallStep, run: RunDiagnostics): PendingApproval[] =>
   waitedForBy(call, run).filter(({ toolName }) => toolName === call.toolName);
 
 /** What checks held against a call. */

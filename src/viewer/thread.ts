@@ -15,7 +15,7 @@ import { type MessageView, messageView } from './message-view.js';
 import { callNotices, completionNotices, type NoticeView, sequelNotices } from './notices.js';
 import { type OutlineRow, rowsOf } from './outline.js';
 import { type ShownTree, sequelsTo, withPauses } from './pauses.js';
-import { type CallStep, objectionsToStep, stepsOf, waitedForBy } from './steps.js';
+import { type CallStep, objectionsToStep, ownApprovalsOf, stepsOf } from './steps.js';
 
 /** A reply or a call, as a line of the thread. */
 export interface ThreadEntry {
@@ -92,7 +92,7 @@ function replyContent(
 }
 
 function callContent(call: CallStep, run: RunDiagnostics, { pauses }: ShownTree): Content {
-  const waited = waitedForBy(call, run).filter(({ toolName }) => toolName === call.toolName);
+  const waited = ownApprovalsOf(call, run);
   return {
     said: [],
     text: 'state' in call ? '' : preview(call.resultText),

@@ -81,7 +81,7 @@ function clockOffset(): number {
 }
 
 /** The brand of a `RunError`, whose class is in the layer above. */
-const RUN_ERROR = Symbol.for('onrecord.RunError');
+export const RUN_ERROR = Symbol.for('onrecord.RunError');
 
 /** The reason and detail of a `RunError`, such as one that an agent inside the run threw, or any other error's class. */
 function kindOfFailure(error: unknown): [type: string, detail?: string | undefined] {
