@@ -1,21 +1,26 @@
 import { relative } from 'node:path';
 import { Generator, type Report } from '../generator/generator.js';
 import { errorsIn } from '../generator/problem.js';
+import { importExtensions } from '../generator/project/import-extension.js';
 import { watch } from '../generator/watch.js';
 import { readOptions, UsageError } from './command.js';
 
 /** The help of `onrecord generate`. */
 export const help = `Usage: onrecord generate [paths] [options]
 
-Writes x.gen.ts beside each x.ts that has an @agentFunction or an @agentOutput, and removes
-the ones that are no longer needed. Paths are files or folders. With none, it reads all that
-tsconfig.json includes, or all under the current folder if there is no tsconfig.json.
+Writes x.gen.ts beside each x.ts that has an @agentFunction or an @agentOutput tag, and removes
+generated files that are no longer needed.
+
+Paths are files or folders. Without paths, it reads every file that tsconfig.json includes.
+If there is no tsconfig.json, it reads every TypeScript file under the current folder.
 
 Options:
-      --check           Change nothing; exit with 1 if any output is out of date
-  -w, --watch           Generate again after each change
-  -p, --project <path>  Use this tsconfig.json instead of the nearest one
-  -q, --quiet           Print errors only`;
+      --check                   Change nothing; exit with 1 if a generated file is out of date
+  -w, --watch                   Generate again after each change
+  -p, --project <path>          Use this tsconfig.json instead of the nearest one
+      --import-extension <ext>  How x.gen.ts imports x.ts: js (./x.js), ts (./x.ts) or none (./x)
+                                By default this follows tsconfig.json and package.json
+  -q, --quiet                   Print errors only`;
 
 /** Runs `onrecord generate`. */
 export function run(args: readonly string[]): number {
@@ -23,11 +28,17 @@ export function run(args: readonly string[]): number {
     check: { type: 'boolean', default: false },
     watch: { type: 'boolean', short: 'w', default: false },
     project: { type: 'string', short: 'p' },
+    'import-extension': { type: 'string' },
     quiet: { type: 'boolean', short: 'q', default: false },
   });
   if (values.check && values.watch) throw new UsageError('--check and --watch do not go together. Use one of them.');
+  const given = values['import-extension'];
+  const extension = importExtensions.find((known) => known === given);
+  if (given !== undefined && !extension) {
+    throw new UsageError(`--import-extension must be js, ts or none, but it is '${given}'.`);
+  }
   const scope = { cwd: process.cwd(), paths: positionals, project: values.project };
-  const generator = new Generator(scope);
+  const generator = new Generator(scope, extension);
 
   if (values.watch) {
     let shown: string | undefined;
@@ -63,7 +74,9 @@ function print(report: Report, { check, quiet }: { check: boolean; quiet: boolea
   }
   if (quiet) return;
   if (errors.length > 0) {
-    console.error(`${count(errors.length, 'error')}. The outputs of the files concerned were left as they were.`);
+    console.error(
+      `${count(errors.length, 'error')}. Each source file with an error keeps its previous generated file.`,
+    );
   } else if (report.files === 0) {
     console.log('No tools found. Mark an exported function with @agentFunction in its /** doc comment */.');
   } else {

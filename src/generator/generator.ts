@@ -4,9 +4,15 @@ import type { Program } from 'typescript/sync';
 import { printModule } from './print/print-module.js';
 import { compilerError, error, errorsIn, inOrder, type Problem, warning } from './problem.js';
 import { Compiler, type ProgramRequest } from './project/compiler.js';
-import { importsTypeScript } from './project/compiler-options.js';
 import { readText, stampOf, typeScriptIn } from './project/file-tree.js';
-import { compareOutput, outputOf, replaceOutput, sourcesOf, specifierOf } from './project/output-file.js';
+import {
+  chooseExtension,
+  type ExtensionChoice,
+  type ImportExtension,
+  outputImportsIn,
+  specifierOf,
+} from './project/import-extension.js';
+import { compareOutput, outputOf, replaceOutput, sourcesOf } from './project/output-file.js';
 import { findProjects, type Project, type Scope } from './project/projects.js';
 import { mayHoldMarker } from './read/markers.js';
 import { readModule } from './read/read-module.js';
@@ -29,8 +35,10 @@ export interface Report {
 /** What a source file gives. Without `text` it has nothing marked. */
 interface Generated {
   readonly text?: string;
-  /** The text without the names of large types. Earlier releases wrote that, and it still passes a check. */
-  readonly plainText?: () => string;
+  /** The choice of import extension that the text was printed with. */
+  readonly extensions?: ExtensionChoice;
+  /** Every text that passes `--check`. Earlier releases left out the names of large types, and wrote `.js` more often. */
+  readonly acceptedTexts?: () => string[];
   readonly tools: number;
   readonly problems: readonly Problem[];
 }
@@ -42,6 +50,8 @@ interface Scan {
   /** It may declare types that other files use without importing it. */
   readonly isAmbient: boolean;
   readonly importsOutput: boolean;
+  /** The extensions of the imports of outputs that remain at run time. */
+  readonly outputImports: readonly ImportExtension[];
 }
 
 /** A type may come from an output that is not written yet; so many rounds let such chains settle. */
@@ -50,13 +60,16 @@ const MAX_ROUNDS = 4;
 /** Generates the outputs of a scope. It can run many times, and reads again only what an edit can have changed. */
 export class Generator {
   readonly #scope: Scope;
+  readonly #importExtension: ImportExtension | undefined;
   readonly #compiler: Compiler;
   readonly #scans = new Map<string, Scan>();
   readonly #generated = new Map<string, Generated>();
   #projects: readonly Project[] = [];
 
-  constructor(scope: Scope) {
+  /** Without `importExtension`, each output's import follows the configuration of its project. */
+  constructor(scope: Scope, importExtension?: ImportExtension) {
     this.#scope = scope;
+    this.#importExtension = importExtension;
     this.#compiler = new Compiler(scope.cwd);
   }
 
@@ -91,14 +104,15 @@ export class Generator {
     const generated = this.#generate(usable);
     const changes: Change[] = [];
 
-    const settle = (file: string, text: string | undefined, plainText?: () => string): void => {
+    const settle = (file: string, text: string | undefined, acceptedTexts?: () => string[]): void => {
       const state = compareOutput(file, text);
       if (state === 'foreign' && text !== undefined) {
         problems.push(
           error({ file }, 'onrecord did not write this file, so it was left as it is. Rename or delete it.'),
         );
       }
-      if (state !== 'outdated' || (check && plainText && compareOutput(file, plainText()) !== 'outdated')) return;
+      if (state !== 'outdated') return;
+      if (check && acceptedTexts?.().some((other) => compareOutput(file, other) === 'current')) return;
       try {
         if (!check) replaceOutput(file, text);
         changes.push({ file, action: text === undefined ? 'remove' : 'write' });
@@ -108,7 +122,7 @@ export class Generator {
     };
 
     const wanted = new Map<string, string>();
-    for (const [source, { text, plainText, problems: own }] of generated) {
+    for (const [source, { text, acceptedTexts, problems: own }] of generated) {
       const output = outputOf(source);
       const hasErrors = errorsIn(own).length > 0;
       problems.push(...own);
@@ -117,7 +131,7 @@ export class Generator {
       wanted.set(output, source);
       if (rival)
         problems.push(error({ file: source }, `${basename(rival)} has the same output file. Rename one of them.`));
-      else if (!hasErrors) settle(output, text, plainText);
+      else if (!hasErrors) settle(output, text, acceptedTexts);
     }
     for (const output of leftOver(usable)) if (!wanted.has(output)) settle(output, undefined);
     for (const file of usable.flatMap((project) => [...project.files])) {
@@ -144,9 +158,14 @@ export class Generator {
 
     const generated = new Map<string, Generated>();
     for (const [index, { project, sources }] of requests.entries()) {
+      const ownImports = new Set([...project.included].flatMap((file) => this.#scan(file).outputImports));
       for (const source of sources) {
-        const kept = isAffected(index, source) ? undefined : this.#generated.get(source);
-        generated.set(source, kept ?? generateFile(programs[index] as Program, project, source));
+        const extensions: ExtensionChoice = this.#importExtension
+          ? [this.#importExtension]
+          : chooseExtension(source, project, ownImports);
+        const last = isAffected(index, source) ? undefined : this.#generated.get(source);
+        const isCurrent = last && (!last.extensions || last.extensions.join() === extensions.join());
+        generated.set(source, isCurrent ? last : generateFile(programs[index] as Program, source, extensions));
       }
     }
     this.#generated.clear();
@@ -160,11 +179,13 @@ export class Generator {
     if (known && known.stamp === stamp) return known;
     const text = readText(file) ?? '';
     const isModule = /^\s*(?:import|export)\b/m.test(text);
+    const importsOutput = /\.gen(?:\.[cm]?[jt]s)?['"]/.test(text);
     const scan = {
       stamp,
       isMarked: mayHoldMarker(text),
       isAmbient: /\.[cm]?tsx?$/.test(file) && (!isModule || /\bdeclare\s+(?:global|module)\b|<reference\b/.test(text)),
-      importsOutput: /\.gen(?:\.[cm]?[jt]s)?['"]/.test(text),
+      importsOutput,
+      outputImports: importsOutput ? outputImportsIn(text) : [],
     };
     this.#scans.set(file, scan);
     return scan;
@@ -175,7 +196,7 @@ function isUnreadable(file: string): boolean {
   return !/\.[cm]?tsx?$/.test(file) || /\.d\.[cm]?ts$/.test(file);
 }
 
-function generateFile(program: Program, project: Project, source: string): Generated {
+function generateFile(program: Program, source: string, extensions: ExtensionChoice): Generated {
   const file = program.getSourceFile(source);
   if (!file) return { tools: 0, problems: [error({ file: source }, 'The compiler could not read this file.')] };
   const problems = program.getSyntacticDiagnostics(source).map((diagnostic) => compilerError(diagnostic, source));
@@ -186,10 +207,12 @@ function generateFile(program: Program, project: Project, source: string): Gener
   if (tools + model.outputs.length === 0 || errorsIn(problems).length > 0) {
     return { tools: 0, problems };
   }
-  const specifier = specifierOf(source, importsTypeScript(project.options));
+  const print = (extension: ImportExtension, mayNameTypes: boolean): string =>
+    printModule(model, specifierOf(source, extension), mayNameTypes);
   return {
-    text: printModule(model, specifier),
-    plainText: () => printModule(model, specifier, false),
+    text: print(extensions[0], true),
+    extensions,
+    acceptedTexts: () => extensions.flatMap((extension) => [print(extension, true), print(extension, false)]),
     tools,
     problems,
   };

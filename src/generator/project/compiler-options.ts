@@ -2,7 +2,7 @@ import { type CompilerOptions, ModuleKind, ModuleResolutionKind, ScriptTarget } 
 import { absolute } from './file-tree.js';
 
 /** A parsed tsconfig.json also holds these, which the compiler's types leave out. */
-type ParsedOptions = CompilerOptions & { baseUrl?: string; pathsBasePath?: string };
+export type ParsedOptions = CompilerOptions & { baseUrl?: string; pathsBasePath?: string };
 
 /**
  * A project's options, whichever TypeScript they were written for, as the bundled compiler needs them to see the same
@@ -32,9 +32,4 @@ export function optionsForReading(parsed: ParsedOptions): CompilerOptions {
     noErrorTruncation: false,
     traceResolution: false,
   };
-}
-
-/** Whether generated code may import the source file by its own extension, as Node's type stripping requires. */
-export function importsTypeScript(options: CompilerOptions): boolean {
-  return Boolean(options.allowImportingTsExtensions || options.rewriteRelativeImportExtensions);
 }

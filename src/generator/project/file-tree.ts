@@ -1,5 +1,5 @@
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
 /** An absolute path as the compiler spells it: with forward slashes, also on Windows. */
@@ -27,6 +27,13 @@ export function typeScriptIn(folder: string): string[] {
   return entriesOf(folder)
     .filter((entry) => !entry.isDirectory() && /^[^.].*\.(?:[cm]?ts|tsx)$/.test(entry.name))
     .map((entry) => absolute(join(folder, entry.name)));
+}
+
+/** The file of that name in a folder, or else in the closest folder above it. */
+export function nearestFile(folder: string, name: string): string | undefined {
+  const file = absolute(folder, name);
+  if (existsSync(file)) return file;
+  return dirname(folder) === folder ? undefined : nearestFile(dirname(folder), name);
 }
 
 /** Whether a file belongs to an installed package. */

@@ -17,11 +17,6 @@ export function sourcesOf(output: string): string[] {
   return source.endsWith('.ts') ? [source, `${source}x`] : [source];
 }
 
-/** How an output imports its source. */
-export function specifierOf(source: string, keepsExtension: boolean): string {
-  return `./${keepsExtension ? basename(source) : basename(source).replace(/\.([cm]?)tsx?$/, '.$1js')}`;
-}
-
 /** How the file on disk relates to the text it should have (undefined: it should not exist). Line ends don't count. */
 export function compareOutput(output: string, text: string | undefined): 'current' | 'outdated' | 'foreign' {
   const existing = readText(output)?.replace(/\r\n?/g, '\n');

@@ -76,7 +76,7 @@ test('each project that a solution references is read with its own options', () 
   expect(project.generate()).toMatchObject({ errors: [], changes: ['write server.gen.ts', 'write src/a.gen.ts'] });
   expect(project.read('src/a.gen.ts')).toContain(found);
   expect(project.read('src/a.gen.ts')).toContain("from './a.ts'");
-  expect(project.read('server.gen.ts')).toContain("from './server.js'");
+  expect(project.read('server.gen.ts')).toContain("from './server'");
   expect(project.generate({ paths: ['src/a.ts', 'excluded.ts'] })).toMatchObject({
     errors: [],
     changes: ['write excluded.gen.ts'],

@@ -2,7 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { API, CompilerOptions, Diagnostic } from 'typescript/sync';
 import { compilerError, error, type Problem } from '../problem.js';
-import { absolute, foldersUnder, typeScriptIn } from './file-tree.js';
+import type { ParsedOptions } from './compiler-options.js';
+import { absolute, foldersUnder, nearestFile, typeScriptIn } from './file-tree.js';
 
 /** Which files to generate for. */
 export interface Scope {
@@ -48,25 +49,20 @@ export function findProjects(api: API, scope: Scope): { projects: Project[]; pro
   }
 
   function assign(file: string): void {
-    const configFile = chosen ?? nearestConfig(dirname(file));
-    const candidates = configFile ? family(configFile) : [loose];
+    const configFile = chosen ?? nearestFile(dirname(file), 'tsconfig.json');
+    if (!configFile) {
+      looseFiles.add(file);
+      return;
+    }
+    const candidates = family(configFile);
     // A file that a project and one it references both include is built by the latter.
     const referenced = candidates.slice(1).find(({ included }) => included.has(file));
     (referenced ?? candidates[0])?.files.add(file);
   }
 
   const looseFiles = new Set<string>();
-  const loose: Project = {
-    folder: cwd,
-    configFiles: [],
-    options: {},
-    references: [],
-    included: looseFiles,
-    files: looseFiles,
-    problems: [],
-  };
   const given = scope.project === undefined ? undefined : configFileAt(absolute(cwd, scope.project));
-  const chosen = given ?? (scope.paths.length === 0 ? nearestConfig(cwd) : undefined);
+  const chosen = given ?? (scope.paths.length === 0 ? nearestFile(cwd, 'tsconfig.json') : undefined);
 
   if (chosen && scope.paths.length === 0) {
     for (const file of family(chosen).flatMap(({ included }) => [...included])) assign(file);
@@ -79,8 +75,26 @@ export function findProjects(api: API, scope: Scope): { projects: Project[]; pro
       else problems.push(error({ file: path }, 'This is not a TypeScript file. For a tsconfig.json, use --project.'));
     }
   }
-  const projects = [...known.values(), ...(looseFiles.size > 0 ? [loose] : [])];
+  const projects = [...known.values(), ...(looseFiles.size > 0 ? [looseProject(api, cwd, looseFiles)] : [])];
   return { projects, problems: [...problems, ...projects.flatMap((project) => project.problems)] };
+}
+
+/** The project of the files that have no tsconfig.json. A jsconfig.json, if there is one, says how imports resolve. */
+function looseProject(api: API, cwd: string, files: Set<string>): Project {
+  const jsconfig = nearestFile(cwd, 'jsconfig.json');
+  const found = jsconfig === undefined ? undefined : load(api, jsconfig);
+  const { module, moduleResolution, allowImportingTsExtensions, baseUrl, paths, pathsBasePath }: ParsedOptions =
+    found?.options ?? {};
+  const resolution = { module, moduleResolution, allowImportingTsExtensions, baseUrl, paths, pathsBasePath };
+  return {
+    folder: cwd,
+    configFiles: found?.configFiles ?? [],
+    options: { ...resolution, noEmit: true },
+    references: [],
+    included: files,
+    files,
+    problems: [],
+  };
 }
 
 function load(api: API, configFile: string): Project {
@@ -117,10 +131,4 @@ function withBases(api: API, configFile: string, found = new Map<string, Diagnos
 
 function configFileAt(path: string): string {
   return path.endsWith('.json') ? path : absolute(path, 'tsconfig.json');
-}
-
-function nearestConfig(folder: string): string | undefined {
-  const configFile = absolute(folder, 'tsconfig.json');
-  if (existsSync(configFile)) return configFile;
-  return dirname(folder) === folder ? undefined : nearestConfig(dirname(folder));
 }
