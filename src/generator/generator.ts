@@ -32,7 +32,7 @@ export interface Report {
   readonly problems: readonly Problem[];
 }
 
-/** What a source file gives. Without `text` it has nothing marked. */
+/** The result for one source file. It has no `text` if the file has an error, or no tools. */
 interface Generated {
   readonly text?: string;
   /** The choice of import extension that the text was printed with. */
@@ -43,7 +43,7 @@ interface Generated {
   readonly problems: readonly Problem[];
 }
 
-/** What a file's text tells without the compiler. */
+/** What can be learned from a file's text, without the compiler. */
 interface Scan {
   readonly stamp: string | undefined;
   readonly isMarked: boolean;
@@ -54,7 +54,7 @@ interface Scan {
   readonly outputImports: readonly ImportExtension[];
 }
 
-/** A type may come from an output that is not written yet; so many rounds let such chains settle. */
+/** A tool's type may come from an output that is not written yet, so generation repeats, up to this many times. */
 const MAX_ROUNDS = 4;
 
 /** Generates the outputs of a scope. It can run many times, and reads again only what an edit can have changed. */
@@ -73,7 +73,7 @@ export class Generator {
     this.#compiler = new Compiler(scope.cwd);
   }
 
-  /** Brings the outputs up to date or, with `check`, only tells which are not. A file with an error keeps its output. */
+  /** Brings the outputs up to date or, with `check`, only reports those that are not. A file with an error keeps its output. */
   run({ check = false } = {}): Report {
     const changes = new Map<string, Change>();
     for (let round = 1; ; round++) {
@@ -117,7 +117,9 @@ export class Generator {
         if (!check) replaceOutput(file, text);
         changes.push({ file, action: text === undefined ? 'remove' : 'write' });
       } catch (cause) {
-        problems.push(error({ file }, `It could not be changed: ${(cause as Error).message}`));
+        problems.push(
+          error({ file }, `This generated file could not be written or removed: ${(cause as Error).message}`),
+        );
       }
     };
 
@@ -130,13 +132,23 @@ export class Generator {
       const rival = wanted.get(output);
       wanted.set(output, source);
       if (rival)
-        problems.push(error({ file: source }, `${basename(rival)} has the same output file. Rename one of them.`));
+        problems.push(
+          error(
+            { file: source },
+            `This file and ${basename(rival)} would both generate ${basename(output)}. Rename one of them.`,
+          ),
+        );
       else if (!hasErrors) settle(output, text, acceptedTexts);
     }
     for (const output of leftOver(usable)) if (!wanted.has(output)) settle(output, undefined);
     for (const file of usable.flatMap((project) => [...project.files])) {
       if (isUnreadable(file) && this.#scan(file).isMarked) {
-        problems.push(warning({ file }, 'Tools are read from TypeScript source files only, so this one was skipped.'));
+        problems.push(
+          warning(
+            { file },
+            'This file was skipped, because tools are read only from .ts, .tsx, .mts and .cts source files. Move the tool to one, or use tool().',
+          ),
+        );
       }
     }
     const tools = [...generated.values()].reduce((sum, file) => sum + file.tools, 0);

@@ -1,6 +1,6 @@
 import type { Node } from 'typescript/ast';
 
-/** Where something stands. Lines and columns count from 1. */
+/** A position in a file. Lines and columns count from 1. */
 export interface Place {
   readonly file: string;
   readonly line?: number;

@@ -100,7 +100,12 @@ function looseProject(api: API, cwd: string, files: Set<string>): Project {
 function load(api: API, configFile: string): Project {
   const project = { folder: dirname(configFile), configFiles: [configFile], files: new Set<string>() };
   if (!existsSync(configFile)) {
-    const problems = [error({ file: configFile }, 'There is no such file.')];
+    const problems = [
+      error(
+        { file: configFile },
+        'There is no such file. Check the path in --project, or in "references" of tsconfig.json.',
+      ),
+    ];
     return { ...project, options: {}, references: [], included: new Set(), problems };
   }
   const { options, fileNames, projectReferences, errors } = api.parseConfigFile(configFile);

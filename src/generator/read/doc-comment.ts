@@ -125,7 +125,7 @@ export function parseComment(comment: Comment, node: Node): Doc {
   };
 }
 
-/** Within a line, a marker followed by a sentence is being talked about. */
+/** A marker in the middle of a line that is followed by a sentence is a mention, not a tag. */
 function isMention(name: string, rest: string): boolean {
   return markerTags.includes(name) && !/^(\s+[^\s@]+)?\s*($|@)/.test(rest);
 }

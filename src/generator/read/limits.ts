@@ -105,7 +105,9 @@ function strayLimits(declaration: Node): Problem[] {
     .concat(trailing)
     .flatMap((comment) => parseComment(comment, declaration).tags)
     .filter(({ name }) => limitTags.includes(name))
-    .map(({ name, place }) => error(place, `@${name} counts only in a /** doc comment */ just before what it limits.`));
+    .map(({ name, place }) =>
+      error(place, `@${name} has no effect here. Put it in a /** doc comment */ just before what it limits.`),
+    );
 }
 
 /** Asks the builders themselves, so that the generator accepts exactly the limits that they do. */

@@ -10,7 +10,7 @@ interface Answers {
   readonly types: Map<TypeSymbol, Type>;
 }
 
-/** Nodes and symbols outlive a version of the program, and their answers do not; a checker has one version. */
+/** Answers are cached for each checker, because nodes and symbols outlive an edit that makes their answers stale. */
 const answers = new WeakMap<Checker, Answers>();
 const members = new WeakMap<Type, Map<string, boolean>>();
 

@@ -7,7 +7,7 @@ export function subjectOf(path: readonly string[], owner: string): string {
   return path.length > 0 ? `\`${shown.join('.')}\` of \`${owner}\`` : `\`${owner}\``;
 }
 
-/** A warning for each part of a library's type that the model is not offered. One that recurs is told once. */
+/** A warning for each part of a library's type that the model is not offered. A part that recurs is reported once. */
 export function omissionNotices(root: TypeModel, owner: string, ownerPlace: Place): Problem[] {
   const found = new Map<string, { omission: Omission; path: readonly string[]; place: Place; seen: Set<Omission> }>();
   for (const { type, path, place = ownerPlace } of walk(root)) {

@@ -52,7 +52,12 @@ export function withParameterDocs(parameters: ParameterList, { tags }: Doc, prob
       // A flattened object has no name of its own, so any plain name may be meant for it.
       if (isKnown || (isFlattened && !name.includes('.'))) continue;
       const meant = nearest(name, names);
-      problems.push(warning(tag.place, `@param ${name} names no parameter.${meant ? ` Did you mean ${meant}?` : ''}`));
+      problems.push(
+        warning(
+          tag.place,
+          `@param ${name} names no parameter. ${meant ? `Did you mean ${meant}?` : 'Rename or remove it.'}`,
+        ),
+      );
     } else if (tag.name !== 'default') {
       subject = undefined;
     }
@@ -60,7 +65,7 @@ export function withParameterDocs(parameters: ParameterList, { tags }: Doc, prob
   return object;
 }
 
-/** The type with the field at a path changed; undefined if there is none. A list stands for its items. */
+/** The type with the field at a path changed; undefined if there is none. A path into an array applies to its items. */
 function changeAt(type: TypeModel, path: readonly string[], how: Change): TypeModel | undefined {
   const [name, ...rest] = path;
   if (name === undefined) return how(type);

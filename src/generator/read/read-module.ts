@@ -37,7 +37,7 @@ export function readModule(checker: Checker, file: ast.SourceFile, problems: Pro
     for (const { host } of methods) used.add(host);
     if (!exported || methods.length === 0) return [];
     if (![...(declaration.typeParameters ?? [])].every(({ defaultType }) => defaultType)) {
-      const fix = 'Its tools are bound through a subclass that gives the type arguments.';
+      const fix = 'Export a subclass that gives the type arguments, and bind that.';
       problems.push(
         warning(placeOf(declaration), `\`${exported.name}\` is generic, so it has no bind function. ${fix}`),
       );
@@ -58,10 +58,11 @@ export function readModule(checker: Checker, file: ast.SourceFile, problems: Pro
   return { tools: read(functions), classes, outputs };
 }
 
-const detached = 'counts only in the /** doc comment */ just before a declaration, ahead of any decorator.';
+const detached =
+  'is not attached to a declaration. Put it in a /** doc comment */ just before one, ahead of any decorator.';
 const notExported = 'marks something that is not exported, so generated code could not reach it. Export it.';
 
-/** The function that a marker stands on, or why there is none that generated code could call. */
+/** The function that a marker documents, or the reason why generated code could not call it. */
 function findFunction(checker: Checker, { host }: Marker): Marked | string {
   if (!host || ast.isIdentifier(host) || ast.isModifier(host)) return detached;
   const doc = docOf(host);
@@ -70,12 +71,13 @@ function findFunction(checker: Checker, { host }: Marker): Marked | string {
     const owner = exportOf(parent, parent);
     if (isPrivate(host)) return 'marks a private or protected method. Make it public.';
     if (!owner) return 'marks a method of a class that is not exported. Export the class.';
-    if (!isStatic(host) || ast.isComputedPropertyName(host.name)) return 'needs a method with a plain name.';
+    if (!isStatic(host) || ast.isComputedPropertyName(host.name))
+      return 'marks a method with a computed name. Give the method a plain name.';
     const { text: name } = host.name;
     return { declaration: host, doc, type: checker.getTypeAtLocation(host), name, path: [owner.exportedAs, name] };
   }
   if (ast.isExportAssignment(host) && !host.isExportEquals) {
-    return 'stands on an exported expression. Put it on a function declaration or a constant.';
+    return 'marks an `export default` expression. Put it on a function declaration or a constant.';
   }
   const declarations = ast.isVariableStatement(host) ? [...host.declarationList.declarations] : [host];
   const [declaration] = declarations;
@@ -84,7 +86,7 @@ function findFunction(checker: Checker, { host }: Marker): Marked | string {
     return 'belongs on a function or constant at the top level of a file, or on a method of a class there.';
   }
   if (declarations.length > 1 || (declaration.name && !ast.isIdentifier(declaration.name))) {
-    return 'stands on several declarations at once. Give the function a statement of its own.';
+    return 'marks a statement that declares several names. Give the function a statement of its own.';
   }
   const exported = exportOf(declaration, host);
   if (!exported) return notExported;
@@ -136,7 +138,7 @@ function withDistinctNames(tools: ToolModel[], problems: Problem[]): ToolModel[]
   for (const tool of tools) {
     const first = tools.find(({ name }) => name === tool.name);
     if (first === tool) continue;
-    const fix = 'Give one another: @agentFunction name';
+    const fix = 'Rename one of them by writing a name after its tag: @agentFunction other_name';
     problems.push(error(tool.place, `The tool on line ${first?.place.line} is also named \`${tool.name}\`. ${fix}`));
   }
   return tools;

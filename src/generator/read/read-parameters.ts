@@ -57,7 +57,10 @@ export function readParameters(
       const object = withDefaults(reader, opened(core(read)), node.name);
       if (object.kind === 'object') flattened = { ...object, description: undefined };
       else if (object.kind === 'unsupported') problems.push(error(place, `This parameter ${object.reason}`));
-      else problems.push(error(place, 'Only an object with known properties can be flattened. Name the parameter.'));
+      else
+        problems.push(
+          error(place, 'A destructured parameter must be an object with known properties. Name the parameter instead.'),
+        );
       passed.push({ kind: 'flattened' });
     } else {
       const fix = 'Give it a name, or make it an object that is the only parameter.';
@@ -89,7 +92,10 @@ function parametersOf(
     const type = types[index] as Type;
     if (!declared || !ast.isParameterDeclaration(declared)) {
       problems.push(
-        error(placeOf(declaration), `\`${symbol.name}\` has no declaration. Wrap this in a plain function.`),
+        error(
+          placeOf(declaration),
+          `\`${symbol.name}\` is a parameter with no declaration to read. Mark a plain function that calls this one.`,
+        ),
       );
       return [];
     }
@@ -102,7 +108,12 @@ function parametersOf(
     const nodes = elementFlags.map((_, position) => labeledElementDeclarations?.[position]?.resolve());
     const named = nodes.filter((node) => node !== undefined).filter(ast.isParameterDeclaration);
     if (named.length < nodes.length || fixedLength < nodes.length) {
-      problems.push(error(placeOf(declaration), 'A rest parameter of a tuple type has no names. List the parameters.'));
+      problems.push(
+        error(
+          placeOf(declaration),
+          'This rest parameter is a tuple, whose items have no names for the model. List the parameters one by one.',
+        ),
+      );
       return [];
     }
     const elements = reader.checker.getTypeArguments(type);

@@ -34,7 +34,7 @@ export function readTool(reader: TypeReader, marked: Marked, problems: Problem[]
     : overloads.length > 0
       ? 'is overloaded, and a tool has one signature. Mark a function that calls the overload you want.'
       : !isClassDeclaration(declaration.parent) && needsThis(reader, signature)
-        ? 'declares `this`, which a tool has no value for. Make it a method of a class.'
+        ? 'declares `this`, but a tool is called without one. Make it a method of a class.'
         : undefined;
   if (refusal) problems.push(error(place, `\`${marked.name ?? 'default'}\` ${refusal}`));
   if (refusal || !signature || name === undefined) return undefined;
@@ -89,8 +89,8 @@ function publishedName({ doc, name, declaration }: Marked, problems: Problem[]):
     .replace(/^(["'`])(.*)\1$/, '$2');
   if (given ? validName.test(given) : name !== undefined) return given || name;
   const message = given
-    ? 'What follows @agentFunction on its line is the name of the tool: one word. Put the description above the tag.'
-    : 'This function has no name. Name it, or the tool: @agentFunction name';
+    ? 'The text after @agentFunction is the name of the tool, so it must be one word. Put the description above the tag.'
+    : 'This function has no name. Name the function, or name the tool: @agentFunction name';
   problems.push(error(tag?.place ?? placeOf(declaration), message));
   return undefined;
 }
@@ -104,7 +104,7 @@ function groupsOf({ value, place }: Tag, problems: Problem[]): string[] {
 
 function isSet({ name, value, place }: Tag, problems: Problem[]): boolean {
   if (!['', 'true', 'false'].includes(value))
-    problems.push(error(place, `@${name} takes no text. Move it above the tags.`));
+    problems.push(error(place, `@${name} takes no text. Move the text into the description, above the tags.`));
   return value !== 'false';
 }
 
@@ -128,7 +128,7 @@ function advice({ name, type, place }: Field, tool: string, toolPlace: Place): P
   }
   const isJson = /(?<![.\w])JSON\b(?![ -](file|path|pointer|key|field|property)\b)/i.test(inner.description);
   return inner.kind === 'scalar' && inner.builder === 'string' && isJson
-    ? say('is a string described as JSON. Declare the array or object itself: it is then advertised and checked.')
+    ? say('is a string described as JSON. Declare it as an array or object, so that it gets a schema and is checked.')
     : [];
 }
 

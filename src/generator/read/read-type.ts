@@ -34,7 +34,7 @@ import { Sendable } from './sendable.js';
 import { annotationOf, entryOf, type Followed, follow, partsOf, type Written } from './written-type.js';
 
 const MAX_DEPTH = 100;
-const PRIVATE = 'is private, so only the class can make such a value. Take an interface with its data.';
+const PRIVATE = "is private, so a model can't send it. Use an interface with the data instead of the class.";
 const ABSENT = TypeFlags.Undefined | TypeFlags.Void;
 
 /** Turns the compiler's types into models. One reader serves one source file, so that no file depends on another's. */
@@ -89,7 +89,7 @@ export class TypeReader {
 
     let model: TypeModel;
     if (!only) {
-      model = allowsNull ? scalar('null') : unsupported('has no value that could be sent. Remove it.');
+      model = allowsNull ? scalar('null') : unsupported("can only be undefined, which a model can't send. Remove it.");
     } else if (present.length > 1) {
       const key = present.map(({ id }) => id).join('|');
       const name = nameOf(type, followed);
@@ -158,10 +158,14 @@ export class TypeReader {
     if (!base || base.flags & TypeFlags.NonPrimitive) return this.#structured(type, followed);
     const others = parts.filter((part) => part !== base);
     if (others.some((part) => !part.isObjectType() || part.isTupleType() || this.#isArray(part))) {
-      return this.#refuse(type, 'is an intersection that no schema expresses. Use one of its parts, with limits.');
+      return this.#refuse(
+        type,
+        "is an intersection that JSON Schema can't express. Use one of its parts, with limit tags.",
+      );
     }
     const widths = others.map(widthOf).filter((width) => width !== undefined);
-    if (widths.length > 1) return this.#refuse(type, 'has more than one width. Keep one.');
+    if (widths.length > 1)
+      return this.#refuse(type, 'combines several number types, such as Int32 and Int64. Keep one.');
     const written = partsOf(followed.end).find(({ node }) => ast.isArrayTypeNode(node));
     const model = widths[0] ? scalar(widths[0]) : this.read(base, written);
     return { ...model, nominal: model.nominal || others.length > widths.length };
@@ -190,11 +194,14 @@ export class TypeReader {
       const instead = behaviour.every(isOptionalInLibrary)
         ? this.#data(type, all, followed)
         : (this.#listSubtype(type, followed) ?? this.#decimals.read(type));
-      return this.#refuse(type, `has methods and so is no JSON value. ${replacementFor(type)}`, instead);
+      return this.#refuse(type, `has methods, so a model can't send it as JSON. ${replacementFor(type)}`, instead);
     }
     const mayBeFunction = all.length === 0 || (this.#isLibrary && all.every(isOptional));
     if (mayBeFunction && type.getCallSignatures().length + type.getConstructSignatures().length > 0) {
-      return this.#refuse(type, "is a function, which a model can't send. Take data that selects the behaviour.");
+      return this.#refuse(
+        type,
+        "is a function, which a model can't send. Take a value instead, such as a string that names the action.",
+      );
     }
     return this.#data(type, all, followed);
   }
@@ -293,7 +300,8 @@ export class TypeReader {
     }
     // A generic type that wraps its own argument never repeats. Once seen, the rest of it is not explored.
     this.#isRunaway = this.#open.size >= MAX_DEPTH || (this.#isRunaway && this.#open.size > 0);
-    if (this.#isRunaway) return unsupported('nests without end. Make it recur with the same type arguments.');
+    if (this.#isRunaway)
+      return unsupported('nests without end. Make the generic type refer to itself with the same type arguments.');
 
     const entry: { name: string; definition?: Definition } = { name: name ?? 'Item' };
     this.#open.set(key, entry);

@@ -68,7 +68,7 @@ export function knownClassOf(type: Type): TypeModel | undefined {
   return member && builder && hasProperty(type, member) ? scalar(builder) : undefined;
 }
 
-/** Whether a declaration has the name of a type with a builder of its own, whose comment is no news to a model. */
+/** Whether a declaration has the name of a type with a builder of its own, whose comment the model does not need. */
 export function isBuiltIn(declaration: Node): boolean {
   const name = (declaration as TypeAliasDeclaration).name?.text ?? '';
   return widths.has(`__onrecord${name}`) || classes.has(name) || /^(DateTimeOffset|TimeSpan)$/.test(name);
@@ -92,7 +92,7 @@ const placeholders: readonly (readonly [TypeFlags, string])[] = [
 function templateOf(type: TemplateLiteralType): TypeModel {
   const parts = type.getTypes().map((part) => placeholders.find(([flag]) => part.flags & flag)?.[1]);
   if (parts.includes(undefined))
-    return unsupported('is a template that no pattern expresses. Use string with @pattern.');
+    return unsupported("is a template literal type that can't become a pattern. Use string with @pattern.");
   const pattern = type.texts.map((text, i) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') + (parts[i] ?? '')).join('');
   return { ...scalar('string'), limits: { pattern: `^${pattern}$` }, nominal: true };
 }

@@ -3,7 +3,7 @@ import { core, type Definition, type Field, type Omission, type TypeModel, walk 
 type Unsupported = TypeModel & { readonly kind: 'unsupported' };
 type OfKind<Kind> = TypeModel & { readonly kind: Kind };
 
-/** Stands in an open object for a key that is left out, which would otherwise pass as one of the other keys. */
+/** Replaces a left-out key in an object with an index signature, where that signature would otherwise accept the key. */
 const NEVER_SENT: TypeModel = {
   kind: 'optional',
   inner: { kind: 'scalar', builder: 'null', description: 'Leave this out.' },
@@ -11,8 +11,8 @@ const NEVER_SENT: TypeModel = {
 };
 
 /**
- * Reduces the types of libraries to what a model can send. Results never pass through here: they hold what they hold.
- * What has no JSON form by the user's own choice stays, and so does what is required. Both are then errors.
+ * Reduces the types of libraries to what a model can send. Return types are not reduced.
+ * A part with no JSON form is kept if the user wrote it or if it is required. It is later reported as an error.
  */
 export class Sendable {
   readonly #definitions = new Map<Definition, Definition>();
@@ -142,7 +142,7 @@ export class Sendable {
   }
 }
 
-/** A type that takes the place of another, with what was said of that one. */
+/** A type that takes the place of another, keeping that one's description and limits. */
 function standingFor(outer: TypeModel, type: TypeModel): TypeModel {
   return {
     ...type,

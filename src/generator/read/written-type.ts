@@ -41,7 +41,7 @@ export function annotationOf(declaration: ast.Node | undefined, bindings = none)
 export function follow(checker: Checker, written: Written | undefined): Followed {
   const declarations: ast.Node[] = [];
   let current = written;
-  // An alias that names itself is the compiler's to report; it must only not hang us.
+  // The compiler reports an alias that refers to itself. Here it only must not cause an endless loop.
   for (let steps = 0; current && steps < 64; steps++) {
     const { node, bindings } = current;
     const name = ast.isImportTypeNode(node) ? node.qualifier : (node as Partial<ast.TypeReferenceNode>).typeName;
