@@ -47,7 +47,7 @@ describe.skipIf(!browserPath)('the refund desk, in Chromium (skipped where there
     const { stdout } = await shell(`git ls-files --cached --others --exclude-standard ${EXAMPLE}`, repository);
     for (const file of stdout.trim().split('\n')) cpSync(join(repository, file), join(clone, file));
     cpSync(inject('tarball'), join(clone, basename(inject('tarball'))));
-    await shell('npm install --prefer-offline --no-audit && npm run build', app, QUIET);
+    await shell('npm install --prefer-offline --no-audit && npm run generate -- --check && npm run build', app, QUIET);
     await start();
     browser = await launchBrowser();
   });
