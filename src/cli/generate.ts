@@ -37,6 +37,10 @@ export function run(args: readonly string[]): number {
   if (given !== undefined && !extension) {
     throw new UsageError(`--import-extension must be js, ts or none, but it is '${given}'.`);
   }
+  // The compiler's client reads a pipe by its file descriptor, which Bun does not expose. It would fail and then hang.
+  if (process.versions.bun) {
+    throw new Error('The generator needs Node.js, and is running in Bun. Install Node.js, and run it without --bun.');
+  }
   const scope = { cwd: process.cwd(), paths: positionals, project: values.project };
   const generator = new Generator(scope, extension);
 

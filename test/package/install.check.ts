@@ -4,10 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { rolldown } from 'rolldown';
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
-import { examplesIn } from '../support/doc-blocks.js';
-import { startModelServer } from '../support/model-server.js';
+import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
 import { repository } from '../support/user-project.js';
+import { block } from './runtimes-page.js';
 import { shell } from './support.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'onrecord-'));
@@ -19,6 +18,15 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 test('publint and Are the Types Wrong find nothing', async () => {
   expect((await shell(`npx publint run --strict "${tarball}"`, repository)).stdout).toContain('All good');
   expect((await shell(`npx attw --profile esm-only "${tarball}"`, repository)).stdout).toContain('onrecord/runtime');
+});
+
+test('the tarball holds the built code, the manual and the licence, and nothing else', async () => {
+  const files = (await shell(`tar -tzf "${tarball}"`, scratch)).stdout.trim().split('\n');
+  const expected =
+    /^package\/(?:package\.json|README\.md|LICENSE|docs\/[\w-]+\.(?:md|png)|dist\/.*\.(?:c?js|d\.ts|html|css|svg))$/;
+  expect(files.filter((file) => !expected.test(file) || /\.test(?:-d)?\.|fixtures/.test(file))).toEqual([]);
+  const targets = [...Object.values(manifest.exports), ...Object.values(manifest.bin), 'LICENSE', 'README.md'];
+  expect(files).toEqual(expect.arrayContaining(targets.map((target) => join('package', target))));
 });
 
 describe.each([
@@ -35,8 +43,8 @@ describe.each([
       (name) => `"${name}@${manifest.devDependencies[name]}"`,
     );
     await shell(`npm install --prefer-offline "${address}" ${others.join(' ')}`, project);
-    for (const [name, code] of examplesIn(join(repository, 'README.md')).slice(0, 2)) write(name, code);
-    await shell('npx onrecord generate', project);
+    write('orders.ts', block('// orders.ts'));
+    await shell('npx --no onrecord generate', project);
   });
 
   test('generated code passes strict tsc, with our declarations checked too', async () => {
@@ -50,21 +58,18 @@ describe.each([
     };
     const parts = ['store', 'testing', 'audit', 'conversations'];
     write('parts.ts', parts.map((part) => `export * as ${part} from 'onrecord/${part}';`).join('\n'));
-    write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['review.gen.ts', 'parts.ts'] }));
-    await shell('npx tsc && npx onrecord generate --check', project);
+    write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['orders.gen.ts', 'parts.ts'] }));
+    await shell('npx tsc && npx --no onrecord generate --check', project);
     // Someone who has no provider package yet must not need one for our types.
     expect((await shell('npx tsc --listFilesOnly', project)).stdout).not.toContain('@ai-sdk');
-    expect(readdirSync(join(project, 'out'))).toContain('review.gen.d.ts');
+    expect(readdirSync(join(project, 'out'))).toContain('orders.gen.d.ts');
   });
 
-  test('the README’s first example runs, and catches the false claim', async () => {
-    const edit = { name: 'findReplace', args: { find: 'teh', replacement: 'the' } };
-    const claim = { name: 'recordDecision', args: '{"issueId":9007199254740993,"action":"Applied"}' };
-    const server = await startModelServer([{ calls: [edit, claim] }, { text: 'I could not fix it.' }]);
-    onTestFinished(server.close);
-    write('draft.md', 'Nothing to fix.');
-    const { stdout } = await shell('npx tsx main.ts', project, { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: 'test' });
-    expect(stdout).toMatch(/9007199254740993n.*'applied'.*You say applied, but no edit succeeded/s);
+  test('a generated tool runs, with its argument exact', async () => {
+    const main = `import { findOrder } from './orders.gen.js';
+console.log(await findOrder.invoke('{"orderId":9007199254740993}'));`;
+    write('main.ts', main);
+    expect((await shell('npx --no tsx main.ts', project)).stdout).toContain('orderId: 9007199254740993n');
   });
 
   test('no host is installed, and importing or bundling the core pulls in no compiler', async () => {

@@ -1,0 +1,6 @@
+import { toAgentsTools } from 'onrecord/openai-agents';
+import { callsIn, type Setting, tools } from './clerk.js';
+import { recordOf } from './openai-agents-run.js';
+
+export const work = async (setting: Setting) =>
+  callsIn(await recordOf(await import('@openai/agents'), toAgentsTools(tools), setting));
