@@ -13,8 +13,8 @@ describe('create-jest, with Babel as Jest’s guide sets it up for TypeScript', 
   beforeAll(async () => {
     const babel = '@babel/core@7.29.21 @babel/preset-env@7.29.20 @babel/preset-typescript@7.29.17';
     await app.run(`npm init --yes && npm install --save-dev ${JEST} create-${JEST} babel-${JEST} ${babel}`);
-    // It has no flag for its defaults, so Enter is pressed until it ends.
-    await app.run('while echo; do sleep 0.3; done | npx --no create-jest');
+    // It has no flag for its defaults, so Enter is pressed until it has written its file.
+    await app.run('until [ -f jest.config.js ]; do echo; sleep 0.3; done | npx --no create-jest');
     defaults = app.read('jest.config.js');
     const presets = [['@babel/preset-env', { targets: { node: 'current' } }], '@babel/preset-typescript'];
     app.write('babel.config.js', `module.exports = ${JSON.stringify({ presets })};`);
