@@ -3,14 +3,19 @@ import type { Message } from '../diagnostics/record/messages.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import type { RunErrorDetail, RunErrorReason, Stop } from './loop.js';
 
-/** A run that ended without an answer. Nothing is lost: it carries the whole record, and the conversation so far. */
+/**
+ * The error that a failed run rejects with. It has the run's whole record and its messages, so you can see which tools
+ * had already run, and continue the conversation.
+ */
 export class RunError extends Error {
   override readonly name = 'RunError';
+  /** Why the run failed. Branch on this, not on the message. */
   readonly reason: RunErrorReason;
-  /** Present where the reason alone does not say which limit was met. */
+  /** Which limit was reached, for some failures with the reason `max_steps` or `budget`. */
   declare readonly detail?: RunErrorDetail;
+  /** The run's record, up to the failure. Not enumerable, so logging the error does not print it. */
   declare readonly diagnostics: RunDiagnostics;
-  /** Every call in them has its result, so they can be sent again as they are. */
+  /** The conversation so far. Every call has a result, so you can pass these to another run. Not enumerable. */
   declare readonly messages: Message[];
 
   constructor(stop: Stop, run: { diagnostics: RunDiagnostics; messages: Message[]; cause?: unknown }) {
@@ -25,7 +30,7 @@ export class RunError extends Error {
     });
   }
 
-  /** Also recognises an error made by another copy of this package. */
+  /** Makes `instanceof` also match an error from another installed copy of onrecord. */
   static override [Symbol.hasInstance](value: unknown): boolean {
     return typeof value === 'object' && value !== null && RUN_ERROR in value;
   }

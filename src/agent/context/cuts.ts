@@ -1,27 +1,30 @@
-// Where a conversation is cut to fit a request. The cuts stay where they are from step to step, so each request begins
-// as the one before did, and a provider's prompt cache keeps working. When they have to move, they move far.
+// Where a conversation is cut to fit a request. The cuts stay in place from step to step, so each request starts like
+// the previous request and the provider's prompt cache keeps working. When they must move, they move far, so that they
+// move rarely.
 import { isFeedback } from '../../diagnostics/record/feedback.js';
 import { type Message, partsOf, textOf } from '../../diagnostics/record/messages.js';
 import { sizeOfAll } from './estimate.js';
 import { STUB_CHARS, withShortResults } from './shorten-results.js';
 
-/** Places in a conversation's messages. None lies between a reply and its results. */
+/** Indexes into a conversation's messages. No cut separates a reply from its tool results. */
 export interface Cuts {
-  /** The messages before it are left out, apart from instructions and the user's task. */
+  /** Messages before this index are left out, except system messages and the user's first and latest messages. */
   readonly drop: number;
-  /** The results before it are stubs. */
+  /** Results before this index are shortened to `STUB_CHARS`. */
   readonly stub: number;
-  /** The results before it have at most `capChars`. */
+  /** Results before this index are shortened to `capChars`. */
   readonly cap: number;
   readonly capChars: number;
-  /** The user's first message goes too. The latest always stays. */
+  /** The user's first message is left out too. The latest is always sent. */
   readonly dropsFirst?: true | undefined;
 }
 
 /** Nothing is cut. */
 export const UNCUT: Cuts = { drop: 0, stub: 0, cap: 0, capChars: 0 };
 
-/** What is sent of a conversation: `kept` from before the cut, then a note on what is missing, then `rest`. */
+/**
+ * The messages to send. `kept` are from before `drop`, and `rest` from after it. The caller puts a note between them.
+ */
 export interface View {
   readonly kept: Message[];
   readonly rest: Message[];
@@ -29,12 +32,15 @@ export interface View {
   readonly results: number;
 }
 
-/** The most that one result may have, once a provider has refused a request for its size. */
+/** The most characters in one result, after a provider has refused a request for its size. */
 const REFUSED_CAP = 50_000;
 
 const isUsers = (message: Message | undefined): boolean => message?.role === 'user' && !isFeedback(textOf(message));
 
-/** The first index from `low` to `high` that is `enough`, or else `high`. Later ones are always more so. */
+/**
+ * Binary search for the first index from `low` to `high` that is `enough`, or else `high`. Once an index is enough,
+ * every later index must be too.
+ */
 function firstThat(low: number, high: number, enough: (index: number) => boolean): number {
   let [from, to] = [low, high];
   while (from < to) {
@@ -45,15 +51,15 @@ function firstThat(low: number, high: number, enough: (index: number) => boolean
   return to;
 }
 
-/** One request's conversation, and the ways to cut it. */
+/** Chooses and applies the cuts for one request's conversation. */
 export class Cutter {
   readonly #messages: readonly Message[];
   readonly #limitFor: (toolName: string) => number;
   readonly #noteSize: number;
 
   /**
-   * @param limitFor The limit on a tool's results, wherever they are.
-   * @param noteSize The room to leave for the note on messages that are left out.
+   * @param limitFor A tool's `maxResultChars`, which applies whatever the cuts are.
+   * @param noteSize The room to reserve for the note that replaces dropped messages.
    */
   constructor(messages: readonly Message[], limitFor: (toolName: string) => number, noteSize: number) {
     this.#messages = messages;
@@ -80,7 +86,10 @@ export class Cutter {
     return sizeOfAll(kept) + sizeOfAll(rest) + (kept.length < cuts.drop ? this.#noteSize : 0);
   }
 
-  /** Cuts that bring the conversation to about `target`, and under `limit` if any can. */
+  /**
+   * Cuts that bring the size to about `target`. It keeps the last two steps if the result is within `limit`, and
+   * otherwise keeps less and less. The last attempt is returned even if it is still too large.
+   */
   toFit(before: Cuts, target: number, limit: number): Cuts {
     const ways = [{ steps: 2 }, { steps: 1 }, { steps: 0 }, { steps: 0, dropsFirst: true as const }];
     let cuts = before;
@@ -91,7 +100,10 @@ export class Cutter {
     return cuts;
   }
 
-  /** Cuts for a request that a provider has refused for its size. They halve what can go. Undefined if nothing can. */
+  /**
+   * Cuts for a request that a provider refused for its size. They halve the part that can be shortened. Returns
+   * undefined if nothing more can be cut.
+   */
   afterRefusal(before: Cuts): Cuts | undefined {
     const cap = this.#messages.length;
     const size = this.sizeOf(before);
@@ -108,6 +120,10 @@ export class Cutter {
     return this.sizeOf(shortest) < size ? shortest : undefined;
   }
 
+  /**
+   * Cuts that keep the last `steps` steps. If those alone are too large, it caps their results. It then shortens old
+   * results, and drops old steps only if that is not enough.
+   */
   #keeping(steps: number, before: Cuts, target: number, limit: number): Cuts {
     const latest = this.#startOfLatest(steps, before);
     const floorOf = (cuts: Cuts): number => this.sizeOf({ ...cuts, drop: latest });
@@ -132,11 +148,11 @@ export class Cutter {
       );
     };
     cuts = moved('stub', goal);
-    // Dropping can cost a summary, so it makes room for several moves.
+    // Dropping steps may need a paid summary, so drop enough that the next few moves only have to shorten results.
     return this.sizeOf(cuts) <= goal ? cuts : moved('drop', (floor + goal) / 2);
   }
 
-  /** Where the latest steps begin. The step that the model has yet to answer is always among them. */
+  /** The index where the last `steps` steps start. A step that the model has yet to answer is always included. */
   #startOfLatest(steps: number, { drop }: Cuts): number {
     const messages = this.#messages;
     let start = messages.length;
@@ -145,13 +161,14 @@ export class Cutter {
     return Math.max(start === messages.length ? start - 1 : start, drop);
   }
 
+  /** The first index from `index` on where a cut would not separate a reply from its results. */
   #boundaryFrom(index: number): number {
     let boundary = index;
     while (this.#messages[boundary]?.role === 'tool') boundary++;
     return boundary;
   }
 
-  /** System messages, and the user's first and latest words. */
+  /** The messages before `drop` that are still sent: system messages, and the user's first and latest. */
   #keptBefore({ drop, dropsFirst }: Cuts): Message[] {
     if (drop === 0) return [];
     const messages = this.#messages;

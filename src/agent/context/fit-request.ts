@@ -1,5 +1,5 @@
-// Makes a step's request fit: under `maxResultChars`, under `contextWindow`, and under what a provider has refused. All that
-// it needs to know of earlier steps is on their completions, so it works alike in one process and across many.
+// Shortens a step's request to fit `maxResultChars` and `contextWindow`, or after a provider refused it for its size. All
+// state between steps is kept on the recorded completions, so this also works when steps run in different processes.
 import { feedbackOn, READ_RESULT } from '../../diagnostics/record/feedback.js';
 import { type Message, partsOf } from '../../diagnostics/record/messages.js';
 import type { RunLog } from '../../diagnostics/record/run-log.js';
@@ -16,21 +16,22 @@ import { BYTES_PER_TOKEN, LEAST_RATIO, Scale, sizeOf, sizeOfAll } from './estima
 import type { Readable } from './read-result.js';
 import { summaryIn, writeSummary } from './summary.js';
 
-/** The share of the window at which the cuts move, and the share that they bring a request down to. */
+/** The cuts move when a request would pass this share of the window. */
 const FULL = 0.95;
+/** When the cuts move, they bring the request down to this share. */
 const ROOMY = 0.5;
 const PAGE_CHARS = 20_000;
 const NOTE_SIZE = 60;
 
-/** The cuts of a request as the record keeps them. */
+/** A request's cuts, as saved in its completion's `leftOut`. */
 interface SavedCuts extends Cuts {
-  /** The messages before it have been given to a summary. */
+  /** Messages before this index have already been sent for summarising. */
   readonly summarised: number;
-  /** Tells whether a later request has the same conversation. */
+  /** A fingerprint of the messages at the last cut. A later request reuses the cuts only if it matches. */
   readonly anchor: string;
 }
 
-/** The latest completion that fits, of this run or else of the conversation's last run. */
+/** The latest matching completion of this run, or else of the last earlier run that made a request. */
 function latest(
   log: RunLog,
   fits: (completion: ChatCompletionDiagnostics) => boolean,
@@ -57,13 +58,13 @@ function limitOn(toolName: string, toolbox: Toolbox, limits: RunLimits): number 
   return spec?.maxResultChars ?? limits.maxResultChars ?? Number.POSITIVE_INFINITY;
 }
 
-/** What the model may read of some messages, in pages that no limit would shorten. */
+/** What `read_tool_result` can read in these messages, in pages small enough not to be shortened again. */
 export function readableIn(messages: readonly Message[], toolbox: Toolbox, limits: RunLimits): Readable {
   const most = Math.min(PAGE_CHARS, ((limits.contextWindow?.tokens ?? Number.POSITIVE_INFINITY) * BYTES_PER_TOKEN) / 8);
   return { messages, pageChars: (toolName) => Math.ceil(Math.min(most, limitOn(toolName, toolbox, limits))) };
 }
 
-/** The same text gives the same message, which the record then keeps once. */
+/** Each run's last note. Reusing the same object for the same text lets the record store it once. */
 const notes = new WeakMap<RunLog['head'], Message>();
 
 function noteOn(log: RunLog, summary: string | undefined): Message {
@@ -73,7 +74,7 @@ function noteOn(log: RunLog, summary: string | undefined): Message {
   return notes.get(log.head) as Message;
 }
 
-/** One step's request, on its way to fitting. */
+/** Fits one step's request, starting from the cuts of the previous request. */
 class Fitting {
   readonly #context: StepContext;
   readonly #step: Step;
@@ -107,14 +108,14 @@ class Fitting {
     this.#summarised = id === undefined || this.#summary ? saved.summarised : 0;
   }
 
-  /** Moves the cuts for a request that was refused for its size. False if nothing more can go. */
+  /** Moves the cuts after a provider refused the request for its size. Returns false if nothing more can be cut. */
   shrink(): boolean {
     const cuts = this.#cutter.afterRefusal(this.#cuts);
     this.#cuts = cuts ?? this.#cuts;
     return cuts !== undefined;
   }
 
-  /** Moves the cuts if the window is full. Gives the reason to stop, if no cuts are enough. */
+  /** Moves the cuts if the window is full. Returns a reason to stop the run if the request still can't fit. */
   keepUnder(tokens: number): Stop | undefined {
     const { request, instructions, toolbox } = this.#step;
     const toolsSize = sizeOf(toolbox.withReader().definitions);
@@ -124,14 +125,14 @@ class Fitting {
     if (scale.tokensOf(fixed + this.#cutter.sizeOf(this.#cuts)) <= tokens * FULL) return undefined;
     const limit = scale.sizeFor(tokens * FULL);
     this.#cuts = this.#cutter.toFit(this.#cuts, limit * ROOMY - fixed, limit - fixed);
-    // The estimate errs on the high side, so a request that might fit is sent.
+    // The estimate is deliberately high. Stop only if even the lowest believable count is over the limit.
     const least = Math.ceil(((fixed + this.#cutter.sizeOf(this.#cuts)) * LEAST_RATIO * tokens) / scale.sizeFor(tokens));
     if (least <= tokens) return undefined;
     const what = `The instructions, the tools, the user's message and the last step take about ${least} tokens`;
     return { reason: 'budget', detail: 'context_window', message: `${what}, and contextWindow allows ${tokens}.` };
   }
 
-  /** Has the messages summarised that are newly left out, if there are any and there is a model for it. */
+  /** Summarises the newly dropped messages. Returns undefined if there are none, or there is no `summaryModel`. */
   summarise(): Promise<void> | undefined {
     const { tokens = 0, summaryModel: model } = this.#context.limits.contextWindow ?? {};
     const { drop } = this.#cuts;
@@ -145,6 +146,7 @@ class Fitting {
     });
   }
 
+  /** The step with the cuts applied, and with `read_tool_result` on offer if there are results to read. */
   step(): Step {
     const { run, frame, limits } = this.#context;
     const step = this.#step;
@@ -179,13 +181,13 @@ function summaryRun(log: RunLog, now: RunDiagnostics, id: string): RunDiagnostic
   return now.subRuns.findLast(isIt) ?? log.history.findLast(({ subRuns }) => subRuns.some(isIt))?.subRuns.find(isIt);
 }
 
-/** A step as it is to be sent, or why it can't be. It is a promise only while a summary is written. */
+/** Returns the step to send, or a reason to stop the run. It is async only when a summary must be written. */
 export function fitRequest(context: StepContext, step: Step): Step | Stop | Promise<Step | Stop> {
   const { run, limits, blueprint, frame } = context;
   const before = latest(run.log, () => true)?.leftOut;
   const refused = run.log.completions.at(-1)?.value.tooLarge;
   const limited = limits.maxResultChars !== undefined || step.toolbox.limitsResults || blueprint.toolbox.limitsResults;
-  // After a handoff, the results of another agent's tools are in the conversation too.
+  // After a handoff, the conversation can hold results from another agent's tools, which may have their own limits.
   if (!before && !refused && !limited && !run.log.state.activeAgent && !limits.contextWindow) return step;
   const fitting = new Fitting(context, step, before);
   if (refused) fitting.shrink();

@@ -7,10 +7,10 @@ import { fail } from '../../tools/failure.js';
 import type { AnyTool } from '../../tools/spec.js';
 import { breakNear, howToRead, textOfOutput } from './shorten-results.js';
 
-/** What a run's model may read: the results that it would have been sent, had there been room. */
+/** The whole results that `read_tool_result` can show to a run's model. */
 export interface Readable {
   readonly messages: readonly Message[];
-  /** The most that one read of a tool's result gives. */
+  /** The most characters that one read returns from this tool's result. */
   pageChars(toolName: string): number;
 }
 
@@ -20,7 +20,7 @@ interface Reading {
   readonly search?: string | undefined;
 }
 
-/** How much of what stands before a match is shown with it. */
+/** The share of a page that shows the text before a search match. */
 const LEAD = 0.2;
 
 function read({ callId, offset = 0, search }: Reading): unknown {
@@ -45,7 +45,7 @@ function read({ callId, offset = 0, search }: Reading): unknown {
 
 let reader: AnyTool | undefined;
 
-/** The tool with which a model reads what was left out of a result. */
+/** The `read_tool_result` tool, which lets a model read the parts of a result that were left out. */
 export function readResultTool(): AnyTool {
   reader ??= toolFrom({
     ...specFrom({

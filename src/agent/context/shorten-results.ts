@@ -3,10 +3,10 @@ import type { Message, ToolOutput, ToolResultPart } from '../../diagnostics/reco
 import { deepFreeze } from '../../values/copy.js';
 import { toPlainText } from '../../values/plain-json.js';
 
-/** What an old result is shortened to. One this short loses its images and files too. */
+/** The length that an old result is shortened to. At this limit or below, images and files are removed too. */
 export const STUB_CHARS = 400;
 
-/** How far a cut moves to get out of a word. Half of an id or an amount would read as another. */
+/** How far a cut may move to avoid splitting a word. Half of an id or an amount would look like a different value. */
 const LONGEST_WORD = 80;
 const IN_WORD = /[\p{L}\p{N}\p{Cs}_.,@-]/u;
 
@@ -17,7 +17,10 @@ export function textOfOutput(output: ToolOutput): string {
   return 'value' in output ? toPlainText(output.value) : (output.reason ?? '');
 }
 
-/** The nearest place to `index`, in one direction, that is not inside a word. At worst, it is not inside a character. */
+/**
+ * The position nearest to `index`, in one direction, that does not split a word. If there is none within `reach`, it
+ * only avoids splitting a surrogate pair.
+ */
 export function breakNear(text: string, index: number, direction: 1 | -1, reach: number = LONGEST_WORD): number {
   for (let at = index; Math.abs(at - index) <= Math.min(reach, LONGEST_WORD); at += direction) {
     if (!IN_WORD.test(text[at - 1] ?? ' ') || !IN_WORD.test(text[at] ?? ' ')) return at;
@@ -25,12 +28,12 @@ export function breakNear(text: string, index: number, direction: 1 | -1, reach:
   return /[\udc00-\udfff]/.test(text[index] ?? '') ? index + direction : index;
 }
 
-/** How to read a result on from a place. */
+/** Tells the model how to continue reading a result from `offset`. */
 export function howToRead(callId: string, offset: number): string {
   return `call ${READ_RESULT} with ${JSON.stringify({ callId, offset })}`;
 }
 
-/** The start and the end of a text, with a notice between them. It is the text itself if that would be no shorter. */
+/** Replaces the middle of a text with a notice. Returns the text unchanged if it fits, or would get no shorter. */
 export function withoutMiddle(text: string, limit: number, notice: (from: number, count: number) => string): string {
   if (text.length <= limit) return text;
   const kept = Math.max(limit - notice(text.length, text.length).length - 2, Math.min(limit, 160));
@@ -60,10 +63,13 @@ function shortened(part: ToolResultPart, limit: number): ToolResultPart {
   return { ...part, output: { type: output.type.startsWith('error') ? 'error-text' : 'text', value: short } };
 }
 
-/** The record tells messages apart by identity, so a message that is shortened as before must be the same object. */
+/**
+ * Shortened messages, by original and limits. The record compares messages by identity to store each only once, so
+ * shortening a message the same way twice must return the same object.
+ */
 const known = new WeakMap<Message, Map<string, Message>>();
 
-/** A tool message whose results are no longer than their limits. If none is, it is the message itself. */
+/** Shortens each result in a tool message to its limit. Returns the same message if nothing is too long. */
 export function withShortResults(message: Message, limitFor: (toolName: string) => number): Message {
   if (message.role !== 'tool') return message;
   const limits = message.content.map((part) =>
