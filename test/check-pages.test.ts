@@ -1,0 +1,55 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { examplesIn } from './support/doc-blocks.js';
+import { cli, repository } from './support/user-project.js';
+
+/** A folder with a page's examples in it, and the page's first block in any language. */
+function projectOf(name) {
+  const page = join(repository, 'docs', name);
+  // Inside the repository, `onrecord` resolves to the package itself.
+  mkdirSync(join(repository, '.tmp'), { recursive: true });
+  const cwd = mkdtempSync(join(repository, '.tmp', 'page-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  for (const [file, code] of examplesIn(page)) writeFileSync(join(cwd, file), code);
+  return {
+    cwd,
+    block: (language) => new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\`$`, 'm').exec(readFileSync(page, 'utf8'))[1],
+    node: (...args) => spawnSync(process.execPath, args, { cwd, encoding: 'utf8' }),
+  };
+}
+
+test.for([
+  ['checks.md', 'support.ts'],
+  ['ready-made-checks.md', 'pay.ts'],
+  ['conversations.md', 'chat.ts'],
+  ['messages.md', 'chat.ts'],
+])('the opening example of %s prints what the page shows', { timeout: 60_000 }, ([page, file]) => {
+  const { block, node } = projectOf(page);
+  expect(node('--import', 'tsx', file)).toMatchObject({ stdout: block('text'), stderr: '', status: 0 });
+});
+
+test('the server functions in conversations.md act on a decision once', { timeout: 60_000 }, () => {
+  const { cwd, node } = projectOf('conversations.md');
+  const requests = `
+    import { decide, send } from './server.js';
+    await send('ann', 'c1', 'What did I order?');
+    const [{ approvalId }] = (await send('ann', 'c1', 'Please refund it.')).pendingApprovals;
+    const click = () => decide('ann', 'c1', approvalId, true, 'bob');
+    console.log(JSON.stringify([await click(), await click()]));`;
+  writeFileSync(join(cwd, 'requests.ts'), requests);
+  const { stdout, stderr } = node('--import', 'tsx', 'requests.ts');
+  expect(stderr).toBe('');
+  expect(JSON.parse(stdout)).toEqual([
+    { text: 'I have refunded the kettle.', pendingApprovals: [] },
+    { error: expect.stringContaining('approved already, by bob') },
+  ]);
+});
+
+test('the opening command of audit.md prints what the page shows', { timeout: 60_000 }, () => {
+  const { cwd, block, node } = projectOf('audit.md');
+  writeFileSync(join(cwd, 'chat.json'), block('json'));
+  const args = block('sh').trim().split(' ').slice('npx onrecord'.split(' ').length);
+  expect(node(cli, ...args)).toMatchObject({ stdout: block('text'), stderr: '', status: 1 });
+});
