@@ -9,7 +9,7 @@ import type { Holder } from './holder.js';
 
 const VERSION = 1;
 
-/** A request takes the conversation for itself. Each later entry renews the lease. */
+/** A request locks the conversation. Each later entry renews the lease. */
 export interface Claim {
   readonly type: 'claim';
   readonly holder: Holder;
@@ -20,7 +20,7 @@ export interface Claim {
 export interface ChatRequest {
   readonly said: readonly Message[];
   readonly decisions: readonly ApprovalRecord[];
-  /** The id that a browser gave its message, by which it is known when it is sent again. */
+  /** The id that the browser gave its message, so that a message that is sent twice can be recognised. */
   readonly messageId?: string | undefined;
 }
 
@@ -45,9 +45,11 @@ export interface Progress {
   /** Only the first time. */
   readonly request?: ChatRequest | undefined;
   readonly runs?: readonly RunNews[];
-  /** Calls that are about to start, as they go on record if no more is heard of them. */
+  /** Calls that are about to start, in the form that they are recorded in if the process dies before they end. */
   readonly intents?: readonly ToolCallJson[];
-  /** Before the end, these stop at a reply that asks for calls. The results are then read from the record. */
+  /**
+   * Until the run ends, the saved messages stop at a reply that asks for calls. Those calls' results are on the record.
+   */
   readonly messages?: Splice | undefined;
   /** The lowest sequence that those calls can have. */
   readonly turnFrom?: number | undefined;
@@ -74,13 +76,13 @@ export interface Summary {
 /** The conversation is free again. A run that has not ended on record reads as interrupted. */
 export interface End extends Progress {
   readonly type: 'end';
-  /** The sequences of intents that are void: their sub-agents have paused, and will go on in a later run. */
+  /** The sequences of intents to ignore: their sub-agents paused, and will continue in a later run. */
   readonly suspended?: readonly number[];
   /** Absent while the conversation has had no run. */
   readonly summary: Summary | undefined;
 }
 
-/** An entry, before it is stamped. */
+/** An entry, before its time is added. */
 export type ChatChange = Claim | ({ readonly type: 'step' } & Progress) | End;
 
 /** An entry, with the time that it was written. */

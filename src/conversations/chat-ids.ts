@@ -4,21 +4,22 @@ import { createHash } from 'node:crypto';
 
 const hashOf = (id: string): string => createHash('sha256').update(JSON.stringify(id)).digest('hex').slice(0, 32);
 
-/** @throws TypeError unless it is a string with something in it. An absent user must not become a shared owner. */
+/** @throws TypeError unless `id` is a non-empty string. Otherwise all signed-out users would share one owner. */
 function requireId(name: string, id: unknown): asserts id is string {
   if (typeof id === 'string' && id.trim() !== '') return;
   const given = typeof id === 'string' ? 'empty' : `${typeof id === 'object' && id ? 'an object' : String(id)}`;
-  throw new TypeError(`${name} must be a string that is not empty, and is ${given}.`);
+  const fix = typeof id === 'number' || typeof id === 'bigint' ? ` Pass String(${name}).` : '';
+  throw new TypeError(`${name} must be a string that is not empty, but it is ${given}.${fix}`);
 }
 
-/** Names one conversation. */
+/** The key that identifies one conversation. */
 export function keyOf(ownerId: string, chatId: string): string {
   requireId('ownerId', ownerId);
   requireId('chatId', chatId);
   return `${hashOf(ownerId)}/${hashOf(chatId)}`;
 }
 
-/** The key in any of the ids below. */
+/** Extracts the conversation's key from any of the journal ids below. */
 export function keyIn(id: string): string {
   return id.split('/').slice(1, 3).join('/');
 }
@@ -29,12 +30,15 @@ export function logsOf(ownerId: string): string {
   return `chat/${hashOf(ownerId)}/`;
 }
 
-/** A conversation's entries. Each deletion starts a new generation, so that a process which missed it writes elsewhere. */
+/**
+ * The journal id of a conversation's entries. Each deletion starts a new generation with a new id, so a process that
+ * missed the deletion can't write into the new chat.
+ */
 export function logId(key: string, generation: number): string {
   return `chat/${key}/${generation}`;
 }
 
-/** It has one entry for each time that a conversation was deleted. */
+/** The journal id that has one entry for each time the conversation was deleted. */
 export function deletionsId(key: string): string {
   return `deleted/${key}`;
 }
@@ -42,7 +46,10 @@ export function deletionsId(key: string): string {
 /** What the ids of all markers start with. */
 export const MARKERS = 'waiting/';
 
-/** Says that a run has paused. It is written before the pause and removed after it, so no pause is without one. */
+/**
+ * The journal id of a marker, which lets lists find a paused run. The marker is written before the pause is saved, and
+ * removed after the pause ends, so every pause has one.
+ */
 export function markerId(key: string, runId: string): string {
   return `${MARKERS}${key}/${runId}`;
 }

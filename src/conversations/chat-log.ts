@@ -19,11 +19,11 @@ export interface Timing {
 /** Where to read a paused run's conversation from. */
 export interface Marker {
   readonly log: string;
-  /** That of the run's claim. */
+  /** The position of the run's claim. */
   readonly position: number;
 }
 
-/** A conversation that this process has for itself. Each write rejects with `taken_over` once that is no longer so. */
+/** This process's lock on a conversation. Once the lock is lost, each write rejects with `taken_over`. */
 export interface Lease {
   readonly state: ChatState;
   write(change: ChatChange): Promise<void>;
@@ -33,7 +33,7 @@ export interface Lease {
   abandon(): void;
 }
 
-/** The entries of a conversation since it was last deleted, and what they come to. */
+/** A conversation's entries since it was last deleted, and the state that they build. */
 class Generation {
   readonly number: number;
   readonly state = new ChatState();
@@ -49,22 +49,23 @@ class Generation {
   }
 }
 
-/** What went wrong below a conversation, as its own error. */
+/** Wraps a storage error as a `ConversationError`. */
 export function asConversationError(error: unknown): ConversationError {
   if (error instanceof ConversationError) return error;
   return new ConversationError('unavailable', messageOf(error), { cause: error });
 }
 
 /**
- * One conversation's place in the journal, and the lock on it. A claim is an entry, so the journal's `append` decides
- * who gets it. Any entry by someone else refuses the holder's next, which is how it learns that it was given up for dead.
+ * One conversation's entries in the journal, and the lock on it. Taking the lock means appending a claim, so the
+ * journal's atomic `append` decides who gets it. If another process ends the run, its entry takes the next position.
+ * The holder's next append then fails, which tells the holder that it has lost the lock.
  */
 export class ChatLog {
   readonly #key: string;
   readonly #journal: Journal;
   readonly #timing: Timing;
   #generation: Generation;
-  /** The latest claim that was made through this object, and whether it is still at work. */
+  /** The latest claim made through this object, and whether its run is still in progress. */
   #own: { readonly token: string; working: boolean } | undefined;
 
   constructor(journal: Journal, key: string, timing: Timing) {
@@ -82,7 +83,7 @@ export class ChatLog {
     return this.#generation.characters;
   }
 
-  /** The conversation as it stands. A run whose process is gone is ended first. */
+  /** Returns the conversation's current state. It first ends any run whose process is gone. */
   async read(): Promise<ChatState> {
     for (;;) {
       const generation = await this.#reach(() => this.#latest());
@@ -94,8 +95,9 @@ export class ChatLog {
   }
 
   /**
-   * Waits until the conversation is free, and takes it.
-   * @param admit Throws if the request can't be served. It is asked while waiting, and on the very state that is claimed.
+   * Waits until the conversation is free, and locks it.
+   * @param admit Throws if the request can't be served. It is called while waiting, and again on the exact state that
+   * is locked.
    */
   async claim<T>(admit: (state: ChatState) => T, cancellation: Cancellation): Promise<{ lease: Lease; admitted: T }> {
     const { leaseMs, waitMs } = this.#timing;
@@ -122,12 +124,15 @@ export class ChatLog {
       if (state.claim?.holder.token === holder.token)
         return { lease: this.#leaseFor(generation, holder.token), admitted: admitted as T };
       if (performance.now() >= deadline)
-        throw new ConversationError('busy', `Another run of this conversation has not ended after ${waitMs} ms.`);
+        throw new ConversationError(
+          'busy',
+          `Another run of this chat is still in progress after ${waitMs} ms. Try again later, or raise waitMs in openConversations.`,
+        );
       await cancellation.sleep(Math.min(delay * (0.5 + Math.random()), deadline - performance.now()));
     }
   }
 
-  /** Removes the conversation, once a run that goes on has ended. */
+  /** Deletes the conversation, after waiting for any run to end. */
   async delete(): Promise<void> {
     let lease: Lease | undefined;
     try {
@@ -161,8 +166,9 @@ export class ChatLog {
         return held ? change : undefined;
       });
       if (held && stands) return;
-      const why = `It was silent for longer than leaseMs (${this.#timing.leaseMs} ms), so another request ended it.`;
-      throw new ConversationError('taken_over', `The run has lost its conversation. ${why}`);
+      const why = `it wrote nothing for longer than leaseMs (${this.#timing.leaseMs} ms)`;
+      const fix = "Look for code that blocks the event loop, check your machines' clocks, or raise leaseMs.";
+      throw new ConversationError('taken_over', `Another request ended this run, because ${why}. ${fix}`);
     };
     const abandon = (): void => {
       own.working = false;
@@ -195,7 +201,10 @@ export class ChatLog {
     return this.#generation;
   }
 
-  /** Appends what `decide` gives, if anything. False if the conversation was deleted meanwhile, and the entry with it. */
+  /**
+   * Appends the change that `decide` returns, if any. Resolves to false if the conversation was deleted meanwhile, in
+   * which case the entry is deleted too.
+   */
   #write(generation: Generation, decide: () => ChatChange | undefined): Promise<boolean> {
     return this.#reach(async () => {
       let wrote = false;

@@ -11,17 +11,17 @@ export interface ChatSettings extends Timing {
   readonly approvalExpiryMs: number | undefined;
 }
 
-/** A journal, with how to let go of it. */
+/** A journal, and how to close it if we opened it. */
 export interface OpenJournal {
   readonly journal: Journal;
   close?(): void;
 }
 
-/** The journal behind some conversations, and the logs that were used last, so that a request reads only what is new. */
+/** The journal, with a cache of recently used conversations so that a request reads only new entries. */
 export class ChatLogs {
   readonly settings: ChatSettings;
   readonly #open: () => Promise<OpenJournal>;
-  /** The one that was used longest ago is first. */
+  /** Least recently used first. */
   readonly #logs = new Map<string, ChatLog>();
   readonly #underWay = new Set<Promise<unknown>>();
   #journal: Promise<OpenJournal> | undefined;
@@ -34,7 +34,13 @@ export class ChatLogs {
 
   /** Does some work with the journal, which is opened on first use. `close` waits for it. */
   withJournal<T>(work: (journal: Journal) => Promise<T>): Promise<T> {
-    if (this.#closing) return Promise.reject(new ConversationError('closed', 'These conversations have been closed.'));
+    if (this.#closing)
+      return Promise.reject(
+        new ConversationError(
+          'closed',
+          'These conversations have been closed by chats.close(). Call openConversations again, or close them only at shutdown.',
+        ),
+      );
     this.#journal ??= this.#open().catch((error: unknown) => {
       this.#journal = undefined;
       throw asConversationError(error);
@@ -56,7 +62,7 @@ export class ChatLogs {
     this.#logs.delete(key);
     let characters = log.characters;
     for (const other of this.#logs.values()) characters += other.characters;
-    // Work that has a log goes on with it. Two logs of one conversation agree as two processes do.
+    // Evicting a log that is in use is safe: two logs of one conversation coordinate as two processes do.
     for (const [oldest, other] of this.#logs) {
       if (characters <= KEPT_CHARACTERS && this.#logs.size < KEPT_CHATS) break;
       this.#logs.delete(oldest);

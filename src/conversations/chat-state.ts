@@ -38,7 +38,7 @@ export class ChatState {
   #input: RequestLink | undefined;
   #inCommon = 0;
 
-  /** The runs, with what has been saved of one that goes on. */
+  /** All runs, including what a run in progress has saved. */
   get allRuns(): ChatRun[] {
     const { unfinished } = this;
     const running = unfinished && { request: unfinished.request, record: this.#revive(unfinished.record.json) };

@@ -27,46 +27,59 @@ import { type WaitingApproval, waitingIn } from './summary.js';
 /** A run's options. The conversation gives `history` itself. */
 type ChatOptions<Options, Context> = OptionsFor<Omit<Options, 'history'>, Context>;
 
-/** One owner's conversation. It holds nothing itself, so any number of handles, in any process, see the same chat. */
+/**
+ * A handle to one chat. Its state is in the database, so all handles with the same ids, in any process, see the same
+ * chat.
+ */
 export interface Chat {
+  /** The owner's id, as passed to `chats.get`. */
   readonly ownerId: string;
+  /** The chat's id, as passed to `chats.get`. */
   readonly chatId: string;
   /**
-   * Adds the input to the conversation, and runs the agent on it, once any other run has ended. It resolves when all is
-   * saved. Rejects as `agent.run` does, or with a `ConversationError`.
+   * Adds `input` to the chat and runs the agent. Pass only the new input: the chat supplies the earlier messages and
+   * the `history`. It waits for any other run of this chat to end, and resolves once the result is saved.
+   * Rejects as `agent.run` does, or with a `ConversationError`.
    */
   run<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
     input: RunInput,
     ...[options]: ChatOptions<RunOptions<NoInfer<Context>>, NoInfer<Context>>
   ): Promise<RunResult<OutputOf<OutputSchema>>>;
-  /** Goes on with no new input: with `approvals` after a pause, or after a run that failed or was interrupted. */
+  /**
+   * Continues the chat with no new input. After a pause, pass the decisions as `{ approvals }`. After a failed or
+   * interrupted run, no options are needed.
+   * Rejects as `agent.run` does, or with a `ConversationError`, such as `already_decided` or `nothing_to_do`.
+   */
   run<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
     ...[options]: ChatOptions<RunOptions<NoInfer<Context>>, NoInfer<Context>>
   ): Promise<RunResult<OutputOf<OutputSchema>>>;
-  /** The same run as `run`, with its events as they happen. */
+  /** Like `run`, but streams the run's events as they happen. */
   stream<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
     input: RunInput,
     ...[options]: ChatOptions<StreamOptions<NoInfer<Context>>, NoInfer<Context>>
   ): AgentStream<OutputOf<OutputSchema>>;
-  /** Goes on with no new input, as `run` does. */
+  /** Continues the chat with no new input, like `run`, and streams the run's events. */
   stream<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
     ...[options]: ChatOptions<StreamOptions<NoInfer<Context>>, NoInfer<Context>>
   ): AgentStream<OutputOf<OutputSchema>>;
-  /** The calls that wait for a decision. Those that have expired are left out. */
+  /** Lists the calls that wait for approval, except those that have expired. */
   pendingApprovals(): Promise<WaitingApproval[]>;
-  /** The conversation as the model is sent it, as far as it has been saved. */
+  /**
+   * Returns the saved messages, as the model is sent them. They include the checks' feedback and refused answers, so
+   * don't show them to a user as they are.
+   */
   messages(): Promise<Message[]>;
-  /** The records of its runs, oldest first, with their typed values. The last may still be running. */
+  /** Returns the records of the chat's runs, oldest first, with typed values. The last run may still be in progress. */
   history(): Promise<RunDiagnostics[]>;
-  /** Removes the conversation for good, once any run has ended. Its id can be used again. */
+  /** Permanently deletes the chat, after waiting for any run to end. Its id can be used again. */
   delete(): Promise<void>;
 }
 
-/** Gives the request to run, from the conversation as it stands. It may be asked many times, and throws to refuse. */
+/** Builds the request from the chat's current state, or throws to refuse it. It may be called several times. */
 export type RequestFor = (state: ChatState) => ChatRequest;
 
 const { history: _, ...CHAT_KEYS } = RUN_KEYS;
@@ -115,7 +128,7 @@ export class ChatHandle implements Chat {
     return streamRun((observer) => this.#start(agent, requestFor, options, observer), options);
   }
 
-  /** Reads from the conversation as it stands. */
+  /** Reads from the chat's current state. */
   read<T>(pick: (state: ChatState) => T): Promise<T> {
     return this.#logs.use(this.#key, async (log) => pick(await log.read()));
   }

@@ -5,11 +5,11 @@ const BRAND = Symbol.for('onrecord.ConversationError');
 /**
  * Why a conversation could not do what it was asked.
  *
- * - `busy`: another run went on for longer than `waitMs`.
- * - `already_decided`, `expired`, `not_waiting`: the approval can't be decided, now or later.
- * - `nothing_to_do`: there was no input, and the chat is empty or has its answer.
+ * - `busy`: another run of the chat lasted longer than `waitMs`.
+ * - `already_decided`, `expired`, `not_waiting`: no call waits for this approval, so retrying won't help.
+ * - `nothing_to_do`: there was no input, and the chat is empty, already answered, or ended by `stopWhen`.
  * - `unavailable`: the database could not be reached.
- * - `taken_over`: the run was silent for longer than `leaseMs`, and another request ended it.
+ * - `taken_over`: the run wrote nothing for `leaseMs`, and another request ended it.
  * - `damaged`: what is stored can't be read, or was written by a newer release.
  * - `closed`: `close` has been called.
  */
@@ -24,11 +24,12 @@ export type ConversationErrorCode =
   | 'damaged'
   | 'closed';
 
-/** A request that a conversation refused, or could not save. Unless it has `diagnostics`, no run was started. */
+/** A conversation refused a request, or could not save its run. If `diagnostics` is undefined, no run was started. */
 export class ConversationError extends Error {
   override readonly name = 'ConversationError';
+  /** What went wrong. Switch on this, and not on the message. */
   readonly code: ConversationErrorCode;
-  /** The record of a run that could not be saved to its end. It may show results that the conversation lacks. */
+  /** The record of a run that could not be saved in full. It may show results that the stored chat lacks. */
   declare readonly diagnostics: RunDiagnostics | undefined;
 
   constructor(

@@ -1,15 +1,15 @@
-// Who holds a conversation. A lease tells any machine that a holder is gone, but only after it has run out. On the
-// holder's own machine, the process table tells at once. A wrong guess ends a live run early, and repeats nothing: that
-// run's next entry is refused, and no function starts before its entry is in.
+// Identifies the process that has a conversation locked. Any machine can tell that the process is gone once its lease
+// expires. On its own machine, the process table shows that at once. A wrong guess ends a live run early, but never
+// repeats a call: that run's next entry is refused, and no tool starts before its entry is saved.
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { digestOf } from '../values/identity.js';
 
 /** One claim's process. */
 export interface Holder {
-  /** Names the claim. */
+  /** A unique id for the claim. */
   readonly token: string;
-  /** Equal where process ids mean the same. Absent if that can't be told. */
+  /** The same for processes that share a process table. Undefined if that can't be determined. */
   readonly machine: string | undefined;
   readonly pid: number;
 }

@@ -19,7 +19,9 @@ async function reach<T>(request: Promise<T>): Promise<T> {
 function listIn(journal: Journal, prefix: string): Promise<{ id: string; last: string }[]> {
   const { list } = patientJournal(journal);
   if (list) return reach(list(prefix));
-  throw new TypeError('This needs a journal with a `list` method. Add one to yours, or use `path` or `pool`.');
+  throw new TypeError(
+    'chats.list, chats.pendingApprovals and chats.deleteOwner need a journal with a `list` method. Add one to your journal, or open the conversations with `path` or `pool`.',
+  );
 }
 
 async function inBatches<Item, Result>(items: Item[], work: (item: Item) => Promise<Result[]>): Promise<Result[]> {
@@ -29,7 +31,9 @@ async function inBatches<Item, Result>(items: Item[], work: (item: Item) => Prom
   return results.flat();
 }
 
-/** How a conversation stands. One that can't be read is reported, and must not hide the others. */
+/**
+ * A conversation's summary, and whether it is running. A damaged one emits a warning, so the others are still listed.
+ */
 async function standingOf(
   logs: ChatLogs,
   journal: Journal,

@@ -40,9 +40,9 @@ export class RecordSoFar {
   }
 
   /**
-   * The record, now that no more will be heard of the run. Calls that were under way have an unknown outcome.
-   * @param time When it was last heard of.
-   * @param suspended The sequences of calls that have started, and were set aside.
+   * The final record. Calls that had started and not ended get an unknown outcome.
+   * @param time When the run last wrote an entry.
+   * @param suspended The sequences of calls that started, and whose sub-agents then paused.
    */
   ended(time: number, suspended: readonly number[] = []): RunJson {
     const lost = [...this.#underWay.values()].filter(({ sequence }) => !suspended.includes(sequence));

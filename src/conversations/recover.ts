@@ -1,4 +1,4 @@
-// How a run ends whose process is gone. It needs none of the agent's code, so any request can do it.
+// Ends a run whose process is gone. This needs none of the agent's code, so any request can do it.
 import { readTurn } from '../agent/run/read-turn.js';
 import { messagesOfTurn, resultPart, type TurnCall } from '../agent/run/turn.js';
 import { reviveToolCall } from '../diagnostics/json/revive-record.js';
@@ -26,14 +26,16 @@ function closeTurn(messages: readonly Message[], made: readonly ToolCallJson[]):
   return { keep, add: messagesOfTurn({ ...turn, calls, followedBy: messages.slice(after) }) };
 }
 
-/** The conversation's summary, with what has been saved of a run that goes on. That run has taken up any pause. */
+/** The conversation's summary, including what a run in progress has saved. Such a run has resumed any earlier pause. */
 export function summaryNow({ summary, unfinished, lastHeard }: ChatState): Summary | undefined {
   if (!unfinished) return summary;
   const run = { ...unfinished.record.json, completedAt: lastHeard, pendingApprovals: [] };
   return summaryAfter(summary, run, unfinished.request);
 }
 
-/** The entry that frees a conversation without its holder. If that had saved nothing, a pause still stands. */
+/**
+ * The entry that unlocks a conversation whose holder is gone. If the holder saved nothing, an earlier pause remains.
+ */
 export function endWithoutHolder(state: ChatState): End {
   const { unfinished, messages, lastHeard } = state;
   const end: End = { type: 'end', summary: summaryNow(state) };

@@ -14,7 +14,7 @@ import { asConversationError, type Lease } from './chat-log.js';
 import type { ConversationError } from './conversation-error.js';
 import { summaryAfter } from './summary.js';
 
-/** What a run is kept with. */
+/** What a `RunKeeper` needs to save a run. */
 export interface Keeping {
   readonly lease: Lease;
   readonly request: ChatRequest;
@@ -59,7 +59,7 @@ export class RunKeeper implements ChatKeeper {
     this.#messages = state.log.head.inputMessages;
     const beat = (): void => void this.#inTurn(() => lease.write({ type: 'step' }));
     this.#heartbeat = setInterval(beat, leaseMs / 3).unref();
-    // A run that takes up a pause saves nothing before its first call. If it dies sooner, the pause stands.
+    // A run that resumes a pause saves nothing before its first call. If it dies sooner, the chat is still paused.
     if (!state.turn) void this.#save();
   }
 
@@ -73,7 +73,10 @@ export class RunKeeper implements ChatKeeper {
     else this.#suspended.push(call.sequence);
   }
 
-  /** Saves the rest of a run that has ended, and frees the conversation. Gives the error if the run is not saved whole. */
+  /**
+   * Saves the rest of an ended run, and unlocks the conversation. Returns the error if any of the run could not be
+   * saved.
+   */
   async end(): Promise<ConversationError | undefined> {
     const { lease, request, approvalExpiryMs } = this.#keeping;
     const state = this.#state;
@@ -90,7 +93,7 @@ export class RunKeeper implements ChatKeeper {
     });
     this.#ended = true;
     clearInterval(this.#heartbeat);
-    // What is saved of it then stands as an interrupted run.
+    // If the end can't be saved, the next request marks the run as interrupted.
     if (!(await ending)) lease.abandon();
     return this.#failure;
   }
@@ -103,7 +106,7 @@ export class RunKeeper implements ChatKeeper {
     });
   }
 
-  /** Each entry builds on those before it, so after one that fails there are no more. */
+  /** Queues a write. Each entry builds on the earlier ones, so after one write fails, the rest are skipped. */
   #inTurn(write: () => Promise<void>): Promise<boolean> {
     if (this.#ended) return Promise.resolve(false);
     const written = this.#writes.then(async () => {
@@ -142,7 +145,10 @@ export class RunKeeper implements ChatKeeper {
     return [own, ...below];
   }
 
-  /** Messages are saved once for each reply that asks for calls. So an answer that no check has passed is never in them. */
+  /**
+   * Messages are saved once for each reply that asks for calls. An answer is therefore never saved before its checks
+   * have run.
+   */
   #openTurn(): Pick<Progress, 'messages' | 'turnFrom'> {
     const { turn, messages, log } = this.#state as RunState;
     if (!turn || turn === this.#turn) return {};

@@ -9,24 +9,31 @@ import type { ChatRequest, Summary, WaitingJson } from './chat-entries.js';
 
 /** A call that waits for a decision in a conversation. Times are milliseconds since the Unix epoch. */
 export interface WaitingApproval extends PendingApproval {
+  /** The chat's owner. To decide on the call, get the chat with `chats.get(ownerId, chatId)`. */
   readonly ownerId: string;
+  /** The chat that the call is in. */
   readonly chatId: string;
-  /** The paused run. */
+  /** The id of the paused run. */
   readonly runId: string;
+  /** When approval was first requested. */
   readonly requestedAt: number;
-  /** Null if it never expires. */
+  /** When the approval expires, or null if `approvalExpiryMs` was not set. */
   readonly expiresAt: number | null;
 }
 
-/** A conversation in a list. Times are milliseconds since the Unix epoch. */
+/** One chat, as `chats.list` returns it. Times are milliseconds since the Unix epoch. */
 export interface ChatSummary {
+  /** The id to pass to `chats.get`. */
   readonly chatId: string;
-  /** The start of the user's first words. */
+  /** The user's first message, shortened to about 100 characters. */
   readonly title: string;
+  /** When the first run started. */
   readonly createdAt: number;
+  /** When the latest run ended, or was last saved if it is still in progress. */
   readonly updatedAt: number;
-  /** Whether a run is going on. */
+  /** Whether a run is in progress. */
   readonly running: boolean;
+  /** The calls that wait for approval, except those that have expired. */
   readonly pendingApprovals: readonly WaitingApproval[];
 }
 
@@ -71,7 +78,7 @@ export function waitingIn(summary: Summary | undefined): WaitingApproval[] {
   });
 }
 
-/** A summary as its user gets it. */
+/** Converts a stored summary to its public form. */
 export function shown(summary: Summary, running: boolean): ChatSummary {
   const { chatId, title, createdAt, updatedAt } = summary;
   return { chatId, title, createdAt, updatedAt, running, pendingApprovals: waitingIn(summary) };

@@ -18,7 +18,9 @@ import type { JournaledRun } from './journaled-run.js';
 /** For a message of the conversation, the equal one that a revived request holds. */
 const twins = new WeakMap<Message, Message>();
 
-/** A chain tells messages apart by identity, which the journal does not keep. This one finds it again. */
+/**
+ * A chain compares messages by identity, which is lost in the journal. This one restores it by comparing their JSON.
+ */
 class RestoredChain extends RequestChain {
   readonly #last: RequestLink;
 
@@ -64,26 +66,28 @@ function fork(log: RunLog, parent: RunLog | undefined, copies: Map<RunLog, RunLo
   return copy;
 }
 
-/** A run that a tool started and did not wait for is never heard of again. */
+/** Marks as interrupted any run that a tool started and did not await, since its end will never be recorded. */
 function asLeft(run: RunJson): RunJson {
   return { ...run, status: run.status === 'running' ? 'interrupted' : run.status, subRuns: run.subRuns.map(asLeft) };
 }
 
-/** What a run is taken up with. */
+/** What an attempt needs to open a run. */
 export interface Surroundings {
   readonly context?: unknown;
-  /** Who hears its events. The process's observers are not among them: they would hear only pieces of a run. */
+  /**
+   * The observers of its events. The process-wide observers are left out, because they would see only pieces of a run.
+   */
   readonly observers?: readonly RunObserver[];
-  /** The task that it is taken up for. */
+  /** The task that the attempt performs. */
   readonly op?: string;
 }
 
 /**
- * A durable run, open for one attempt at one task. It works on a copy of the logs, so nothing that the attempt does
- * counts until its `changes` are in the journal, and no one hears of an end before that.
+ * A durable run, opened for one attempt at one task. It works on a copy of the logs, so nothing that the attempt does
+ * counts until its `changes` are in the journal. End events are held back until then.
  */
 export class DraftRun extends OpenRun {
-  /** While true, what starts is not announced, since an earlier attempt has done that. */
+  /** While true, start events are not emitted, because an earlier attempt has emitted them. */
   quiet = false;
   readonly #op: string | undefined;
   readonly #before: Readonly<Record<'completions' | 'calls' | 'subRuns' | 'states', number>>;
@@ -91,7 +95,7 @@ export class DraftRun extends OpenRun {
   readonly #held: RunEventBody[] = [];
   #forModel = false;
 
-  /** Takes up a run, below all the runs above it. */
+  /** Opens a run, nested inside drafts of its parent runs. */
   static of(kept: JournaledRun, surroundings: Surroundings = {}): DraftRun {
     const { line } = kept;
     const copies = new Map<RunLog, RunLog>();
@@ -145,7 +149,7 @@ export class DraftRun extends OpenRun {
     else if (!this.quiet) super.emit(body);
   }
 
-  /** Tells the observers of what was held back until it was in the journal. */
+  /** Emits the events that were held back until the changes were in the journal. */
   publish(): void {
     for (const body of this.#held.splice(0)) super.emit(body);
   }
@@ -157,7 +161,7 @@ export class DraftRun extends OpenRun {
   }
 
   /**
-   * What has happened since it was taken up.
+   * What has happened since the run was opened.
    * @param step The step's changes. Their results say which of the turn's calls have ended, in the order that they did.
    */
   changes(step: readonly Change[] = []): RunChange[] {

@@ -22,7 +22,7 @@ export interface Start {
   readonly approvals: Readonly<Record<string, ApprovalDecision>>;
 }
 
-/** An attempt takes a task on. Only the latest claim on a task may write for it. */
+/** An attempt claims a task. Only the attempt with the latest claim may write for that task. */
 export interface Claim {
   readonly by: string;
   /** When Temporal scheduled the attempt, so that an earlier one can't take the task back. */
@@ -35,7 +35,7 @@ export interface Claim {
   readonly index?: number | undefined;
 }
 
-/** Is written just before something happens that can't be taken back: what goes on record if no more is heard of it. */
+/** Is written just before a side effect. It holds what to record if the attempt dies before it reports the outcome. */
 export type Intent =
   | { readonly completion: CompletionJson }
   | {

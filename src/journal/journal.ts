@@ -1,20 +1,31 @@
 /**
- * Storage for durable runs and conversations: under each id, a list of texts that only grows.
- * All agreement between processes rests on `append`, so it must be atomic, and durable once it resolves.
+ * Storage for durable runs and conversations: an append-only list of strings under each id. Processes coordinate only
+ * through `append`, so it must be atomic, and the entry must be durable once it resolves.
  */
 export interface Journal {
-  /** The entries of a run from position `from` on, in order, with every append that has resolved. The first is at 0. */
+  /**
+   * Returns an id's entries in order, from position `from` (the first is 0). It must include every append that has
+   * resolved.
+   */
   read(id: string, from: number): Promise<string[]>;
-  /** Writes an entry at a position, unless there is one already. Resolves to whether it did. */
+  /**
+   * Writes an entry at a position, and resolves to true. If the position is taken, it writes nothing and resolves to
+   * false.
+   */
   append(id: string, position: number, entry: string): Promise<boolean>;
-  /** Removes all the entries of a run. */
+  /** Removes all of an id's entries. */
   delete(id: string): Promise<void>;
-  /** Each id that starts with `prefix`, with its last entry, in any order. Only listing conversations needs it. */
+  /**
+   * Returns each id that starts with `prefix`, with its last entry, in any order. Only `list`, `pendingApprovals` and
+   * `deleteOwner` of `Conversations` need it.
+   */
   list?(prefix: string): Promise<{ id: string; last: string }[]>;
 }
 
 /** @throws TypeError unless it has a journal's methods. */
 export function requireJournal(journal: Journal): void {
   if ([journal?.read, journal?.append, journal?.delete].every((method) => typeof method === 'function')) return;
-  throw new TypeError('`journal` must be postgresJournal(pool), sqliteJournal(path), or a Journal of your own.');
+  throw new TypeError(
+    '`journal` must be postgresJournal(pool), sqliteJournal(path), or a Journal of your own with read, append and delete methods.',
+  );
 }

@@ -118,7 +118,7 @@ export class JournaledRun extends RunState {
     return this.callsEnded + underWay(this);
   }
 
-  /** Takes in the next change of the journal. */
+  /** Applies the journal's next change. */
   override apply(change: RunChange | Change): void {
     const { log } = this;
     switch (change.type) {

@@ -3,13 +3,16 @@ import { Cancellation } from '../tools/call/cancellation.js';
 import type { Journal } from './journal.js';
 import { SilenceError, withSilenceLimit } from './silence.js';
 
-/** For how long a request that has started nothing tries a journal that fails. */
+/** How long to retry a failing journal when no run is in progress. */
 export const RETRY_MS = 1000;
 
-/** How long a connection may be silent on a request's first try, where nothing calls for less. */
+/** The default for how long a connection may be silent on a request's first try. */
 export const SILENCE_MS = 5000;
 
-/** A slow statement is silent too. So each silence doubles the limit, up to this many times, and earns another try. */
+/**
+ * A slow statement looks like a dead connection. So a silent request is retried with twice the limit, up to this many
+ * times.
+ */
 const DOUBLINGS = 2;
 
 /** How a journal's requests are tried. */
@@ -18,7 +21,7 @@ export interface Patience {
   retryMs(): number;
   /** How long one try may go unanswered. */
   readonly timeoutMs: number;
-  /** How long a connection may be silent at first. Only storage that can tell heeds it. */
+  /** How long a connection may be silent on the first try. Storage that can't detect silence ignores it. */
   readonly silenceMs: number;
 }
 
@@ -41,7 +44,10 @@ async function persist<T>(request: () => Promise<T>, { retryMs, timeoutMs, silen
   }
 }
 
-/** A journal that rides out a short outage. Where two writers append the same text, both may be told that they did. */
+/**
+ * Wraps a journal to retry through a short outage. If two writers append identical text, both may be told that they
+ * wrote it.
+ */
 export function patientJournal(journal: Journal, patience: Patience = USUAL): Journal {
   const list = journal.list?.bind(journal);
   return {

@@ -5,9 +5,11 @@ import { type PostgresPool, watched } from './postgres-pool.js';
 export type { PostgresPool };
 
 /**
- * A journal in PostgreSQL, for any number of machines. It creates its table on first use, unless it is there.
- * It listens for the pool's errors, and gives up a connection that goes silent. The pool stays the caller's to end.
- * @param options.table A table's name, with or without its schema. Default `onrecord_journal`.
+ * Returns a journal in PostgreSQL, for any number of machines. It creates its table on first use, if the table is
+ * missing. It handles the pool's `error` events, and replaces connections that stop answering. You end the pool
+ * yourself.
+ * @param options.table The table's name, with or without a schema. Default `onrecord_journal`.
+ * @throws TypeError if `pool` is not a pool, or the name is invalid.
  */
 export function postgresJournal(pool: PostgresPool, options: { readonly table?: string } = {}): Journal {
   checkKeys('postgresJournal', options, { table: 1 });
@@ -15,7 +17,9 @@ export function postgresJournal(pool: PostgresPool, options: { readonly table?: 
   if (typeof pool?.query !== 'function')
     throw new TypeError('postgresJournal takes a pool: postgresJournal(new pg.Pool({ connectionString })).');
   if (!/^([a-z_]\w*\.)?[a-z_]\w*$/i.test(table))
-    throw new TypeError(`The table's name can have letters, digits, "_" and a schema, and is "${table}".`);
+    throw new TypeError(
+      `The table's name "${table}" is invalid. Use letters, digits and "_", with an optional schema, as in "app.journal".`,
+    );
 
   const connections = watched(pool);
   let ready: Promise<unknown> | undefined;

@@ -7,6 +7,7 @@ type Answer = { readonly rows: readonly unknown[] };
 
 /** The part of a `pg` pool that the journal uses. */
 export interface PostgresPool {
+  /** Runs one statement with its parameters, as `pg.Pool.query` does. */
   query(text: string, values?: unknown[]): Promise<{ readonly rows: readonly unknown[] }>;
 }
 
@@ -44,7 +45,7 @@ function isPgPool(pool: PostgresPool): pool is PgPool {
   return typeof connect === 'function' && typeof on === 'function' && typeof idleCount === 'number';
 }
 
-/** Takes a client out of its pool for good. The pool alone would wait for the server's goodbye. */
+/** Removes a client from its pool and closes its socket. The pool alone would wait for the server to close it. */
 function destroy(client: PgClient): void {
   client.on('error', ignore);
   client.release(true);
@@ -67,7 +68,7 @@ function cancelStatement({ connection, host, port, processID, secretKey }: PgCli
   socket.setTimeout(limitMs, () => socket.destroy()).end(request);
 }
 
-/** What silenced one connection, such as a failover, has most likely silenced those that lie idle beside it. */
+/** Closes the idle connections. Whatever broke one connection, such as a failover, has probably broken them too. */
 async function destroyIdle(pool: PgPool, limitMs: number): Promise<void> {
   const taken = Array.from({ length: pool.idleCount }, () => checkOut(pool, limitMs).then(destroy, ignore));
   // An idle client is handed over within the tick. One that another request took first is not worth a wait.
@@ -75,8 +76,8 @@ async function destroyIdle(pool: PgPool, limitMs: number): Promise<void> {
 }
 
 /**
- * Waits for a client. A handshake that is never answered would hold its place in the pool for ever, so meanwhile it ends
- * those that last longer than the limit. The pool does not say whose each one is.
+ * Waits for a client. An unanswered handshake would hold a place in the pool for ever, so this also ends any handshake
+ * that exceeds the limit. That includes other callers' handshakes, since the pool does not say who started each.
  */
 async function checkOut(pool: PgPool, limitMs: number): Promise<PgClient> {
   const client = pool.connect();
@@ -91,7 +92,10 @@ async function checkOut(pool: PgPool, limitMs: number): Promise<PgClient> {
   return client.finally(() => clearInterval(watch));
 }
 
-/** Settles as `answer` does, unless nothing moves for too long. A large entry on a slow line takes the time it needs. */
+/**
+ * Settles as `answer` does, or rejects if no bytes move for `limitMs`. So a large entry on a slow link does not time
+ * out.
+ */
 function unlessSilent(answer: Promise<Answer>, limitMs: number, socket?: Partial<Socket>): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const giveUp = (): void => reject(new SilenceError(limitMs));

@@ -24,7 +24,9 @@ export class RunJournal {
   /** What the client asked for, and the top run. */
   get head(): { readonly start: Start; readonly root: JournaledRun } {
     if (this.#head) return this.#head;
-    throw new Error(`The journal has no run with the id "${this.id}".`);
+    throw new Error(
+      `The journal has no run with the id "${this.id}". Check the id, and that the client and the workers use the same journal.`,
+    );
   }
 
   /** Reads what others have written. */
@@ -32,7 +34,7 @@ export class RunJournal {
     return this.#log.refresh();
   }
 
-  /** Appends what `decide` gives, if anything. It is asked again whenever another process has written first. */
+  /** Appends the entry that `decide` returns, if any. It calls `decide` again if another process has written first. */
   write(decide: () => Entry | undefined): Promise<void> {
     return this.#log.write(() => {
       const entry = decide();

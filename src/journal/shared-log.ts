@@ -19,7 +19,7 @@ export class SharedLog {
   #damage: Error | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
-  /** @param apply Takes in the next entry. If it throws, the log counts as damaged from then on. */
+  /** @param apply Applies the next entry. If it throws, the log counts as damaged from then on. */
   constructor(journal: Journal, id: string, apply: (entry: string) => void) {
     this.#journal = journal;
     this.id = id;
@@ -42,8 +42,8 @@ export class SharedLog {
   }
 
   /**
-   * Appends what `decide` gives, if anything. When another process has written first, it reads that and asks again.
-   * So an entry is only ever written on the very state that it was decided on.
+   * Appends the entry that `decide` returns, if any. If another process has written first, this reads the new entries
+   * and calls `decide` again. So an entry is always written on exactly the state that it was decided on.
    */
   write(decide: () => string | undefined): Promise<void> {
     return this.#inTurn(async () => {
@@ -52,7 +52,9 @@ export class SharedLog {
         if (await this.#reach(() => this.#journal.append(this.id, position, entry))) return this.#take(entry);
         await this.#read();
         if (this.#length === position)
-          throw new Error(`The journal refused entry ${position} of "${this.id}", and does not have one.`);
+          throw new Error(
+            `The journal refused entry ${position} of "${this.id}", but has no entry there. A Journal's append must return false only if the position is taken, and read must return every saved entry.`,
+          );
       }
     });
   }

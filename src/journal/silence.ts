@@ -1,8 +1,8 @@
-// What a patient journal and the storage below it tell each other about connections that stop answering. It goes by
-// async context, and not through `Journal`, so that it passes through any wrapper of a user's own.
+// Lets `patientJournal` tell the storage how long a connection may stay silent. The limit travels in async context, and
+// not through `Journal`, so that it passes through any wrapper that a user has written.
 import { AsyncLocalStorage } from 'node:async_hooks';
 
-/** For a request that nobody will try again. */
+/** The limit for a request that will not be retried. */
 const DEFAULT_LIMIT_MS = 30_000;
 
 const limits = new AsyncLocalStorage<number>();
@@ -16,7 +16,7 @@ export class SilenceError extends Error {
   }
 }
 
-/** Makes a request whose connection may be silent for so long. */
+/** Runs a request whose connection may stay silent for `limitMs`. */
 export function withSilenceLimit<T>(limitMs: number, request: () => T): T {
   return limits.run(limitMs, request);
 }

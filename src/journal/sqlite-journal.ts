@@ -33,7 +33,8 @@ class JournalFile {
   async use<T>(work: (connection: Connection) => T): Promise<T> {
     for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
       const connection = this.#connection;
-      if (!connection) throw new Error(`The journal at ${this.#path} is closed.`);
+      if (!connection)
+        throw new Error(`The journal at ${this.#path} is closed. Call sqliteJournal again to reopen it.`);
       try {
         this.#layOut(connection);
         return work(connection);
@@ -76,9 +77,9 @@ class JournalFile {
 }
 
 /**
- * A journal in a SQLite file, for the processes of one machine. It creates the file if there is none.
- * If the file is deleted or replaced while it is open, every later call rejects.
- * @param path By default `.onrecord/journal.db`. It must be on a local disk.
+ * Returns a journal in a SQLite file, for the processes of one machine. It creates the file if it is missing. If the
+ * file is deleted or replaced while it is open, every later call rejects. Call `close` when you are done.
+ * @param path A path on a local disk. Default `.onrecord/journal.db`.
  */
 export function sqliteJournal(path = '.onrecord/journal.db'): Journal & { close(): void } {
   if (typeof path !== 'string' || path === '') throw new TypeError("sqliteJournal takes a file's path, as a string.");

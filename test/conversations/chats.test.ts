@@ -516,6 +516,7 @@ test('a mistake is refused by name, and leaves the chat as it was', async () => 
   const chat = chats.get('ann', 'c');
   for (const owner of [undefined, null, '', ' ', 7, { id: 'ann' }])
     expect(() => chats.get(owner, 'c')).toThrow('ownerId must be a string');
+  expect(() => chats.get(17, 'c')).toThrow('Pass String(ownerId).');
   expect(() => chats.get('ann')).toThrow('chatId must be a string');
   await expect(chats.list(undefined)).rejects.toThrow('ownerId must be');
   await expect(chats.deleteOwner('')).rejects.toThrow('ownerId must be');
@@ -525,6 +526,9 @@ test('a mistake is refused by name, and leaves the chat as it was', async () => 
   await expect(chat.run(agent, { role: 'user', content: 'Hi.' })).rejects.toThrow('has no option "role"');
   await expect(chat.run(agent, 'Hi.', { maxSteps: 0 })).rejects.toThrow('maxSteps');
   await expect(chat.run(agent, { approvals: { id: 'yes' } })).rejects.toThrow('A decision is');
+  await expect(chat.run(agent, { approvals: { call_1: true } })).rejects.toThrow(
+    '"call_1". Use an approvalId from chat.pendingApprovals()',
+  );
   expect(() => chat.stream(agent, [])).toThrow('A run takes a string');
   expect(await codeOf(chat.run(agent))).toBe('nothing_to_do');
   expect(await chats.list('ann')).toEqual([]);
