@@ -1,4 +1,4 @@
-// An episode's tools, as far as the options and the record tell of them.
+// Reconstructs an episode's tools from the options and the record.
 import type { Decoder } from '../arguments/decoder.js';
 import { isNamedAsRead } from '../checks/trail/names.js';
 import type { OfferedTool } from '../diagnostics/record/run-log.js';
@@ -10,7 +10,7 @@ import type { AuditRules } from './rules.js';
 
 const ANY_ARGUMENTS = { type: 'object' };
 
-/** Whether reads are told from the tools' names. A record of ours says for itself which calls read. */
+/** Whether reads must be guessed from the tools' names. Our own records mark their reads. */
 export function guessesReads({ messageIndexes, readOnly }: Episode, { reads }: AuditRules): boolean {
   return messageIndexes !== undefined && !readOnly && !reads;
 }

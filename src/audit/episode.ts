@@ -1,4 +1,4 @@
-// What an audit is given, in any of its forms, as a record.
+// Converts each form of an audit's input to a record.
 import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
 import { isSnapshot } from '../diagnostics/record/snapshot.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
@@ -12,7 +12,7 @@ import { recordOfTranscript } from './transcript/transcript-record.js';
 /** One conversation from a log, or one run of ours. */
 export interface Episode {
   readonly record: RunDiagnostics;
-  /** For a transcript alone. By sequence: the message that each completion and call is in. */
+  /** For a transcript only: the index of the message that each completion or call is in, by sequence. */
   readonly messageIndexes?: readonly number[];
   /** What the log calls it. */
   readonly id?: string | undefined;
@@ -23,7 +23,7 @@ export interface Episode {
 /** How a transcript is read. */
 export interface EpisodeSettings {
   readonly agentName?: string;
-  /** Is told what is wrong with a message, which is then passed over. By default that throws. */
+  /** Is called for each unreadable message, which is then skipped. By default, an unreadable message throws. */
   readonly onUnreadable?: (problem: string, index: number) => void;
 }
 
@@ -60,7 +60,7 @@ function readMessages(holder: Fields, messages: readonly unknown[], settings: Ep
   const { agentName, onUnreadable = refuse } = settings;
   const readOnly = holder.readOnly ?? undefined;
   if (readOnly !== undefined && !(Array.isArray(readOnly) && readOnly.every((name) => typeof name === 'string')))
-    throw new TypeError(`An episode's "readOnly" is a list of tools' names, and not ${shown(readOnly)}.`);
+    throw new TypeError(`An episode's "readOnly" must be a list of tools' names, but it is ${shown(readOnly)}.`);
   const transcript = new Transcript();
   for (const system of [holder.system, holder.instructions])
     if (system) transcript.say('system', textOfContent(system));

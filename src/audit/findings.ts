@@ -1,4 +1,4 @@
-// What each check holds against a call or a text, as findings and as the notes that it would have left in a live run.
+// Turns each check's objections into findings, and into the notes that it would have left in a live run.
 import { checksBesideCalls, type TextCheck } from '../checks/answer-checks.js';
 import { findingFor, unsupportedBy, unsupportedIn } from '../checks/claims/require-evidence.js';
 import type { SourceRule, Unsourced } from '../checks/sources/require-source.js';
@@ -10,28 +10,30 @@ import type { Verdict } from '../tools/tool.js';
 import { shorten } from '../values/shorten.js';
 import type { AuditRules } from './rules.js';
 
-/** Something that a check holds against a call, or against what a model said. */
+/** One problem that an audit found in a call, or in a model's text. */
 export interface Finding {
   /**
    * `invented_value`: an identifier in a call has no source. `unsupported_claim`: text says that something was done, and
-   * the calls don't bear that out. `check`: one of your own checks objected. Later releases may add kinds.
+   * no call supports it. `check`: one of your own checks objected. Later releases may add kinds.
    */
   readonly kind: 'invented_value' | 'unsupported_claim' | 'check';
   /** What is wrong, in a sentence or two. */
   readonly message: string;
   /** The evidence, as the model wrote it: the value, the sentence, or for `check` the arguments or the text. */
   readonly quote: string;
-  /** The call that it is about. For a claim, that is the failed call that it passes over, if there is one. */
+  /** The id of the call. For a claim, it is the call that contradicts the claim, if there is one. */
   readonly toolCallId?: string;
+  /** The name of that call's tool. */
   readonly toolName?: string;
   /** For `invented_value`: its place in the arguments, such as `flights[0].number`. */
   readonly argument?: string;
   /** For `check`: the name of the check's function, which is empty if it has none. */
   readonly checkName?: string;
-  /** The model that made the call or wrote the text, if the log names it. */
+  /** The model that made the call or wrote the text, or null if the log does not name it. */
   readonly model: string | null;
-  /** The run, and the sequence of the call or the completion in it. A transcript is one run. */
+  /** The run that the finding is in. A transcript counts as one run, with an id made from its content. */
   readonly runId: string;
+  /** The `sequence` of the call or the completion in the run's record. */
   readonly sequence: number;
   /** For a transcript: the index of the message that holds the call or the text. */
   readonly messageIndex?: number;

@@ -75,7 +75,7 @@ function settingOf(run: RunDiagnostics, history: readonly RunDiagnostics[], { ru
   };
 }
 
-/** One run of the record, as it is written again. */
+/** Rebuilds one run's record entry by entry, and runs the checks at each entry. */
 class RunJudge {
   readonly log: RunLog;
   readonly #run: RunDiagnostics;
@@ -114,7 +114,8 @@ class RunJudge {
   async start(recorded: ToolCallDiagnostics): Promise<void> {
     const { context, tools } = this.log.setting;
     const spec = this.#shared.tools.specFor(recorded, tools?.get(recorded.toolName)?.schema);
-    // No check sees arguments that did not decode. A call that a tool made is not the model's, and no check can stop the provider's.
+    // Skip the calls that a live check would not see: those with malformed arguments, those that a tool made, and those
+    // that the provider ran.
     if (recorded.arguments === undefined || recorded.callerSequence !== undefined || recorded.providerExecuted) {
       this.#open.set(recorded, { spec, check: recorded.check });
       return;

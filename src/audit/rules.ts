@@ -37,7 +37,7 @@ function readsIn(readOnly: unknown): Map<string, ToolSpec['readOnly']> {
   const isList = Array.isArray(readOnly) && readOnly.every((name) => typeof name === 'string');
   if (isList) return new Map(readOnly.map((name) => [name, true]));
   const usage =
-    "readOnly takes the names of tools, as in ['get_order'], or by name true or a function of the arguments.";
+    "readOnly takes the names of tools, as in ['get_order'], or an object such as { get_order: true, sql: (args) => … }.";
   return byName(readOnly, (each) => typeof each === 'boolean' || isFunction(each), usage);
 }
 
@@ -52,7 +52,7 @@ export class AuditRules {
   readonly answerChecks: readonly TextCheck[];
   readonly context: unknown;
   readonly history: readonly RunDiagnostics[] | undefined;
-  /** The tools that the options name, and those that checks have looked for in vain so far. */
+  /** The tools that the options name, and those that checks have looked for and not yet found. */
   readonly namedTools: Set<string>;
 
   /**

@@ -19,7 +19,7 @@ function byTime(a: Moment, b: Moment): number {
 
 /**
  * The moments of a run and all below it. Calls that ran side by side all start before any of them ends.
- * @param waits Whether a call has a check for which a loop would have let the earlier calls of its reply end first.
+ * @param waits Whether a call has a check that would have made it wait for the earlier calls of its reply.
  */
 export function timelineOf(top: RunDiagnostics, waits: (call: ToolCallDiagnostics) => boolean): Moment[] {
   const moments: Ranked[] = [];

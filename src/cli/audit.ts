@@ -13,7 +13,7 @@ import { Tally } from './audit/tally.js';
 import { readOptions, UsageError } from './command.js';
 import { oneLine, STORE_HELP, STORE_OPTION } from './terminal.js';
 
-/** Beside these, 2 is a mistake on the command line, as for every command. */
+/** Exit code 2 is for a mistake on the command line, as in every command. */
 const EXIT = { clean: 0, findings: 1, incomplete: 3 } as const;
 /** How long the sockets and timers of the user's module may keep the process alive once the audit has ended. */
 const LINGER_MS = 1000;
@@ -21,15 +21,15 @@ const LINGER_MS = 1000;
 /** The help of `onrecord audit`. */
 export const help = `Usage: onrecord audit [files, folders or stores] [options]
 
-Finds the values that a model invented, and its claims that no call bears out. It reads JSON
-and JSONL, gzipped too, with messages in the format of OpenAI, Anthropic or the AI SDK, and
-onrecord's own records. With no path it audits the store.
+Finds the ids that a model made up, and its claims of work that no tool call did. It reads
+OpenAI, Anthropic and AI SDK messages, and onrecord's own records, from JSON or JSONL files,
+which may be gzipped. With no path, it audits the store.
 
 Options:
       --read-only <a,b> The tools that change nothing; may be repeated. Default: a guess by name
       --options <file>  A JavaScript or TypeScript module that exports \`auditOptions\`
       --json            Print every finding and the summary as JSON
-      --save            Put the episodes and their findings in the store, for onrecord view
+      --save            Save each conversation and its findings in the store, for onrecord view
 ${STORE_HELP}
 
 Exit code: 0 no findings, 1 findings, 2 a mistake in the command or its options,
@@ -63,7 +63,7 @@ function judge({ episode, file, line }: LoggedEpisode, rules: AuditRules): Promi
 
 function savedLines({ saved, kept }: EpisodeSaver, store: string | undefined): string[] {
   const view = `onrecord view${store === undefined ? '' : ` --store ${/^[\w./-]+$/.test(store) ? store : `"${store}"`}`}`;
-  const left = `The store had ${plural(kept, 'run')} already, and keeps each as it was. Use another --store for their findings.`;
+  const left = `The store had ${plural(kept, 'run')} already, so their findings were not saved. To save them, use another --store.`;
   return [`Saved ${plural(saved, 'episode')}. To see them, run: ${view}`, ...(kept > 0 ? [left] : [])];
 }
 
@@ -83,7 +83,9 @@ export async function run(args: readonly string[]): Promise<number> {
   if (values.save && paths.some((path) => resolve(path) === store))
     throw new UsageError("A store can't be saved into itself. Write: onrecord audit <store> --save --store <another>");
   if (!values.save && !readsStore && values.store !== undefined)
-    throw new UsageError('Beside files, --store says where --save writes. To audit a store too, list it among them.');
+    throw new UsageError(
+      'When you list files, --store only says where --save writes. Add --save, or list the store with the files to audit it.',
+    );
 
   const output = new Output(values.json === true);
   let saver: EpisodeSaver | undefined;

@@ -51,7 +51,7 @@ describe('onrecord audit', () => {
     expect(await audit('good.json', '--read-only', 'get_user, get_ordr')).toEqual({
       code: 0,
       stdout:
-        'Audited 1 episode with 1 call. Found nothing.\n\nThe options name tools that no episode calls: get_user, get_ordr.\n',
+        'Audited 1 episode with 1 call. Found nothing.\n\nThe options name tools that no episode calls: get_user, get_ordr. Check their spelling.\n',
       stderr: '',
     });
   });

@@ -256,14 +256,14 @@ describe('the other formats', () => {
 
 describe('what it does not understand', () => {
   it.each([
-    [null, 'is no object'],
+    [null, 'is not an object'],
     [{ from: 'gpt', value: 'Done.' }, 'has no "role". Its fields are "from, value"'],
     [{ role: 'model', parts: [{ functionCall: {} }] }, 'has the unknown role "model"'],
     [{ role: 'assistant', text: 'Done.' }, 'has no "content"'],
     [says([{ toolUse: { name: 'a' } }]), 'has a part with no type'],
     [says([{ type: 'toolCall', name: 'a' }]), 'has a part of the type "toolCall"'],
     [{ ...says(''), toolCalls: [chatCall('c', 'a')] }, 'has "toolCalls"'],
-    [{ ...says(''), tool_calls: '[{}]' }, 'has "tool_calls" that are no list'],
+    [{ ...says(''), tool_calls: '[{}]' }, 'has "tool_calls" that are not a list'],
     [asks({ id: 'c', function: { arguments: '{}' } }), "has a call without a tool's name"],
     [asks({ id: 'c', name: 'a', params: {} }), 'has a call with no "arguments"'],
     [{ role: 'assistant', parts: [{ type: 'tool-a', state: 'odd' }] }, 'has a call in the unknown state "odd"'],
@@ -272,6 +272,14 @@ describe('what it does not understand', () => {
     [{ type: 'ai', data: {} }, 'has no role, and its type "ai" is not known'],
   ])('refuses %j, and names its index', async (message, problem) => {
     await expect(audit([user('Go.'), says('Yes?'), message])).rejects.toThrow(`The message at index 2 ${problem}`);
+  });
+
+  it('says how to fix a log in another format, and a path in place of its contents', async () => {
+    await expect(audit([{ role: 'model', parts: [] }])).rejects.toThrow(
+      /"model"\. Convert the log to .* the AI SDK\.$/,
+    );
+    await expect(audit('logs/chat.json')).rejects.toThrow(`Pass readFileSync("logs/chat.json", 'utf8')`);
+    expect(await audit(JSON.stringify([user('Open chat.json')]))).toEqual([]);
   });
 
   it('refuses what is no episode', async () => {

@@ -1,7 +1,7 @@
-// The items of OpenAI's Responses API that are no messages. The Agents SDK's items differ in a few names.
+// The items of OpenAI's Responses API that are not messages. The Agents SDK's items differ in a few names.
 import { resultOf, textOfContent } from './content-text.js';
 import { type Fields, isFields, loggedText } from './logged-json.js';
-import { shown, type Transcript, type TranscriptCall, Unreadable } from './transcript.js';
+import { CONVERT, shown, type Transcript, type TranscriptCall, Unreadable } from './transcript.js';
 
 const INERT =
   /^(?:mcp_list_tools|configuration_update|reasoning_deadline|current_time_reminder|compaction|compaction_trigger)$/;
@@ -62,5 +62,5 @@ export function readItem(item: Fields, transcript: Transcript): void {
     throw new Unreadable('only refers to an item that OpenAI keeps. Log the item itself');
   else if (OUTPUT.test(type)) readOutput(item, type, transcript);
   else if (CALL.test(type)) readCall(item, type, transcript);
-  else if (!INERT.test(type)) throw new Unreadable(`has no role, and its type ${shown(type)} is not known`);
+  else if (!INERT.test(type)) throw new Unreadable(`has no role, and its type ${shown(type)} is not known. ${CONVERT}`);
 }

@@ -1,9 +1,9 @@
-// Reads one message, in whichever format it is. The formats don't clash, so each message and part is told by its own form.
+// Reads one message, in whichever format it is. The formats don't clash, so each message and part is detected separately.
 import { resultOf, textOfContent, textOfPart } from './content-text.js';
 import { type Fields, isFields } from './logged-json.js';
 import { readItem } from './read-item.js';
 import { ANSWERING_PART, readPart } from './read-part.js';
-import { shown, type Transcript, Unreadable } from './transcript.js';
+import { CONVERT, shown, type Transcript, Unreadable } from './transcript.js';
 
 const ROLES: Readonly<Record<string, 'system' | 'user' | 'assistant' | 'tool'>> = {
   system: 'system',
@@ -26,7 +26,7 @@ const isEmpty = (value: unknown): boolean => !value || (Array.isArray(value) && 
 export const fieldsOf = (object: Fields): string => shown(Object.keys(object).join(', '));
 
 function readChatCall(call: unknown, transcript: Transcript): void {
-  if (!isFields(call)) throw new Unreadable(`has a call that is no object: ${shown(call)}`);
+  if (!isFields(call)) throw new Unreadable(`has a call that is not an object: ${shown(call)}`);
   const { id, custom } = call;
   const inner = isFields(call.function) ? call.function : call;
   const key = ['arguments', 'args', 'parameters', 'input'].find((each) => each in inner);
@@ -44,7 +44,7 @@ function readReply(message: Fields, parts: readonly unknown[], transcript: Trans
     if (text === undefined) readPart(part, transcript);
     else transcript.write(text);
   }
-  if (calls && !Array.isArray(calls)) throw new Unreadable('has "tool_calls" that are no list');
+  if (calls && !Array.isArray(calls)) throw new Unreadable('has "tool_calls" that are not a list');
   const listed: unknown[] = isEmpty(calls) ? [function_call || []].flat() : (calls as unknown[]);
   for (const call of listed) readChatCall(call, transcript);
   // A UI message holds its calls' results.
@@ -69,25 +69,25 @@ function requireKnownFields(message: Fields): void {
       : message.role === 'assistant' && /^(?:tool_calls|function_call)$/.test(key);
   const keys = Object.keys(message);
   const stray = keys.find((key) => HOLDS_CALLS.test(key) && !isEmpty(message[key]) && !isRead(key));
-  if (stray) throw new Unreadable(`has "${stray}", which is in no known format`);
+  if (stray) throw new Unreadable(`has "${stray}", which is in no known format. ${CONVERT}`);
   if (!('content' in message) && keys.length > 1 && !IN_PLACE_OF_CONTENT.some((key) => key in message))
-    throw new Unreadable(`has no "content". Its fields are ${fieldsOf(message)}`);
+    throw new Unreadable(`has no "content". Its fields are ${fieldsOf(message)}. ${CONVERT}`);
 }
 
 /**
  * Adds a message to the transcript.
- * @throws Unreadable for whatever it does not understand, since a call that is passed over would go unjudged.
+ * @throws Unreadable for anything that it does not understand, since a skipped call would go unchecked.
  */
 export function readMessage(message: unknown, index: number, transcript: Transcript): void {
-  if (!isFields(message)) throw new Unreadable(`is no object: ${shown(message)}`);
+  if (!isFields(message)) throw new Unreadable(`is not an object: ${shown(message)}`);
   transcript.begin(index, message.model);
   if (message.role === undefined || message.role === null) {
-    if (!message.type) throw new Unreadable(`has no "role". Its fields are ${fieldsOf(message)}`);
+    if (!message.type) throw new Unreadable(`has no "role". Its fields are ${fieldsOf(message)}. ${CONVERT}`);
     readItem(message, transcript);
     return;
   }
   const role = Object.hasOwn(ROLES, String(message.role)) ? ROLES[String(message.role)] : undefined;
-  if (!role) throw new Unreadable(`has the unknown role ${shown(message.role)}`);
+  if (!role) throw new Unreadable(`has the unknown role ${shown(message.role)}. ${CONVERT}`);
   requireKnownFields(message);
   const content = isEmpty(message.parts) ? message.content : message.parts;
   const parts: unknown[] = [content ?? []].flat();

@@ -1,7 +1,7 @@
 // The parts of a message that are not plain words: Anthropic's blocks, and the AI SDK's model parts and UI parts.
 import { denial, resultOf, textOfContent } from './content-text.js';
 import { type Fields, isFields, loggedText } from './logged-json.js';
-import { shown, type Transcript, type TranscriptResult, Unreadable } from './transcript.js';
+import { CONVERT, shown, type Transcript, type TranscriptResult, Unreadable } from './transcript.js';
 
 type PartReader = (part: Fields, transcript: Transcript) => void;
 
@@ -68,7 +68,8 @@ const READERS: Readonly<Record<string, PartReader>> = {
  * @throws Unreadable for one of an unknown type, since it may be a call.
  */
 export function readPart(part: unknown, transcript: Transcript): void {
-  if (!isFields(part) || typeof part.type !== 'string') throw new Unreadable(`has a part with no type: ${shown(part)}`);
+  if (!isFields(part) || typeof part.type !== 'string')
+    throw new Unreadable(`has a part with no type: ${shown(part)}. ${CONVERT}`);
   const { type, toolInvocation } = part;
   // A UI part is named for its tool, which may be called `call` or `result`.
   if (type.startsWith('tool-') && 'state' in part) readUiTool(part, type.slice('tool-'.length), transcript);
@@ -77,5 +78,6 @@ export function readPart(part: unknown, transcript: Transcript): void {
   else if (Object.hasOwn(READERS, type)) READERS[type]?.(part, transcript);
   else if (/(?:^|_)tool_use$/.test(type)) readToolUse(part, transcript);
   else if (/(?:^|_)tool_result$/.test(type)) readToolResult(part, transcript);
-  else if (!INERT.test(type)) throw new Unreadable(`has a part of the type ${shown(type)}, in no known form`);
+  else if (!INERT.test(type))
+    throw new Unreadable(`has a part of the type ${shown(type)}, in no known form. ${CONVERT}`);
 }

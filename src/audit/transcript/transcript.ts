@@ -1,4 +1,4 @@
-// A conversation in no format: what was said, and each call with its result.
+// A conversation in a form that is independent of the provider: what was said, and each call with its result.
 import { shorten } from '../../values/shorten.js';
 import { loggedText } from './logged-json.js';
 
@@ -48,8 +48,11 @@ export interface LoggedCall {
   readonly hosted?: boolean;
 }
 
-/** Why a message can't be read. Its words go on from "the message". */
+/** Why a message can't be read. The text completes a sentence that starts "The message", and has no final full stop. */
 export class Unreadable extends Error {}
+
+/** The fix for a message in a format that the audit does not read. */
+export const CONVERT = 'Convert the log to the message format of OpenAI, Anthropic or the AI SDK';
 
 /** A value from a log, short enough for an error's message. */
 export const shown = (value: unknown): string => JSON.stringify(shorten(loggedText(value), 60));
@@ -104,7 +107,10 @@ export class Transcript {
     this.entries.push({ role, text });
   }
 
-  /** A model wrote a summary, so it is only a source where it stands for messages that the log lacks. */
+  /**
+   * Adds a model's summary. It counts as a source only before the first reply, where it replaces messages that the log
+   * lacks.
+   */
   summary(text: string): void {
     if (!this.#hasReply) this.say('system', text);
   }

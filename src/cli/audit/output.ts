@@ -9,7 +9,7 @@ import { findingCount, type PlacedFinding, type Tally } from './tally.js';
 
 const PROGRESS_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';
-/** A file in the wrong format would otherwise scroll the summary's cause out of sight. */
+/** Without a limit, a file in the wrong format would scroll the first problem out of sight. */
 const PROBLEMS_ON_A_TERMINAL = 20;
 
 /** Prints an audit as it goes. Whatever the user's own code prints goes to stderr, so that stdout stays whole. */

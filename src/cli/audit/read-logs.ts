@@ -124,7 +124,13 @@ export async function* readLogs(path: string, isStore: boolean): AsyncGenerator<
         yield read;
       }
     }
-    if (isEmpty) yield { file: path, line: null, problem: 'It holds no episodes.' };
+    if (isEmpty)
+      yield {
+        file: path,
+        line: null,
+        problem:
+          'It holds no episodes. Pass a log file, a folder with .json, .jsonl or .ndjson files, or a store that has runs.',
+      };
   } catch (error) {
     yield { file: path, line: null, problem: messageOf(error) };
   }

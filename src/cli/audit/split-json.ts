@@ -103,7 +103,7 @@ export async function* piecesOf(name: string, text: AsyncIterable<string>): Asyn
   if (isBinary) {
     await all.next();
     await all.return(undefined);
-    throw new Error('This is not text in UTF-8, or in UTF-16 with a byte-order mark.');
+    throw new Error('This is not text in UTF-8, or in UTF-16 with a byte-order mark. Save the log as UTF-8.');
   }
   if (hasLines) return yield* linesOf(all);
   const splitter = new DocumentSplitter();

@@ -75,14 +75,15 @@ function caveatsOf({ total, guessedReads, callsWithoutResult, callsWithBadArgume
       `Reads were guessed from the tools' names: ${reads}. All others count as writes. To say which tools only read, use --read-only.`,
     total.calls === 0 && 'No episode has a tool call. Calls that a model wrote as plain text are not read as calls.',
     callsWithoutResult > 0 &&
-      `The logs have no result for ${plural(callsWithoutResult, 'call')}. A later finding may be due to that.`,
+      `The logs have no result for ${plural(callsWithoutResult, 'call')}. A missing result can cause a false finding later in its episode.`,
     callsWithBadArguments > 0 &&
-      `The arguments of ${plural(callsWithBadArguments, 'call')} are no JSON object, and were not checked.`,
-    uncalledTools.length > 0 && `The options name tools that no episode calls: ${namesText(uncalledTools)}.`,
+      `The arguments of ${plural(callsWithBadArguments, 'call')} are not a JSON object, so they were not checked.`,
+    uncalledTools.length > 0 &&
+      `The options name tools that no episode calls: ${namesText(uncalledTools)}. Check their spelling.`,
   ].flatMap((caveat) => (caveat ? oneLine(caveat) : []));
 }
 
-/** The summary for a person, as paragraphs of harmless lines. */
+/** The summary for a person, as paragraphs of lines that are safe to print to a terminal. */
 export function summaryParagraphs(tally: Tally, isSaved: boolean): string[][] {
   const { total, tools, models, examples, problemCount } = tally;
   const unread = problemCount > 0 ? [`${plural(problemCount, 'part')} of the input could not be audited.`] : [];

@@ -115,7 +115,7 @@ export class Tally {
     return [this.total, countsIn(this.tools, toolName), countsIn(this.models, model)];
   }
 
-  /** Keeps the first examples, but gives up one that repeats a tool for one of another tool. */
+  /** Keeps the first few examples. If two are about the same tool, an example about a new tool replaces one of them. */
   #offer(finding: PlacedFinding): void {
     const examples = this.examples[finding.kind];
     const firstOf = ({ toolName }: Finding): number => examples.findIndex((other) => other.toolName === toolName);
