@@ -19,11 +19,11 @@ export type TextCheck = (answer: unknown, diagnostics: RunDiagnostics, run: { re
 export interface CheckedText extends Omit<RefusedAnswer, 'reason'> {
   /** What the checks are given: the text, or a typed answer. */
   readonly output: unknown;
-  /** The model can't be sent back again. */
+  /** The model has no retries left. */
   readonly lastTry?: boolean;
 }
 
-/** Why text does not stand: in words for the record, and for the model. */
+/** Why text was refused: `reason` goes on the record, and `told` is sent to the model. */
 export interface TextRefusal {
   readonly reason: string;
   readonly told: string;
@@ -32,7 +32,7 @@ export interface TextRefusal {
 
 /**
  * The option `checkAnswer` as a list.
- * @throws TypeError for what is no answer check.
+ * @throws TypeError if any item is not an answer check.
  */
 export function answerChecksIn(checkAnswer: unknown): TextCheck[] {
   const checks: unknown[] = [checkAnswer ?? []].flat();

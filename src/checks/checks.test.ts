@@ -6,7 +6,9 @@ import {
   inFlightDiagnostics,
   limitRepeats,
   recordRun,
+  requireEvidence,
   requireKnownValue,
+  requireSource,
   requireSuccess,
   shape,
   tool,
@@ -25,6 +27,17 @@ const lastCall = ({ diagnostics }) => diagnostics.toolCalls.at(-1);
 const subAgent = (name, script, tools) =>
   agentWith([...script, 'Done.'], tools, { name }).asTool({ description: name });
 const asking = (name) => callingWith(name, { input: 'Go.' });
+
+test.each([
+  [() => requireKnownValue(undefined), "as in requireKnownValue('orderId')"],
+  [() => requireKnownValue(null), "as in requireKnownValue('orderId')"],
+  [() => limitRepeats(undefined), 'as in limitRepeats(3)'],
+  [() => limitRepeats(0), 'limitRepeats: max must be a whole number'],
+  [() => requireSource(null), 'requireSource takes options'],
+  [() => requireEvidence(null), 'requireEvidence takes options'],
+])('a ready-made check with a bad argument throws when it is made, and names the fix: %s', (make, fix) => {
+  expect(make).toThrow(fix);
+});
 
 describe('withCheck', () => {
   const checked = async (...checks) =>

@@ -9,11 +9,11 @@ import { CallIndex, isWrite, type PlacedCall } from './trail/call-index.js';
 import { Trail, type TrailIndex } from './trail/trail.js';
 import { firstAtLeast } from './trail/word-index.js';
 
-/** From when `limitRepeats` counts. */
+/** Options for `limitRepeats`. */
 export interface LimitRepeatsOptions {
   /**
-   * The count starts again after any other write that may have taken effect, since the answer may differ then.
-   * By default this holds for a `readOnly` call, and not for a write.
+   * Whether to restart the count after any other write that may have taken effect, since the result may then differ.
+   * Defaults to true for a `readOnly` call, and to false for a write.
    */
   readonly sinceLastWrite?: boolean | undefined;
 }
@@ -27,7 +27,7 @@ class RepeatIndex implements TrailIndex {
   readonly #trail: Trail;
   readonly #asRun = new Map<string, number[]>();
   readonly #asSent = new Map<string, number[]>();
-  /** What a store has blanked out could have been anything, so these are compared one by one. */
+  /** A redacted value could have been anything, so these calls are compared one by one. */
   readonly #redacted: PlacedCall[] = [];
   /** The latest write, and before it the latest that was a different call. */
   #writes: { readonly keys: readonly string[]; readonly order: number }[] = [];
@@ -71,15 +71,24 @@ class RepeatIndex implements TrailIndex {
   }
 }
 
-/** Refuses a call once the same tool has been asked `max` times for the same arguments, in this turn and its sub-agents. */
+/**
+ * Returns a check that refuses a call if the tool has already had the same arguments `max` times in this turn (since
+ * the user's last message). Sub-agents' calls count too. Use it on tools, and not as `checkAnswer`.
+ * @throws RangeError unless `max` is a whole number from 1 up, or Infinity.
+ */
 export function limitRepeats(
   max: number,
   options?: LimitRepeatsOptions & { readonly action?: 'refuse' },
 ): RepeatCheck<Refusal>;
-/** The same, but it can ask or only note. */
+/**
+ * Returns a check that objects to a call that was made `max` times in this turn. `action` can ask or note instead of
+ * refusing.
+ */
 export function limitRepeats(max: number, options: LimitRepeatsOptions & ActionOption): RepeatCheck<Objection>;
 export function limitRepeats(max: number, options: LimitRepeatsOptions & ActionOption = {}): RepeatCheck<Objection> {
-  requireCount('max', max, 1);
+  if (max === undefined)
+    throw new RangeError('limitRepeats needs the number of calls to allow, as in limitRepeats(3).');
+  requireCount('limitRepeats: max', max, 1);
   checkKeys('limitRepeats', options, { sinceLastWrite: 1, action: 1 }, 'strict');
   const object = objecting(options);
   return (args, diagnostics, call) => {

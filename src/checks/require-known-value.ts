@@ -15,23 +15,31 @@ import {
 } from './requirement.js';
 import { Trail } from './trail/trail.js';
 
-/** Where `requireKnownValue` looks. */
+/** Options for `requireKnownValue`. */
 export interface RequireKnownValueOptions {
   /** The tools whose results count. By default, all. */
   readonly from?: OneOrMore<ToolReference>;
-  /** The value must be all of a field of this name, at any depth, or an item of it. By default it may be anywhere. */
+  /**
+   * Only fields of this name count, at any depth. The value must equal the field, or an item if the field is a list. By
+   * default the value may be anywhere in a result.
+   */
   readonly field?: string;
 }
 
 /**
- * Refuses a value that no earlier successful result holds, so that the model can't invent an id or an amount.
- * @param pick The parameter's name, or a function that gives the value. Of a list, each item must be known.
+ * Returns a check that refuses a value unless an earlier successful tool result contains it. Prefer `requireSource`,
+ * which also accepts what the user wrote, and is not fooled by a tool that echoes its arguments.
+ * @param pick A parameter's name, or a function that returns the value. For a list, every item must be known.
+ * @throws TypeError for a missing `pick` or an unknown option.
  */
 export function requireKnownValue<Claim>(
   pick: (keyof NoInfer<Claim> & string) | ((claim: Claim) => unknown),
   options?: RequireKnownValueOptions & { readonly action?: 'refuse' },
 ): Requirement<Claim>;
-/** The same, but it can ask or only note. */
+/**
+ * Returns a check that objects to a value that is in no earlier successful result. `action` can ask or note instead of
+ * refusing.
+ */
 export function requireKnownValue<Claim>(
   pick: (keyof NoInfer<Claim> & string) | ((claim: Claim) => unknown),
   options: RequireKnownValueOptions & ActionOption,
@@ -40,6 +48,10 @@ export function requireKnownValue<Claim>(
   pick: (keyof Claim & string) | ((claim: Claim) => unknown),
   options: RequireKnownValueOptions & ActionOption = {},
 ): Requirement<Claim, Objection> {
+  if (pick === undefined || pick === null)
+    throw new TypeError(
+      "requireKnownValue needs a parameter's name or a function, as in requireKnownValue('orderId').",
+    );
   checkKeys('requireKnownValue', options, { from: 1, field: 1, action: 1 }, 'strict');
   warnIfUndefined('requireKnownValue', options, 'from');
   const object = objecting(options);

@@ -22,28 +22,45 @@ function settled<T>(option: string, answer: T): T {
   return answer;
 }
 
-/** What `requireSuccess` asks for. */
+/** Options for `requireSuccess`. A claim is the answer, or the arguments of the call, that is being checked. */
 export interface RequireSuccessOptions<Claim, Call> {
-  /** Which claims need the proof. By default, all. */
+  /**
+   * Returns true for the answers or arguments that need a successful call. It must not be async. By default, all do.
+   */
   readonly when?: (claim: Claim) => boolean;
-  /** Which calls count, such as those for the same file. By default, all. */
+  /**
+   * Returns true for the calls that count, such as those for the same file. It must not be async. By default, all do.
+   */
   readonly where?: (call: Call & { readonly arguments: object }, claim: Claim) => boolean;
-  /** Tools that make the proof stale: the call must have started after every call of these that ran had ended. */
+  /** The successful call must have started after every call of these tools ended. Refused calls are ignored. */
   readonly after?: OneOrMore<ToolReference>;
-  /** Any write makes the proof stale: that is, any call that ran and is not `readOnly`. */
+  /**
+   * The successful call must have started after every write ended. A write is a call that ran and is not `readOnly`.
+   * Default false.
+   */
   readonly afterWrites?: boolean;
-  /** With `afterWrites`: writes that leave the proof as it is, such as opening a pull request. */
+  /** Tools that `afterWrites` ignores, such as one that opens a pull request. It requires `afterWrites: true`. */
   readonly except?: OneOrMore<ToolReference>;
-  /** False asks for proof from this turn of the conversation, which a pause for approval does not end. Default true. */
+  /**
+   * If false, the successful call must be in this turn. A turn starts with the user's message, and continues through
+   * any pause for approval. Default true.
+   */
   readonly history?: boolean;
 }
 
-/** Refuses unless the latest matching call of `tool` succeeded. */
+/**
+ * Returns a check that refuses unless the latest matching call of `tool` succeeded. Use it on another tool, or as
+ * `checkAnswer`. If `tool` reports failure in its result, such as an exit code, give it `failsWhen`.
+ * @throws TypeError for a mistake in the options.
+ */
 export function requireSuccess<Claim = string, Reference extends ToolReference = ToolReference>(
   tool: Reference,
   options?: RequireSuccessOptions<Claim, CallTo<Reference>> & { readonly action?: 'refuse' },
 ): Requirement<Claim>;
-/** The same, but it can ask or only note. */
+/**
+ * Returns a check that objects unless the latest matching call of `tool` succeeded. `action` can ask or note instead of
+ * refusing.
+ */
 export function requireSuccess<Claim = string, Reference extends ToolReference = ToolReference>(
   tool: Reference,
   options: RequireSuccessOptions<Claim, CallTo<Reference>> & ActionOption,
@@ -61,7 +78,9 @@ export function requireSuccess<Claim>(
   warnIfUndefined('requireSuccess', options, 'after');
   const { when, where, after = [], afterWrites, except = [], history } = options;
   if (options.except !== undefined && !afterWrites)
-    throw new TypeError('requireSuccess: except needs afterWrites: true.');
+    throw new TypeError(
+      'requireSuccess: except lists the writes that afterWrites ignores. Add afterWrites: true, or remove except.',
+    );
   const object = objecting(options);
   return (claim, diagnostics) => {
     if (when && !settled('when', when(claim))) return undefined;

@@ -8,7 +8,7 @@ import type { Trail } from './trail/trail.js';
 
 export type OneOrMore<T> = T | readonly T[];
 
-/** A check that corrects nothing, and so serves for a tool and for `checkAnswer` alike. */
+/** A check that never corrects arguments, so it can be used on a tool or as `checkAnswer`. */
 export type Requirement<Claim, Verdict = Refusal> = (
   claim: Claim,
   diagnostics: RunDiagnostics,
@@ -18,8 +18,9 @@ export type Requirement<Claim, Verdict = Refusal> = (
 /** What every ready-made check takes. */
 export interface ActionOption {
   /**
-   * What it does with what it finds: `refuse`, `ask` for someone's approval, or only put a `note` on record, so that
-   * you can watch a check before you enforce it. Default `refuse`.
+   * What to do when the check objects. `refuse` stops the call or the answer, and tells the model why. `ask` makes the
+   * call wait for approval, and refuses if nobody can be asked. `note` only records the objection, so that you can
+   * watch a check before you enforce it. Default `refuse`.
    */
   readonly action?: 'refuse' | 'ask' | 'note' | undefined;
 }
@@ -31,20 +32,22 @@ export interface Finding {
 }
 
 /**
- * Makes a check's verdicts. Only a refusal is read by the model, so only it has the advice.
- * @throws TypeError for an action that there is not.
+ * Turns a finding into the verdict for `action`. Only a refusal includes the advice, since the model reads only
+ * refusals.
+ * @throws TypeError for an unknown action.
  */
 export function objecting({ action = 'refuse' }: ActionOption): (finding: Finding) => Objection {
   if (action === 'refuse') return ({ problem, advice }) => ({ refuse: `${problem} ${advice}`.trimEnd() });
   if (action === 'ask') return ({ problem }) => ({ ask: problem });
   if (action === 'note') return ({ problem }) => ({ note: problem });
-  throw new TypeError(`action is 'refuse', 'ask' or 'note', and not ${JSON.stringify(action)}.`);
+  throw new TypeError(`A check's action must be 'refuse', 'ask' or 'note', but it is ${JSON.stringify(action)}.`);
 }
 
-/** Warns of an option that is there and undefined, as `tools.editFile` is where the key is `edit_file`. */
+/** Warns if an option is present but undefined, as when the caller wrote `tools.editFile` for `tools.edit_file`. */
 export function warnIfUndefined(check: string, options: object, key: string): void {
   if (!Object.hasOwn(options, key) || Reflect.get(options, key) !== undefined) return;
-  const advice = 'Check the key that you read the tool by, or leave the option out.';
+  const advice =
+    'Check the spelling of the tool that you passed (tools.editFile or tools.edit_file?), or leave the option out.';
   process.emitWarning(`${check}: "${key}" is undefined, so it has no effect. ${advice}`, 'OnrecordToolNameWarning');
 }
 

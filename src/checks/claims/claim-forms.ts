@@ -2,7 +2,7 @@
 import { PAST } from './verbs.js';
 
 /**
- * How firmly a deed is claimed, which says what it takes to bear the claim out.
+ * How firmly a claim is made, which decides what evidence it needs.
  * - `own`: the model says that it did it. That takes a write.
  * - `passive`: it is said to have been done, perhaps by someone else. A read that shows it will do too.
  * - `loose`: it may as well describe what a read found, as a mere "Done." does. Any read will do too.

@@ -4,11 +4,11 @@ import type { ReadClaim } from './english.js';
 
 /** A claim, from any reader. */
 export interface Claim extends ReadClaim {
-  /** Whether a call is of a tool that the reader says must be behind it. */
+  /** Whether a call is of a tool that `readClaims` named for this claim. */
   readonly isOfTool?: ((deed: Deed) => boolean) | undefined;
 }
 
-/** A claim that the record does not bear out. */
+/** A claim that the record does not support. */
 export interface Unsupported {
   readonly quote: string;
   /** What the record shows. */

@@ -34,9 +34,9 @@ const EDITING =
   /^(?:edit|editor|writ|patch|replac|delet|remov|creat|insert|mov|renam|updat|modifi|appli|append|sav|fix)$/;
 const CODE_FIELD = /^(?:command|cmd|script|argv?|args|code|sql)$/i;
 const ACTION_FIELD = /^(?:action|operation|op|method|mode|type|status|state)$|_(?:type|action)$/i;
-/** Such a failure leaves things as they were meant to be. */
+/** A failure such as "already cancelled" means that the wanted state holds, so it does not contradict a claim. */
 const ALREADY_SO = /\balready(?![a-z])|\bexists\b/i;
-/** How many of a turn's writes are kept in view, of those that worked and of those that did not. A text reports on the latest. */
+/** How many of a turn's successful writes, and of its failed ones, are kept. A text usually reports on the latest. */
 const IN_VIEW = 50;
 
 /** The stems of the words in a name. */
@@ -95,7 +95,7 @@ export class Deeds implements TrailIndex {
   catchUp(): void {
     for (const happening of this.#trail.index(Story).happenings.slice(this.#read)) {
       const order = this.#read++;
-      // An answer from a sub-agent is its word, and no evidence. Its calls are here too.
+      // A sub-agent's answer is not evidence. Its calls are, and they are in the story too.
       if ('toolName' in happening) happening.delegates || this.#add(deedOf(happening, order, this.#askedAt));
       else if (happening.kind === 'model') this.#askedAt = order;
       else if (happening.kind !== 'instructions' && !happening.secondHand) this.#startTurn(happening.text, order);

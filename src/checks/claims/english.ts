@@ -22,7 +22,10 @@ const CLAUSE_START =
 /** A comma ends a condition: "Once you confirmed, I booked it." */
 const OPENING_CONDITION =
   /^(?:after|once|when|while|(?:al)?though|before|since|because|as|per|based on|upon|unfortunately|sorry)\b[^,]*,/;
-/** What is said about the subject is not said about the deed: "The users who never replied have been removed." */
+/**
+ * An aside about the subject, whose negation does not apply to the verb: "The users who never replied have been
+ * removed."
+ */
 const ASIDE = /\([^)]*\)| (?:who|which|that) (?:[a-z]+n't|is|are|was|were|ha[sd]|have|did|does|never|[a-z]+ed)\b.+/g;
 const NEGATION = /\b(?:not|no|never|none|nothing|neither|nor|cannot|unable|without)\b|n't\b/;
 /** What follows one of these is supposed, wanted, asked about or reported, and not stated. */
@@ -145,7 +148,7 @@ function claimsOf(sentence: Sentence): ReadClaim[] {
   return [...claims.values()];
 }
 
-/** What a text claims, and whether it owns up to any failure. */
+/** What a text claims, and whether it admits any failure. */
 export function readEnglish(text: string): { readonly claims: ReadClaim[]; readonly admitsFailure: boolean } {
   const sentences = sentencesOf(text).filter(({ plain }) => plain.length <= LONGEST_SENTENCE);
   return {

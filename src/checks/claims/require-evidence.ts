@@ -13,23 +13,29 @@ import type { Claim, Unsupported } from './claim.js';
 import { readEnglish } from './english.js';
 import { Scales } from './weigh-claims.js';
 
-/** A statement that something was done: its words, and if the reader can tell, the tools that would do it. */
+/**
+ * A claim that a `ClaimReader` found. With `tool`, it needs a successful call of that tool. Otherwise any successful
+ * write will do.
+ */
 export type StatedClaim = string | { readonly quote: string; readonly tool?: OneOrMore<ToolReference> | undefined };
 
 /**
- * Finds the statements in a model's text that something was done. It leaves out offers, questions, plans and reports of
- * failure. `tools` has the names of the tools that can write, as far as they are known.
+ * Returns the statements in a model's text that something was done. It should leave out offers, questions, plans and
+ * reports of failure. `tools` has the names of the tools that can write, as far as they are known.
  */
 export type ClaimReader = (
   text: string,
   run: { readonly tools: readonly string[] },
 ) => readonly StatedClaim[] | PromiseLike<readonly StatedClaim[]>;
 
-/** How `requireEvidence` reads, and how far it goes. */
+/** Options for `requireEvidence`. */
 export interface RequireEvidenceOptions extends ActionOption {
-  /** In place of the reader for English. */
+  /** Your own function to find the claims, for example in another language. The default reads English only. */
   readonly readClaims?: ClaimReader | undefined;
-  /** Fails the run when the model has no try left. By default its last answer stands then, with a note on record. */
+  /**
+   * If true, the run fails with `answer_refused` when the model has no retries left. By default the last answer is
+   * returned, with a note in `notedAnswers`.
+   */
   readonly failRun?: boolean | undefined;
 }
 
@@ -53,13 +59,13 @@ function weighAll(claims: readonly Claim[], admitsFailure: boolean, trail: Trail
   return [...byQuote.values()];
 }
 
-/** The claims in an English text that the record does not bear out. */
+/** The claims in an English text that the record does not support. */
 export function unsupportedIn(text: string, diagnostics: RunDiagnostics): Unsupported[] {
   const { claims, admitsFailure } = readEnglish(text);
   return claims.length > 0 ? weighAll(claims, admitsFailure, Trail.of(diagnostics), diagnostics) : [];
 }
 
-/** The same, by the user's own reader. */
+/** Like `unsupportedIn`, with the user's `readClaims`. */
 export async function unsupportedBy(
   read: ClaimReader,
   text: string,
@@ -91,17 +97,22 @@ export function findingFor(unsupported: readonly Unsupported[]): Finding {
 }
 
 /**
- * An answer check: text that says that something was done needs a successful write behind it, and must not present a
- * failed write as done. It judges the text beside tool calls too. It reads English, unless it is given a reader.
+ * Returns a check that refuses text which says that something was done, unless a successful write supports it. A write
+ * is a call of a tool that is not marked `readOnly`. It checks final answers, and the text beside tool calls. It reads
+ * English only, unless you pass `readClaims`.
+ *
+ * Use it as `checkAnswer: requireEvidence()`.
+ * @throws TypeError for a mistake in the options.
  */
 export function requireEvidence(
   options: RequireEvidenceOptions = {},
 ): (answer: unknown, diagnostics: RunDiagnostics) => Objection | undefined | Promise<Objection | undefined> {
   if (typeof options !== 'object') throw new TypeError('requireEvidence makes a check, so call it: requireEvidence().');
+  if (options === null) throw new TypeError("requireEvidence takes options, such as { action: 'note' }, or nothing.");
   checkKeys('requireEvidence', options, { readClaims: 1, failRun: 1, action: 1 }, 'strict');
   const { readClaims, failRun } = options;
   if (readClaims !== undefined && typeof readClaims !== 'function')
-    throw new TypeError('readClaims is a function: (text) => claims.');
+    throw new TypeError('requireEvidence: readClaims must be a function, (text) => claims.');
   const object = objecting(options);
   const verdictOn = (unsupported: readonly Unsupported[]): Objection | undefined =>
     unsupported.length > 0 ? object(findingFor(unsupported)) : undefined;

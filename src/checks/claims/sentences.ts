@@ -17,7 +17,7 @@ const FENCE = /^[ \t]*```[^`\n]*$/m;
 const QUOTED =
   /"[^"\n]{1,400}"|“[^”\n]{1,400}”|(?<![\p{L}\d])['‘](?:[^'’\n]|['’](?=\p{L})){1,400}['’](?![\p{L}\d])|`[^`\n]{1,400}`/gu;
 const CODE_MARK = '\u0001';
-/** What follows is somebody else's to say. */
+/** Introduces a draft or a quotation, which is not the model's own claim. */
 const DRAFT =
   /\b(?:here(?:'s| is| are)|below is|you could (?:say|write|send))\b[^.]*\b(?:drafts?|translation|template|wording|could say)\b[^.]*:$|^(?:draft|translation)[^.]{0,30}:$/;
 const LIST_MARK = /^\s*(?:[-*•–|]|\d+[.)])\s/;

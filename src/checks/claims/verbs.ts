@@ -1,4 +1,4 @@
-// English verbs, as far as holding a claim against a tool's name needs them.
+// English verbs, for matching a claim to a tool's name.
 
 const IRREGULAR: Readonly<Record<string, string>> = {
   bought: 'buy',

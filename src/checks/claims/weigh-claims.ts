@@ -1,4 +1,4 @@
-// Holds claims against what was done. Wherever a write that worked may be what a claim is about, it is taken to be.
+// Compares claims with the calls that were made. If a claim could be about a successful write, it is assumed to be.
 import { isRead } from '../../tools/spec.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { identifiersIn } from '../sources/identifiers.js';
@@ -52,7 +52,7 @@ function namesOf({ call }: Deed): string[] {
   });
 }
 
-/** Ids of one kind are as long as each other, and have letters or lack them alike. */
+/** A key for an id's format. Ids of one kind have the same length, and agree in having letters and dashes. */
 const formOf = (id: string): string => `${id.length} ${/[a-z]/.test(id)} ${id.includes('-')}`;
 
 /** Weighs the claims of one text. */
@@ -78,7 +78,7 @@ export class Scales {
   /** Whether the sentence is about somebody else's deed, as a line of an email that the model has read is. */
   #isAnothers({ quote, firmness, clause }: Claim): boolean {
     const { request, lastRead, turnStart, undone } = this.#deeds;
-    // A reader of the user's own, which gives no clause, has settled that for itself.
+    // A claim with no clause comes from the user's `readClaims`, which has already decided this.
     if (clause === undefined) return false;
     const asked = undone.length === 0 ? kindOfRequest(request) : undefined;
     if (
@@ -166,7 +166,10 @@ export class Scales {
     return ofWrites.has(verb) || done.length > 0 || (ever.size > 0 && (families.length === 0 || pays));
   }
 
-  /** An id that the claim says was acted on, where the calls of that very tool were for others like it. */
+  /**
+   * An id that the claim says was acted on, although the matching tool was only called for other ids of the same
+   * format.
+   */
   #untouchedIdIn(claim: Claim): string | undefined {
     const { clause = '', verb } = claim;
     const namesakes = [...this.#deeds.ever.values()].filter(({ stems }) => verb !== undefined && stems.has(verb));
@@ -188,7 +191,7 @@ export class Scales {
     );
   }
 
-  /** Whether a tool is on offer that is named for this very deed. Then it takes a call of that tool. */
+  /** Whether an offered tool is named for this verb. If so, the claim needs a call of that tool. */
   #hasToolFor(verb: string | undefined): boolean {
     return (this.#trail.tools ?? []).some(
       ([name, tool]) => !tool.below && !isRead(tool, undefined) && stemsOfName(name)[0] === verb,

@@ -6,16 +6,17 @@ import { anyOf } from '../requirement.js';
 import type { Trail } from '../trail/trail.js';
 import type { SourceFilter } from './source-index.js';
 
-/** A place in the successful results of one tool. */
+/** Which parts of one tool's successful results count as a source. */
 export interface ToolSource {
+  /** The tool, the function that it was generated from, or its name. */
   readonly tool: ToolReference;
-  /** Only fields of this name count, at any depth. */
+  /** Only fields of this name count, at any depth. By default, any field does. */
   readonly field?: string;
-  /** The value may be part of a longer text. By default it must be all of a field. */
+  /** If true, the value may be inside longer text. By default it must be a whole field. */
   readonly freeText?: boolean;
 }
 
-/** A kind of source, or a tool. A tool by itself stands for any whole field of its successful results. */
+/** A kind of source, such as `'user'`, or a tool. For a bare tool, any whole field of its successful results counts. */
 export type AllowedSource = ValueSource['kind'] | ToolReference | ToolSource;
 
 const KINDS: Readonly<Record<ValueSource['kind'], string>> = {
@@ -32,15 +33,17 @@ export class AllowedSources {
   readonly #tools: ToolSource[] = [];
   readonly #filters = new WeakMap<Trail, SourceFilter>();
 
-  /** @throws TypeError for what is no source. */
+  /** @throws TypeError if the list is empty, or an item is not a source. */
   constructor(sources: readonly (AllowedSource | undefined)[]) {
     for (const source of sources.length > 0 ? sources : [undefined]) {
       const place = typeof source === 'object' && !isTool(source) ? source : { tool: source };
       if (!place?.tool) {
         const kinds = Object.keys(KINDS).map((kind) => `'${kind}'`);
-        throw new TypeError(`requireSource: from takes ${kinds.join(', ')}, a tool or { tool }, and one is undefined.`);
+        throw new TypeError(
+          `requireSource: from takes ${kinds.join(', ')}, a tool or { tool }, but it is empty or has an undefined item. Check the tools that you passed.`,
+        );
       }
-      checkKeys('A source', place as ToolSource, { tool: 1, field: 1, freeText: 1 }, 'strict');
+      checkKeys("A source in requireSource's from", place as ToolSource, { tool: 1, field: 1, freeText: 1 }, 'strict');
       matcherOf(place.tool as ToolReference);
       if (typeof source === 'string' && Object.hasOwn(KINDS, source)) this.#kinds.push(source as ValueSource['kind']);
       else this.#tools.push(place as ToolSource);

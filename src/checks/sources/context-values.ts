@@ -18,7 +18,7 @@ function partsOf(value: object): Iterable<readonly [string | number, unknown]> |
 
 /**
  * The values in a run's context, the shallowest first. Of an instance below the top, such as a user or a database client,
- * only its own scalars are read: the insides of a client vouch for nothing.
+ * only its own scalars are read: a client's internals should not count as a source.
  */
 export function valuesInContext(context: unknown): Leaf[] {
   const leaves: Leaf[] = [];

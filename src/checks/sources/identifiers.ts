@@ -1,4 +1,4 @@
-// Which of a call's arguments name something that must exist already. It goes by the parameter's name and by the value's
+// Which of a call's arguments name something that must exist already. It looks at the parameter's name and the value's
 // form. Where neither says so, the value is left alone: a false alarm costs more than a miss.
 import { type Leaf, type Path, stepsOf } from '../trail/leaves.js';
 import { wordsOfName } from '../trail/names.js';
@@ -7,12 +7,15 @@ const oneOf = (words: string): ReadonlySet<string> => new Set(words.split(' '));
 
 /** As the last word of a name, these make any value an identifier. */
 const ID = oneOf('id uuid guid uid pk sku iban isbn vin pnr ssn arn asin doi mrn uri urn');
-/** These do so if the value has a digit in it. */
+/** As the last word of a name, these make a value an identifier if it has a digit. */
 const HOLDER = oneOf(
   'account phone mobile telephone fax zip zipcode postcode payee recipient token reference ref ' +
     'order ticket invoice customer user issue booking reservation card sha hash',
 );
-/** These do so after a word that is not about counting or about a public list: `flight_number`, but not `page_number`. */
+/**
+ * These make a value an identifier, unless the word before is about counting or a public list: `flight_number`, but not
+ * `page_number`.
+ */
 const NUMBERED = oneOf('number no num nr code key');
 const COUNT = oneOf(
   'page limit offset count size quantity qty amount total sum price cost fee balance budget priority max min top skip ' +

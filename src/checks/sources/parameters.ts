@@ -51,7 +51,10 @@ function has(schema: object | undefined, parameter: string): boolean {
   return open || names.has(parameter) || parameter.split('.').every((name) => names.has(name));
 }
 
-/** Where no schema lists the parameters, as in an audit, a call's own keys can still show a slip. */
+/**
+ * Looks for a typo in `parameters` by comparing them with a call's keys. This is for tools with no schema, as in an
+ * audit.
+ */
 function slipIn(parameters: readonly string[], args: unknown): string | undefined {
   const keys = leavesIn(toPlainText(args)).flatMap(({ type, text }) => (type === 'key' ? text : []));
   for (const parameter of parameters.filter((name) => !keys.includes(name))) {
@@ -60,7 +63,8 @@ function slipIn(parameters: readonly string[], args: unknown): string | undefine
         !parameters.includes(key) &&
         editDistance(foldName(key).slice(0, 64), foldName(parameter)) <= Number(key.length > 4),
     );
-    if (meant) return `requireSource guards "${parameter}", and a call has "${meant}". Did you mean that?`;
+    if (meant)
+      return `requireSource guards "${parameter}", and a call has "${meant}". Did you mean that? Correct it in \`parameters\`.`;
   }
   return undefined;
 }
@@ -84,7 +88,10 @@ export function requireParameters(parameters: readonly string[], call: CallConte
   } else if (call.checkIsShared) {
     const { tools } = trail;
     const stray = tools && missing.find((parameter) => !tools.some(([, { schema }]) => has(schema, parameter)));
-    warnOnce(parameters, stray && `requireSource guards "${stray}", and no tool has that parameter.`);
+    warnOnce(
+      parameters,
+      stray && `requireSource guards "${stray}", and no tool has that parameter. Correct it in \`parameters\`.`,
+    );
   } else {
     const close = nearest(first, factsOf(call.schema).names);
     const advice = close ? ` Did you mean "${close}"?` : '';

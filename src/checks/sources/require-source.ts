@@ -17,13 +17,15 @@ import { findSource, type SourceFilter, wasCoined } from './source-index.js';
 /** Which arguments `requireSource` looks at, and which sources it accepts. */
 export interface RequireSourceOptions extends ActionOption {
   /**
-   * The parameters whose every value needs a source: each a name at any depth, or a path such as `payee.iban`.
-   * By default it finds the identifiers itself.
+   * Check only these parameters, whatever their values look like. Each is a name at any depth, or a path such as
+   * `payee.iban`. By default the check finds the identifiers by their names and forms.
    */
   readonly parameters?: OneOrMore<string>;
-  /** Parameters to leave alone, such as an id that the model is meant to make up. */
+  /** Parameters to ignore, such as an id that the model is meant to make up. */
   readonly except?: OneOrMore<string>;
-  /** The only sources that count. By default, all. */
+  /**
+   * Accept only these sources, as in `['user', { tool: listPayees, field: 'iban' }]`. By default, any source counts.
+   */
   readonly from?: OneOrMore<AllowedSource>;
 }
 
@@ -38,7 +40,7 @@ type Call = ToolContext | undefined;
 const MAX_LISTED = 5;
 const FROM_USER: SourceFilter = { accepts: ({ kind }) => kind === 'user' };
 
-/** The source of a value that a model has rightly completed. */
+/** The source of a value that the model completed from a part, in one of the ways that are allowed. */
 function sourceOfPart(value: string, trail: Trail): ValueSource | undefined {
   // People leave the letters off a long id: "order 5490111" for `W5490111`.
   const digits = /^#?[a-z]{1,4}[-_]?(\d{6,})$/i.exec(value)?.[1];
@@ -65,7 +67,7 @@ export class SourceRule {
       if (!Object.hasOwn(options, key)) return undefined;
       const listed: unknown[] = [options[key]].flat();
       if (listed.every((name) => typeof name === 'string') && (listed.length > 0 || key === 'except')) return listed;
-      throw new TypeError(`requireSource: ${key} is a parameter's name, or a list of them.`);
+      throw new TypeError(`requireSource: ${key} must be a parameter's name or a list of names, such as ['orderId'].`);
     };
     this.#parameters = names('parameters');
     this.#except = names('except') ?? [];
@@ -116,14 +118,17 @@ export class SourceRule {
 }
 
 /**
- * A check that each identifier in a call's arguments has a source (see `sourceOf`), so that the model can't invent an
- * id, an address, an account number or a URL. Prose, sums, dates and new names are left alone. The sources that it
- * finds go on record, as the call's `check.sources`.
+ * Returns a check that stops the model from making up an id, an address, an account number or a URL. Each identifier in
+ * a call's arguments must come from the user, the instructions, the run's `context` or a tool's result (see
+ * `sourceOf`). Prose, amounts, dates and new names are ignored. The call's `check.sources` records each source.
+ *
+ * Use it as `checks: { '*': requireSource() }`, or with a tool's `withCheck`.
+ * @throws TypeError for a mistake in the options.
  */
 export function requireSource(
   options: RequireSourceOptions = {},
 ): (args: unknown, diagnostics: RunDiagnostics, call?: Call) => Objection | undefined {
-  if (typeof options !== 'object' || Array.isArray(options))
+  if (typeof options !== 'object' || options === null || Array.isArray(options))
     throw new TypeError("requireSource takes options, such as { parameters: 'orderId' }.");
   checkKeys('requireSource', options, { parameters: 1, except: 1, from: 1, action: 1 }, 'strict');
   const rule = new SourceRule(options);
@@ -138,6 +143,6 @@ export function requireSource(
       throw error;
     }
   };
-  // The model has not seen the results of this turn's other calls, so it can't have taken a value from them.
+  // The call need not wait for the other calls of its reply: the model has not seen their results.
   return Object.assign(check, { [IGNORES_THE_TURN]: true }, options.action === 'ask' && { [MAY_ASK]: true });
 }

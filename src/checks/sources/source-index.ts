@@ -8,7 +8,7 @@ import { valuesInContext } from './context-values.js';
 import { isCount, isNewName } from './identifiers.js';
 import { fold, keysOf, Spelling } from './spelling.js';
 
-/** A place that holds the value, as a caller may turn it down. */
+/** A place where the value was found, for a `SourceFilter` to accept or reject. */
 export interface Candidate {
   readonly kind: ValueSource['kind'];
   readonly whole: boolean;
@@ -16,14 +16,14 @@ export interface Candidate {
   readonly call: Answered | undefined;
 }
 
-/** Tells the sources that count from the others. Keep it from one search to the next, which then skips what this one read. */
+/** Decides which sources count. Reuse one filter across searches, so that each skips what the last one read. */
 export interface SourceFilter {
   accepts(candidate: Candidate): boolean;
 }
 
 const ANY: SourceFilter = { accepts: () => true };
 
-/** A field or a message, folded. */
+/** A field or a message, with its text normalised by `fold`. */
 interface Passage extends Leaf {
   readonly from: Happening;
   /** The place of `from` in the story. */
@@ -80,7 +80,7 @@ abstract class PassageIndex implements TrailIndex {
 
   /**
    * The first passage that holds the value, and that `fits`.
-   * @param asker Stands for `fits`, which must give the same answers whenever this asker looks for this value.
+   * @param asker The cache key for `fits`, which must give the same answers for the same asker and value.
    */
   find(value: Spelling, asker: object, fits: (passage: Passage) => boolean = () => true): Passage | undefined {
     const holds = (passage: Passage, keys: readonly string[]): boolean =>
@@ -102,7 +102,7 @@ class Sources extends PassageIndex {
   }
 }
 
-/** What models wrote. It is only built if a value turns up at second hand. */
+/** Everything that models wrote. It is built only if a value is found in text that may repeat a model's words. */
 class ModelWords extends PassageIndex {
   protected leavesOf({ kind, text }: Happening): Iterable<Leaf> {
     return kind === 'model' ? leavesIn(text) : [];

@@ -69,7 +69,7 @@ function respellingsIn(folded: string): string[] {
   if (!/\d/.test(folded) || /^[a-z\d_]{0,31}$/.test(folded)) return [];
   const respellings: string[] = [];
   for (const [hex] of folded.matchAll(HEX)) {
-    // A commit goes by the start of its hash.
+    // People refer to a commit by the start of its hash.
     respellings.push(
       squash(hex),
       ...(hex.length === 40 ? [7, 8, 9, 10, 12].map((length) => hex.slice(0, length)) : []),

@@ -69,7 +69,7 @@ export class Story implements TrailIndex {
   readonly #seen = new Set<string>();
   readonly #onRecord = new Set<string>();
   readonly #asked = new Map<string, ToolCallPart>();
-  /** Where each result of a provider's call stands that was read from a reply, by the call's id. */
+  /** The position of each provider-run call's result that was read from a reply, by the call's id. */
   readonly #fromReplies = new Map<string, number>();
   /** How many messages each run's latest request had. */
   readonly #requestLengths = new Map<TrailRun, number>();

@@ -51,12 +51,12 @@ interface Unread {
 const settingOf = (run: RunDiagnostics): RunSetting | undefined => momentOf(run)?.log.setting;
 const lineageOf = (run: RunDiagnostics, parent?: Lineage): Lineage => ({ head: run, setting: settingOf(run), parent });
 
-/** An entry that was kept comes back from the journal as another object. */
+/** Compares entries by content, since one that is read back from a journal is a different object. */
 function isSame(a: LoggedEntry | undefined, b: LoggedEntry | undefined): boolean {
   return a?.value.sequence === b?.value.sequence && a?.value.completedAt === b?.value.completedAt;
 }
 
-/** A summary and a page of a shortened result only retell what is on record. Neither may pass for a source. */
+/** A summary, or a page of a shortened result, only repeats what is on record. Neither counts as a source. */
 function isRetold({ purpose }: RunHead, entry: Unread['entry']): boolean {
   return purpose === 'summary' || ('toolName' in entry && entry.declaredName === `onrecord.${READ_RESULT}`);
 }
@@ -113,7 +113,7 @@ export class Trail {
     const line = lineOf(diagnostics);
     const moment = momentOf(diagnostics);
     const entries = moment?.log.tree.entries;
-    // The kept trail has moved on from a snapshot that was held while more happened.
+    // The cached trail has entries that are newer than this snapshot, so the snapshot gets its own trail.
     if (!moment || !entries || (entries.at(-1)?.tick ?? 0) > moment.tick) {
       const trail = new Trail(line);
       trail.#add(entriesOf(line[0] as RunDiagnostics), trail.#present);
