@@ -8,10 +8,11 @@ import { decode } from './sections/decode.mjs';
 import { growth } from './sections/growth.mjs';
 import { coldImport } from './sections/import.mjs';
 import { generate, script } from './sections/scripts.mjs';
-import { steps, streamed } from './sections/steps.mjs';
+import { serverless, steps, streamed } from './sections/steps.mjs';
 
 const SECTIONS = {
   steps,
+  serverless,
   streamed,
   growth,
   concurrent,

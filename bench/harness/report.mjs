@@ -10,6 +10,9 @@ const NAMES = {
   zod: 'Zod',
   'zod-compiled': 'Zod with `z.compile`',
   typia: 'typia `LlmJson`',
+  'onrecord-checks': 'onrecord with both default checks',
+  'onrecord-conversation': 'onrecord in a conversation',
+  'onrecord-tools': 'onrecord, with a new Zod tool too',
   'onrecord-zod': 'onrecord with Zod',
 };
 

@@ -3,12 +3,16 @@ import { generateText, stepCountIs, streamText, tool } from 'ai';
 import { providerModel } from '../subjects/provider-model.mjs';
 import { INSTRUCTIONS, PROMPT, SEARCH } from '../subjects/workload.mjs';
 
-export function createAgent({ steps, execute }) {
+export const createTools = (execute) => ({
+  [SEARCH.name]: tool({ description: SEARCH.description, inputSchema: SEARCH.parameters, execute }),
+});
+
+export function createAgent({ steps, tools }) {
   const options = {
     model: providerModel(steps),
     instructions: INSTRUCTIONS,
     prompt: PROMPT,
-    tools: { [SEARCH.name]: tool({ description: SEARCH.description, inputSchema: SEARCH.parameters, execute }) },
+    tools,
     stopWhen: stepCountIs(steps + 1),
     telemetry: { isEnabled: false },
   };

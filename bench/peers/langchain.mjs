@@ -64,9 +64,12 @@ class InstantModel extends BaseChatModel {
   }
 }
 
-export function createAgent({ steps, execute }) {
+export function createTools(execute) {
   const { name, description, parameters: schema } = SEARCH;
-  const tools = [tool(execute, { name, description, schema })];
+  return [tool(execute, { name, description, schema })];
+}
+
+export function createAgent({ steps, tools }) {
   const agent = createGraph({ model: new InstantModel(steps), systemPrompt: INSTRUCTIONS, tools });
   const input = () => ({ messages: [{ role: 'user', content: PROMPT }] });
   const recursionLimit = 2 * steps + 2;

@@ -41,8 +41,9 @@ function modelFor(steps) {
   };
 }
 
-export function createAgent({ steps, execute }) {
-  const tools = [tool({ ...SEARCH, execute })];
+export const createTools = (execute) => [tool({ ...SEARCH, execute })];
+
+export function createAgent({ steps, tools }) {
   const agent = new Agent({ name: 'bench', instructions: INSTRUCTIONS, model: modelFor(steps), tools });
   const runner = new Runner({ tracingDisabled: true });
   return {

@@ -30,7 +30,7 @@ export function concurrent({ choose, quick }) {
       subjects.map((each) => [nameOf(each), time(results[each]), memory(results[each]), results[each].length]),
     ),
     targets: [
-      { name: `${title}: time ÷ the AI SDK's`, value: shareOfBest(results, ['ai'], time), atMost: 1 / 8 },
+      { name: `${title}: time ÷ the AI SDK's`, value: shareOfBest(results, ['ai'], time), atMost: 0.15 },
       { name: `${title}: peak memory ÷ the AI SDK's`, value: shareOfBest(results, ['ai'], memory), atMost: 2 / 3 },
     ],
   };

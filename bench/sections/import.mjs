@@ -14,6 +14,6 @@ export function coldImport({ choose, quick }) {
       ['Import', 'ms'],
       subjects.map((each) => [`${nameOf(each)}${FRAMEWORKS.includes(each) ? ' with Zod' : ''}`, time(results[each])]),
     ),
-    targets: [{ name: 'Cold import ÷ the AI SDK with Zod', value: shareOfBest(results, ['ai'], time), atMost: 0.4 }],
+    targets: [{ name: 'Cold import ÷ the AI SDK with Zod', value: shareOfBest(results, ['ai'], time), atMost: 0.36 }],
   };
 }

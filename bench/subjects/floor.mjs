@@ -16,7 +16,9 @@ async function readReply({ stream }, onText) {
   return reply;
 }
 
-export function createAgent({ steps, execute }) {
+export const createTools = (execute) => execute;
+
+export function createAgent({ steps, tools: execute }) {
   const model = providerModel(steps);
   async function loop(onText) {
     const prompt = [

@@ -4,18 +4,19 @@ import { Agent, tool } from 'onrecord';
 import { providerModel } from './provider-model.mjs';
 import { INSTRUCTIONS, PROMPT, SEARCH } from './workload.mjs';
 
-export function createAgent({ steps, execute }) {
-  const agent = new Agent({
-    name: 'bench',
-    model: providerModel(steps),
-    instructions: INSTRUCTIONS,
-    tools: [tool({ ...SEARCH, execute })],
-    maxSteps: steps + 1,
-  });
+export const createTools = (execute) => [tool({ ...SEARCH, execute })];
+
+/**
+ * @param options More of the agent's options.
+ * @param runnerFor Gives the object whose `run` and `stream` start one run.
+ */
+export function createAgent({ steps, tools }, { options, runnerFor = (agent) => agent } = {}) {
+  const model = providerModel(steps);
+  const agent = new Agent({ name: 'bench', model, instructions: INSTRUCTIONS, tools, maxSteps: steps + 1, ...options });
   return {
-    run: () => agent.run(PROMPT),
+    run: () => runnerFor(agent).run(PROMPT),
     async stream(onText) {
-      const stream = agent.stream(PROMPT);
+      const stream = runnerFor(agent).stream(PROMPT);
       for await (const event of stream) if (event.type === 'text-delta') onText(event.text);
       return stream.result;
     },

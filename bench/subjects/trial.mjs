@@ -1,42 +1,48 @@
 // Runs the workload on a subject, and holds it to having done the work.
 //
-// A subject's module exports `createAgent({ steps, execute })`, which gives `run()`, `stream(onText)`,
-// and `outcome(result)`: the answer and the tokens in what either of the two resolved to.
+// A subject's module exports `createTools(execute)` and `createAgent({ steps, tools })`. The agent has `run()`,
+// `stream(onText)` and `outcome(result)`: the answer and the tokens in what either of the two resolved to.
 import assert from 'node:assert/strict';
 import { isQuick, median, wantsSample } from '../harness/sampling.mjs';
 import { callAt, INPUT_TOKENS, OUTPUT_TOKENS, search, TEXT } from './workload.mjs';
 
 const MODULES = {
   onrecord: './onrecord.mjs',
+  'onrecord-checks': './onrecord-checks.mjs',
+  'onrecord-conversation': './onrecord-conversation.mjs',
   floor: './floor.mjs',
   ai: '../peers/ai.mjs',
   'openai-agents': '../peers/openai-agents.mjs',
   langchain: '../peers/langchain.mjs',
 };
 
-/** Makes a subject's agent for runs of `steps` steps. `onCall` is called inside the tool. */
-export async function createTrial(subject, steps, { streamed = false, onCall } = {}) {
+/**
+ * Makes a subject's agent for runs of `steps` steps. `onCall` is called inside the tool. With `anew: 'agent'`, each run
+ * builds its own model and agent, and with `anew: 'tools'` its tool as well.
+ */
+export async function createTrial(subject, steps, { streamed = false, onCall, anew } = {}) {
   assert(Object.hasOwn(MODULES, subject), `The subject is one of ${Object.keys(MODULES).join(', ')}.`);
   assert(Number.isInteger(steps) && steps > 0, 'The number of steps is a positive integer.');
-  const { createAgent } = await import(MODULES[subject]);
+  const { createAgent, createTools } = await import(MODULES[subject]);
   for (let step = 0; step < steps; step++) callAt(step);
 
   let seen = { calls: 0, pages: 0, characters: 0 };
   const onText = (text) => {
     seen.characters += text.length;
   };
-  const agent = createAgent({
-    steps,
-    execute(args) {
-      seen.calls++;
-      seen.pages += args.page;
-      onCall?.(args);
-      return search(args);
-    },
-  });
+  const execute = (args) => {
+    seen.calls++;
+    seen.pages += args.page;
+    onCall?.(args);
+    return search(args);
+  };
+  const tools = createTools(execute);
+  const agent = createAgent({ steps, tools });
+  const agentForRun = () =>
+    anew ? createAgent({ steps, tools: anew === 'tools' ? createTools(execute) : tools }) : agent;
   return {
     steps,
-    run: streamed ? () => agent.stream(onText) : agent.run,
+    run: streamed ? () => agentForRun().stream(onText) : () => agentForRun().run(),
     /** Throws unless these results, which are all since the last check, come of runs that did every step. */
     async check(results) {
       const runs = results.length;
@@ -61,6 +67,9 @@ async function timeSteps(trial, total) {
   }
   return (elapsed * 1000) / (runs * trial.steps);
 }
+
+/** A warm-up that leaves much of the code unoptimised, as it is in a process that has just started. */
+export const SHORT = { steps: 500, ms: 0 };
 
 /** The warm-up that every subject gets: runs of 10, for at least so many steps and so long. */
 export async function warmUp(subject, options, { steps = 3000, ms = 3000 } = {}) {
