@@ -7,13 +7,14 @@ import { changing, print, STORE_HELP, STORE_OPTION } from './terminal.js';
 export const help = `Usage: onrecord delete <run>... [options]
        onrecord delete --owner <id> [--chat <id>] [options]
 
-Deletes stored runs with their sub-agents' runs, and leaves none of their text in the store's
-files. <run> is an id, or the start of one. The later runs of a chat keep their own input, which
-has the earlier messages: to remove those, delete the chat.
+Deletes stored runs and their sub-runs, and erases their text from the store's files.
+<run> is a run's id, or the start of the id.
+
+A chat's later runs contain its earlier messages. To erase a message, delete the whole chat.
 
 Options:
-      --owner <id>      Delete the runs of every chat of this owner
-      --chat <id>       With --owner: only of this chat
+      --owner <id>      Delete the runs of all this owner's chats
+      --chat <id>       With --owner, delete only this chat's runs
 ${STORE_HELP}`;
 
 /** Runs `onrecord delete`. */
@@ -21,7 +22,7 @@ export function run(args: readonly string[]): number {
   const { values, positionals } = readOptions(args, { ...STORE_OPTION, ...CONVERSATION_OPTIONS });
   const conversation = conversationFrom(values);
   if (conversation ? positionals.length > 0 : positionals.length === 0 || positionals.includes(''))
-    throw new UsageError('Give either the ids of runs, or --owner. `onrecord runs` lists them.');
+    throw new UsageError('Give either the ids of runs, or --owner, but not both. `onrecord runs` lists the ids.');
   return changing(values.store, (store, reader) => {
     const deleted = store.delete(conversation ?? positionals.map((start) => reader.resolve(start)));
     return print([`Deleted ${plural(deleted, 'run')}.`]);

@@ -8,7 +8,7 @@ const commands: Record<string, { readonly summary: string; load(): Promise<Comma
   view: { summary: 'Show the stored runs in a web page', load: () => import('./view.js') },
   runs: { summary: 'List the stored runs', load: () => import('./runs.js') },
   show: { summary: 'Show one stored run, or one of its steps', load: () => import('./show.js') },
-  prune: { summary: 'Delete the stored runs that are old', load: () => import('./prune.js') },
+  prune: { summary: 'Delete old runs from the store', load: () => import('./prune.js') },
   delete: { summary: 'Delete stored runs by id, chat or owner', load: () => import('./delete.js') },
   audit: { summary: 'Find invented values and unsupported claims in logs', load: () => import('./audit.js') },
   serve: { summary: "Serve a module's tools over MCP", load: () => import('./serve.js') },

@@ -5,13 +5,13 @@ import { changing, print, STORE_HELP, STORE_OPTION } from './terminal.js';
 /** The help of `onrecord prune`. */
 export const help = `Usage: onrecord prune --older-than <days> [options]
 
-Deletes the stored runs in which nothing has happened for that long, and shrinks the file.
-It keeps the runs that are being recorded, and those that still wait for approval.
+Deletes the stored runs that have had no activity for <days> days, and shrinks the file.
+Runs that are being recorded or are waiting for approval are kept.
 
 Options:
       --older-than <days>
                         A number of days, such as 30 or 30d
-      --include-waiting Delete the runs that still wait for approval too
+      --include-waiting Also delete runs that are waiting for approval
 ${STORE_HELP}`;
 
 /** Runs `onrecord prune`. */
@@ -22,7 +22,9 @@ export function run(args: readonly string[]): number {
     'include-waiting': { type: 'boolean' },
   });
   if (positionals.length > 0)
-    throw new UsageError('prune takes only options. To delete one run: onrecord delete <run>');
+    throw new UsageError(
+      'prune takes only options, such as --older-than 30d. To delete one run, use `onrecord delete <run>`.',
+    );
   const [, days] = /^(\d+(?:\.\d+)?)d?$/.exec(values['older-than'] ?? '') ?? [];
   if (days === undefined) throw new UsageError('Give an age in days, such as --older-than 30d.');
   return changing(values.store, (store) => {

@@ -24,7 +24,10 @@ export function metadataFilterFrom(pairs: readonly string[] = []): RunMetadata {
   for (const pair of pairs) {
     const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (key === undefined) throw new UsageError('--metadata must be a key and a value, such as ticket=T-12.');
-    if (entries.has(key)) throw new UsageError('--metadata has one key twice. A run must match every value.');
+    if (entries.has(key))
+      throw new UsageError(
+        '--metadata was given the same key twice. A run has one value for each key, so give each key once.',
+      );
     entries.set(key, value);
   }
   return Object.fromEntries(entries);

@@ -19,27 +19,28 @@ import { type Cell, print, printJson, reading, STORE_HELP, STORE_OPTION, stateCe
 /** The help of `onrecord runs`. */
 export const help = `Usage: onrecord runs [text] [options]
 
-Lists the stored runs, newest first: all, or those whose id, agent, input, answer or error
-holds the text.
+Lists the stored runs, newest first. With [text], lists only the runs whose id, agent, last user
+message, answer or error contains it. A run must match every filter that you give.
 
 Options:
-      --agent <name>    With this agent, or sub-agent
+      --agent <name>    Runs in which this agent ran, also as a sub-agent
       --status <status> ${STATUSES.join(', ')}
-      --waiting         With a call that still waits for approval
+      --waiting         Runs with a call that is waiting for approval
       --metadata <key=value>
-                        With this metadata. Can be given several times
-      --owner <id>      In any chat of this owner
-      --chat <id>       With --owner: in this chat
-      --tool <name>     With a call of this tool
-      --outcome <kind>  With a call that ended so: ${OUTCOMES.join(', ')}
+                        Runs with this metadata. Can be repeated
+      --owner <id>      Runs in any of this owner's chats
+      --chat <id>       With --owner, runs in this chat
+      --tool <name>     Runs that called this tool
+      --outcome <kind>  Runs with this outcome of a call: ${OUTCOMES.join(', ')}
       --objection <kind>
-                        With a call or an answer that a check objected to: ${OBJECTIONS.join(', ')}
-      --since <time>    An age such as 30m, 12h or 7d, or a time such as 2026-01-31T09:00
-      --until <time>    Likewise
-      --deep            Look for the text in arguments, results and messages too
-  -n, --limit <number>  How many to list. Default: 20
-      --tools           Instead, show for each tool and model how often arguments were
-                        unwrapped or refused, and why, and how often checks objected.
+                        Runs in which a check objected: ${OBJECTIONS.join(', ')}
+      --since <time>    Runs that started at or after this time. Give an age such as 30m, 12h
+                        or 7d, or a local time such as 2026-01-31T09:00
+      --until <time>    Runs that started before this time
+      --deep            Also search arguments, results and messages for [text]
+  -n, --limit <number>  How many runs to list. Default: 20
+      --tools           Show statistics instead of runs: for each tool and model, how often
+                        arguments were unwrapped or refused, and how often checks objected.
                         Takes --agent, --metadata, --owner, --chat, --since and --until
       --json            Print JSON
 ${STORE_HELP}`;

@@ -17,12 +17,14 @@ import { print, printJson, reading, STORE_HELP, STORE_OPTION } from './terminal.
 /** The help of `onrecord show`. */
 export const help = `Usage: onrecord show <run> [step] [options]
 
-Shows a stored run: its steps, its sub-agents and their tokens. With a step's number, shows that
-step: for a tool call, the text as sent, the decoded arguments, the result and what the tool
-could see. <run> is an id, or the start of one.
+Shows a stored run with its steps, sub-agents and tokens. <run> is a run's id, or the start of
+the id.
+
+[step] is a number from the STEP column, and shows that step alone. For a tool call, you see the
+arguments as sent and as decoded, the result, and what the tool could see.
 
 Options:
-      --json            Print the record's JSON form, which reviveDiagnostics reads; or the step's
+      --json            Print the run or the step as JSON. reviveDiagnostics reads a run's JSON
       --markdown        Print the whole run as a transcript
 ${STORE_HELP}`;
 
@@ -40,8 +42,10 @@ export function run(args: readonly string[]): number {
   const { values, positionals } = readOptions(args, { ...STORE_OPTION, json: flag, markdown: flag });
   const [start, step, extra] = positionals;
   if (!start) throw new UsageError("Give a run's id. `onrecord runs` lists them.");
-  if (extra !== undefined || !/^\d+$/.test(step ?? '0')) throw new UsageError("After the id, give one step's number.");
-  if (values.markdown && (values.json || step)) throw new UsageError('--markdown goes with neither --json nor a step.');
+  if (extra !== undefined || !/^\d+$/.test(step ?? '0'))
+    throw new UsageError("After the run's id, give at most one step number, as in `onrecord show 750fe9b7 2`.");
+  if (values.markdown && (values.json || step))
+    throw new UsageError("--markdown can't be combined with --json or a step number.");
 
   return reading(values.store, (reader) => {
     const runId = reader.resolve(start);
@@ -49,7 +53,7 @@ export function run(args: readonly string[]): number {
     const tree = { ...whole, record: findRun(whole.record, runId) as RunDiagnostics };
     const sequence = step === undefined ? null : Number(step);
     const details = detailsOf(tree, runId, sequence, MESSAGES_SHOWN);
-    if (!details) throw new Error(`Run ${runId} has no step ${step}.`);
+    if (!details) throw new Error(`Run ${runId} has no step ${step}. Leave out the number to list its steps.`);
     if (values.json) return printJson(sequence === null ? tree.record : stepJson(tree, sequence));
     if (values.markdown) return print(harmless(toMarkdown(tree.record).trimEnd()).split(/\r?\n/));
     const seen = details.kind === 'call' ? seenLines(seenBy(callInContext(reader, runId, sequence as number))) : [];

@@ -7,7 +7,7 @@ import { UsageError } from './command.js';
 
 /** The option that each command that reads a store takes, and its line of help. */
 export const STORE_OPTION = { store: { type: 'string', short: 's' } } as const;
-export const STORE_HELP = '  -s, --store <path>    The store. Default: $ONRECORD_STORE, or .onrecord/runs.db';
+export const STORE_HELP = "  -s, --store <path>    The store's file. Default: $ONRECORD_STORE, or .onrecord/runs.db";
 
 type Style = Parameters<typeof styleText>[0];
 

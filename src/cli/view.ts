@@ -8,8 +8,8 @@ const DEFAULT_PORT = 4747;
 /** The help of `onrecord view`. */
 export const help = `Usage: onrecord view [run] [options]
 
-Serves a web page that shows the stored runs, live, to this machine only. With a run's id, or
-the start of one, it prints a link to that run.
+Serves a web page that shows the stored runs as they are written. Only this machine can open it.
+With [run], a run's id or the start of the id, the printed link leads to that run.
 
 Options:
 ${STORE_HELP}
@@ -19,7 +19,7 @@ ${STORE_HELP}
 export async function run(args: readonly string[]): Promise<number> {
   const { values, positionals } = readOptions(args, { ...STORE_OPTION, port: { type: 'string', short: 'p' } });
   const { port } = values;
-  if (positionals.length > 1) throw new UsageError("Give one run's id at most.");
+  if (positionals.length > 1) throw new UsageError('Give at most one run id.');
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) < 65_536))
     throw new UsageError('--port must be a number from 0 to 65535.');
 

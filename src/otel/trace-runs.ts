@@ -32,7 +32,7 @@ export function traceRuns(options: TraceRunsOptions = {}): () => void {
   const { content = false, redact, tracerProvider = trace.getTracerProvider(), meterProvider } = options;
   // The string "false", straight from the environment, would otherwise opt in.
   if (typeof content !== 'boolean')
-    throw new TypeError(`\`content\` must be true or false, not ${JSON.stringify(content)}.`);
+    throw new TypeError(`The \`content\` option of traceRuns must be true or false, not ${JSON.stringify(content)}.`);
   const spans = new SpanTree(tracerProvider.getTracer(SCOPE));
   const tracer = new RunTracer(spans, new Instruments(meterProvider), new Redactor(redact), content);
   let stopping = false;

@@ -148,7 +148,7 @@ export class Redactor {
       return this.#rewrite(text);
     } catch (error) {
       // The error's own message could quote the text.
-      const message = `A redaction rule failed with ${classOf(error)}. The text that it was given is withheld.`;
+      const message = `A redaction rule failed with ${classOf(error)}, so the whole text was replaced with "[redaction failed]". Check that each function in \`redact\` returns a string and never throws.`;
       if (!this.#warned) process.emitWarning(message, 'OnrecordRedactionWarning');
       this.#warned = true;
       return '[redaction failed]';

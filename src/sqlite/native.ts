@@ -18,7 +18,8 @@ export function loadNative<Name extends keyof NativePackages>(name: Name): Nativ
     // A CommonJS bundle has no `import.meta`.
     return createRequire(import.meta.url ?? __filename)(name);
   } catch (cause) {
-    const fix = 'A bundled program must be deployed with it: see "The driver" in onrecord/docs/store-file.md';
+    const fix =
+      'If your program is bundled, deploy this package beside it in node_modules. See "The driver" in onrecord/docs/store-file.md';
     throw new Error(`the package ${name} did not load: ${messageOf(cause).split('\n')[0]}. ${fix}`, { cause });
   }
 }

@@ -136,7 +136,10 @@ export class Database {
    * @param timeout How many ms to wait for other writers.
    */
   write<T>(work: () => T, timeout = BUSY_TIMEOUT_MS): T {
-    if (this.#readOnly) throw new Error(`The run store at ${this.path} was opened with readOnly. Leave that out.`);
+    if (this.#readOnly)
+      throw new Error(
+        `The run store at ${this.path} was opened with readOnly. To change it, open it without that option.`,
+      );
     if (this.#damage) this.check();
     if (this.#damage) throw this.#damage;
     return this.#use((connection) => connection.write((handle) => this.#within(handle, work)), timeout);

@@ -114,7 +114,7 @@ export function labelConditions({ metadata = {}, conversation }: Pick<RunQuery, 
   if (!isPlain(metadata) || !Object.values(metadata).every(fits))
     throw new FilterError('metadata', "an object of strings, numbers and booleans, such as { ticket: 'T-12' }");
   if (conversation !== undefined && !isConversationFilter(conversation))
-    throw new FilterError('conversation', '{ ownerId } or { ownerId, chatId }, each a string');
+    throw new FilterError('conversation', '{ ownerId } or { ownerId, chatId }, with a string for each id');
   const labels = [...metadataLabels(metadata), ...(conversation ? [conversationLabel(conversation)] : [])];
   return labels.map((label) => ["label = ? AND role = 'has'", label]);
 }

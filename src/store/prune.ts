@@ -70,7 +70,9 @@ export function pruneBefore(db: Database, time: number, includeWaiting: boolean)
 
 function chosenBy(db: Database, targets: readonly unknown[]): Sql {
   if (!targets.every((target) => typeof target === 'string' || isConversationFilter(target)))
-    throw new TypeError("store.delete takes a run's id, { ownerId } or { ownerId, chatId }, each a string; or a list.");
+    throw new TypeError(
+      "store.delete takes a run's id, { ownerId }, { ownerId, chatId }, or an array of these. Every id must be a string.",
+    );
   const ids = JSON.stringify(targets.filter((target) => typeof target === 'string').map(columnText));
   const labels = JSON.stringify(targets.filter(isConversationFilter).map(conversationLabel));
   const [inner] = db.all<{ id: string; top: string }>(
@@ -79,7 +81,10 @@ function chosenBy(db: Database, targets: readonly unknown[]): Sql {
     ids,
     ids,
   );
-  if (inner) throw new TypeError(`Run ${inner.id} is a part of run ${inner.top}. Delete that one.`);
+  if (inner)
+    throw new TypeError(
+      `Run ${inner.id} is a part of run ${inner.top}, and can't be deleted by itself. Delete the top-level run, ${inner.top}.`,
+    );
   const labelled = `SELECT root FROM ${LABELLED.all} WHERE label IN ${LISTED} AND role = 'has'`;
   return [`id IN (SELECT id FROM runs WHERE run_id IN ${LISTED} UNION ${labelled})`, ids, labels];
 }
@@ -100,6 +105,9 @@ export function deleteRuns(db: Database, targets: readonly unknown[]): number {
     if (!(cause instanceof StoreError)) throw cause;
     throw new StoreError(cause.code, db.path, 'the runs are deleted, but their text is still in the files', { cause });
   }
-  if (live) throw new Error(`Run ${live.id} is still being recorded, and was kept. Delete it once it has ended.`);
+  if (live)
+    throw new Error(
+      `Run ${live.id} is still being recorded, so it was not deleted. Try again when it has ended. The matching runs that had ended were deleted.`,
+    );
   return deleted;
 }

@@ -144,7 +144,7 @@ function readPieces(db: Database, digests: readonly string[], known: KnownPieces
   const sound = read.filter(
     (row) => row.digest === (row.json === null ? branchDigestOf(row.digests) : digestOf(row.json)),
   );
-  if (sound.length < wanted.length) throw new Error('Its messages are not those that were written.');
+  if (sound.length < wanted.length) throw new Error('its stored messages are missing or do not match their checksums');
   readPieces(
     db,
     read.flatMap((row) => row.digests),

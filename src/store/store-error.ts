@@ -24,14 +24,18 @@ export class StoreError extends Error {
 const MESSAGES: Record<StoreErrorCode, (path: string, detail: string) => string> = {
   missing: (path, detail) =>
     detail
-      ? `Runs that were stored at ${path} are no longer there (${detail}). Live and later runs go to the file at that path. Keep it out of your tools' reach.`
-      : `There is no run store at ${path}. Call storeRuns() from onrecord/store to start one.`,
-  newer: (path, detail) => `${path} was written by a newer release (${detail}). It is untouched: upgrade onrecord.`,
+      ? `Runs that were stored at ${path} are no longer there (${detail}). Unfinished and new runs will be written to that path. Keep the store in a folder that your tools don't change.`
+      : `There is no run store at ${path}. To create it, call storeRuns() from onrecord/store in your program. If your store is somewhere else, give its path (--store on the command line).`,
+  newer: (path, detail) =>
+    `${path} was written by a newer release of onrecord (${detail}). The file was not changed. Upgrade onrecord to use it.`,
   damaged: (path, detail) =>
-    `${path} is damaged or is not a run store (${detail}). It is untouched: move it aside, or use another path.`,
-  full: (path, detail) => `The disk that holds ${path} is full (${detail}). Free some space, or prune old runs.`,
-  busy: (path, detail) => `Another process keeps ${path} locked (${detail}). End its transaction, and try again.`,
-  io: (path, detail) => `Can't use ${path} (${detail}). Check its permissions, and the space on its disk.`,
+    `${path} is damaged or is not a run store (${detail}). It was not changed. Check the path, or move the file away to start a new store.`,
+  full: (path, detail) =>
+    `The disk that holds ${path} is full (${detail}). Free some space, or delete old runs with \`onrecord prune\`.`,
+  busy: (path, detail) =>
+    `Another process is holding a lock on ${path} (${detail}). Let it finish or close it, and try again.`,
+  io: (path, detail) =>
+    `Can't use the run store at ${path} (${detail}). Check the permissions of the file and its folder, and that the disk has space.`,
 };
 
 const CODES: readonly (readonly [RegExp, StoreErrorCode])[] = [

@@ -69,7 +69,9 @@ export interface StoreRunsOptions {
 export function storePath(path: string | undefined): string {
   if (path === undefined) return resolve(process.env.ONRECORD_STORE || '.onrecord/runs.db');
   if (typeof path !== 'string' || path === '')
-    throw new TypeError("A store's path must be a file's path, as a string.");
+    throw new TypeError(
+      "The store's path must be a non-empty string, as in openStore('runs.db') or storeRuns({ path: 'runs.db' }).",
+    );
   return resolve(path);
 }
 
@@ -90,9 +92,10 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
     prune(age) {
       checkKeys('store.prune', age, { olderThanDays: 1, includeWaiting: 1 });
       if (!(Number.isFinite(age?.olderThanDays) && age.olderThanDays >= 0))
-        throw new TypeError('store.prune needs an age of 0 or more: store.prune({ olderThanDays: 30 }).');
+        throw new TypeError('store.prune needs a number of days, 0 or more, as in store.prune({ olderThanDays: 30 }).');
       const { olderThanDays, includeWaiting = false } = age;
-      if (typeof includeWaiting !== 'boolean') throw new TypeError('includeWaiting must be true or false.');
+      if (typeof includeWaiting !== 'boolean')
+        throw new TypeError('The `includeWaiting` option of store.prune must be true or false.');
       return pruneBefore(db, Date.now() - olderThanDays * 86_400_000, includeWaiting);
     },
     delete: (runs) => deleteRuns(db, [runs].flat()),
@@ -119,7 +122,8 @@ export function openStore(path?: string, options: OpenStoreOptions = {}): RunSto
  * @throws StoreError if the file is newer than this release, damaged or not writable. The file is left as it was.
  */
 export function storeRuns(options: StoreRunsOptions = {}): RunStore {
-  if (typeof options !== 'object') throw new TypeError("storeRuns takes options: storeRuns({ path: 'runs.db' }).");
+  if (typeof options !== 'object')
+    throw new TypeError("storeRuns takes an options object, as in storeRuns({ path: 'runs.db' }).");
   checkKeys('storeRuns', options, { path: 1, redact: 1, onError: 1 });
   const db = new Database(storePath(options.path), false);
   const rules = new Redactor(options.redact);

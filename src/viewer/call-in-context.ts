@@ -17,13 +17,14 @@ export interface CallInContext {
 function gapIn(top: RunDiagnostics, named: number, found: number): string | undefined {
   if (found < named) return `It was also given ${plural(named - found, 'earlier run')} that the store does not have.`;
   if (named > 0 || !top.inputMessages.some(({ role }) => role === 'assistant')) return undefined;
-  return 'The store names no history for this run. It was given none, or was stored from JSON or by an earlier release.';
+  return 'The store has no history for this run. Either the run was given none, or it was saved from JSON or by an earlier release.';
 }
 
 /** @throws NotFound if that step is no call. */
 export function callInContext(reader: Reader, runId: string, sequence: number): CallInContext {
   const { step: call, run } = findStep(reader.tree(runId), runId, sequence) ?? {};
-  if (!call || !run || !('toolName' in call)) throw new NotFound(`Step ${sequence} of run ${runId} is no call.`);
+  if (!call || !run || !('toolName' in call))
+    throw new NotFound(`Step ${sequence} of run ${runId} is not a tool call.`);
   const line = lineOf(run);
   const histories = reader.histories(line.map((each) => each.runId));
   const found = (id: string): RunDiagnostics[] => (histories.get(id) ?? []).filter((each) => each !== undefined);

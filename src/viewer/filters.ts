@@ -44,7 +44,7 @@ export function filtersFrom({ owner, approval, ...params }: Params, of: keyof ty
   const others = entries.filter(([name]) => !name.startsWith(METADATA_PARAM));
   const unknown =
     others.find(([name]) => !FILTERS[of].includes(name))?.[0] ?? (of === 'calls' && approval && 'approval');
-  if (unknown) throw new TypeError(`This list has no filter \`${unknown}\`.`);
+  if (unknown) throw new TypeError(`This list has no filter \`${unknown}\`. Remove it from the URL.`);
   return {
     ...queryFrom(Object.fromEntries(others)),
     metadata: Object.fromEntries(metadata),

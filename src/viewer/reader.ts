@@ -42,7 +42,8 @@ export class Reader {
   /** The one id that is, or begins with, `start`. */
   resolve(start: string): string {
     const [first, ...others] = idsStartingWith(this.db, start, 4);
-    if (first === undefined) throw new NotFound(`There is no run ${start} in ${this.path}.`);
+    if (first === undefined)
+      throw new NotFound(`There is no run ${start} in ${this.path}. \`onrecord runs\` lists the stored runs.`);
     if (first === start || others.length === 0) return first;
     throw new NotFound(`Several runs begin with ${start}, such as ${first} and ${others[0]}. Give more of the id.`);
   }

@@ -52,12 +52,12 @@ function answer(request: IncomingMessage, reader: Reader, assets: ReadonlyMap<st
   if (!LOOPBACK_HOST.test(headers.host ?? ''))
     return json(403, { message: 'Open the viewer at localhost or 127.0.0.1.' });
   if (method !== 'GET' && method !== 'HEAD')
-    return json(405, { message: 'The viewer only reads.' }, { allow: 'GET, HEAD' });
+    return json(405, { message: 'The viewer is read-only. Use GET or HEAD.' }, { allow: 'GET, HEAD' });
   const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
   const name = pathname.startsWith('/api/') ? pathname.slice('/api/'.length) : '';
   if (!Object.hasOwn(api, name)) return assets.get(pathname) ?? json(404, { message: 'There is nothing here.' });
   if (!['same-origin', 'none', undefined].includes(headers['sec-fetch-site'] as string | undefined))
-    return json(403, { message: "Only the viewer's own page may ask." });
+    return json(403, { message: "Only the viewer's own page can request this data." });
   const etag = `"${reader.version()}"`;
   if (headers['if-none-match'] === etag) return [304, { etag }];
   return json(200, api[name as keyof Api](reader, Object.fromEntries(searchParams)), { etag });
