@@ -7,25 +7,26 @@ import { Instruments, SCOPE } from './instruments.js';
 import { RunTracer } from './run-tracer.js';
 import { SpanTree } from './span-tree.js';
 
-/** What `traceRuns` exports, and where to. */
+/** The options of `traceRuns`. */
 export interface TraceRunsOptions {
-  /** Also exports messages, arguments, results and error messages. Default false. */
+  /** If true, spans also carry messages, arguments, results and error messages. Defaults to false. */
   readonly content?: boolean | undefined;
-  /** What to keep out of that content, and out of metadata: the same rules as the store's. */
+  /** Secrets to keep out of content, metadata and conversation ids. The store takes the same rules. */
   readonly redact?: Redact;
-  /** The default is the global one, also if it is registered later. */
+  /** Where spans go. Defaults to the global tracer provider, even one that is registered later. */
   readonly tracerProvider?: TracerProvider | undefined;
-  /** The default is the global one, also if it is registered later. */
+  /** Where metrics go. Defaults to the global meter provider, even one that is registered later. */
   readonly meterProvider?: MeterProvider | undefined;
 }
 
 const latest = processWide<{ stop?: () => void }>('otel', () => ({}));
 
 /**
- * Reports every run that starts from now on, in any loop or adapter, as spans and metrics by the GenAI conventions.
- * A later call takes the place of an earlier one, so a module that is reloaded does not report everything twice.
- * @returns A function that stops it. Runs that are under way are traced to their end.
- * @throws TypeError for a mistake in the options.
+ * Reports every run that starts from now on as OpenTelemetry spans and metrics, following the GenAI conventions. It
+ * covers `Agent`, `recordRun` and every adapter. Calling it again replaces the earlier call, so a reloaded module does
+ * not report everything twice.
+ * @returns A function that stops tracing. Runs that have already started are traced to their end.
+ * @throws TypeError if an option is invalid.
  */
 export function traceRuns(options: TraceRunsOptions = {}): () => void {
   checkKeys('traceRuns', options, { content: 1, redact: 1, tracerProvider: 1, meterProvider: 1 });

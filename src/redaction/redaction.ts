@@ -12,11 +12,14 @@ import { type Rules, ValueRedaction } from './redact-values.js';
 import { SecretFields } from './secret-fields.js';
 
 /**
- * One thing to keep out of what is written or exported.
- * - A string: that secret, also escaped, in bytes or cut short. An empty or undefined one (an unset variable) is skipped.
- * - A regular expression: each match.
- * - `{ field }`: the value of each field of that name, in any case, also inside JSON text; and its echoes from then on.
- * - A function: is given each text, and returns what to write in its place. It may be given its own output again.
+ * A rule that finds secrets, which are then stored or exported as `[redacted]`.
+ * - A string hides that secret, even when it is escaped, inside bytes or cut short. An empty string or undefined is
+ *   skipped, so you can pass an environment variable that may be unset.
+ * - A regular expression hides each match.
+ * - `{ field }` hides the value of every field with that name, in any letter case, including inside JSON text. It also
+ *   hides copies of that value in what is written afterwards.
+ * - A function receives each text and returns what to write instead. It may receive its own output again. If it throws,
+ *   the whole text becomes `[redaction failed]`.
  */
 export type RedactionRule = string | RegExp | { readonly field: string } | ((text: string) => string) | undefined;
 
@@ -73,14 +76,14 @@ export class Redactor {
     return this.#known.listed.size + this.#rewrites.size > 0 || this.remembers;
   }
 
-  /** Whether it has a `{ field }` rule, so that one piece of a record can show it a secret that another piece echoes. */
+  /** Whether there is a `{ field }` rule. If so, one part of a record can reveal a secret that another part repeats. */
   get remembers(): boolean {
     return this.#fields !== undefined;
   }
 
   /**
-   * Redacts several pieces as one: a secret that any of them shows is hidden in them all, whatever their order.
-   * @param work Redacts the pieces with this redactor. It is run a second time if the first showed a new secret.
+   * Redacts several pieces together: a secret found in any piece is hidden in all of them, whatever their order.
+   * @param work Redacts the pieces with this redactor. It runs a second time if the first pass found a new secret.
    */
   together<Result>(work: () => Result): Result {
     if (this.#isAtWork) return work();
@@ -123,7 +126,7 @@ export class Redactor {
   }
 
   #saved(value: JsonValue): JsonValue {
-    // A request's headers are not saved, but the error or the data that is may quote one.
+    // A request's headers are not saved, but the saved error or data may quote one. So learn their secrets first.
     if (this.remembers) for (const part of leftOutOf(value)) this.#values().saved(saveAllFields(part));
     return this.#values().saved(value);
   }
@@ -172,7 +175,7 @@ export class Redactor {
       this.#known.rememberCutOff(unfinished);
       result = result.slice(0, -unfinished.length) + REDACTED;
     }
-    // Last, because it could take one part out of a secret such as a JWT, and no rule would then know the rest.
+    // This comes last. It could remove one part of a secret such as a JWT, and then no rule would recognise the rest.
     return withoutSecretBytes(result, this.#byteTests);
   }
 }

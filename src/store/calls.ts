@@ -1,4 +1,4 @@
-// Finding calls. The counts of tool-stats.ts and the list here have the same conditions, so they agree.
+// Lists calls. tool-stats.ts counts them with the same conditions, so a count always matches its list.
 import type { ToolOutcome } from '../diagnostics/record/types.js';
 import type { Database } from './database.js';
 import { agentLabel, LABELLED, labelConditions } from './labels.js';
@@ -10,14 +10,17 @@ import { type Note, preview } from './rows.js';
 import { allOf, listOf, type Sql, sql } from './sql.js';
 import { isUpgraded } from './upgrade.js';
 
-/** Which calls to count: this agent's own, those in runs with this metadata or conversation, and those that started in this time. */
+/**
+ * Which calls `store.toolStats` counts. `agent` selects only the calls that this agent made itself. `metadata` and
+ * `conversation` select runs, as in `store.list`. `since` and `until` apply to the time when each call started.
+ */
 export type ToolStatsQuery = Pick<RunQuery, 'agent' | 'metadata' | 'conversation' | 'since' | 'until'>;
 
 /** Which calls to list. */
 export interface CallFilters extends ToolStatsQuery, Pick<RunQuery, 'tool' | 'outcome'> {
   /** Null for the calls that no model asked for. */
   readonly model?: string | null | undefined;
-  /** It has a note that begins so. */
+  /** Only calls with a `Note` that starts with these items. */
   readonly note?: readonly string[] | undefined;
 }
 
@@ -51,13 +54,13 @@ export function modelOf(db: Database): Sql {
   const byRun = JSON.stringify([...modelsBeforePauses(db)]);
   const beforePause = sql`(WITH asked (run, model) AS MATERIALIZED (SELECT value ->> 0, value ->> 1 FROM json_each(${byRun}))
     SELECT asked.model FROM asked WHERE asked.run = steps.run)`;
-  // Where the paused run is not on file, the model that goes on is taken for the one that asked.
+  // If the paused run is not stored, assume that the model which continued the run also asked for the call.
   const afterPause = sql`(SELECT reply.model ${[reply]} AND ${field('approval')} ->> 'via' IS NOT 'caller'
     AND ${field('approval')} NOT NULL ORDER BY reply.sequence LIMIT 1)`;
   return sql`coalesce(steps.model, iif(${field('callerSequence')} IS NULL, coalesce(${beforePause}, ${afterPause}), NULL))`;
 }
 
-/** That a row of `steps` is a call of this tool, with this outcome. */
+/** SQL condition: a row of `steps` is a call of this tool, with this outcome. */
 export function callsOfTree({ tool, outcome }: Pick<RunQuery, 'tool' | 'outcome'>, gone: Sql): Sql {
   const conditions: Sql[] = [tool === undefined ? ['tool IS NOT NULL'] : sql`tool = ${textOf('tool', tool)}`];
   if (outcome === 'unknown') conditions.push(sql`state = 'unknown' OR ${isCutOff(gone)}`);
@@ -65,7 +68,7 @@ export function callsOfTree({ tool, outcome }: Pick<RunQuery, 'tool' | 'outcome'
   return allOf(conditions);
 }
 
-/** Only in a run with handoffs does a call have to be read to know its agent. */
+/** A call's JSON is read for its agent only in runs with handoffs. Elsewhere the run's agent made the call. */
 function byAgent(db: Database, agent: string): Sql {
   const own = sql`SELECT id, root FROM runs WHERE agent = ${agent}`;
   const shared = isUpgraded(db)
@@ -75,7 +78,7 @@ function byAgent(db: Database, agent: string): Sql {
     AND iif(+run IN (SELECT id FROM (${shared})), ${AGENT} = ${agent}, +run IN (SELECT id FROM (${own})))`;
 }
 
-/** That a row of `steps` is a call that matches, and has ended or was cut off. */
+/** SQL condition: a row of `steps` is a call that matches the filters, and has ended or was interrupted. */
 export function callCondition(db: Database, filters: Omit<CallFilters, 'model'>, gone: Sql): Sql {
   const { agent, note } = filters;
   const conditions = [

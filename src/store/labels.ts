@@ -1,4 +1,4 @@
-// A label is the hash of something that runs are looked up by. A hash has one length, whatever the value holds.
+// Runs are looked up by labels. A label is a hash, for example of a metadata value, so it has a fixed length.
 import type { RunHeadJson } from '../diagnostics/json/save-record.js';
 import type { RunDiagnostics, RunMetadata } from '../diagnostics/record/types.js';
 import { checkKeys } from '../values/check-options.js';
@@ -12,21 +12,23 @@ import { FilterError } from './query-values.js';
 import { columnText } from './rows.js';
 import type { Sql } from './sql.js';
 
-/** One chat, or without `chatId`, every chat of an owner. */
+/** Selects one chat, or all the chats of one owner. */
 export interface ConversationFilter {
+  /** The owner of the chats. */
   readonly ownerId: string;
+  /** Leave this key out to select all of the owner's chats. Passing `undefined` throws. */
   readonly chatId?: string;
 }
 
 /**
- * A label of one run. Filters look for those that it `has`. A run that is a `turn` of a chat has that chat's label in that
- * role, which its sub-agents' runs have not. For the other roles, see waiting.ts.
+ * A run's label, and its role. Filters match the role `has`. The role `turn` marks a run as one turn of a chat, which a
+ * sub-agent's run is not. waiting.ts explains the other roles.
  */
 export type Label = readonly [label: string, role: 'has' | 'turn' | 'asks' | 'may-ask' | 'takes'];
 
 type About = Pick<RunDiagnostics, 'metadata' | 'conversation' | 'resumedRunId'>;
 
-/** Labels with the `root` of their runs: to find runs by a label, and to find the labels of one tree. */
+/** Joins of labels to their runs. `all` is for finding runs by a label, and `byRoot` for finding one tree's labels. */
 export const LABELLED = {
   all: 'labels CROSS JOIN runs part ON part.id = run',
   byRoot: 'runs part CROSS JOIN labels ON run = part.id',
@@ -40,10 +42,10 @@ export function labelOf(...words: readonly string[]): string {
 const metadataLabels = (metadata: RunMetadata): string[] =>
   Object.entries(metadata).map(([key, value]) => labelOf('metadata', key, String(value)));
 
-/** Begins the label of an agent that had the conversation in a run with handoffs. No hash has a space. */
+/** The prefix of an agent's label in a run with handoffs. It can't clash with a hash, which has no space. */
 export const AGENT_LABEL = 'agent ';
 
-/** The label of such an agent. It is no hash, so that the names can be listed. */
+/** The label of an agent in a run with handoffs. It is not hashed, so that the names can be listed. */
 export function agentLabel(name: string): string {
   return AGENT_LABEL + columnText(name);
 }
@@ -70,7 +72,7 @@ export function filterLabelsOf(head: RunHeadJson, run: RunDiagnostics): Label[] 
   return [...labels.map((label): Label => [label, 'has']), ...turn];
 }
 
-/** Gives a run these labels, in place of any before. The caller opens the transaction. */
+/** Replaces a run's labels. The caller opens the transaction. */
 export function putLabels(db: Database, run: number, labels: readonly Label[]): void {
   if (labels.length === 0) return;
   const json = JSON.stringify(labels);
@@ -87,7 +89,7 @@ export function aboutOf({ metadata, conversation, resumedRunId }: RunHeadJson): 
   return metadata || conversation || resumedRunId ? JSON.stringify({ metadata, conversation, resumedRunId }) : null;
 }
 
-/** What the column `about` adds to a summary. A damaged one adds nothing, so that it can't stop a listing. */
+/** Reads a summary's fields from the column `about`. A damaged column is ignored, so that it can't break a listing. */
 export function aboutFrom(column: string | null): About {
   try {
     const about: About = JSON.parse(column ?? '{}');
@@ -107,7 +109,9 @@ export function isConversationFilter(value: unknown): value is ConversationFilte
   return 'ownerId' in filter && Object.values(filter).every((id) => typeof id === 'string');
 }
 
-/** The conditions on `LABELLED` that a query's `metadata` and `conversation` set, each for some run of a tree. */
+/**
+ * The SQL conditions on `LABELLED` for a query's `metadata` and `conversation`. Any run of a tree may meet each one.
+ */
 export function labelConditions({ metadata = {}, conversation }: Pick<RunQuery, 'metadata' | 'conversation'>): Sql[] {
   const fits = (value: unknown): boolean =>
     typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);

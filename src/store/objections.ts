@@ -1,5 +1,5 @@
-// Finds and counts what checks held against runs. It reads only what every release writes: a call's `notes`, and the
-// JSON of a head. So a file needs no migration, and stays right while an earlier release writes to it.
+// Finds and counts checks' objections. It reads only what every release writes: a call's `notes`, and a head's JSON. So
+// a file needs no migration, and the counts stay right while an earlier release writes to it.
 import type { RunHeadJson } from '../diagnostics/json/save-record.js';
 import { type ObjectionKind, objectionsToText, objectionsToWaiting } from '../diagnostics/record/objections.js';
 import { groupBy } from '../values/group-by.js';
@@ -7,13 +7,13 @@ import type { Database } from './database.js';
 import { hasObjection, OBJECTION_NOTES } from './rows.js';
 import { CHECKED_CALL, HEAD_MAY_HOLD } from './schema.js';
 
-/** How many calls and texts were refused, asked about or noted, in a run and all below it. */
+/** How often checks objected in a run and its sub-runs. A call or an answer adds at most 1 to each count. */
 export interface ObjectionCounts {
-  /** The calls that a check refused, and the answers and other text that were sent back. */
+  /** The number of calls that a check refused, plus answers and other text that were sent back to the model. */
   readonly refusalCount: number;
-  /** The calls that a check sent to approval, also those that still wait. */
+  /** The number of calls that a check sent for approval, including those that still wait. */
   readonly askCount: number;
-  /** The calls, answers and other text that a check only noted. */
+  /** The number of calls, answers and other text that a check only noted. */
   readonly noteCount: number;
 }
 
@@ -36,7 +36,7 @@ const CALL = `${CHECKED_CALL} AND state <> 'waiting'`;
 const listIn = (kind: ObjectionKind): string =>
   `iif(json_valid(heads.json), heads.json -> '$.${HEAD_FIELD[kind]}', NULL)`;
 
-/** The places where objections of some kinds are found: all of them, or only those to calls of `tool`. */
+/** Where to look for objections of these kinds. With `tool`, only objections to that tool's calls match. */
 export function objectionMatches(kinds: readonly ObjectionKind[], tool: string | undefined): Matches[] {
   const values = tool === undefined ? [] : [tool];
   const ofTool = (column: string): string => (tool === undefined ? '' : ` AND ${column} = ?`);

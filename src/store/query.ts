@@ -15,57 +15,75 @@ import { isUpgraded } from './upgrade.js';
 
 /** Which top-level runs to list. A run must match every field that is given. */
 export interface RunQuery {
-  /** This agent ran in it, as the first, as a sub-agent or after a handoff. */
+  /** Runs in which this agent ran: as the first agent, as a sub-agent, or after a handoff. */
   readonly agent?: string | undefined;
+  /** Runs with this status. A paused run keeps `paused` after it is resumed, so see `waiting` too. */
   readonly status?: RunStatus | undefined;
-  /** Whether a call in it still waits for approval. A paused run that a later run has resumed does not wait. */
+  /** If true, runs with a call that still waits for approval. If false, all other runs, including resumed ones. */
   readonly waiting?: boolean | undefined;
-  /** It or a sub-agent has each of these values. They are compared as text, so `12` matches `'12'`. */
+  /**
+   * Runs that have all of these values, themselves or in a sub-run. Values are compared as text: `12` matches `'12'`.
+   */
   readonly metadata?: RunMetadata | undefined;
-  /** It or a sub-agent is a run of this chat, or without `chatId`, of any chat of this owner. */
+  /** Runs that belong to this chat or owner, themselves or through a sub-run. */
   readonly conversation?: ConversationFilter | undefined;
-  /** It or a sub-agent called this tool. */
+  /** Runs that called this tool, themselves or in a sub-run. */
   readonly tool?: string | undefined;
-  /** It or a sub-agent has a call with this outcome: with `tool`, a call of that tool. */
+  /** Runs that have a call with this outcome, themselves or in a sub-run. With `tool`, only that tool's calls count. */
   readonly outcome?: ToolOutcome | undefined;
-  /** A check refused, asked about or noted a call or an answer, in it or in a sub-agent: with `tool`, a call of that tool. */
+  /**
+   * Runs in which a check refused, asked about or noted a call or an answer, including in a sub-run. With `tool`, only
+   * that tool's calls count.
+   */
   readonly objection?: 'refuse' | 'ask' | 'note' | 'any' | undefined;
-  /** It started at or after this time: a date, or milliseconds since the Unix epoch. */
+  /** Runs that started at or after this time: a `Date`, or milliseconds since the Unix epoch. */
   readonly since?: Date | number | undefined;
-  /** It started before this time. */
+  /** Runs that started before this time: a `Date`, or milliseconds since the Unix epoch. */
   readonly until?: Date | number | undefined;
-  /** Its id, its agent, its last user message, its answer or its error holds this text, in either case. */
+  /** Runs whose id, agent, last user message, answer or error contains this text, ignoring case. */
   readonly search?: string | undefined;
-  /** Makes `search` look through the whole record, arguments and results too. That can read the whole file. */
+  /**
+   * If true, `search` covers the whole record, including arguments and results. That can read the whole file. Defaults
+   * to false.
+   */
   readonly deep?: boolean | undefined;
-  /** How many to give, newest first. The default is 50. */
+  /** The most runs to return. Defaults to 50. */
   readonly limit?: number | undefined;
-  /** The id of the last run of the page before, to go on from there. */
+  /** For the next page, the id of the previous page's last run. If that run is not in the store, the page is empty. */
   readonly after?: string | undefined;
 }
 
-/** A top-level run in brief. The counts take in its sub-agents. */
+/** A summary of a top-level run, as `store.list` returns it. The counts include its sub-runs. */
 export interface RunSummary
   extends ObjectionCounts,
     Pick<RunDiagnostics, 'metadata' | 'conversation' | 'resumedRunId'> {
+  /** Pass it to `store.get` for the whole record. */
   readonly runId: string;
+  /** The agent that the run started with. */
   readonly agentName: string;
+  /** It is `interrupted` if the process that was recording the run ended first. */
   readonly status: RunStatus;
-  /** Milliseconds since the Unix epoch. */
+  /** When the run started, in milliseconds since the Unix epoch. */
   readonly startedAt: number;
-  /** For a run that has not ended, until the last thing on file. */
+  /** How long the run took. If it has not ended, this is the time up to its last stored activity. */
   readonly durationMs: number;
+  /** The number of requests to a model. */
   readonly completionCount: number;
+  /** The number of tool calls that ended, or were interrupted by a crash. */
   readonly toolCallCount: number;
-  /** The calls that were refused, failed, or have an unknown outcome. */
+  /** The number of calls that were refused, failed, or have an unknown outcome. */
   readonly unsuccessfulCallCount: number;
+  /** The number of sub-runs, at any depth. */
   readonly subRunCount: number;
+  /** The tokens of all completions. */
   readonly totalTokens: number;
-  /** Present if it is known: the record's `totalCost`, an exact decimal such as `'0.6'`. */
+  /** The record's `totalCost`, an exact decimal such as `'0.6'`. Absent if the cost is unknown. */
   readonly totalCost?: string;
-  /** The first 200 characters of the last user message. `output` and `error` are as short. */
+  /** The first 200 characters of the last user message. */
   readonly input: string;
+  /** The first 200 characters of the answer, or null if there is none. */
   readonly output: string | null;
+  /** The first 200 characters of the error message, or null if there is none. */
   readonly error: string | null;
 }
 
@@ -176,7 +194,10 @@ export function idsStartingWith(db: Database, prefix: string, limit: number): st
   return db.all<{ id: string }>(sql, columnText(prefix), limit).map(({ id }) => id);
 }
 
-/** Up to 500 values of an indexed column that begin with `prefix`, without it. Each costs one look-up, however many rows it has. */
+/**
+ * Returns up to 500 distinct values of an indexed column that start with `prefix`, with the prefix removed. Each value
+ * costs one index look-up, however many rows have it.
+ */
 function namesIn(db: Database, table: string, column: string, prefix = ''): string[] {
   const next = (above: string): string =>
     `(SELECT min(${column}) FROM ${table} WHERE ${column} > ${above} AND ${column} < ?1 || char(1114111))`;

@@ -2,16 +2,22 @@ import { codeOf } from '../sqlite/errors.js';
 import { messageOf } from '../values/errors.js';
 
 /**
- * What is wrong with a store's file. `missing`: there is none, or it was deleted or replaced while in use. `newer`: a
- * later release wrote it. `damaged`: it is corrupt, or no store at all. `full`: the disk is. `busy`: another process kept
- * it locked. `io`: it can't be read or written for another reason.
+ * Why a store's file could not be used.
+ * - `missing`: the file does not exist, or was deleted or replaced while in use.
+ * - `newer`: a later release of onrecord wrote it.
+ * - `damaged`: it is corrupt, or is not a run store.
+ * - `full`: the disk is full.
+ * - `busy`: another process kept it locked.
+ * - `io`: any other failure to read or write it, such as permissions.
  */
 export type StoreErrorCode = 'missing' | 'newer' | 'damaged' | 'full' | 'busy' | 'io';
 
 /** A store's file could not be used. The message names the file and the fix. */
 export class StoreError extends Error {
   override readonly name = 'StoreError';
+  /** What went wrong. */
   readonly code: StoreErrorCode;
+  /** The absolute path of the store's file. */
   readonly path: string;
 
   constructor(code: StoreErrorCode, path: string, detail = '', options?: ErrorOptions) {
@@ -44,7 +50,7 @@ const CODES: readonly (readonly [RegExp, StoreErrorCode])[] = [
   [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, 'busy'],
 ];
 
-/** What SQLite or the file system threw, as a `StoreError`. */
+/** Converts an error from SQLite or the file system to a `StoreError`. */
 export function toStoreError(cause: unknown, path: string): StoreError {
   if (cause instanceof StoreError) return cause;
   // A syntax error comes from parsing a row.

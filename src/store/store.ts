@@ -17,51 +17,68 @@ import { StoreError } from './store-error.js';
 import { type ToolStats, toolStats } from './tool-stats.js';
 import { Writer } from './writer.js';
 
-/** The runs in one SQLite file. Each method is synchronous, and throws a `StoreError` if the file can't be used. */
+/** The runs in one SQLite file. Every method is synchronous, and throws a `StoreError` if the file can't be used. */
 export interface RunStore {
   /** The file's absolute path. */
   readonly path: string;
-  /** A run's record, with its typed values and its sub-runs. It takes a sub-run's id too. Undefined if there is none. */
+  /**
+   * Returns a run's record with its sub-runs, or undefined if no run has this id. A sub-run's id works too. Values such
+   * as bigints and dates come back with their types.
+   */
   get(runId: string): RunDiagnostics | undefined;
-  /** The top-level runs that match, newest first. */
+  /**
+   * Returns summaries of the top-level runs that match, newest first. It returns 50 unless the query sets `limit`.
+   * @throws TypeError if the query has an unknown field or an invalid value.
+   */
   list(query?: RunQuery): RunSummary[];
-  /** For each tool and model, how often arguments needed unwrapping or were refused, and why. */
+  /**
+   * Counts calls for each tool and model: their outcomes, what checks did, and why arguments were unwrapped or refused.
+   * The pair with the most calls comes first.
+   */
   toolStats(query?: ToolStatsQuery): ToolStats[];
   /**
-   * Writes a record, or brings the one on file up to it. Saving it again, or saving an earlier snapshot, changes nothing.
-   * One that is still running stays so until it is saved as ended, whatever becomes of this process.
+   * Writes a record, or its JSON form, with its sub-runs. If the run is already stored, only the new entries are added,
+   * and an earlier snapshot never replaces a later one. A record saved as `running` keeps that status until you save it
+   * as ended, even if this process dies.
    */
   save(diagnostics: SavedRun): void;
   /**
-   * Deletes the runs in which nothing has happened for this long, and gives their number. Live ones are kept, and
-   * without `includeWaiting`, so are those that still wait for approval.
+   * Deletes the top-level runs that have had no activity for `olderThanDays` days, and returns how many. Runs that are
+   * being recorded are kept. So are runs that wait for approval, unless `includeWaiting` is true.
    */
   prune(age: { readonly olderThanDays: number; readonly includeWaiting?: boolean | undefined }): number;
   /**
-   * Deletes top-level runs, by id or by conversation, and gives their number. It then goes through the whole file, so that
-   * none of their text is left. That takes as long for one run as for many, and other processes can't write meanwhile.
-   * @throws Error if a live process is recording one of them. The others have then been deleted.
+   * Deletes top-level runs by id, by chat or by owner, and returns how many. It then scans the whole file to erase
+   * their text, and other processes can't write during the scan. So pass many runs in one call.
+   * @throws Error if one of the runs is still being recorded. That run is kept, and the others are deleted.
+   * @throws TypeError for a sub-run's id, unless its top-level run is given too.
    */
   delete(runs: string | ConversationFilter | readonly (string | ConversationFilter)[]): number;
-  /** Stops recording, and lets go of the file. A run that was being recorded reads as interrupted from then on. */
+  /**
+   * Stops recording and closes the file. Runs that were still being recorded get the status `interrupted`. You don't
+   * need to call this before the process exits.
+   */
   close(): void;
 }
 
-/** How `openStore` opens a file. */
+/** The options of `openStore`. */
 export interface OpenStoreOptions {
-  /** What to keep out of the file. It adds to the rules for all this process's writes to it. */
+  /** Secrets to keep out of the file. The rules apply to all of this process's later writes to it, from any store. */
   readonly redact?: Redact;
-  /** Never creates or changes the file. A missing one is then an error. */
+  /** If true, the file is never created or changed, and a missing file throws. Defaults to false. */
   readonly readOnly?: boolean | undefined;
 }
 
-/** How `storeRuns` records. */
+/** The options of `storeRuns`. */
 export interface StoreRunsOptions {
-  /** The default is `ONRECORD_STORE` from the environment, or else `.onrecord/runs.db`. */
+  /** The SQLite file. Defaults to the environment variable `ONRECORD_STORE`, then `.onrecord/runs.db`. */
   readonly path?: string | undefined;
-  /** What to keep out of the file. It adds to the rules for all this process's writes to it. */
+  /** Secrets to keep out of the file. The rules apply to all of this process's later writes to it, from any store. */
   readonly redact?: Redact;
-  /** Is told when writes begin to fail, and if runs are lost. The default is a process warning. Runs go on regardless. */
+  /**
+   * Called when writes start to fail, and when runs could not be stored. Defaults to a process warning. A failed write
+   * never fails a run.
+   */
   readonly onError?: ((error: StoreError) => void) | undefined;
 }
 
@@ -104,8 +121,10 @@ function storeOn(db: Database, writer: Writer, close: () => void): RunStore {
 }
 
 /**
- * Opens a store to read, query, save to and prune, and creates it if there is none. It records nothing by itself.
- * @throws StoreError if the file is newer than this release, damaged or unusable. The file is left as it was.
+ * Opens a store without recording new runs. It creates the file if there is none, unless `readOnly` is set.
+ * @param path Defaults to the environment variable `ONRECORD_STORE`, then `.onrecord/runs.db`.
+ * @throws StoreError if the file is damaged, can't be opened, or was written by a newer release. The file is not
+ * changed.
  */
 export function openStore(path?: string, options: OpenStoreOptions = {}): RunStore {
   checkKeys('openStore', options, { redact: 1, readOnly: 1 });
@@ -117,9 +136,11 @@ export function openStore(path?: string, options: OpenStoreOptions = {}): RunSto
 }
 
 /**
- * Stores every run that starts in this process from now on, in any loop or adapter, step by step as it happens.
- * A failure to write, such as a full disk, is reported and never fails a run.
- * @throws StoreError if the file is newer than this release, damaged or not writable. The file is left as it was.
+ * Writes every run that starts in this process from now on to a SQLite file, as it happens. It covers `Agent`,
+ * `recordRun` and every adapter. A failed write, as on a full disk, goes to `onError` and never fails a run.
+ * @returns The store, which you can query or close.
+ * @throws StoreError if the file is damaged, is not writable, or was written by a newer release. The file is not
+ * changed.
  */
 export function storeRuns(options: StoreRunsOptions = {}): RunStore {
   if (typeof options !== 'object')
@@ -130,7 +151,8 @@ export function storeRuns(options: StoreRunsOptions = {}): RunStore {
   try {
     db.connect();
   } catch (error) {
-    // These can pass, and must not keep a program from starting. The first run tries again, and reports them.
+    // A full disk or a lock may be temporary, and must not stop a program from starting. The first run retries, and
+    // reports the error if it persists.
     if (!(error instanceof StoreError && (error.code === 'full' || error.code === 'busy'))) throw error;
   }
   const writer = new Writer(db, redactorFor(db.path, rules));

@@ -9,32 +9,43 @@ import { listOf, sql } from './sql.js';
 
 /** One reason why calls were unwrapped or refused. */
 export interface ToolStatsReason {
+  /** Whether the arguments were unwrapped and used, or the call was refused. */
   readonly effect: 'unwrapped' | 'refused';
-  /** A coercion's `kind`; an argument issue's `code`; or else the call's `refusal`, such as `check`. */
+  /**
+   * For unwrapping, the coercion's `kind`. For bad arguments, the issue's `code`. Otherwise the call's `refusal`, such
+   * as `check`.
+   */
   readonly reason: string;
-  /** Where in the arguments, with `[]` for any index. Empty for the call as a whole. */
+  /** The place in the arguments, such as `items[].id`, where `[]` stands for any index. Empty for the whole call. */
   readonly path: string;
-  /** The number of calls. */
+  /** The number of calls with this reason. */
   readonly count: number;
-  /** The last of those calls to be stored. */
+  /** The most recently stored call with this reason. `onrecord show <runId> <sequence>` prints it. */
   readonly example: { readonly runId: string; readonly sequence: number };
 }
 
-/** How one model's calls of one tool went. There is a count for each outcome. */
+/**
+ * Statistics for one model's calls of one tool. `succeeded`, `refused`, `failed` and `unknown` count the calls with
+ * each outcome. A call that a crash interrupted counts as `unknown`.
+ */
 export interface ToolStats extends Readonly<Record<ToolOutcome, number>> {
+  /** The tool that was called. */
   readonly toolName: string;
-  /** Null for calls that no model asked for. */
+  /** The model that asked for the calls. Null if no model did, as with `invoke`. */
   readonly model: string | null;
+  /** The total number of calls, apart from those that are still running or waiting. */
   readonly calls: number;
-  /** The calls whose arguments needed unwrapping. */
+  /** The number of calls whose arguments needed unwrapping. */
   readonly unwrapped: number;
-  /** The calls among `refused` that a check refused. */
+  /** How many of the `refused` calls were refused by a check. */
   readonly refusedByCheck: number;
-  /** The calls that a check sent to approval. One that paused counts once it has been approved and has ended. */
+  /**
+   * The number of calls that a check sent for approval. A paused call counts only after it is approved and has ended.
+   */
   readonly asked: number;
-  /** The calls that a check noted something about. */
+  /** The number of calls that a check left a note on. */
   readonly noted: number;
-  /** The commonest first, up to 20. */
+  /** Up to 20 reasons for unwrapping or refusal, the commonest first. */
   readonly reasons: readonly ToolStatsReason[];
 }
 
