@@ -1,4 +1,5 @@
-// An empty value, as from an unset shell variable, must never widen what is listed or deleted.
+// Reads `--owner`, `--chat` and `--metadata`. An empty value, as from an unset shell variable, is an error. Ignoring it
+// would widen what is listed or deleted.
 import type { RunMetadata } from '../diagnostics/record/types.js';
 import type { ConversationFilter } from '../store/labels.js';
 import { UsageError } from './command.js';
@@ -18,7 +19,7 @@ export function conversationFrom(flags: {
   return undefined;
 }
 
-/** The filter that the values of `--metadata` spell. */
+/** Converts the values of `--metadata` to a filter. */
 export function metadataFilterFrom(pairs: readonly string[] = []): RunMetadata {
   const entries = new Map<string, string>();
   for (const pair of pairs) {

@@ -45,7 +45,7 @@ Options:
       --json            Print JSON
 ${STORE_HELP}`;
 
-/** A run that a check objected to is no plain success. */
+/** A run that a check objected to is shown with its counts, and in yellow if it succeeded. */
 function statusCell(run: RunSummary): Cell {
   const [status, style] = stateCell(run.status);
   const objections = objectionsText(run);

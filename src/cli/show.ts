@@ -32,7 +32,7 @@ const MESSAGES_SHOWN = 5;
 
 function stepJson(tree: StoredTree, sequence: number): unknown {
   const step = findStep(tree, tree.record.runId, sequence)?.step;
-  // By itself, a request that is a difference from another could not be read.
+  // The saved form has a request as its difference from an earlier one. Print it whole, so that it can be read alone.
   return step && 'tokens' in step ? { ...completionToJson(step), requestMessages: step.requestMessages } : step;
 }
 

@@ -38,7 +38,7 @@ export function stateCell(state: string): Exclude<Cell, string> {
   return [state, Object.hasOwn(STATE_STYLES, state) ? (STATE_STYLES[state] as Style) : 'cyan'];
 }
 
-/** Text from a record, on one line and harmless. */
+/** Text from a record, on one line and with control characters escaped. */
 export function oneLine(text: string): string {
   return harmless(text.replace(/\r?\n|\t/g, ' '));
 }
@@ -53,7 +53,10 @@ export function quoted(text: string): string[] {
 /** Each row is padded to a column's widest cell, so one long name would otherwise be paid for in every row. */
 const MAX_COLUMN_WIDTH = 100;
 
-/** Lines up cells. The columns in `numeric` go to the right. A long cell is cut; the last only in a terminal, to fit. */
+/**
+ * Formats a table. The columns in `numeric` are right-aligned. Long cells are shortened, but the last column only to
+ * fit a terminal.
+ */
 export function table(
   head: readonly string[],
   rows: readonly (readonly Cell[])[],
@@ -84,7 +87,7 @@ export function table(
   });
 }
 
-/** Prints lines that are harmless already. It gives 0, as the exit code. */
+/** Prints lines that are already escaped. Returns 0, for use as the exit code. */
 export function print(lines: readonly string[]): number {
   console.log(lines.join('\n'));
   return 0;
@@ -95,7 +98,7 @@ export function printJson(value: unknown): number {
   return print([harmless(JSON.stringify(value, null, 2))]);
 }
 
-/** Gives a command's exit code. What it throws can quote a record, so that is made harmless too. */
+/** Runs `work` on the store and returns its exit code. An error's message can quote a record, so it is escaped too. */
 export function reading(path: string | undefined, work: (reader: Reader) => number): number {
   const reader = readerFor(path);
   try {

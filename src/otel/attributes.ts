@@ -9,7 +9,7 @@ import { nameOf } from '../values/read-safely.js';
 import { isError } from '../values/value-kind.js';
 import { ATTRIBUTE, finishReasonName, OTHER } from './conventions.js';
 
-// What a span says without an opt-in: names, ids, counts, kinds and metadata, and never a word of the conversation.
+// The attributes that are exported without `content`: names, ids, counts, kinds and metadata, but no conversation text.
 
 const distinct = (values: readonly string[]): string[] | undefined =>
   values.length > 0 ? [...new Set(values)] : undefined;
@@ -35,7 +35,7 @@ export function callErrorType({ outcome, refusal, result, error }: ToolCallDiagn
     case 'refused':
       return refusal ? `refused.${refusal}` : 'refused';
     case 'failed':
-      // A result with nothing thrown is one that `failsWhen` took for a failure.
+      // If there is a result and nothing was thrown, `failsWhen` marked the result as a failure.
       return isFailure(result) || (result !== undefined && error === undefined) ? 'tool_error' : errorClassOf(error);
     case 'unknown':
       return errorClassOf(error) === 'TimeoutError' ? 'timeout' : 'cut_off';

@@ -22,8 +22,8 @@ function responseOf(output: ToolOutput): JsonValue {
 }
 
 /**
- * Writes what users, models and tools said, redacted, in the conventions' form. It exists only after an opt-in,
- * and such text reaches a span only through it.
+ * Formats what users, models and tools said for the GenAI conventions, and redacts it. An instance exists only with
+ * `content: true`, and such text reaches a span only through this class.
  */
 export class Content {
   readonly #redactor: Redactor;
@@ -58,7 +58,10 @@ export class Content {
     }));
   }
 
-  /** A secret field may be in a part of the entry that is not exported, such as an error's, and its echo in one that is. */
+  /**
+   * Shows the redactor the whole entry first. A secret field may be in a part that is not exported, such as an error,
+   * while its echo is in a part that is.
+   */
   #within(entry: object, table: FieldTable, describe: () => Attributes): Attributes {
     const redactor = this.#redactor;
     const json = redactor.remembers ? mapFields<object>(entry, table, saveField) : {};

@@ -1,4 +1,4 @@
-// Every name that leaves the process. The GenAI conventions are still in development, and a change to them ends here.
+// Every name that is exported. The GenAI conventions are still in development, so a rename needs changing only here.
 
 /** Attributes by the GenAI conventions, and under `onrecord.` those that they have no name for. */
 export const ATTRIBUTE = {

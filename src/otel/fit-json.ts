@@ -30,7 +30,7 @@ function shortened(message: Exported, length: number): Exported {
   return { ...message, parts };
 }
 
-/** The JSON for the largest size up to `most` at which it fits, or undefined if there is none. */
+/** Finds the largest size up to `most` whose JSON fits in `limit`. Returns that size and JSON, or undefined. */
 function largest(most: number, limit: number, valueAt: (size: number) => unknown): [number, string] | undefined {
   let best: [number, string] | undefined;
   for (let low = 0, high = most; low <= high; ) {
@@ -68,8 +68,9 @@ const FITTERS = {
 };
 
 /**
- * Sets attributes, and sets the JSON among them again, shortened, if the SDK has cut it. The API has no way to ask for
- * the limit, but the SDK's span shows what it kept, whether the limit came from the environment or from code.
+ * Sets attributes. If the SDK truncated a JSON attribute, sets it again as shorter, valid JSON. The API can't report
+ * the length limit, but the SDK's span shows how much it kept, whether the limit came from the environment or from
+ * code.
  */
 export function setFitting(span: Span, attributes: Attributes): void {
   span.setAttributes(attributes);

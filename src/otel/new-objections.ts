@@ -1,5 +1,5 @@
-// An ask shows in several places: where its call pauses, in each run above that, and on the call that resumes it.
-// A counter must see it in one of them alone, whichever process that is.
+// One ask appears in several places: on the call that pauses, in each parent run, and on the resumed call. The counter
+// must count it exactly once, even if those are in different processes.
 import type { RunEvent } from '../diagnostics/live/events.js';
 import { objectionsToCall, objectionsToWaiting, type RecordedObjection } from '../diagnostics/record/objections.js';
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';

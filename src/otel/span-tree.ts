@@ -19,7 +19,7 @@ export interface OpenSpan extends Activity {
   /** The context in which it is the active span. */
   readonly context: Context;
   readonly startedAt: number;
-  /** Its attributes of few values, which its metrics carry too. */
+  /** Its low-cardinality attributes, which its metrics carry too. */
   readonly dimensions: Attributes;
   /** The attributes that the spans of its completions and calls have too. */
   readonly handedDown?: Attributes;
@@ -92,14 +92,15 @@ export class SpanTree {
   /** Runs an activity's code with its span active, so that the spans of a tool or an HTTP client go below it. */
   within<T>(activity: Activity, work: () => T): T {
     const open = this.find(activity);
-    // By its key, since a timer or socket keeps a context alive long after the span has ended.
+    // Store the span's key and not the `OpenSpan`, since a timer or socket can keep a context alive long after the span
+    // ends.
     return open
       ? context.with(trace.setSpan(context.active(), open.span).setValue(ENCLOSING, keyOf(open)), work)
       : work();
   }
 
-  // The active context knows of the spans that the user opened in between, but only the record is sure of the parent:
-  // a host's stream runs in its reader's context, and a process with no context manager has none at all.
+  // The active context includes spans that the user opened in between, but only the record reliably knows the parent. A
+  // host's stream runs in its reader's context, and a process without a context manager has no context at all.
   #contextBelow(parent: OpenSpan | undefined): Context {
     const active = context.active();
     if (!parent) return active;

@@ -23,18 +23,18 @@ const WIDE_TEXT = /\0(?:\0{0,2}[ -~]\0){3,1000}\0{0,2}/g;
 
 /** What is done to find out whether bytes hold a secret. */
 export interface ByteTests {
-  /** Is given bytes, which may be noise. */
+  /** Tests raw bytes, which may be binary data. */
   inBytes(bytes: Buffer): boolean;
-  /** Is given the text in them. A pattern or a function would find something in any noise that is long enough. */
+  /** Tests only the readable text in the bytes, since a pattern or function would match any long enough binary data. */
   inText(text: string): boolean;
 }
 
-/** All of some bytes if they are text, and otherwise the stretches that read as text, one to a line. */
+/** Returns the bytes as text if they are all readable. Otherwise returns the readable stretches, one to a line. */
 function textIn(bytes: Buffer): string {
   const text = bytes.toString().replace(WIDE_TEXT, (wide) => wide.replaceAll('\0', ''));
   if (!UNREADABLE.test(text)) return text;
   const stretches = text.match(STRETCH);
-  // With a line before it, noise that happens to start with a bracket is not taken for cut-off JSON.
+  // The extra first line stops binary data that starts with a bracket from looking like cut-off JSON.
   return stretches ? ['|', ...stretches].join('\n') : '';
 }
 
@@ -51,7 +51,7 @@ function withoutBase64(text: string, tests: ByteTests): string {
     if (run.length < MIN_RUN || WORD.test(run)) return run;
     if (holdSecret(Buffer.from(run, 'base64'), tests)) return REDACTED;
     if (run.length === text.length && run.length >= MIN_FILE && run.length % 4 === 0) return run;
-    // What stands before the base64, such as a URL's path, can be made of the same characters.
+    // Text just before the base64, such as a URL's path, can use the same characters. So try the other alignments too.
     const shifted = (skip: number): boolean => tests.inBytes(Buffer.from(run.slice(skip), 'base64'));
     return [1, 2, 3].some(shifted) ? REDACTED : run;
   });

@@ -9,10 +9,12 @@ const MIN_ECHO_LENGTH = 6;
 export const MAX_ECHO_LENGTH = 4096;
 const KEPT_ECHOES = 1000;
 
-/** What a secret field holds in a schema, in source code, or once it is redacted. */
+/** Values that are not secrets: what a secret field holds in a schema, in source code, or after redaction. */
 const NO_SECRETS = new Set(['string', 'number', 'integer', 'boolean', 'object', 'undefined', REDACTED]);
 
-/** How much of a secret's start is hidden: at the end of cut-off JSON, before any other cut, and with no cut at all. */
+/**
+ * The shortest start of a secret that is hidden: at the end of cut-off JSON, before any other cut, and anywhere else.
+ */
 const MIN_START = { json: 4, cut: 12, anywhere: 64 };
 
 /** An ellipsis or the end of the text, perhaps after half an escape. */
@@ -42,7 +44,7 @@ export class KnownSecrets {
   /** Goes up with each new echo, so that a caller can tell when earlier work is out of date. */
   version = 0;
   readonly listed = new Set<string>();
-  /** The one that was met last comes last. */
+  /** In order of when each was last seen, the latest last. */
   #echoes = new Set<string>();
   #tree: PrefixTree | undefined;
 
@@ -72,7 +74,7 @@ export class KnownSecrets {
     for (const secret of [...this.listed, ...this.#echoes]) this.#plant(secret);
   }
 
-  /** Remembers what stood last in cut-off JSON, since a parser's error may quote that text with more after it. */
+  /** Remembers the unfinished value at the end of cut-off JSON, since a parser's error may quote it in mid-sentence. */
   rememberCutOff(piece: string): void {
     if (piece.length >= MIN_START.cut) this.remember(piece);
   }

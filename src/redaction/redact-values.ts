@@ -6,12 +6,12 @@ import type { SecretFields } from './secret-fields.js';
 
 type Fields = { readonly [key: string]: JsonValue };
 
-/** What the rules make of the smallest parts of a value. */
+/** How the rules treat the leaves of a value: field names, text and bytes. */
 export interface Rules {
   readonly fields: SecretFields | undefined;
   text(text: string): string;
   hits(bytes: Buffer): boolean;
-  /** Is told of each string and number in a secret field. */
+  /** Called with each string and number in a secret field. */
   remember(value: string): void;
 }
 
@@ -31,7 +31,7 @@ function bufferIn({ type, data }: Fields): Buffer | undefined {
   return type === 'Buffer' && Array.isArray(data) ? Buffer.from(data as number[]) : undefined;
 }
 
-/** A saved value with no parts, as the model is told it. */
+/** The text that the model sees for a saved scalar, such as a bigint or a date. */
 function textOf({ $: tag, value }: Fields): string {
   return tag === 'decimal' ? toPlainText(new Decimal(value as string)) : String(value);
 }

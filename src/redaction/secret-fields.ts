@@ -59,7 +59,7 @@ function leavesOf(value: string): string[] {
   return tokens.filter(({ end }) => !matchesAt(/\s*:/y, value, end)).map(({ text }) => unquoted(text));
 }
 
-/** What the value may have been that starts some text which can't be read. */
+/** Guesses at the secret value with which some malformed text starts. */
 function guessesAt(rest: string): string[] {
   const body = withoutBackslashes(rest.slice(0, MAX_ECHO_LENGTH)).replace(/^\s*["']/, '');
   const meant = MEANT_END.exec(body);
@@ -87,7 +87,7 @@ export class SecretFields {
   readonly #path: RegExp;
   readonly #onValue: (value: string) => void;
 
-  /** @param onValue Is told of each string and number that is hidden. */
+  /** @param onValue Called with each string and number that is hidden. */
   constructor(names: Iterable<string>, onValue: (value: string) => void) {
     this.names = new Set(names);
     this.#onValue = onValue;
@@ -120,7 +120,10 @@ export class SecretFields {
     return typeof path === 'string' && this.#path.test(path);
   }
 
-  /** Hides the value after each key. What is inside the strings of valid JSON is left to a call with that string. */
+  /**
+   * Hides the value after each secret key. Inside the strings of valid JSON it does nothing: the caller passes each of
+   * those separately.
+   */
   hideValues(text: string): string {
     let result = '';
     let done = 0;

@@ -14,7 +14,7 @@ export interface WriterSettings {
 
 const CHECK_EVERY_MS = 1000;
 
-// A connection that is idle must notice deleted files too, since others wait until it has let go of them.
+// Idle connections must notice deleted files too, because other connections wait until they have closed those files.
 const connections = new Set<Connection>();
 let checking: NodeJS.Timeout | undefined;
 
@@ -54,7 +54,7 @@ export class Connection {
   readonly #file: SharedFile;
   readonly #settings: WriterSettings | undefined;
   #handle: Handle | undefined;
-  /** Set while the file is read without a log, which is right only until it changes. */
+  /** Set while the file is read without a log. Such reads are valid only as long as the file's stamp stays the same. */
   #stamp: string | undefined;
   #lost: FileLost | undefined;
 
@@ -70,7 +70,7 @@ export class Connection {
     abandoned.register(owner, this, this);
   }
 
-  /** Runs queries on one state of the file. */
+  /** Runs queries on one consistent snapshot of the file. */
   read<T>(work: (handle: Handle) => T): T {
     const handle = this.#open();
     try {
@@ -103,7 +103,9 @@ export class Connection {
     });
   }
 
-  /** Sees whether the files are still in place. If only side files were deleted, it saves what they held. */
+  /**
+   * Checks that the files are still in place. If only side files (`-wal`, `-shm`) were deleted, it saves their content.
+   */
   check(): void {
     if (this.#lost) throw this.#lost;
     const file = this.#file;
@@ -112,7 +114,7 @@ export class Connection {
     const writer = this.#settings && this.#handle;
     if (!isInPlace) {
       this.#lost = new FileLost('it was deleted, moved or replaced');
-      // A file that was moved is then whole in its new place.
+      // If the file was moved, saving the log makes it complete at its new path.
       if (writer) attempt(() => this.#saveLog(writer));
       attempt(() => file.removeOrphanedSides());
     } else if (writer && !this.#saveLog(writer)) this.#lost = new FileLost('its write-ahead log was replaced');
@@ -123,8 +125,8 @@ export class Connection {
   }
 
   /**
-   * Leaves all that was written in the main file, so that it can be copied alone, unless another connection is at work.
-   * With `untouched`, it changes nothing. Never throws.
+   * Moves the log into the main file, so that the file can be copied alone, unless another connection is busy with it.
+   * Then closes. With `untouched`, it only closes. Never throws.
    */
   close(untouched = false): void {
     if (this.#handle && this.#settings && !untouched) attempt(() => waiting(BRIEFLY_MS, () => this.#tidyUp()));
@@ -158,7 +160,7 @@ export class Connection {
   }
 
   #alone<T>(work: (handle: Handle) => T): T {
-    // It is checked within the turn, since until then another connection could have moved on to other files.
+    // Check the files while holding the write lock. Before that, another connection could have switched to new files.
     for (;;) {
       const handle = this.#handle ?? this.#open();
       const file = this.#file;
@@ -173,7 +175,7 @@ export class Connection {
     try {
       return this.#handle ?? this.#file.inTurn('door', () => this.#enter());
     } catch (error) {
-      // The connection that it waits for may be one of this thread's, whose timer can't fire meanwhile.
+      // We may be waiting for another connection in this thread, whose timer can't fire while we wait. So check it now.
       if (isBusy(error)) checkAll();
       throw error;
     }

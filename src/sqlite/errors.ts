@@ -18,5 +18,5 @@ export function isBusy(error: unknown): boolean {
   return /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(codeOf(error));
 }
 
-/** What a connection wrote is no longer at its path. The connection is of no more use. */
+/** The connection's file was deleted, moved or replaced. The connection can't be used again. */
 export class FileLost extends Error {}

@@ -20,8 +20,8 @@ const foldText = (text: unknown): string => foldCase(String(text));
 
 const IOERR_SHMSIZE = 4874;
 
-// The driver gives a query's failure no code, so SQLite's fixed wording has to tell. Our SQL fits our tables, so a
-// table or a column is missing only if the schema is damaged.
+// The driver gives a failed query no error code, so the code is inferred from SQLite's fixed wording. Our SQL matches
+// our tables, so a missing table or column means that the schema is damaged.
 const CODE_BY_MESSAGE: readonly (readonly [RegExp, string])[] = [
   [/is locked|locking protocol/, 'SQLITE_BUSY'],
   [/image is malformed|malformed database schema|not a database|no such (table|column)/, 'SQLITE_CORRUPT'],
@@ -40,10 +40,10 @@ function withCode<T>(work: () => T): T {
 }
 
 /**
- * The driver's hold on one file that exists. It never waits for a lock, and its errors have codes such as `SQLITE_BUSY`.
+ * Wraps the driver for one existing file. It never waits for a lock, and its errors have codes such as `SQLITE_BUSY`.
  *
- * The driver's `close` leaves a file open until each of its statements is garbage-collected. So the file is attached to
- * an empty database under the name `file`, and detaching it closes it at once.
+ * The driver's `close` leaves a file open until all its statements are garbage-collected. So the file is attached to an
+ * empty database under the name `file`. Detaching closes it at once.
  */
 export class Handle {
   readonly #db: DatabaseSyncInstance = new (loadNative('@photostructure/sqlite').DatabaseSync)(':memory:');

@@ -72,7 +72,7 @@ function control(fd: number, command: 'set' | 'get', type: LockType, range: Rang
   throw sqliteError(code, `${code}: the file could not be locked`);
 }
 
-/** Takes a lock without waiting. It is `held` if another has a lock in the way. An exclusive one needs write access. */
+/** Takes a lock without waiting. Returns `held` if a conflicting lock exists. An exclusive lock needs write access. */
 export function lock(fd: number, range: Range, type: 'shared' | 'exclusive'): 'done' | 'held' | 'unsupported' {
   return control(fd, 'set', type, range);
 }

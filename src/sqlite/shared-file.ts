@@ -2,21 +2,28 @@ import { type BigIntStats, closeSync, fstatSync, openSync, realpathSync, rmSync,
 import { busy, codeOf } from './errors.js';
 import { isLocked, lock, type Range, unlock } from './range-locks.js';
 
-// Each lock of SQLite's that matters is backed by one that a tool can't drop (see range-locks.ts). A shared lock is
-// taken a second time on the same bytes, and so holds against any program that uses SQLite. An exclusive one can't be,
-// since it would shut out our own SQLite. It has a byte of its own, which only this code respects.
+// A tool can drop SQLite's locks by closing one of its files, so each important lock is backed by one that survives
+// that (see range-locks.ts). A shared lock is taken again on the same bytes, so it protects against any SQLite program.
+// Doing that with an exclusive lock would block our own SQLite. So an exclusive lock gets its own byte, which only this
+// code respects.
 
 /** Where SQLite locks a main file. */
 export const SQLITE_LOCKS: Range = [0x4000_0000, 512];
 /** In the main file. While it is held, a connection that closes won't take itself for the last and delete the log. */
 const IN_USE: Range = [0x4000_0002, 510];
-/** In the main file, and ours: one connection at a time opens or closes, and one at a time writes or checkpoints. */
+/**
+ * Our own locks in the main file. `door` lets one connection at a time open or close. `write` lets one write or
+ * checkpoint.
+ */
 const TURNS = { door: [0x4000_0200, 1], write: [0x4000_0201, 1] } as const;
 /** In the `-shm` file. While it is held, a connection that opens won't empty that file, which others have mapped. */
 const INDEX_IN_USE: Range = [128, 1];
 /** In the `-shm` file: the first two read marks. One holds off checkpoints, and the other a restart of the log. */
 const READING: Range = [123, 2];
-/** In the `-shm` file, and ours: the byte that is held, counted from here, says which main file it belongs to. */
+/**
+ * Our own locks in the `-shm` file. The offset of the locked byte from here identifies the main file that it belongs
+ * to.
+ */
 const OWNERS_START = 1024;
 const OWNERS = 2 ** 40;
 
@@ -49,7 +56,10 @@ function holding<T>(fd: number, range: Range, type: 'shared' | 'exclusive', work
   }
 }
 
-/** One database file and its side files, as other processes share them: who may do what, and whether they are still there. */
+/**
+ * A database file and its side files (`-wal`, `-shm`), shared with other processes. It holds the locks, and notices
+ * deletions.
+ */
 export class SharedFile {
   readonly fd: number;
   /** Whether this process may write to it. */
@@ -99,7 +109,7 @@ export class SharedFile {
     return now.includes(undefined) ? 'deleted' : 'in place';
   }
 
-  /** Runs `work` while no other connection has that turn. Throws a busy error if one has. */
+  /** Runs `work` while holding one of the `TURNS` locks. Throws a busy error if another connection holds it. */
   inTurn<T>(turn: keyof typeof TURNS, work: () => T): T {
     return holding(this.fd, TURNS[turn], this.writable ? 'exclusive' : 'shared', work);
   }

@@ -5,7 +5,9 @@ export function sleep(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
 
-/** How many ms to pause before trying again. Throws `error` unless it is busy, and `deadline` is still ahead. */
+/**
+ * Returns how many ms to pause before a retry. Rethrows `error` if it is not a busy error, or `deadline` has passed.
+ */
 export function retryPause(error: unknown, deadline: number): number {
   if (!isBusy(error) || performance.now() >= deadline) throw error;
   return 1 + Math.random() * 10;
@@ -22,5 +24,5 @@ export function waiting<T>(timeout: number, work: () => T): T {
   }
 }
 
-/** How long to wait for work that the next connection can do just as well. */
+/** The timeout for optional work, which the next connection can do instead. */
 export const BRIEFLY_MS = 100;

@@ -19,7 +19,7 @@ export interface ChatSummary extends Pick<RunDiagnostics, 'conversation'> {
   readonly startedAt: number;
   readonly input: string;
   readonly output: string | null;
-  /** These take in all its runs, also those that don't match. */
+  /** The totals include all of the chat's runs, even those that don't match. */
   readonly totals: Totals;
   readonly waits: boolean;
 }
@@ -46,8 +46,8 @@ function chainFrom(runId: string, next: (runId: string) => string | undefined): 
 }
 
 /**
- * The runs of the chat that a run is in, oldest first: those of its conversation, or else itself, its history, the runs
- * that have it in theirs, and those that pauses link it to.
+ * The runs of the chat that contains this run, oldest first. For a run in a conversation, these are the conversation's
+ * runs. Otherwise they are the run itself, its history, the runs whose history contains it, and runs linked by a pause.
  */
 export function runsOfChat(db: Database, runId: string): ChatRun[] {
   const labelled = "SELECT label FROM runs JOIN labels ON run = id WHERE run_id = ? AND role = 'turn'";

@@ -3,12 +3,14 @@ import type { Handle } from '../sqlite/handle.js';
 
 const REPLACEMENT = '\ufffd';
 
-/** Columns that only go into a listing, which one damaged run must not stop: its previews, and its head's objections. */
+/**
+ * Columns that are used only in listings: previews, and a head's objections. Damage in them must not fail a listing.
+ */
 const LISTED = new Set(['input', 'output', 'error', 'about', 'lists']);
 
 /**
- * Whether any text that a query gave is not valid UTF-8 on file. The driver reads a bad byte as U+FFFD, which a sound
- * text can hold too. So where that character shows, the query is run again for its bytes.
+ * Whether any text in these rows is invalid UTF-8 in the file. The driver reads a bad byte as U+FFFD, but valid text
+ * can contain that character too. So when it appears, the query is run again to get the raw bytes.
  */
 export function hasDamagedText(
   handle: Handle,

@@ -11,8 +11,8 @@ export function ownCostWith(db: Database, id: number, added: string | null): str
 }
 
 /**
- * That the cost of the run in the row `part` is known.
- * @param gone A list of the writers that have ended, whose runs are interrupted.
+ * SQL condition: the cost of the run in the row `part` is known.
+ * @param gone The writers that have ended. Their unfinished runs are interrupted.
  */
 export function isCostKnown(gone: Sql): Sql {
   return sql`part.cost NOT NULL AND part.status <> 'interrupted' AND coalesce(part.writer, '') NOT IN ${gone}`;

@@ -4,12 +4,12 @@ import { tokenUsage } from '../diagnostics/record/tokens.js';
 import type { Span } from '../diagnostics/record/types.js';
 import type { StepStart } from './rows.js';
 
-// How a run reads whose process ended before it did. None of this is on file: nobody was left to write it.
+// Fills in a run whose process died. These values are made when the run is read, since nobody was left to write them.
 
 /** The error of a run that was interrupted. */
 export const INTERRUPTED = 'The process ended before the run did.';
 
-/** The last that is known of a run: when anything in its tree was written, and the first sequence that was not. */
+/** The last sign of life in a run's tree: the time of its last write, and its first unused sequence. */
 export interface LastSign {
   readonly time: number;
   readonly sequence: number;
@@ -29,7 +29,7 @@ export function interruptedHead(head: RunHeadJson): RunHeadJson {
   };
 }
 
-/** A call that had started. Nobody knows whether it took effect. */
+/** A call that started and never ended. It may or may not have taken effect. */
 export function cutOffCall(start: StepStart & { kind: 'call' }, runId: string, last: LastSign): ToolCallJson {
   const message = 'The process ended before this call did. It may have taken effect.';
   const { kind: _, ...known } = start;

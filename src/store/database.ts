@@ -16,7 +16,7 @@ export type SqlValue = string | number | null;
 
 const BUSY_TIMEOUT_MS = 5000;
 
-// Writers have no queue. One that waits tries again every 100 ms at most, so a pause must be longer than that.
+// Writers don't queue. A waiting writer retries at least every 100 ms, so a pause must be longer to let it in.
 const TURN_MS = 250;
 const PAUSE_MS = 110;
 const PAGES_A_WRITE = 100;
@@ -27,7 +27,7 @@ const MAX_CHECKED_BYTES = 16 * 2 ** 20;
 const bindable = (values: SqlValue[]): SqlValue[] =>
   values.map((value) => (typeof value === 'string' ? columnText(value) : value));
 
-/** Whether the file has a store's tables, as opposed to none at all. It throws if it is anything else. */
+/** Returns true if the file has a store's tables, and false if it is empty. Throws if it holds anything else. */
 function isLaidOut(handle: Handle, path: string): boolean {
   const application = handle.value('PRAGMA application_id');
   const version = handle.value('PRAGMA user_version');
@@ -38,7 +38,7 @@ function isLaidOut(handle: Handle, path: string): boolean {
   throw new StoreError(Number(version) > STORE_VERSION ? 'newer' : 'damaged', path, versions);
 }
 
-// Through a read-only connection, since even closing a writable one can change the file.
+// Uses a read-only connection, because even closing a writable one can change the file.
 function inspect(path: string, owner: object): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isDirectory()) throw new StoreError('damaged', path, 'it is a folder');
@@ -73,7 +73,7 @@ function openStoreFile(path: string, readOnly: boolean, owner: object): Connecti
   const connection = new Connection(path, owner, { synchronous: 'NORMAL', shrinkable: true });
   try {
     if (!laidOut) connection.write((handle) => isLaidOut(handle, path) || handle.exec(SCHEMA));
-    // It opens the file, so that a failure to is not taken for one that `addIndexes` can ignore.
+    // Open the file now. Otherwise a failure to open it would happen in `addIndexes`, which ignores errors.
     connection.read(() => {});
     addIndexes(connection);
     return connection;
@@ -84,12 +84,12 @@ function openStoreFile(path: string, readOnly: boolean, owner: object): Connecti
 }
 
 /**
- * A store's file. It connects on first use, again after a failure to, and again if the file is deleted or replaced.
- * Its failures are `StoreError`s.
+ * A store's file. It connects on first use, and reconnects after a failed attempt or when the file is deleted or
+ * replaced. Failures are thrown as `StoreError`s.
  */
 export class Database {
   readonly path: string;
-  /** Is told that what was written is no longer at the path, before any work is done on the file that takes its place. */
+  /** Called when the file has been deleted or replaced, before any work is done on the new file. */
   onLost = (error: StoreError): void => process.emitWarning(error.message, 'OnrecordStoreWarning');
   readonly #readOnly: boolean;
   #connection: Connection | undefined;
@@ -124,15 +124,15 @@ export class Database {
     return this.#handle ? this.#handle.run(sql, bindable(values)) : this.write(() => this.run(sql, ...values));
   }
 
-  /** Runs queries on one state of the file. */
+  /** Runs queries on one consistent snapshot of the file. */
   read<T>(work: () => T): T {
     if (this.#handle) return work();
     return this.#use((connection) => connection.read((handle) => this.#within(handle, work)));
   }
 
   /**
-   * Makes all of `work`'s changes, or none. It runs `work` again if the file was replaced meanwhile. Once SQLite has found
-   * the file damaged, it is not written again.
+   * Runs `work` in a transaction, and again if the file was replaced meanwhile. Once SQLite has found the file damaged,
+   * every write throws.
    * @param timeout How many ms to wait for other writers.
    */
   write<T>(work: () => T, timeout = BUSY_TIMEOUT_MS): T {
@@ -171,7 +171,7 @@ export class Database {
     );
   }
 
-  /** Tells `onLost` if the file has been deleted or replaced. It creates none, and never throws. */
+  /** Calls `onLost` if the file has been deleted or replaced. It never creates a file, and never throws. */
   check(): void {
     try {
       this.#connection?.check();
@@ -181,8 +181,8 @@ export class Database {
   }
 
   /**
-   * Leaves nothing of deleted rows in the files. SQLite overwrites such a row, but not the copies that it left behind when
-   * it moved the row between pages. It goes through the whole file, and other processes can't write meanwhile.
+   * Erases every trace of deleted rows. SQLite overwrites a deleted row, but not the copies that it left when it moved
+   * the row between pages. This scans the whole file, and other processes can't write meanwhile.
    */
   erase(): void {
     this.#use((connection) =>
@@ -193,7 +193,7 @@ export class Database {
     );
   }
 
-  /** Leaves all that was written in the main file, so that it can be copied alone. Never throws. */
+  /** Moves the log into the main file, so that the file can be copied alone, and disconnects. Never throws. */
   close(): void {
     if (this.#closed) return;
     this.#closed = true;

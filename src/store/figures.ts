@@ -1,5 +1,5 @@
-// The figures of a top-level run with all below it, as SQL on its row of `runs`. The list sorts by them, and its totals
-// add them up. Each takes `gone`, the list of the writers that have ended.
+// SQL expressions for the figures of a top-level run, including its sub-runs, on its row of `runs`. The list of runs
+// sorts by them and adds them up. `gone` is the list of writers that have ended.
 import { isCostKnown } from './costs.js';
 import { type Sql, sql } from './sql.js';
 
@@ -11,7 +11,7 @@ export function statusOf(gone: Sql): Sql {
   return sql`iif(runs.writer IN ${gone}, 'interrupted', runs.status)`;
 }
 
-/** A run that goes on has lasted until `now`, and one that was interrupted until the last thing on file. */
+/** A running run's duration is measured up to `now`, and an interrupted run's up to its last write. */
 export function durationOf(gone: Sql, now: number): Sql {
   const unfinished = sql`iif(runs.writer IN ${gone}, ${overTree(['max(part.updated_at)'])}, ${now})`;
   return sql`(iif(runs.status = 'running', ${unfinished}, runs.head_at) - runs.started_at)`;

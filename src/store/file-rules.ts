@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import type { Redactor } from '../redaction/redaction.js';
 
-// Rules outlive the store that brought them: closing one must not let the next write secrets in clear.
+// Rules belong to the file, not to the store object. Closing one store must not let another write secrets unredacted.
 const byFile = new Map<string, Redactor>();
 
-/** The redactor of all this process's writes to a file, by whichever store or link, with `rules` added to it. */
+/** Returns the one redactor that this process uses for a file, even through a symbolic link, and adds `rules` to it. */
 export function redactorFor(path: string, rules: Redactor): Redactor {
   // On a full disk the file may not exist yet.
   const file = existsSync(path) ? realpathSync.native(path) : path;

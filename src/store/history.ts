@@ -1,5 +1,5 @@
-// Which earlier runs a run was given as its `history`. A saved record does not say, so the store keeps their ids itself.
-// They are a shared list, since each run of a chat has those of the run before, and one more.
+// Stores which earlier runs each run was given as its `history`, because a saved record leaves that out. The ids are a
+// shared list (see shared-lists.ts), since each run of a chat has the previous run's history plus one more id.
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import type { Database } from './database.js';
 import { HISTORY, listUsedBy, putList, readList, runsUsing, treeOf } from './shared-lists.js';
@@ -10,7 +10,7 @@ interface Item {
   readonly runId: string;
 }
 
-/** An item that stays the same object is hashed once. */
+/** Reusing one item for each run means that it is hashed only once. */
 const items = new WeakMap<RunDiagnostics, Item>();
 
 function itemFor(run: RunDiagnostics): Item {

@@ -15,9 +15,10 @@ import { Handle } from '../sqlite/handle.js';
 import { lock } from '../sqlite/range-locks.js';
 import { SQLITE_LOCKS } from '../sqlite/shared-file.js';
 
-// A process that records holds a lock on an empty file of its own, which the system releases however the process ends.
-// A process id would not do: ids are reused, and mean nothing across containers. Nor would a heartbeat, which stops
-// while a tool blocks the event loop. The lock is where SQLite would take it, so every release tests it by opening the file.
+// Tells whether a recording process is still alive. Each one holds a lock on its own empty file, and the system
+// releases the lock however the process ends. A process id would not work: ids are reused, and mean nothing across
+// containers. Nor would a heartbeat, which stops while a tool blocks the event loop. The lock covers the bytes that
+// SQLite locks, so any release can test it by opening the file.
 
 // A younger file may belong to a process that is just about to lock it.
 const SWEEP_AFTER_MS = 60_000;
@@ -25,7 +26,7 @@ const SWEEP_AFTER_MS = 60_000;
 const folderOf = (storePath: string): string =>
   `${existsSync(storePath) ? realpathSync(storePath) : storePath}-writers`;
 
-/** Whether the process that took a `Presence` with this id still has it. */
+/** Whether the process that holds the `Presence` with this id is still alive and recording. */
 export function isPresent(storePath: string, id: string): boolean {
   const file = join(folderOf(storePath), id);
   if (!/^[\da-f-]+$/.test(id) || !existsSync(file)) return false;
@@ -66,7 +67,9 @@ function hold(file: string): () => void {
   };
 }
 
-/** Shows readers of a store that this process is alive, from `show` until `release` or its end. */
+/**
+ * Shows a store's readers that this process is alive. It lasts from `show` until `release`, or until the process ends.
+ */
 export class Presence {
   readonly id: string = crypto.randomUUID();
   readonly #storePath: string;

@@ -11,7 +11,7 @@ import { waitingRoots } from './waiting.js';
 const BATCH = 200;
 const LISTED = '(SELECT value FROM json_each(?))';
 
-/** 16 MiB. Erasing in a larger file would hold up other processes, which `prune` never does for long. */
+/** 16 MiB. `prune` does not erase leftovers in a larger file, because that would block other processes for too long. */
 const MAX_ERASED_PAGES = 4096;
 
 /** Deletes top-level runs, with all below them. The caller opens the transaction. */
@@ -62,7 +62,7 @@ export function pruneBefore(db: Database, time: number, includeWaiting: boolean)
   try {
     if (pages && pages.page_count <= MAX_ERASED_PAGES) db.erase();
   } catch (error) {
-    // Pruning is the cure for a full disk, so it must work on one, and beside a reader too.
+    // Pruning is the cure for a full disk, so it must succeed even if a full disk or a reader prevents the erasing.
     if (!(error instanceof StoreError) || error.code === 'damaged') throw error;
   }
   return deleted;
@@ -90,8 +90,8 @@ function chosenBy(db: Database, targets: readonly unknown[]): Sql {
 }
 
 /**
- * Deletes top-level runs by id or by conversation, and leaves none of their text in the files. It erases even
- * if no run matches, so that repeating it finishes an attempt that failed half-way.
+ * Deletes top-level runs by id or by conversation, and erases their text from the files. It erases even if no run
+ * matches, so that calling it again finishes an attempt that failed half-way.
  */
 export function deleteRuns(db: Database, targets: readonly unknown[]): number {
   const chosen = chosenBy(db, targets);

@@ -2,7 +2,7 @@ import type { RunStatus, ToolOutcome } from '../diagnostics/record/types.js';
 import type { RunQuery } from './query.js';
 import type { Sql } from './sql.js';
 
-// Apart from query.ts, because the viewer's page offers them too.
+// These lists are kept out of query.ts, because the viewer's page imports them too.
 
 /** Every `RunStatus`. */
 export const STATUSES: readonly RunStatus[] = ['running', 'succeeded', 'failed', 'paused', 'interrupted'];
@@ -19,7 +19,7 @@ export const SORT_KEYS = ['started', 'status', 'agent', 'calls', 'tokens', 'cost
 /** One of `SORT_KEYS`. */
 export type SortKey = (typeof SORT_KEYS)[number];
 
-/** A filter has a value that it can't take. A command can word that for its own flag from `filter` and `expected`. */
+/** A filter was given an invalid value. A command uses `filter` and `expected` to reword the error for its own flag. */
 export class FilterError extends TypeError {
   readonly filter: string;
   readonly expected: string;

@@ -25,7 +25,7 @@ export interface StoredTree {
   readonly cutOff: ReadonlySet<number>;
 }
 
-/** What the reading of one run passes on to the next. */
+/** State that is shared while reading several runs. */
 interface Reading {
   readonly db: Database;
   readonly gone: readonly string[];
@@ -54,8 +54,8 @@ interface StoredStep {
 const ROOT_OF = '(SELECT root FROM runs WHERE run_id = ?)';
 
 /**
- * The processes that have ended with runs unfinished. Call it before reading those runs, and not in the same
- * transaction: a process could finish its run and exit in between, and the run would look interrupted.
+ * The processes that ended with runs unfinished. Call this before reading those runs, outside their transaction.
+ * Otherwise a process could finish its run and exit in between, and the run would look interrupted.
  */
 export function goneWriters(db: Database): string[] {
   const rows = db.all<{ writer: string }>('SELECT DISTINCT writer FROM runs WHERE writer IS NOT NULL');
@@ -135,7 +135,7 @@ function assemble(
   return { json: build(runs[0] as RunRow), open, cutOff };
 }
 
-/** A run's input repeats that of the run before, and is revived as a link to it, so a chat takes linear memory. */
+/** In a chat, a run's input starts with the previous run's input. Reviving it as a link keeps memory use linear. */
 function revived(json: RunJson, { before }: Reading): RunDiagnostics {
   if (!before || before.record.runId === json.runId) return reviveDiagnostics(json);
   const input = json.inputMessages;
@@ -177,10 +177,11 @@ function treeOn(reading: Reading, runId: string): StoredTree | undefined {
   }
 }
 
-/** Reads the trees that hold some runs, which is quickest for a chat's runs in their order. Undefined stands for one that is missing. */
+/** Reads the tree that contains each run, or undefined for a missing run. Pass a chat's runs in order, for speed. */
 export function readTrees(db: Database, runIds: readonly string[]): (StoredTree | undefined)[] {
   const reading: Reading = { db, gone: goneWriters(db), known: new Map() };
-  // Thrown inside the transaction, one run's damage would count as the file's, and stop all writing.
+  // Throw outside the transaction. Inside it, damage to one run would count as damage to the file, and stop all
+  // writing.
   const outcome = db.read(() => {
     try {
       return { trees: runIds.map((runId) => treeOn(reading, runId)) };

@@ -21,12 +21,12 @@ interface Tree {
   isOnFile: boolean;
 }
 
-/** A run of a tree that has yet to be on file in full. */
+/** A run in a tree that is not yet fully written. */
 interface Tracked {
   readonly tree: Tree;
   /** The run at its last event. */
   run: RunDiagnostics;
-  /** Where it is in the file, unless its tree is behind. */
+  /** The ids of its rows. They can't be trusted while its tree is in `#behind`. */
   key?: RunKey;
   /** The model of its last completion. */
   model: string | null;
@@ -53,8 +53,8 @@ function timeOf(event: RunEvent): number | undefined {
 }
 
 /**
- * Writes the events of the process's runs, each before the run goes on. When a write fails, it reports that, stops
- * waiting for the file, and catches up from the records in memory once it can. So a run on file never has a hole in it.
+ * Writes each event of the process's runs before the run continues. When a write fails, the recorder reports the error
+ * and stops waiting for the file. It later catches up from the records in memory, so a stored run never has a gap.
  */
 export class Recorder {
   readonly #db: Database;
@@ -62,7 +62,7 @@ export class Recorder {
   readonly #onError: (error: StoreError) => void;
   readonly #presence: Presence;
   readonly #running = new Map<string, Tracked>();
-  /** The trees of which the file lacks something, in the order in which to try them. */
+  /** The trees that are not fully written, in the order in which to retry them. */
   readonly #behind = new Set<Tree>();
   readonly #stopObserving: () => void;
   readonly #ticking = setInterval(() => this.#tick(), TICK_MS).unref();
@@ -81,7 +81,7 @@ export class Recorder {
     clearanceListeners.add(this.#onCleared);
   }
 
-  /** Makes a last attempt at what is not on file, and stops. */
+  /** Tries once more to write whatever is missing, and stops recording. */
   stop(): void {
     this.#stopObserving();
     clearanceListeners.delete(this.#onCleared);
@@ -102,7 +102,7 @@ export class Recorder {
       if (event.type === 'tool-progress') this.#noteProgress(tracked, event);
       else this.#record(tracked, event);
     } finally {
-      // Only now, so that a run whose last write finds the file gone is written to the new one.
+      // Stop tracking the run only after the write. If that write finds the file deleted, the run goes to the new file.
       if (event.type === 'run-end') this.#end(tracked);
     }
   }
@@ -130,7 +130,7 @@ export class Recorder {
   #record(tracked: Tracked, event: RunEvent): void {
     const { notedAnswers } = tracked.run;
     tracked.run = latestSnapshot(tracked.run, timeOf(event) ?? tracked.run.completedAt);
-    // A note on text beside a call has no event of its own, and must be on file before that call can end the process.
+    // A note on text beside a call has no event of its own. Write it now, in case the call crashes the process.
     if (event.type === 'tool-call-start' && tracked.run.notedAnswers !== notedAnswers) this.#putHead(tracked);
     if (event.type === 'completion-start') {
       const { sequence, startedAt, model, provider } = event;
@@ -171,7 +171,8 @@ export class Recorder {
     this.#put(tracked, () => this.#settle(tracked, this.#writer.putHead(tracked.run, this.#presence.id)));
   }
 
-  // With its arguments and its key on file, a call that a crash cuts off can be recognised if a later run repeats it.
+  // Store a call's arguments and key before it runs. After a crash, they let a later run recognise a repeat of the
+  // call.
   readonly #onCleared = (call: ClearedCall): void => {
     const tracked = this.#running.get(call.runId);
     const start = tracked?.open.get(call.sequence);
@@ -194,7 +195,7 @@ export class Recorder {
   }
 
   #put({ tree }: Tracked, work: () => void): void {
-    // The write can itself find the file replaced, and then the tree's keys mean nothing.
+    // The write may discover that the file was replaced. The tree is then in `#behind`, and its keys are invalid.
     if (this.#behind.size === 0 && this.#attempt(() => this.#behind.has(tree) || work())) tree.isOnFile = true;
     else this.#behind.add(tree);
     if (this.#behind.size > 0) this.#retry(0);
@@ -213,7 +214,7 @@ export class Recorder {
     this.#onError(error);
   }
 
-  // No event may come for a long time, while a tool works or the program is idle.
+  // Runs on a timer, because there may be no event for a long time while a tool works or the program is idle.
   #tick(): void {
     this.#db.check();
     for (const tracked of this.#running.values()) this.#putProgress(tracked);
@@ -221,7 +222,7 @@ export class Recorder {
     else if (this.#running.size > 0 && !this.#presence.isShown) this.#attempt(() => {}, TICK_TIMEOUT_MS);
   }
 
-  // A try blocks the process, so tries that fail may take up a tenth of the time at most.
+  // A retry blocks the process, so failed retries are limited to a tenth of the time.
   #retry(timeout: number): void {
     const startedAt = performance.now();
     if (startedAt < this.#restUntil) return;

@@ -1,4 +1,4 @@
-// Which run took up which pause. It reads the labels of waiting.ts.
+// Finds which run resumed which paused run, from the labels that waiting.ts writes.
 import type { Database } from './database.js';
 import { type Sql, sql } from './sql.js';
 import { isUpgraded } from './upgrade.js';
@@ -7,7 +7,7 @@ import { IS_CERTAIN, withPauseLabels } from './waiting.js';
 const LINKED = `taken.role = 'takes' AND asked.role IN ('asks', 'may-ask') AND later.started_at > paused.started_at
   AND ${IS_CERTAIN}`;
 
-/** The row of the latest pause that the run `later` shows a name of. */
+/** The row of the latest paused run that shares a pause label with the run `later`. */
 const PAUSE_BEFORE = `(SELECT paused.id FROM labels taken CROSS JOIN labels asked ON asked.label = taken.label
   CROSS JOIN runs paused ON paused.id = asked.run
   WHERE taken.run = later.id AND ${LINKED} ORDER BY paused.started_at DESC LIMIT 1)`;
@@ -17,8 +17,8 @@ function rowsOf<Row>(db: Database, query: Sql): Row[] {
 }
 
 /**
- * The runs that went on from a paused run, oldest first. There can be several where the application keeps the messages.
- * In a conversation it is the next run, whatever that was asked.
+ * The runs that resumed a paused run, oldest first. There can be several if the application keeps the messages itself.
+ * In a conversation there is one: the next run, whatever its input.
  */
 export function resumersOf(db: Database, runId: string, inConversation: boolean): string[] {
   const query = sql`SELECT later.run_id AS id FROM runs paused CROSS JOIN labels asked ON asked.run = paused.id
@@ -28,19 +28,19 @@ export function resumersOf(db: Database, runId: string, inConversation: boolean)
   return rowsOf<{ id: string }>(db, query).map(({ id }) => id);
 }
 
-/** The paused run that a run went on from, if it is on file. */
+/** The paused run that this run resumed, if it is stored. */
 export function pauseBefore(db: Database, runId: string, inConversation: boolean): string | undefined {
   const query = sql`SELECT (SELECT run_id FROM runs WHERE id = ${[PAUSE_BEFORE]}) AS id FROM runs later WHERE run_id = ${runId}`;
   const id = rowsOf<{ id: string | null }>(db, query)[0]?.id;
   return id && resumersOf(db, id, inConversation).includes(runId) ? id : undefined;
 }
 
-/** Whether a paused run has been taken up. That is still known once the run that did so has been deleted. */
+/** Whether a paused run has been resumed. This stays true after the resuming run is deleted. */
 export function wasResumed(db: Database, runId: string): boolean {
   return isUpgraded(db) && db.all('SELECT 1 FROM runs WHERE run_id = ? AND resumed', runId).length > 0;
 }
 
-/** For the row of each run that took up calls from a pause: the model that had asked for them. */
+/** Maps the row of each resuming run to the model that asked for its calls before the pause. */
 export function modelsBeforePauses(db: Database): Map<number, string> {
   if (!isUpgraded(db) && db.all("SELECT 1 FROM runs WHERE status = 'paused' LIMIT 1").length === 0) return new Map();
   const links = rowsOf<{ later: number; paused: number; model: string | null }>(db, [

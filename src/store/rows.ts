@@ -10,7 +10,10 @@ import { reviveValue } from '../values/saved-value.js';
 import { shorten } from '../values/shorten.js';
 import { type Piece, sharedList } from './shared-lists.js';
 
-/** A call as it arrived; and once its function runs, with what was settled on the way there. */
+/**
+ * What is known of an unfinished call: what the model sent and, once its function starts, the decoded arguments and
+ * decisions.
+ */
 export type CallStart = Pick<ToolCallJson, 'id' | 'toolName' | 'rawArguments'> &
   Partial<Pick<ToolCallJson, Exclude<keyof ClearedCall, 'runId' | 'sequence' | 'caller'> | 'callerSequence'>> & {
     readonly progress?: ToolProgress;
@@ -28,14 +31,14 @@ export type StepState = ToolOutcome | 'open' | 'waiting';
 /** One reason why a call was unwrapped or refused: a coercion's kind, an issue's code, or a kind of refusal. */
 export type Note = readonly [effect: 'unwrapped' | 'refused' | 'asked' | 'noted', reason: string, path: string];
 
-/** The note of a call that a check objected to. */
+/** The note that each kind of objection adds to a call. */
 export const OBJECTION_NOTES: Readonly<Record<ObjectionKind, Note>> = {
   refuse: ['refused', 'check', ''],
   ask: ['asked', 'check', ''],
   note: ['noted', 'check', ''],
 };
 
-/** Whether a row's `notes` say that a check objected so. */
+/** Whether a row's `notes` include this kind of objection. */
 export function hasObjection(notes: string | null, kind: ObjectionKind): boolean {
   return notes?.includes(JSON.stringify(OBJECTION_NOTES[kind])) ?? false;
 }
@@ -57,10 +60,12 @@ export interface StepRow {
   readonly shared?: Piece | undefined;
 }
 
-/** A head as its row has it. A release that does not know `sharedInput` fails for want of `inputMessages`. */
+/**
+ * A head as it is stored. A release that does not know `sharedInput` fails on it, because `inputMessages` is missing.
+ */
 export type HeadOnFile = RunHeadJson | (Omit<RunHeadJson, 'inputMessages'> & { readonly sharedInput: string });
 
-/** A completion as its row has it. */
+/** A completion as it is stored. */
 export type CompletionOnFile =
   | CompletionJson
   | (Omit<CompletionJson, 'requestMessages'> & {
@@ -70,7 +75,7 @@ export type CompletionOnFile =
 const PREVIEW_LENGTH = 200;
 const MAX_NOTES = 20;
 
-/** Text as a column can hold it: the driver would cut it at a NUL. JSON columns have theirs escaped. */
+/** Replaces NUL, at which the driver would cut the text. JSON columns don't need this, since JSON escapes it. */
 export function columnText(text: string): string {
   return text.replaceAll('\0', '\ufffd');
 }
@@ -87,7 +92,7 @@ export function lastAskedIn(messages: readonly Message[]): Message | undefined {
   return messages.findLast(({ role }) => role === 'user');
 }
 
-/** The start of that. */
+/** The start of the last user message. */
 export function inputPreview(messages: readonly Message[]): string {
   const message = lastAskedIn(messages);
   return message?.content ? preview(textOf(message)) : '';
@@ -146,7 +151,7 @@ export function callRow(call: ToolCallJson, askedBy: string | null): StepRow {
   };
 }
 
-/** The row of a run's head, and its input if the row only names that. */
+/** The JSON for a run's head. A long input is returned separately as a shared list, and the JSON refers to it. */
 export function headRow(head: RunHeadJson): { readonly json: string; readonly shared: Piece | undefined } {
   const { inputMessages, ...rest } = head;
   const shared = sharedList(inputMessages);

@@ -24,8 +24,9 @@ function statusCondition(status: string, gone: Sql): Sql {
 }
 
 /**
- * That a run's tree has a row which meets a condition. Few matches are quickest gathered, from the table `all`.
- * Where there are many, trying runs from the newest in the table `byRoot` soon fills a page.
+ * SQL condition: a run's tree has a row that meets `condition`. With few matches, it is quickest to collect them all
+ * from the table `all`. With many, it is quicker to test runs from the newest, in the table `byRoot`, until a page is
+ * full.
  */
 function treeHas(db: Database, condition: Sql, all: string, byRoot: string): Sql {
   const matches = sql`SELECT root FROM ${[all]} WHERE ${condition}`;
@@ -51,9 +52,9 @@ function agentCondition(db: Database, agent: string): Sql {
 }
 
 /**
- * That a row of `runs` is a top-level run which matches.
+ * SQL condition: a row of `runs` is a top-level run that matches the filters.
  * @param gone The list of the writers that have ended.
- * @throws FilterError for a value that a filter can't take.
+ * @throws FilterError if a filter's value is invalid.
  */
 export function runCondition(db: Database, filters: RunFilters, gone: Sql): Sql {
   const { agent, status, waiting, decided, tool, outcome, objection, search, deep } = filters;

@@ -6,7 +6,7 @@ export const STORE_VERSION = 2;
 
 /** What version 2 adds to version 1, statement by statement. The rows of version 1 stay valid as they are. */
 export const VERSION_2: readonly string[] = [
-  // Set once a later run has taken up this one's pause.
+  // Set once a later run has resumed this paused run.
   'ALTER TABLE runs ADD COLUMN resumed INTEGER NOT NULL DEFAULT 0',
   // For its summary: its metadata, conversation and resumed run, as JSON.
   'ALTER TABLE runs ADD COLUMN about TEXT',
@@ -28,7 +28,8 @@ export const VERSION_2: readonly string[] = [
    PRIMARY KEY (run, sequence)) WITHOUT ROWID`,
   'CREATE INDEX uses_by_piece ON piece_uses (piece)',
 
-  // A process of the first release may have had the file open since before the upgrade, and a run's id is used again.
+  // A process of the first release may have had the file open since before the upgrade. It deletes runs without knowing
+  // these tables, and a row's id can be reused, so the trigger cleans up after it.
   `CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN
      DELETE FROM labels WHERE run = old.id;
      DELETE FROM piece_uses WHERE run = old.id;
@@ -37,8 +38,14 @@ export const VERSION_2: readonly string[] = [
 ];
 
 /**
- * The layout: that of version 1, and then what was added. The `json` columns hold the record's one JSON form, entry by
- * entry; the others are derived from it, for queries. What a list scans is kept apart from what can be large.
+ * The tables of version 1, followed by later additions. The `json` columns hold the record's JSON form, one entry to a
+ * row. The other columns are derived from it, for queries. Columns that a listing scans are kept apart from large ones.
+ *
+ * Words used in this folder:
+ * - A tree is a top-level run with all its sub-runs. Its root is the top-level run.
+ * - A head is a run's JSON without its completions, calls and sub-runs.
+ * - A row of `steps` is one entry of the record: a completion or a call.
+ * - A writer is a process that records runs. It is gone once it has ended (see presence.ts).
  */
 export const SCHEMA = `
 CREATE TABLE runs (
@@ -92,10 +99,12 @@ PRAGMA application_id = ${APPLICATION_ID};
 ${VERSION_2.join(';\n')};
 `;
 
-/** True of each call that a check objected to. */
+/** SQL condition that is true for every call that a check objected to. */
 export const CHECKED_CALL = `tool IS NOT NULL AND instr(notes, '"check"') > 0`;
 
-/** True of each head that holds an objection of that kind, and of few others. It parses no JSON. */
+/**
+ * SQL conditions that are true for every head with an objection of that kind, and for few others. They parse no JSON.
+ */
 export const HEAD_MAY_HOLD = {
   refuse: `instr(json, '"refusedAnswers":[{') > 0`,
   ask: `instr(json, '"pendingApprovals":[{') > 0 AND instr(json, '"reason":') > 0`,
@@ -103,8 +112,8 @@ export const HEAD_MAY_HOLD = {
 } as const;
 
 /**
- * Indexes that the first files lack. They are no part of the format: each query is right without them, and SQLite
- * keeps them up whichever release writes. A query uses one only if it repeats the index's condition word for word.
+ * Indexes that early files lack. They are not part of the format: every query is correct without them, and SQLite
+ * maintains them whichever release writes. A query uses one only if it repeats the index's condition word for word.
  */
 export const LATER_INDEXES = `
 CREATE INDEX IF NOT EXISTS checked_calls ON steps (root, notes, state, tool) WHERE ${CHECKED_CALL};

@@ -5,7 +5,7 @@ import { ASKED, rootsUsing } from './shared-lists.js';
 import { allOf, anyOf, type Sql, sql } from './sql.js';
 import { isUpgraded } from './upgrade.js';
 
-/** That a text in SQL holds `wanted`, in either case. */
+/** Builds the SQL condition that a text contains `wanted`, ignoring case. */
 function holding(wanted: string): (text: Sql) => Sql {
   const pattern = `%${foldCase(wanted).replace(/[\\%_]/g, '\\$&')}%`;
   if (/^\p{ASCII}*$/u.test(wanted)) return (text) => sql`${text} LIKE ${pattern} ESCAPE '\\'`;
@@ -15,10 +15,10 @@ function holding(wanted: string): (text: Sql) => Sql {
 
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 
-/** That the whole of a run's last user message, answer or error holds the text, where its summary has only the start. */
+/** SQL conditions that search the whole last user message, answer and error, where the summary has only their start. */
 function pastThePreviews(db: Database, search: string): Sql[] {
   const longestWord = search.split(' ').reduce((a, b) => (b.length > a.length ? b : a));
-  // It saves parsing the JSON of nearly every run. A damaged one is passed over, so that it can't stop a listing.
+  // A cheap test that avoids parsing most runs' JSON. Damaged JSON is skipped, so that it can't fail a listing.
   const mayHold = sql`${holding(inJson(longestWord))(['json'])} AND json_valid(json)`;
   const holds = (text: string): Sql => holding(search)([`replace(${text}, char(10), ' ')`]);
   const inHead = (condition: Sql): Sql => sql`(SELECT iif(${mayHold}, ${condition}, 0) FROM heads WHERE run = runs.id)`;

@@ -1,7 +1,8 @@
-// Each run of a chat has the whole chat so far as its input. So a long list of messages is kept as a tree of pieces,
-// each on file once, under the hash of its content. A leaf is one message. Where a branch ends depends on the hashes
-// of its pieces and not on their places, so two lists that differ in a few messages share all but a few branches.
-// No run owns a piece or builds on another run: a piece stays for as long as any run uses it.
+// Each run of a chat has the whole chat so far as its input. To avoid storing it repeatedly, a long list of messages is
+// kept as a tree of pieces. Each piece is stored once, under the hash of its content, and a leaf is one message.
+//
+// Branches end where the hashes say, not at fixed positions. So two lists that differ in a few messages share all but a
+// few branches. No run owns a piece or depends on another run: a piece stays as long as any run uses it.
 import { hash } from 'node:crypto';
 import type { Database } from './database.js';
 import { listOf, type Sql, sql } from './sql.js';
@@ -15,7 +16,7 @@ export type Piece = { readonly digest: string; readonly size: number } & (
 /** The pieces that have been read, by digest: a leaf's item, or the digests of a branch's pieces. */
 export type KnownPieces = Map<string, { readonly item: object } | { readonly digests: readonly string[] }>;
 
-// These stand for a run's own lists where a step's sequence is asked for.
+// Lists are keyed by the sequence of their completion. These negative numbers key the lists of the run itself.
 /** Its input. */
 export const INPUT = -1;
 /** The last user message of a shared input, for a search to find. */
@@ -103,7 +104,7 @@ export function listUsedBy(db: Database, run: number, sequence: number): { id: n
   return db.all<{ id: number; digest: string }>(query, run, sequence)[0];
 }
 
-/** Makes `list` the one that a run's input or request uses, in place of any before. The caller opens the transaction. */
+/** Sets the list that a run's input or request uses, replacing any earlier list. The caller opens the transaction. */
 export function putList(db: Database, run: number, sequence: number, list: Piece | undefined): void {
   const before = listUsedBy(db, run, sequence);
   if (before?.digest === list?.digest) return;
@@ -116,7 +117,7 @@ export function putList(db: Database, run: number, sequence: number, list: Piece
   if (before) releasePieces(db, [before]);
 }
 
-/** Deletes those of some pieces that nothing uses any more, and all that only they hold. */
+/** Deletes each of these pieces that is no longer used, and then any of its children that become unused. */
 export function releasePieces(db: Database, pieces: readonly { readonly id: number }[]): void {
   const idsOf = (rows: typeof pieces): string => JSON.stringify(rows.map(({ id }) => id));
   for (let level = pieces; level.length > 0; ) {
@@ -127,7 +128,7 @@ export function releasePieces(db: Database, pieces: readonly { readonly id: numb
   }
 }
 
-/** The pieces of runs that a process of the first release has deleted, which knows nothing of pieces. */
+/** Unused pieces. They are left when a process of the first release, which does not know about pieces, deletes runs. */
 export function strayPieces(db: Database): { readonly id: number }[] {
   return db.all(`SELECT id FROM pieces WHERE ${UNUSED}`);
 }

@@ -15,12 +15,12 @@ function joined(conditions: readonly Sql[], by: 'AND' | 'OR'): Sql {
   return [`(${text})`, ...conditions.flatMap(([, ...values]) => values)];
 }
 
-/** That each of some conditions holds. */
+/** Joins conditions with `AND`. */
 export function allOf(conditions: readonly Sql[]): Sql {
   return joined(conditions, 'AND');
 }
 
-/** That one of some conditions holds. */
+/** Joins conditions with `OR`. */
 export function anyOf(conditions: readonly Sql[]): Sql {
   return joined(conditions, 'OR');
 }

@@ -6,7 +6,7 @@ import { type RunFilters, runCondition } from './run-conditions.js';
 import { listOf, type Sql, sql } from './sql.js';
 import { isUpgraded } from './upgrade.js';
 
-/** What some top-level runs come to, with all below them. */
+/** The totals of some top-level runs, including their sub-runs. */
 export interface Totals {
   readonly runs: number;
   /** Those that failed or were interrupted. */
@@ -57,7 +57,7 @@ export function totalsOfRows(db: Database, ids: readonly number[], gone: readonl
   return totalsFrom(db.all<Row>(...sql`${found(db, condition, listOf(gone))} SELECT ${[SUMS]} FROM found`)[0] as Row);
 }
 
-/** The totals of the top-level runs that match. Periods begin at round times of this machine's zone, as it is today. */
+/** The totals of the top-level runs that match. Periods start at round local times, by today's UTC offset. */
 export function totalsOf(db: Database, filters: RunFilters): TotalsOverTime {
   const gone = listOf(goneWriters(db));
   const offset = new Date().getTimezoneOffset() * MINUTE;

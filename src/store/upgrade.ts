@@ -14,7 +14,9 @@ export function isUpgraded(db: Database): boolean {
   throw new StoreError('newer', db.path, `its format is version ${version}, and this release reads ${STORE_VERSION}`);
 }
 
-/** Brings a file of version 1 up to this release's layout, and changes no record. The caller opens the transaction. */
+/**
+ * Upgrades a version 1 file to this release's layout, without changing any record. The caller opens the transaction.
+ */
 export function upgrade(db: Database): void {
   if (isUpgraded(db)) return;
   for (const statement of VERSION_2) db.run(statement);

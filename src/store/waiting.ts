@@ -1,6 +1,9 @@
-// Tells the paused runs that still wait from those that a later run has taken up. That run may have had no `history`,
-// so a paused run `asks` under every name that it could be known by, and each run `takes` the names that it shows.
-// Where that leaves a doubt the run still waits, since the other mistake would let `prune` delete it.
+// Works out which paused runs still wait, and which a later run has resumed. The later run may have had no `history`,
+// so the two are matched by labels. A paused run gets an `asks` label for everything that could identify it: its id,
+// its chat and its approval ids. Every run gets a `takes` label for each of those that it refers to. A call's id may
+// not be unique, so it gets the weaker role `may-ask`.
+//
+// If the match is in doubt, the run counts as waiting, since the opposite mistake would let `prune` delete it.
 import type { RunHeadJson } from '../diagnostics/json/save-record.js';
 import { isFeedback } from '../diagnostics/record/feedback.js';
 import { type Message, partsOfType, textOf } from '../diagnostics/record/messages.js';
@@ -13,18 +16,21 @@ import { listOf, type Sql, sql } from './sql.js';
 /** A call that a run made before it asked a model. */
 type OpeningCall = Pick<ToolCallDiagnostics, 'id' | 'toolName' | 'approval'>;
 
-/** That the label `asked` names one run. A label that is only `may-ask` does so if no other run has it. */
+/** SQL condition: the label `asked` identifies one run. A `may-ask` label does so only if no other run has it. */
 export const IS_CERTAIN = `(asked.role = 'asks' OR NOT EXISTS (
   SELECT 1 FROM labels twin WHERE twin.label = asked.label AND twin.role = 'may-ask' AND twin.run <> asked.run))`;
 
-/** The paused runs that have been taken up. */
+/** The paused runs that have been resumed. */
 const RESUMED = `SELECT asked.run FROM labels asked CROSS JOIN runs paused ON paused.id = asked.run
   WHERE asked.role IN ('asks', 'may-ask') AND EXISTS (
     SELECT 1 FROM labels taken CROSS JOIN runs later ON later.id = taken.run
     WHERE taken.label = asked.label AND taken.role = 'takes' AND later.started_at > paused.started_at
   ) AND ${IS_CERTAIN}`;
 
-/** A host has approval ids of its own, so only the call shows. Providers repeat call ids, so the user's words go with it. */
+/**
+ * A host uses its own approval ids, so only the call can be matched. Providers reuse call ids, so the label includes
+ * the user's last message too.
+ */
 function callLabels(calls: readonly { toolName: string; toolCallId: string }[], before: readonly Message[]): string[] {
   if (calls.length === 0) return [];
   const said = before.findLast((message) => message.role === 'user' && !isFeedback(textOf(message)));
@@ -66,8 +72,9 @@ function labelsOf(head: RunHeadJson, opening: readonly OpeningCall[], chat: read
 }
 
 /**
- * The names under which a run asks and takes. A conversation has one run at a time, so any later run of it ends a pause.
- * @param head Its head, redacted.
+ * A run's `asks`, `may-ask` and `takes` labels. A conversation has one run at a time, so any later run in it ends a
+ * pause.
+ * @param head The run's head, redacted.
  */
 export function pauseLabelsOf(run: RunDiagnostics, head: RunHeadJson): Label[] {
   const chat = run.conversation && run.parentRunId === null ? [conversationLabel(run.conversation)] : [];
@@ -80,7 +87,7 @@ export function pauseLabelsOf(run: RunDiagnostics, head: RunHeadJson): Label[] {
   );
 }
 
-/** Marks the runs that have been taken up under these labels. The mark outlasts the run that took them up. */
+/** Marks the paused runs that these labels resume. The mark stays after the resuming run is deleted. */
 export function settlePauses(db: Database, labels: readonly Label[]): void {
   db.run(
     `UPDATE runs SET resumed = 1 WHERE id IN (
@@ -89,7 +96,7 @@ export function settlePauses(db: Database, labels: readonly Label[]): void {
   );
 }
 
-/** For a file of version 1, which has no labels: those of each run that can have paused or taken up a pause. */
+/** Computes pause labels for a version 1 file, which has none, for each run that may have paused or resumed another. */
 export function pauseLabelsOnFile(db: Database): Map<number, Label[]> {
   const opening = (
     run: string,

@@ -40,14 +40,15 @@ interface StoredHead extends RunKey {
 
 const isFinal = ({ status }: { readonly status: string }): boolean => status === 'succeeded' || status === 'failed';
 
-// Times decide only among snapshots of an unfinished run: a final one may come from a machine whose clock is behind.
+// Times are compared only between snapshots of an unfinished run. A final snapshot always wins, because it may come
+// from a machine whose clock is behind.
 function isStale(run: RunDiagnostics, stored: StoredHead): boolean {
   return !isFinal(run) && (isFinal(stored) || (run.status === 'running' && run.completedAt < stored.headAt));
 }
 
 /**
- * Turns records into rows. All content passes the redactor here, on its only way into the file. Every write can be
- * repeated to no effect, and none takes a run back to an earlier state. The caller opens the transaction.
+ * Turns records into rows. This is the only way for content to reach the file, so it is redacted here. Repeating a
+ * write has no effect, and no write moves a run back to an earlier state. The caller opens the transaction.
  */
 export class Writer {
   readonly #db: Database;
@@ -70,7 +71,10 @@ export class Writer {
       : completionRow(redactCompletion(completionToJson(step), this.#redactor));
   }
 
-  /** Writes a run's head. `writer` names the process whose end would interrupt it. */
+  /**
+   * Writes a run's head. `writer` identifies the recording process: if that process dies, the run counts as
+   * interrupted.
+   */
   putHead(run: RunDiagnostics, writer: string | null): RunKey {
     const db = this.#db;
     upgrade(db);
@@ -112,7 +116,7 @@ export class Writer {
     const pauseLabels = pauseLabelsOf(run, head);
     putLabels(db, id, [...filterLabelsOf(head, run), ...pauseLabels]);
     if (pauseLabels.length > 0) settlePauses(db, pauseLabels);
-    // It was saved before the run above it was.
+    // This run was saved before its parent, so its steps still point to the old root.
     if (stored && stored.root !== root) db.run('UPDATE steps SET root = ? WHERE run = ?', root, id);
     return { id, root };
   }
@@ -157,7 +161,7 @@ export class Writer {
     );
   }
 
-  /** Notes that a call which had started was set aside, unrun. */
+  /** Marks a started call as waiting for approval. Its function has not run. */
   putWaiting({ id }: RunKey, sequence: number): void {
     this.#db.run("UPDATE steps SET state = 'waiting' WHERE run = ? AND sequence = ? AND state = 'open'", id, sequence);
   }
@@ -172,7 +176,8 @@ export class Writer {
   /** Writes a run and all below it. */
   putTree(top: RunDiagnostics): void {
     const runs = runsIn(top);
-    // The redactor must have met a secret field's value before it meets an echo of it, in an answer say.
+    // Redact every step once first. The redactor then knows each secret field's value before it meets an echo, such as
+    // in the answer.
     if (this.#redactor.remembers)
       for (const [step] of runs.flatMap((run) => this.#missing(run))) this.ended(step, null);
     for (const run of runs) this.putRun(run, null);

@@ -16,7 +16,7 @@ import { type Seen, seenBy } from './seen.js';
 import { placesHolding } from './step-search.js';
 import { type Thread, threadOf } from './thread.js';
 
-/** What the page can ask for, each at `/api/<name>`. It is private to the page, and changes with it. */
+/** The page's endpoints, each at `/api/<name>`. They are private to the page, and change with it. */
 export interface Api {
   readonly store: { readonly path: string; readonly agents: readonly string[]; readonly tools: readonly string[] };
   readonly runs: ReturnType<typeof runsPage>;
@@ -66,7 +66,7 @@ export const api: { readonly [Name in keyof Api]: (reader: Reader, params: Param
   calls: ({ db }, params) => callsPage(db, params),
   thread(reader, params) {
     const line = lineOf(recordIn(reader, params));
-    // A sub-agent's run is no turn of its chat.
+    // A sub-agent's run is not a turn of the chat, so find the run above it that is.
     const turn =
       line.find(({ conversation }) => conversation) ??
       line.findLast((run) => run.parentSequence === null && !run.purpose);

@@ -10,7 +10,7 @@ export interface CallInContext {
   readonly call: CallStep;
   readonly run: RunDiagnostics;
   readonly before: RunDiagnostics;
-  /** Present if `before` may lack a part of what the call saw: which, in words. */
+  /** A sentence for the reader, present if `before` may lack part of what the call saw. */
   readonly gap?: string | undefined;
 }
 
@@ -20,7 +20,7 @@ function gapIn(top: RunDiagnostics, named: number, found: number): string | unde
   return 'The store has no history for this run. Either the run was given none, or it was saved from JSON or by an earlier release.';
 }
 
-/** @throws NotFound if that step is no call. */
+/** @throws NotFound if that step is not a tool call. */
 export function callInContext(reader: Reader, runId: string, sequence: number): CallInContext {
   const { step: call, run } = findStep(reader.tree(runId), runId, sequence) ?? {};
   if (!call || !run || !('toolName' in call))

@@ -24,7 +24,7 @@ function timeFrom(name: string, text: string): number {
   throw new FilterError(name, 'an age such as 30m, 12h or 7d, or a time such as 2026-01-31T09:00');
 }
 
-/** The query that filters spell. The store checks the values that need no converting. */
+/** Converts text filters to a query. Values that need no converting are validated by the store. */
 export function queryFrom(filters: Filters): RunQuery {
   const given = Object.entries(filters).filter(([, value]) => value !== undefined && value !== '');
   return Object.fromEntries(
@@ -35,7 +35,10 @@ export function queryFrom(filters: Filters): RunQuery {
   );
 }
 
-/** The filters that an address spells, for a list of runs or of calls. One that is unknown throws, and never widens a list. */
+/**
+ * Reads the filters of a list from a URL's parameters. An unknown filter throws, since ignoring it would widen the
+ * list.
+ */
 export function filtersFrom({ owner, approval, ...params }: Params, of: keyof typeof FILTERS = 'runs'): RunFilters {
   const entries = Object.entries(params);
   const metadata = entries.flatMap(([name, value]) =>

@@ -6,7 +6,7 @@ import { preview } from '../store/rows.js';
 import type { Place } from './pauses.js';
 import { objectionsToStep, stepsOf } from './steps.js';
 
-/** What a check held against a call or a text, with a heading. */
+/** A check's objection to a call or a text, with a heading. */
 export interface ObjectionView extends RecordedObjection {
   readonly title: string;
 }
@@ -50,7 +50,7 @@ function findingsIn(run: RunDiagnostics, open: readonly OpenStep[]): FindingView
   ];
 }
 
-/** All that checks held against a run and those below it, in order. */
+/** Every objection in a run and its sub-runs, in order. */
 export function findingsOf(top: RunDiagnostics, open: readonly OpenStep[]): FindingView[] {
   const placeOf = ({ sequence }: FindingView): number => sequence ?? Number.MAX_SAFE_INTEGER;
   return runsIn(top)

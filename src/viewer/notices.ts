@@ -1,4 +1,5 @@
-// What a reader should not miss about a step or a run, in words. The details, the thread and the terminal all show these.
+// Notices about a step or a run, such as an approval or a fallback. The details, the thread and the terminal all show
+// them.
 import type {
   ApprovalRecord,
   ChatCompletionDiagnostics,

@@ -9,7 +9,7 @@ import { groupBy } from '../values/group-by.js';
 import { type ShownTree, sequelsTo } from './pauses.js';
 import { type CallStep, objectionsToStep, type Step, stepsOf, waitedForBy } from './steps.js';
 
-/** Where a run or a step stands. A call that was set aside for approval is `waiting`, and `paused` once it no longer is. */
+/** The state of a row. A call that needs approval is `waiting`, and becomes `paused` once its run has been resumed. */
 export type RowState = RunStatus | ToolOutcome | 'waiting';
 
 /** Something about a row that its state does not say. */
@@ -178,7 +178,7 @@ export function rowsOf(run: RunDiagnostics, tree: ShownTree, depth = 0): [Outlin
   return [runRow(run, tree, depth), ...inside(null, depth + 1)];
 }
 
-/** What each agent in a run spent by itself, also one that was handed the conversation. The figures add up to the run's total. */
+/** Each agent's own tokens, including agents that received a handoff. The figures add up to the run's total. */
 export function tokensByAgent(top: RunDiagnostics): AgentTokens[] {
   const shares = runsIn(top).flatMap((run) => {
     const byAgent = groupBy(completionsOf(run), ({ agentName }) => agentName ?? run.agentName);

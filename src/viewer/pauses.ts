@@ -1,4 +1,5 @@
-// What became of the calls that waited for approval. A paused run's own record never says: the run that resumed it does.
+// Finds what happened to calls that waited for approval. The decision is in the resuming run's record, not the paused
+// run's.
 import type { ApprovalRecord, PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
 import { completionsOf, findRun, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { Database } from '../store/database.js';
@@ -11,7 +12,10 @@ export interface Place {
   readonly sequence: number | null;
 }
 
-/** A later run took a call up. `approval` is null if it has no decision on it, and `place` if it has been deleted. */
+/**
+ * How a later run settled a waiting call. `approval` is null if that run has no decision on the call. `place` is null
+ * if that run has been deleted.
+ */
 export interface Sequel {
   readonly approval: ApprovalRecord | null;
   readonly place: Place | null;
@@ -21,9 +25,9 @@ export interface Sequel {
 export interface Pauses {
   /** By `approvalId`. A call that still waits has none. */
   readonly sequels: ReadonlyMap<string, readonly Sequel[]>;
-  /** By the id of a paused run: the runs that went on from it. */
+  /** By the id of a paused run: the runs that resumed it. */
   readonly resumers: ReadonlyMap<string, readonly string[]>;
-  /** By the id of a run: the paused run that it went on from. */
+  /** By the id of a run: the paused run that it resumed. */
   readonly resumed: ReadonlyMap<string, string>;
 }
 

@@ -33,7 +33,7 @@ export class Reader {
     return this.#open.db;
   }
 
-  /** A text that changes whenever any answer could: with each write, and when a process dies in mid-run. */
+  /** A string that changes whenever the page's data could: on each write, and when a recording process dies. */
   version(): string {
     const { db } = this;
     return `${this.#open?.id}.${db.version()}.${goneWriters(db).length}`;

@@ -8,8 +8,8 @@ import { completionsOf } from '../diagnostics/record/walk-runs.js';
 import { lineOf } from '../tools/calls-to.js';
 
 /**
- * Writes a stored record again up to the start of one of its calls, and gives what that call's checks were given: the
- * run with its sub-agents, the runs above it and the history of each.
+ * Rebuilds a stored record as it was when one of its calls started. This is what the call's checks received: the run
+ * with its sub-agents, its parent runs, and the history of each.
  */
 export function recordAt(
   call: Pick<Span, 'sequence' | 'startedAt'>,

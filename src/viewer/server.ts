@@ -34,7 +34,7 @@ const HEADERS: OutgoingHttpHeaders = {
   'cache-control': 'no-store',
 };
 
-// Another name that resolves to this machine is how a web site would read it. Any port will do, for tunnels.
+// Other host names are refused, to stop DNS rebinding by a web site. Any port is accepted, so that tunnels work.
 const LOOPBACK_HOST = /^(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/i;
 
 function json(status: number, body: unknown, headers?: OutgoingHttpHeaders): Reply {

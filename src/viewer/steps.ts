@@ -42,11 +42,11 @@ export function waitedForBy(call: CallStep, run: RunDiagnostics): PendingApprova
   return waits ? run.pendingApprovals.filter(({ toolCallId }) => toolCallId === call.id) : [];
 }
 
-/** Of those, the ones for the call itself. */
+/** The approvals that a call waits for itself, without those inside its sub-agent. */
 export const ownApprovalsOf = (call: CallStep, run: RunDiagnostics): PendingApproval[] =>
   waitedForBy(call, run).filter(({ toolName }) => toolName === call.toolName);
 
-/** What checks held against a call. */
+/** The checks' objections to a call. */
 export function objectionsToStep(call: CallStep, run: RunDiagnostics): RecordedObjection[] {
   const waits = 'state' in call && call.state === 'waiting';
   return waits ? ownApprovalsOf(call, run).flatMap(objectionsToWaiting) : objectionsToCall(call);

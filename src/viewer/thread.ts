@@ -56,7 +56,10 @@ const MAX_SAID = 20;
 
 const isUsers = (message: Message): boolean => message.role === 'user' && !isFeedback(textOf(message));
 
-/** What the user has said since the model last did. A run that did not finish leaves its input to be sent again. */
+/**
+ * The user's messages since the model's last reply. If the previous run did not succeed, its input was sent again and
+ * is skipped.
+ */
 function saidTo({ inputMessages: input }: RunDiagnostics, before: RunDiagnostics | undefined): MessageView[] {
   const earlier = before && before.status !== 'succeeded' ? before.inputMessages : [];
   const repeated = JSON.stringify(earlier.at(-1)) === JSON.stringify(input[earlier.length - 1]) ? earlier.length : 0;
@@ -78,7 +81,7 @@ function replyContent(
       ? []
       : appended.slice(appended.findLastIndex(({ role }) => role === 'assistant') + 1);
   const failure = { tone: 'failed', title: `A request to ${model} failed`, text: errorMessage };
-  // What holds for many requests in a row is said at the first.
+  // A notice that applies to several requests in a row is shown only on the first.
   const known = new Set(before && completionNotices(before).map((notice) => JSON.stringify(notice)));
   return {
     said: said.filter(isUsers).map(messageView),
@@ -155,7 +158,7 @@ export function threadOf(
   const all = runsOfChat(db, runId);
   const index = all.findIndex((run) => run.runId === runId);
   const [start, end] = [Math.max(0, index - around.before), Math.min(all.length, index + 1 + around.after)];
-  // The run before the first says which of its messages are new.
+  // Also read the run before the first, to tell which of the first run's messages are new.
   const ids = all.slice(Math.max(0, start - 1), end).map((run) => run.runId);
   const trees = new Map(readTrees(db, ids).map((tree, place) => [ids[place], tree]));
   const treeOf = (id: string): StoredTree | undefined => trees.get(id) ?? readTree(db, id);

@@ -6,7 +6,8 @@ import type { ObjectionCounts } from '../store/objections.js';
 import type { Totals } from '../store/totals.js';
 import type { ValueView } from './value-view.js';
 
-// How the page and the terminal put things. It is bundled into the page, so it imports types only.
+// Wording and formatting shared by the page and the terminal. This file is bundled into the page, so it imports only
+// types.
 
 /** Begins the name of each parameter of an address that filters by metadata, as in `meta.ticket=T-12`. */
 export const METADATA_PARAM = 'meta.';
@@ -53,7 +54,7 @@ const REASONS: Readonly<Record<CoercionKind | ArgumentIssueCode | RefusalKind, s
 // Control characters but tab and line ends, and the invisible ones that reorder or hide text.
 const UNSEEN = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/gu;
 
-/** Spells out each character that could drive a terminal or disguise text. JSON stays JSON, with the same value. */
+/** Escapes each character that could control a terminal or disguise text. JSON stays valid, with the same value. */
 export function harmless(text: string): string {
   return text.replace(UNSEEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
@@ -63,7 +64,7 @@ export function reasonText(reason: string): string {
   return Object.hasOwn(REASONS, reason) ? REASONS[reason as keyof typeof REASONS] : reason;
 }
 
-/** A whole number, with its thousands apart. */
+/** A whole number with thousands separators. */
 export function countText(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
@@ -73,7 +74,7 @@ export function plural(count: number, noun: string): string {
   return `${countText(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** What checks held against a run, such as `1 refusal, 2 notes`. Empty if nothing. */
+/** A run's objection counts, such as `1 refusal, 2 notes`. Empty if there are none. */
 export function objectionsText({ refusalCount, askCount, noteCount }: ObjectionCounts): string {
   const counts = Object.entries({ refusal: refusalCount, ask: askCount, note: noteCount });
   return counts.flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : [])).join(', ');
@@ -90,7 +91,7 @@ export function costText({ cost, unpriced, runs }: Pick<Totals, 'cost' | 'unpric
   return unpriced === runs || cost === '0' ? 'unknown' : `≥ ${cost}`;
 }
 
-/** A share, never rounded to none or to all when it is neither. */
+/** A percentage. It is `<1%` or `>99%` where rounding would wrongly give 0% or 100%. */
 export function percentText(part: number, whole: number): string {
   const percent = Math.round((100 * part) / (whole || 1));
   if (percent === 0 && part > 0) return '<1%';
@@ -127,7 +128,7 @@ export function typeNote({ type, text, children }: ValueView): string {
   return type === 'Map' || type === 'Set' ? `${type} of ${countText(Number(text))}` : type;
 }
 
-/** An id as short as people quote it. The commands and the page take any start of an id that is unique. */
+/** The first 8 characters of a UUID. The commands and the page accept any unique start of an id. */
 export function shortId(runId: string): string {
   return /^[\da-f]{8}-/.test(runId) ? runId.slice(0, 8) : runId;
 }

@@ -1,4 +1,4 @@
-// Whether the server answers. Once it does not, nothing on the page may pass for current.
+// Tracks whether the server is responding, so that the page never presents stale data as current.
 import { useEffect, useState } from 'preact/hooks';
 
 const listeners = new Set<(since: number | undefined) => void>();

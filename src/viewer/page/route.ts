@@ -62,8 +62,8 @@ export function chatLink(runId: string): string {
 }
 
 /**
- * Goes to a link in place of the present one, so that Back leaves the page and does not retrace each key press. The route
- * changes at once: the browser's own event would come late, and undo what had been typed meanwhile.
+ * Navigates without adding a history entry, so that Back leaves the page and does not retrace each key press. The route
+ * changes at once, because the browser's own event would come late and undo what had been typed meanwhile.
  */
 export function replaceRoute(link: string): void {
   history.replaceState(null, '', link);

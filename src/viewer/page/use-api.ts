@@ -25,8 +25,9 @@ const SILENCE_MS = 30_000;
 const OFFLINE: Problem = { code: 'offline', message: 'It had not been loaded when the viewer stopped.' };
 
 /**
- * Asks the server, and again as long as the page is in sight. An unchanged store costs the server one look-up.
- * @param params Without them, nothing is asked.
+ * Fetches from the server, and keeps polling while the page is visible. An unchanged store costs the server one
+ * look-up.
+ * @param params If absent, nothing is fetched.
  */
 export function useApi<Name extends keyof Api>(
   name: Name,

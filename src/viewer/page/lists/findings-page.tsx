@@ -13,7 +13,7 @@ const KINDS: readonly Option[] = [
   ['ask', 'Asks'],
 ];
 
-/** What checks and audits held against runs, the newest run first. */
+/** The objections of checks and audits, the newest run first. */
 export function FindingsPage({ params, store }: ListProps): VNode {
   const answer = useApi('findings', params);
   const { data } = answer;

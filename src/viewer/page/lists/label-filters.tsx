@@ -17,7 +17,7 @@ const PERIODS: readonly Option[] = [
   ['30d', 'Last 30 days'],
 ];
 
-/** A moment, as a bar of the chart sets it. An age such as `7d` is none. */
+/** An absolute time, as set by a bar of the chart. Undefined for an age such as `7d`. */
 const momentOf = (text = ''): string | undefined =>
   /^\d{4}-.+Z$/.test(text) && Date.parse(text) ? timeText(Date.parse(text)) : undefined;
 

@@ -45,7 +45,7 @@ function Chart({
           ) as [string, string];
           const place = { left: percent(period.start - start, end - start), width: percent(periodMs, end - start) };
           return (
-            // With a stop for each bar, the list would be sixty keys away.
+            // The bars are not tab stops. Otherwise it would take sixty key presses to reach the list.
             <a
               key={since}
               href={linkWith({ since, until })}
@@ -79,7 +79,7 @@ function Chart({
   );
 }
 
-/** What the runs that match come to. The figure that is chosen is drawn over time. */
+/** The totals of the matching runs, with a chart of the selected total over time. */
 export function TotalsBar({ filters }: { readonly filters: Params | undefined }): VNode {
   const { data: totals, isCurrent } = useApi('totals', filters);
   const [chosen, setChosen] = useState<FigureName>('Runs');

@@ -26,7 +26,7 @@ export function Notice({ tone, title, text, link }: NoticeView): VNode {
   );
 }
 
-/** What checks held against a call or a text, and then what else there is to say of it. */
+/** The objections to a call or a text, followed by its other notices. */
 export function Notices(props: {
   readonly objections?: readonly ObjectionView[];
   readonly notices?: readonly NoticeView[];

@@ -69,7 +69,7 @@ export function Steps({ rows, selected, dimming }: StepsProps): VNode {
   const index = lines.findIndex(({ row }) => row === selected);
   const line = lines[index];
   const select = (row: OutlineRow | undefined): void => row && replaceRoute(keyOf(row));
-  // From the address, which is ahead of the page while a key repeats.
+  // Start from the URL, which is ahead of the rendered page while a key is held down.
   const move = (by: number) => (): void => {
     const ahead = lines.findIndex(({ row }) => keyOf(row) === location.hash);
     select(lines[Math.min(Math.max((ahead < 0 ? index : ahead) + by, 0), lines.length - 1)]?.row);
