@@ -31,7 +31,7 @@ Options:
       --owner <id>      Runs in any of this owner's chats
       --chat <id>       With --owner, runs in this chat
       --tool <name>     Runs that called this tool
-      --outcome <kind>  Runs with this outcome of a call: ${OUTCOMES.join(', ')}
+      --outcome <kind>  Runs with a call whose outcome is: ${OUTCOMES.join(', ')}
       --objection <kind>
                         Runs in which a check objected: ${OBJECTIONS.join(', ')}
       --since <time>    Runs that started at or after this time. Give an age such as 30m, 12h

@@ -172,8 +172,13 @@ it.skipIf(process.platform === 'win32')(
 
 describe('a file that cannot be used', () => {
   it.each<[string, string, RegExp, (path: string) => void]>([
-    ['is newer', 'newer', /version 3.*upgrade onrecord/, (path) => execute(path, 'PRAGMA user_version = 3')],
-    ['is text', 'damaged', /not a database.*move it aside/, (path) => writeFileSync(path, 'Dear diary. '.repeat(100))],
+    ['is newer', 'newer', /version 3.*Upgrade onrecord/, (path) => execute(path, 'PRAGMA user_version = 3')],
+    [
+      'is text',
+      'damaged',
+      /not a database.*move the file away/,
+      (path) => writeFileSync(path, 'Dear diary. '.repeat(100)),
+    ],
     ['is cut short', 'damaged', /malformed/, (path) => truncateSync(path, 20_000)],
     ['has a bad page', 'damaged', /is damaged/, (path) => overwrite(path, 5 * 4096, 6 * 4096)],
     ["is another program's", 'damaged', /another program/, (path) => execute(path, 'PRAGMA application_id = 0')],
