@@ -1,4 +1,5 @@
-// An empty value, as from an unset shell variable, must never widen what is listed or deleted.
+// Reads `--owner`, `--chat` and `--metadata`. An empty value, as from an unset shell variable, is an error. Ignoring it
+// would widen what is listed or deleted.
 import type { RunMetadata } from '../diagnostics/record/types.js';
 import type { ConversationFilter } from '../store/labels.js';
 import { UsageError } from './command.js';
@@ -18,13 +19,16 @@ export function conversationFrom(flags: {
   return undefined;
 }
 
-/** The filter that the values of `--metadata` spell. */
+/** Converts the values of `--metadata` to a filter. */
 export function metadataFilterFrom(pairs: readonly string[] = []): RunMetadata {
   const entries = new Map<string, string>();
   for (const pair of pairs) {
     const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (key === undefined) throw new UsageError('--metadata must be a key and a value, such as ticket=T-12.');
-    if (entries.has(key)) throw new UsageError('--metadata has one key twice. A run must match every value.');
+    if (entries.has(key))
+      throw new UsageError(
+        '--metadata was given the same key twice. A run has one value for each key, so give each key once.',
+      );
     entries.set(key, value);
   }
   return Object.fromEntries(entries);

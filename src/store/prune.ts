@@ -11,7 +11,7 @@ import { waitingRoots } from './waiting.js';
 const BATCH = 200;
 const LISTED = '(SELECT value FROM json_each(?))';
 
-/** 16 MiB. Erasing in a larger file would hold up other processes, which `prune` never does for long. */
+/** 16 MiB. `prune` does not erase leftovers in a larger file, because that would block other processes for too long. */
 const MAX_ERASED_PAGES = 4096;
 
 /** Deletes top-level runs, with all below them. The caller opens the transaction. */
@@ -62,7 +62,7 @@ export function pruneBefore(db: Database, time: number, includeWaiting: boolean)
   try {
     if (pages && pages.page_count <= MAX_ERASED_PAGES) db.erase();
   } catch (error) {
-    // Pruning is the cure for a full disk, so it must work on one, and beside a reader too.
+    // Pruning is the cure for a full disk, so it must succeed even if a full disk or a reader prevents the erasing.
     if (!(error instanceof StoreError) || error.code === 'damaged') throw error;
   }
   return deleted;
@@ -70,7 +70,9 @@ export function pruneBefore(db: Database, time: number, includeWaiting: boolean)
 
 function chosenBy(db: Database, targets: readonly unknown[]): Sql {
   if (!targets.every((target) => typeof target === 'string' || isConversationFilter(target)))
-    throw new TypeError("store.delete takes a run's id, { ownerId } or { ownerId, chatId }, each a string; or a list.");
+    throw new TypeError(
+      "store.delete takes a run's id, { ownerId }, { ownerId, chatId }, or an array of these. Every id must be a string.",
+    );
   const ids = JSON.stringify(targets.filter((target) => typeof target === 'string').map(columnText));
   const labels = JSON.stringify(targets.filter(isConversationFilter).map(conversationLabel));
   const [inner] = db.all<{ id: string; top: string }>(
@@ -79,14 +81,17 @@ function chosenBy(db: Database, targets: readonly unknown[]): Sql {
     ids,
     ids,
   );
-  if (inner) throw new TypeError(`Run ${inner.id} is a part of run ${inner.top}. Delete that one.`);
+  if (inner)
+    throw new TypeError(
+      `Run ${inner.id} is a part of run ${inner.top}, and can't be deleted by itself. Delete the top-level run, ${inner.top}.`,
+    );
   const labelled = `SELECT root FROM ${LABELLED.all} WHERE label IN ${LISTED} AND role = 'has'`;
   return [`id IN (SELECT id FROM runs WHERE run_id IN ${LISTED} UNION ${labelled})`, ids, labels];
 }
 
 /**
- * Deletes top-level runs by id or by conversation, and leaves none of their text in the files. It erases even
- * if no run matches, so that repeating it finishes an attempt that failed half-way.
+ * Deletes top-level runs by id or by conversation, and erases their text from the files. It erases even if no run
+ * matches, so that calling it again finishes an attempt that failed half-way.
  */
 export function deleteRuns(db: Database, targets: readonly unknown[]): number {
   const chosen = chosenBy(db, targets);
@@ -100,6 +105,9 @@ export function deleteRuns(db: Database, targets: readonly unknown[]): number {
     if (!(cause instanceof StoreError)) throw cause;
     throw new StoreError(cause.code, db.path, 'the runs are deleted, but their text is still in the files', { cause });
   }
-  if (live) throw new Error(`Run ${live.id} is still being recorded, and was kept. Delete it once it has ended.`);
+  if (live)
+    throw new Error(
+      `Run ${live.id} is still being recorded, so it was not deleted. Try again when it has ended. The matching runs that had ended were deleted.`,
+    );
   return deleted;
 }

@@ -2,16 +2,22 @@ import { codeOf } from '../sqlite/errors.js';
 import { messageOf } from '../values/errors.js';
 
 /**
- * What is wrong with a store's file. `missing`: there is none, or it was deleted or replaced while in use. `newer`: a
- * later release wrote it. `damaged`: it is corrupt, or no store at all. `full`: the disk is. `busy`: another process kept
- * it locked. `io`: it can't be read or written for another reason.
+ * Why a store's file could not be used.
+ * - `missing`: the file does not exist, or was deleted or replaced while in use.
+ * - `newer`: a later release of onrecord wrote it.
+ * - `damaged`: it is corrupt, or is not a run store.
+ * - `full`: the disk is full.
+ * - `busy`: another process kept it locked.
+ * - `io`: any other failure to read or write it, such as permissions.
  */
 export type StoreErrorCode = 'missing' | 'newer' | 'damaged' | 'full' | 'busy' | 'io';
 
 /** A store's file could not be used. The message names the file and the fix. */
 export class StoreError extends Error {
   override readonly name = 'StoreError';
+  /** What went wrong. */
   readonly code: StoreErrorCode;
+  /** The absolute path of the store's file. */
   readonly path: string;
 
   constructor(code: StoreErrorCode, path: string, detail = '', options?: ErrorOptions) {
@@ -24,14 +30,18 @@ export class StoreError extends Error {
 const MESSAGES: Record<StoreErrorCode, (path: string, detail: string) => string> = {
   missing: (path, detail) =>
     detail
-      ? `Runs that were stored at ${path} are no longer there (${detail}). Live and later runs go to the file at that path. Keep it out of your tools' reach.`
-      : `There is no run store at ${path}. Call storeRuns() from onrecord/store to start one.`,
-  newer: (path, detail) => `${path} was written by a newer release (${detail}). It is untouched: upgrade onrecord.`,
+      ? `Runs that were stored at ${path} are no longer there (${detail}). Unfinished and new runs will be written to that path. Keep the store in a folder that your tools don't change.`
+      : `There is no run store at ${path}. To create it, call storeRuns() from onrecord/store in your program. If your store is somewhere else, give its path (--store on the command line).`,
+  newer: (path, detail) =>
+    `${path} was written by a newer release of onrecord (${detail}). The file was not changed. Upgrade onrecord to use it.`,
   damaged: (path, detail) =>
-    `${path} is damaged or is not a run store (${detail}). It is untouched: move it aside, or use another path.`,
-  full: (path, detail) => `The disk that holds ${path} is full (${detail}). Free some space, or prune old runs.`,
-  busy: (path, detail) => `Another process keeps ${path} locked (${detail}). End its transaction, and try again.`,
-  io: (path, detail) => `Can't use ${path} (${detail}). Check its permissions, and the space on its disk.`,
+    `${path} is damaged or is not a run store (${detail}). It was not changed. Check the path, or move the file away to start a new store.`,
+  full: (path, detail) =>
+    `The disk that holds ${path} is full (${detail}). Free some space, or delete old runs with \`onrecord prune\`.`,
+  busy: (path, detail) =>
+    `Another process is holding a lock on ${path} (${detail}). Let it finish or close it, and try again.`,
+  io: (path, detail) =>
+    `Can't use the run store at ${path} (${detail}). Check the permissions of the file and its folder, and that the disk has space.`,
 };
 
 const CODES: readonly (readonly [RegExp, StoreErrorCode])[] = [
@@ -40,7 +50,7 @@ const CODES: readonly (readonly [RegExp, StoreErrorCode])[] = [
   [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, 'busy'],
 ];
 
-/** What SQLite or the file system threw, as a `StoreError`. */
+/** Converts an error from SQLite or the file system to a `StoreError`. */
 export function toStoreError(cause: unknown, path: string): StoreError {
   if (cause instanceof StoreError) return cause;
   // A syntax error comes from parsing a row.

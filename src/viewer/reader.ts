@@ -33,7 +33,7 @@ export class Reader {
     return this.#open.db;
   }
 
-  /** A text that changes whenever any answer could: with each write, and when a process dies in mid-run. */
+  /** A string that changes whenever the page's data could: on each write, and when a recording process dies. */
   version(): string {
     const { db } = this;
     return `${this.#open?.id}.${db.version()}.${goneWriters(db).length}`;
@@ -42,7 +42,8 @@ export class Reader {
   /** The one id that is, or begins with, `start`. */
   resolve(start: string): string {
     const [first, ...others] = idsStartingWith(this.db, start, 4);
-    if (first === undefined) throw new NotFound(`There is no run ${start} in ${this.path}.`);
+    if (first === undefined)
+      throw new NotFound(`There is no run ${start} in ${this.path}. \`onrecord runs\` lists the stored runs.`);
     if (first === start || others.length === 0) return first;
     throw new NotFound(`Several runs begin with ${start}, such as ${first} and ${others[0]}. Give more of the id.`);
   }
