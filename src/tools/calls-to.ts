@@ -16,7 +16,7 @@ type TypedCall<Args, Result> = Omit<ToolCallDiagnostics, 'arguments' | 'original
       }
   );
 
-/** A call of one tool, typed by it. Testing `succeeded` narrows `arguments` and `result`. */
+/** A recorded call, with its tool's argument and result types. Test `succeeded` to narrow `arguments` and `result`. */
 export type CallTo<Reference> =
   Reference extends Tool<infer Args, infer Result, never>
     ? TypedCall<Args, Result>
@@ -24,32 +24,35 @@ export type CallTo<Reference> =
       ? TypedCall<Arguments, Awaited<Result>>
       : ToolCallDiagnostics;
 
-/** Which runs to look in, besides the one given. */
+/** Which other runs `callsTo` searches. */
 export interface CallsToOptions {
-  /** The runs of sub-agents, at any depth. Default false. */
+  /** Also search sub-agents' runs, at any depth. Defaults to false. */
   readonly subRuns?: boolean;
-  /** The runs above this one. With `subRuns`, their other sub-agents too. Default false. */
+  /** Also search the runs that started this one. With `subRuns`, their other sub-agents too. Defaults to false. */
   readonly parentRuns?: boolean;
-  /** The conversation's earlier runs. Default true. */
+  /** Also search the conversation's earlier runs. Defaults to true. */
   readonly history?: boolean | undefined;
 }
 
-/** The runs from the top one down to this. */
+/** A run and its ancestors, with the top run first. */
 export function lineOf(run: RunDiagnostics): RunDiagnostics[] {
   return run.parent ? [...lineOf(run.parent), run] : [run];
 }
 
-/** The history of each run of a line, every run once. With `subRuns`, a run that is inside another is left to that one. */
+/**
+ * The earlier runs in the `history` of every run in `line`, without duplicates. With `subRuns`, it omits a run that is
+ * nested in another of them, because the caller will find it there.
+ */
 export function earlierRunsAbove(line: readonly RunDiagnostics[], subRuns: boolean | undefined): RunDiagnostics[] {
   const earlier = line.flatMap((run) => run.history ?? []);
-  // A run that was saved twice, as it went on and at its end, counts once.
+  // A run may have been saved twice: once in progress, and once at its end.
   const byId = new Map(earlier.map((run) => [run.runId, run]));
-  // So does a resumed sub-agent's earlier run, which is also inside the history of the run above.
+  // A resumed sub-agent's earlier run appears twice too: in its own history, and nested in its parent's.
   if (subRuns) for (const run of earlier) for (const below of run.subRuns.flatMap(runsIn)) byId.delete(below.runId);
   return [...byId.values()];
 }
 
-/** The calls in reach, with the earliest run's first and the present one's last, each by sequence. */
+/** The calls of every run that `options` selects. Earlier runs come first, and each run's calls are in sequence. */
 function callsInReach(diagnostics: RunDiagnostics, options: CallsToOptions): ToolCallDiagnostics[] {
   const line = options.parentRuns ? lineOf(diagnostics) : [diagnostics];
   const earlier = options.history === false ? [] : earlierRunsAbove(line, options.subRuns);
@@ -59,13 +62,20 @@ function callsInReach(diagnostics: RunDiagnostics, options: CallsToOptions): Too
   });
 }
 
-/** The ended calls of one tool, oldest first, whatever their outcome. Outside a run (`null`) there are none. */
+/**
+ * Returns the finished calls of one tool, oldest first, whatever their outcome. By default it searches this run and the
+ * conversation's earlier runs.
+ * @param diagnostics A run's record. `null`, which `inFlightDiagnostics.current` is outside a run, gives an empty list.
+ * @param tool The tool, the function that it was made from, or its name.
+ */
 export function callsTo<Reference extends ToolReference>(
   diagnostics: RunDiagnostics | null,
   tool: Reference,
   options: CallsToOptions = {},
 ): CallTo<Reference>[] {
   checkKeys('callsTo', options, { subRuns: 1, parentRuns: 1, history: 1 });
+  if (diagnostics && !Array.isArray(diagnostics.toolCalls))
+    throw new TypeError("callsTo takes a run's record first: result.diagnostics, or inFlightDiagnostics.current.");
   const calls = diagnostics ? callsInReach(diagnostics, options) : [];
   return calls.filter(matcherOf(tool, calls).matches) as CallTo<Reference>[];
 }

@@ -3,9 +3,13 @@ import type { RefusalKind } from '../diagnostics/record/types.js';
 
 const BRAND = Symbol.for('onrecord.ToolRefusedError');
 
-/** What `tool.invoke` rejects with when the arguments were fine, but the call was not allowed to run. */
+/**
+ * `tool.invoke` rejects with this when the arguments were valid but the call was not allowed to run: a check refused it,
+ * it was not approved, or it repeats a call whose outcome is unknown.
+ */
 export class ToolRefusedError extends Error {
   override readonly name = 'ToolRefusedError';
+  /** Why the call was refused, such as `check`, `approval` or `repeat`. */
   readonly refusal: RefusalKind | undefined;
 
   constructor(toolName: string, end: Pick<CallEnd, 'refusal' | 'errorMessage' | 'error'>) {

@@ -30,3 +30,9 @@ describe.each([
     expect(callsTo(result.diagnostics, tests)).toEqual([]);
   });
 });
+
+test("callsTo asks for the record when it is given a run's result", async () => {
+  const tests = doing('tests');
+  const result = await agentWith([calling('tests'), 'Done.'], [tests]).run('Go.');
+  expect(() => callsTo(result, tests)).toThrow('result.diagnostics');
+});

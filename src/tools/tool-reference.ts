@@ -4,7 +4,7 @@ import { nearest } from '../values/nearest.js';
 import { processWide } from '../values/process-wide.js';
 import { type AnyTool, declaredNameOf, isTool, type SourceFunction, specOf, type ToolSpec } from './spec.js';
 
-/** A tool, the function or method that it was made from, or its name. */
+/** Identifies a tool: the tool itself, the function or method that it was made from, or its name. */
 export type ToolReference = AnyTool | SourceFunction | string;
 
 const { bySource, known, reported } = processWide('tool-names', () => ({
@@ -17,12 +17,12 @@ const declaredBySource = processWide('declared-names', () => new WeakMap<SourceF
 
 const collected = processWide('unknown-tool-names', () => new AsyncLocalStorage<Set<string>>());
 
-/** Runs `work`, in which a name that finds no calls is added to `names` and not warned of. */
+/** Runs `work`, and collects unknown tool names in `names` instead of warning about them. */
 export function collectingUnknownNames<T>(names: Set<string>, work: () => T): T {
   return collected.run(names, work);
 }
 
-/** Notes a tool's name, so that its function, and each tool that it is a copy of, lead to its calls. */
+/** Registers a tool's name, so that its calls can be found from its function or from any tool that it was copied from. */
 export function registerName(spec: Pick<ToolSpec, 'name' | 'source' | 'lineage'>): void {
   const { name, source, lineage = [] } = spec;
   known.add(name);
@@ -31,21 +31,24 @@ export function registerName(spec: Pick<ToolSpec, 'name' | 'source' | 'lineage'>
   declaredBySource.set(source, (declaredBySource.get(source) ?? new Set<string>()).add(declaredNameOf(spec)));
 }
 
-/** Notes the name of a tool that a host runs. */
+/** Registers the name of another framework's tool, so that looking it up gives no warning. */
 export function registerHostName(name: string): void {
   known.add(name);
 }
 
 /**
- * Warns, once for each name, that it finds no calls, which can switch a check off. It is only a warning, since a loop of
- * the user's own can have tools that we have never seen.
+ * Warns once for each tool name that matches nothing, because a misspelled name can silently turn a check off. It does
+ * not throw, because a user's own loop can have tools that were never registered.
  */
 export function warnOfToolName(name: string, problem: string, names: Iterable<string>): void {
   if (collected.getStore()?.add(name) || reported.has(name)) return;
   reported.add(name);
   const close = nearest(name, names);
-  const advice = close ? `Did you mean "${close}"?` : 'Pass the tool itself, and the compiler will check it.';
-  process.emitWarning(`Calls of "${name}" are looked for, and ${problem}. ${advice}`, 'OnrecordToolNameWarning');
+  const advice = close ? `Did you mean "${close}"?` : 'Check the name, and that the agent has this tool.';
+  process.emitWarning(
+    `A check or callsTo() refers to the tool "${name}", but ${problem}. ${advice}`,
+    'OnrecordToolNameWarning',
+  );
 }
 
 function warnIfUnknown(name: string, calls: readonly ToolCallDiagnostics[]): void {
@@ -53,22 +56,22 @@ function warnIfUnknown(name: string, calls: readonly ToolCallDiagnostics[]): voi
     warnOfToolName(name, 'no tool has that name', known);
 }
 
-/** A tool, as its calls are found on record. */
+/** Recognises one tool's calls in a record. */
 export interface ToolMatcher {
   readonly name: string;
-  /** The name that it was made with. Null for a tool that is known by its name alone. */
+  /** The tool's name before any renaming. Null if the reference was only a name. */
   readonly declaredName: string | null;
   /** Whether a call is one of this tool, or of a renamed copy of it. */
   matches(call: Pick<ToolCallDiagnostics, 'toolName' | 'declaredName'>): boolean;
 }
 
-/** @param own The names that a call is taken to be of this tool by, when nothing else is known of it. */
+/** @param own The names to match for a call whose `declaredName` is null. */
 function matcher(names: ReadonlySet<string>, declared: ReadonlySet<string>, own: ReadonlySet<string>): ToolMatcher {
   const [[name = ''], [declaredName = null]] = [own, declared];
   return {
     name,
     declaredName,
-    // An unrelated tool can have the name of one of the copies. The records of earlier releases don't tell them apart.
+    // An unrelated tool can share a renamed copy's name, so `declaredName` must match too. Older records lack that field.
     matches: (call) =>
       call.declaredName === null
         ? own.has(call.toolName)
@@ -76,7 +79,7 @@ function matcher(names: ReadonlySet<string>, declared: ReadonlySet<string>, own:
   };
 }
 
-/** Finds the calls that a reference stands for. Given the `calls` to be searched, it warns of a name that nothing has. */
+/** Makes the matcher for a reference. If `calls` is given, it warns about a name that no tool and no call has. */
 export function matcherOf(reference: ToolReference, calls?: readonly ToolCallDiagnostics[]): ToolMatcher {
   if (isTool(reference)) {
     const spec = specOf(reference);
@@ -91,7 +94,7 @@ export function matcherOf(reference: ToolReference, calls?: readonly ToolCallDia
   const name: unknown = typeof reference === 'function' ? reference.name.replace(/^bound /, '') : reference;
   if (typeof name !== 'string' || name === '') {
     throw new TypeError(
-      "Name the tool by itself, by the function or method that it was made from, or by its name. A host's own tool goes by its name.",
+      "Name the tool in one of three ways: an onrecord tool, the function that it was made from, or its name as a string. For another framework's tool, such as an AI SDK tool, pass the name.",
     );
   }
   if (calls) warnIfUnknown(name, calls);

@@ -4,112 +4,137 @@ import type { Failure } from '../diagnostics/failure.js';
 import type { ToolProgress } from '../diagnostics/live/events.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 
-/** What a tool is told about the call it serves. None of it comes from the model. */
+/** The second argument of a tool's function: facts about the current call. The model can't set `context`. */
 export interface ToolContext<Context = unknown> {
+  /** Never set. The generator recognises this type by it. */
   readonly __onrecordToolContext?: true;
   /** The run's trusted values, such as the user or the tenant. */
   readonly context: Context;
   /** Aborts when the call times out or its run is aborted. */
   readonly signal: AbortSignal;
-  /** The same across a pause for approval, and across retries of a call whose outcome is unknown. Give it to your API. */
+  /**
+   * A key to pass to your API, so that a retry does not repeat the work. It stays the same across a pause for approval,
+   * and across retries of a call whose outcome is unknown.
+   */
   readonly idempotencyKey: string;
+  /** The name that the tool was called by. */
   readonly toolName: string;
+  /** The call's id in the messages. Providers reuse ids, so don't treat it as unique. */
   readonly toolCallId: string;
   /**
-   * Tells observers how far the call has come. It never throws, and does nothing once the call has ended.
-   * A tool is always given it. It is optional only so that a context which a test builds by hand need not have it.
+   * Reports progress to observers. It never throws, and does nothing once the call has ended.
+   * It is always present in a real call. The type is optional so that a test can build a context without it.
    */
   readonly progress?: (progress: ToolProgress) => void;
 }
 
-/** A check's objection. The model is told the reason. */
+/** What a check returns to refuse a call or an answer. */
 export interface Refusal {
+  /** The reason, which is sent to the model. */
   readonly refuse: string;
 }
 
-/** What a check can hold against a call: it refuses, asks for someone's approval, or only puts a note on record. */
+/** How a check objects: `refuse` stops the call, `ask` sends it to approval, and `note` only records the concern. */
 export type Objection = Refusal | { readonly ask: string } | { readonly note: string };
 
-/** What a check returns: nothing to accept the call, an objection, or the arguments to run with instead. */
+/**
+ * What a check returns. Return nothing to accept the call, `{ refuse }`, `{ ask }` or `{ note }` to object to it, or
+ * `{ correct, reason }` to run it with other arguments.
+ */
 // biome-ignore lint/suspicious/noConfusingVoidType: a check that accepts returns nothing, with or without `return`.
 export type Verdict<Args> = void | undefined | Objection | { readonly correct: Args; readonly reason: string };
 
-/** Holds a call's arguments against the record, before the tool runs. The arguments are frozen. If it throws, it refuses. */
+/**
+ * A function that runs before a tool, and decides whether the call may go ahead. It gets the frozen arguments and the
+ * record of the run so far. If it throws, the call is refused.
+ */
 export type Check<Args, Context = unknown> = (
   args: Args,
   diagnostics: RunDiagnostics,
   call: ToolContext<Context>,
 ) => Verdict<Args> | PromiseLike<Verdict<Args>>;
 
-/** How a tool behaves. */
+/** The options of a tool, for `tool({ … })` and `withOptions`. */
 export interface ToolOptions<Args = unknown, Context = unknown, Result = unknown>
   extends Pick<DecoderOptions, 'unknownKeys' | 'jsonForString' | 'limits'> {
+  /** The name that the model calls the tool by. */
   readonly name?: string;
+  /** Tells the model what the tool does and when to use it. Defaults to an empty string. */
   readonly description?: string;
+  /** Labels for your own code to select tools by. The model never sees them. Defaults to none. */
   readonly groups?: readonly string[];
-  /** After this long the call is given up, whether or not the tool heeds its signal, and its outcome is `unknown`. */
+  /**
+   * How long to wait for the function, in milliseconds. After that the call's outcome is `unknown`, even if the
+   * function ignores its signal and keeps running. Defaults to the run's `toolTimeoutMs`.
+   */
   readonly timeoutMs?: number;
-  /** With this, each report of progress starts `timeoutMs` again, until the call has taken this long in all. */
+  /** If set, each progress report restarts `timeoutMs`, up to this total. By default, progress does not extend it. */
   readonly maxTimeoutMs?: number;
-  /** Running it twice does no harm, so a call whose outcome is unknown may be repeated. */
+  /** Allows the model to retry a call whose outcome is unknown, with the same idempotency key. Defaults to false. */
   readonly idempotent?: boolean;
   /**
-   * The tool changes nothing, or with a function, these calls of it. Any other call is a write, also where the function
-   * throws. A read is no evidence that something was done, and one whose outcome is unknown may be repeated.
+   * Marks calls as reads, which change nothing. Checks don't accept a read as evidence that something was done, and a
+   * read may be retried after an unknown outcome. Pass a function to decide for each call. If it throws or is async,
+   * the call is a write. Defaults to false.
    */
   readonly readOnly?: boolean | ((args: Args) => boolean);
   /**
-   * Which of its results are failures, such as `{ ok: false }`. The model is told the result as it is, and the call is
-   * on record as failed. If this throws, the outcome is `unknown`.
+   * Return true for a result that means failure, such as `{ ok: false }`. The call is recorded as failed, and the model
+   * gets the result unchanged. If this throws or is async, the outcome is `unknown`.
    */
   failsWhen?(result: Exclude<Result, Failure>): boolean;
-  /** Whether a call waits for someone's decision, after its checks. */
+  /** Makes a call wait for approval after its checks pass. Pass a function to decide for each call. Defaults to false. */
   readonly needsApproval?: boolean | ((args: Args, call: ToolContext<Context>) => boolean | PromiseLike<boolean>);
   /**
    * In an `Agent`, the model gets only the start and the end of a longer result, and a way to read the rest. The record
-   * keeps it whole. It comes before the agent's setting, and Infinity turns that off.
+   * keeps the whole result. Defaults to the agent's setting. Pass `Infinity` to never shorten this tool's results.
    */
   readonly maxResultChars?: number;
-  /** Asks for the provider's strict mode, in place of the agent's `strictTools`. */
+  /** Whether to ask for the provider's strict mode. Defaults to the agent's `strictTools`. */
   readonly strict?: boolean;
 }
 
-/** What a direct call can be given. */
+/** The options of `tool.invoke`. */
 export interface InvokeOptions<Context = unknown> {
+  /** Aborts the call. */
   readonly signal?: AbortSignal | undefined;
-  /** By default, the context of the run that is going on. */
+  /** The trusted values for the tool. Defaults to the current run's `context`. */
   readonly context?: Context;
-  /** The caller vouches for a call that needs approval. Without this, such a call is refused. */
+  /** Pass true to approve a call that needs approval. By default, such a call is refused. */
   readonly approved?: boolean;
 }
 
-/** A function that a model can call. A tool never changes: `withCheck` and `withOptions` give copies. */
+/** A function that a model can call. Tools are immutable: `withCheck` and `withOptions` return copies. */
 export interface Tool<Args = unknown, Result = unknown, Context = unknown> {
+  /** The name that the model calls the tool by. */
   readonly name: string;
+  /** What the model reads about the tool. Empty if none was given. */
   readonly description: string;
+  /** Labels for your own code to select tools by. The model never sees them. */
   readonly groups: readonly string[];
   /** The parameters, as JSON Schema 2020-12. */
   readonly inputSchema: JsonSchema;
-  /** The result as the model is told it, where the tool declares one. */
+  /** The JSON Schema of the result, or undefined if the tool declares none. */
   readonly outputSchema: JsonSchema | undefined;
   /** Never set. It lets the type checker see which context the tool needs. */
   readonly '~context'?: (context: Context) => void;
   /**
-   * Decodes arguments, from their text or from an object that is already parsed.
-   * @throws ArgumentError with every problem.
+   * Returns the typed arguments for JSON text or a parsed object. It does not run the tool.
+   * @throws ArgumentError that lists every problem.
    */
   decode(raw: unknown): Args;
   /**
-   * Decodes, checks and runs one call, on record if a run is going on. Resolves to the function's own return value,
-   * a `fail(…)` too. Rejects with an `ArgumentError`, a `ToolRefusedError`, or whatever the function threw.
+   * Decodes, checks and runs one call. Inside a run, the call is recorded. Resolves to what the function returned, even
+   * a `fail(…)`. Rejects with an `ArgumentError`, a `ToolRefusedError`, a timeout or abort error, or whatever the
+   * function threw.
    */
   invoke(raw: unknown, options?: InvokeOptions<Context>): Promise<Result>;
-  /** A copy that runs `check` before each call, after any checks that it has already. */
+  /** Returns a copy that runs `check` before each call, after the tool's existing checks. */
   withCheck<Needed extends Context = Context>(check: Check<Args, Needed>): Tool<Args, Result, Needed>;
-  /** A copy with some options changed. */
+  /** Returns a copy with these options changed. An option that is `undefined` keeps its old value. */
   withOptions<Needed extends Context = Context>(options: ToolOptions<Args, Needed, Result>): Tool<Args, Result, Needed>;
 }
 
-/** Tools as a list, or as a record. Either way each goes by its own `name`. */
+/** Tools in a list or an object. The model sees each tool's `name`, and never the object's keys. */
 export type ToolSet<Context = unknown> =
   readonly Tool<unknown, unknown, Context>[] | Readonly<Record<string, Tool<unknown, unknown, Context>>>;
