@@ -6,7 +6,7 @@ import type { TokenUsage } from './record/tokens.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './record/types.js';
 import { completionsOf } from './record/walk-runs.js';
 
-// Whatever a model, a tool or a user wrote goes inside a fence or a code span, so that it can't pose as the transcript.
+// Text from a model, a tool or a user always goes in a code fence or span, so that it can't fake the transcript's headings.
 
 function backticksFor(text: string, least: number): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
@@ -102,7 +102,11 @@ function runBlocks(run: RunDiagnostics, level: number): string[] {
   ];
 }
 
-/** A record as a Markdown transcript, sub-agents included. It takes a finished, running or saved one. */
+/**
+ * Returns a run's record as a Markdown transcript, including sub-agents. The record can be finished, in progress, or
+ * saved as JSON.
+ * @throws TypeError if the record can't be read.
+ */
 export function toMarkdown(diagnostics: SavedRun): string {
   return `${runBlocks(reviveDiagnostics(diagnostics), 1).join('\n\n')}\n`;
 }

@@ -3,7 +3,7 @@ import { inputLinkOf } from '../record/run-input.js';
 import type { RunDiagnostics } from '../record/types.js';
 import { type RunJson, runToJson } from './save-record.js';
 
-/** Names the compact form. A release that does not know it refuses it, and never takes a part of the input for all. */
+/** The compact form has its own format name, so that an older release refuses it instead of reading a partial input. */
 export const COMPACT_FORMAT = 'onrecord.compact-run';
 
 /** A record's JSON form, with its input as a difference from the input of the run `base`. */
@@ -13,8 +13,9 @@ export interface CompactRunJson extends Omit<RunJson, 'format' | 'inputMessages'
 }
 
 /**
- * A record for `JSON.stringify`, without the messages that the last run of its `history` already has. So the saved
- * records of a chat grow no faster than the chat. `history` and `reviveHistory` read it beside that earlier record.
+ * Returns a smaller form of a chat run's record, to pass to `JSON.stringify`. It omits the messages that the previous
+ * run in `history` already has, so a chat's saved records grow no faster than the chat. To read it back, pass it
+ * together with the chat's earlier records, as `history` or to `reviveHistory`.
  */
 export function compactRecord(diagnostics: RunDiagnostics): object {
   if (!Array.isArray(diagnostics?.history))

@@ -194,9 +194,10 @@ describe('records', () => {
 
   test.each([
     ['not JSON', () => '{"format"', /Can't read this run record/],
+    ['a file name', () => 'run.json', /not valid JSON.*not a file name/],
     ['something else', () => ({ runId: 'x' }), /not written by JSON.stringify/],
     ['newer', (json) => ({ ...json, version: 2 }), /version 2.*Upgrade/],
-    ['missing its calls', (json) => ({ ...json, toolCalls: undefined }), /Can't read this run record/],
+    ['missing its calls', (json) => ({ ...json, toolCalls: undefined }), /no object "toolCalls".*damaged/],
     [
       'missing a completion',
       (json) => ({ ...json, chatCompletions: json.chatCompletions.slice(1) }),

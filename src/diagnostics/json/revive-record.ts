@@ -21,12 +21,16 @@ import { completionsOf } from '../record/walk-runs.js';
 import { COMPACT_FORMAT, type CompactRunJson } from './compact-record.js';
 import { RECORD_FORMAT, RECORD_VERSION, type RunHeadJson, type RunJson } from './save-record.js';
 
-/** A record in any of the forms that an application holds it in: as it is, as JSON text, or as that text parsed. */
+/** A run's record in any form: the object itself, the text from `JSON.stringify(diagnostics)`, or that text parsed. */
 export type SavedRun = RunDiagnostics | string | object;
+
+function damaged(problem: string): TypeError {
+  return new TypeError(`${problem} The record was damaged after it was saved. Use an intact copy.`);
+}
 
 function requireFields(what: string, json: object, types: Readonly<Record<string, string>>): void {
   for (const [key, type] of Object.entries(types)) {
-    if (typeof Reflect.get(json, key) !== type) throw new TypeError(`${what} has no ${type} "${key}".`);
+    if (typeof Reflect.get(json, key) !== type) throw damaged(`${what} has no ${type} "${key}".`);
   }
 }
 
@@ -57,7 +61,7 @@ export function reviveCompletion(json: CompletionJson, base: RequestLink): ChatC
   return completionEntry({ ...fields, error: fields.error }, request);
 }
 
-/** Restores how far a run had come, from the head of its JSON form. */
+/** Restores the fields that change during a run, such as its status and pending approvals. */
 export function reviveProgress(json: Pick<RunHeadJson, keyof RunProgress>): RunProgress {
   const progress = mapFields<RunProgress>(json, RUN_PROGRESS, reviveField);
   return {
@@ -70,7 +74,7 @@ export function reviveProgress(json: Pick<RunHeadJson, keyof RunProgress>): RunP
 function reviveCompletions(json: RunJson, log: RunLog): void {
   const all = completionsOf(json);
   const input = inputLinkOf(log.head);
-  // Completions are listed as they started and chained as they ended, so a base can come later in the list.
+  // Completions are listed in the order they started, but linked in the order they ended. So a base can come later.
   const links = new Map<number | null, RequestLink>([[null, input]]);
   const drafts = all.map((completion) => {
     const entry = reviveCompletion(completion, input);
@@ -79,9 +83,9 @@ function reviveCompletions(json: RunJson, log: RunLog): void {
   });
   for (const { entry, base } of drafts) {
     const link = links.get(base);
-    if (!link) throw new TypeError(`Completion ${entry.sequence} builds on completion ${base}, which is missing.`);
+    if (!link) throw damaged(`Completion ${entry.sequence} builds on completion ${base}, which is missing.`);
     for (let above = base === null || base < entry.sequence ? undefined : link; above; above = above.base) {
-      if (above.sequence === entry.sequence) throw new TypeError(`Completion ${entry.sequence} builds on itself.`);
+      if (above.sequence === entry.sequence) throw damaged(`Completion ${entry.sequence} builds on itself.`);
     }
     Object.assign(requestOf(entry), { base: link });
     log.addCompletion(entry);
@@ -89,7 +93,7 @@ function reviveCompletions(json: RunJson, log: RunLog): void {
   if (!json.pendingCompletion) log.settleCompletion();
 }
 
-/** Restores what was fixed when a run started. @param input In place of the input that the JSON has. */
+/** Restores the fields that are set when a run starts. @param input Replaces the JSON's `inputMessages`. */
 export function reviveHead(json: Pick<RunHeadJson, keyof RunHead>, input?: RequestLink): RunHead {
   if (!input) return mapFields(json, RUN_START, reviveField);
   return linkInput(mapFields<RunHead>({ ...json, inputMessages: undefined }, RUN_START, reviveField), input);
@@ -108,6 +112,9 @@ export function reviveLog(
     status: 'string',
     startedAt: 'number',
     inputMessages: 'object',
+    chatCompletions: 'object',
+    toolCalls: 'object',
+    subRuns: 'object',
   };
   requireFields('A run', json, types);
   const log = new RunLog(reviveHead(json, input), parent, Object.freeze([...history]));
@@ -129,10 +136,21 @@ function reading<T>(work: () => T): T {
   }
 }
 
+function parseText(text: string): SavedJson | null {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const fix = 'Pass the whole text from JSON.stringify(diagnostics), not a file name or a run id.';
+    throw new SyntaxError(`It is not valid JSON (${messageOf(cause)}). ${fix}`, { cause });
+  }
+}
+
 function parse(saved: SavedRun): SavedJson {
-  const json: SavedJson | null = typeof saved === 'string' ? JSON.parse(saved) : saved;
+  const json = typeof saved === 'string' ? parseText(saved) : (saved as SavedJson | null);
   if (json?.format !== RECORD_FORMAT && json?.format !== COMPACT_FORMAT)
-    throw new TypeError('It was not written by JSON.stringify(diagnostics).');
+    throw new TypeError(
+      'It was not written by JSON.stringify(diagnostics). Pass result.diagnostics itself, or its JSON.',
+    );
   if (json.version === RECORD_VERSION) return json;
   throw new TypeError(
     `Its format is version ${json.version}, and this release reads ${RECORD_VERSION}. Upgrade onrecord.`,
@@ -147,7 +165,7 @@ function inputOf({ inputMessages }: CompactRunJson, earlier: RunDiagnostics | un
   const base = inputLinkOf(earlier);
   const length = lengthOf(base);
   if (inputMessages.parts.some((part) => Array.isArray(part) && part[1] > length))
-    throw new TypeError(`It builds on messages that the run "${earlier.runId}" does not have.`);
+    throw damaged(`It builds on messages that the run "${earlier.runId}" does not have.`);
   return { sequence: null, base, parts: frozenCopy(inputMessages.parts) };
 }
 
@@ -157,17 +175,17 @@ function revive(json: SavedJson, base?: RunDiagnostics): RunDiagnostics {
 }
 
 /**
- * Restores a record from `JSON.stringify(diagnostics)`, or from that text parsed, with its typed values.
- * A record that needs no restoring is returned as it is.
- * @throws TypeError if it is not a record, is damaged, or was written in a newer format.
+ * Restores a record from the text of `JSON.stringify(diagnostics)`, or from that text parsed. Bigints, dates and other
+ * typed values come back with their types. A live record is returned unchanged.
+ * @throws TypeError if `saved` is not a record, is damaged, or was written in a newer format.
  */
 export function reviveDiagnostics(saved: SavedRun): RunDiagnostics {
   return isSnapshot(saved) ? saved : reading(() => revive(parse(saved)));
 }
 
 /**
- * Restores the records of a chat, compact ones too, and puts them in the order that they started.
- * @throws TypeError as `reviveDiagnostics` does, and if a compact record builds on one that is not among them.
+ * Restores a list of a chat's records, including compact ones, and sorts them by start time.
+ * @throws TypeError as `reviveDiagnostics` does, or if a compact record needs an earlier one that is not in the list.
  */
 export function reviveHistory(saved: readonly SavedRun[]): RunDiagnostics[] {
   return reading(() => {
@@ -176,7 +194,7 @@ export function reviveHistory(saved: readonly SavedRun[]): RunDiagnostics[] {
     const placeOfBase = (run: (typeof runs)[number]): number =>
       (!isSnapshot(run) && run.format === COMPACT_FORMAT ? places.get(run.inputMessages.base) : undefined) ?? -1;
     for (const place of runs.keys()) {
-      // The clocks of two machines can differ, so only its base says which record must be read first.
+      // A compact record must be restored after its base. Start times can't give that order, since clocks can differ.
       const chain = new Set<number>();
       for (let at = place; at >= 0 && !isSnapshot(runs[at]) && !chain.has(at); at = placeOfBase(runs[at] as SavedJson))
         chain.add(at);

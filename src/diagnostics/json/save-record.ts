@@ -9,7 +9,7 @@ import {
 import { mapFields, RUN_FIELDS, type RunPartKey } from '../record/fields.js';
 import type { PendingApproval, RunDiagnostics } from '../record/types.js';
 
-/** Names the JSON form of a record. */
+/** The `format` field of a saved record. */
 export const RECORD_FORMAT = 'onrecord.run';
 
 /** The version of the JSON form that this release writes. Every later release reads it. */
@@ -30,7 +30,7 @@ export interface RunJson extends RunHeadJson {
   readonly subRuns: readonly RunJson[];
 }
 
-/** The head of a run's JSON form, for a writer that saves the entries one by one. It does not read the run's logs. */
+/** A run's JSON form without its completions, calls and sub-runs, for a writer that saves those separately. */
 export function runHeadToJson(run: RunDiagnostics): RunHeadJson {
   return {
     format: RECORD_FORMAT,

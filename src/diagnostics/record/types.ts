@@ -2,140 +2,171 @@ import type { Coercion } from '../../arguments/decoder.js';
 import type { Message, ToolOutputPart } from './messages.js';
 import type { TokenUsage } from './tokens.js';
 
-/** What redaction leaves in a record in place of a value, or of a part of one. */
+/** Matches the text that redaction writes in place of a secret. */
 export const REDACTION_MARK = /\[redact(?:ed|ion failed)\]/;
 
 /** Decoded arguments, by parameter name. */
 export type Arguments = Readonly<Record<string, unknown>>;
 
 /**
- * How a tool call ended. `refused`: it never ran. `failed`: it threw, or returned `fail(…)`.
- * `unknown`: it timed out or was cut off, and may have taken effect.
+ * How a tool call ended.
+ * - `succeeded`: the function returned.
+ * - `refused`: the function never ran. The call's `refusal` says why.
+ * - `failed`: the function threw or returned `fail(…)`, or `failsWhen` was true for its result.
+ * - `unknown`: the call timed out, was aborted or lost its answer. It may have taken effect.
  */
 export type ToolOutcome = 'succeeded' | 'refused' | 'failed' | 'unknown';
 
 /**
- * Why a call never ran. `repeat`: the same call has an unknown outcome, or its approval was used before.
- * `stopped`: the run ended first.
+ * Why a call never ran.
+ * - `arguments`: the arguments could not be decoded.
+ * - `check`: a check refused it.
+ * - `approval`: it needed approval, and did not get it.
+ * - `unknown_tool`: no tool has that name.
+ * - `repeat`: an earlier call with the same arguments has an unknown outcome, or this approval was already used.
+ * - `stopped`: the run ended first.
  */
 export type RefusalKind = 'arguments' | 'check' | 'approval' | 'unknown_tool' | 'repeat' | 'stopped';
 
 /** Where a value came from. */
 export interface ValueSource {
   /**
-   * `user`: the user's words. `instructions`: a system message, or what code wrote for a sub-agent. `context`: the run's
-   * `context`. `result`: a call on record. `messages`: a tool result in the run's input whose call is not on record,
-   * which is only as trustworthy as whoever sent the messages.
+   * - `user`: the user's words.
+   * - `instructions`: a system message, or input that code wrote for a sub-agent.
+   * - `context`: the run's `context`.
+   * - `result`: the result of a recorded call.
+   * - `messages`: a tool result in the run's input, with no recorded call. Trust it only as far as you trust the sender.
    */
   readonly kind: 'user' | 'instructions' | 'context' | 'result' | 'messages';
-  /** True if the value was all of a field or of a message, and false if it was part of free text. */
+  /** True if the value was a whole field or message. False if it was found inside longer text. */
   readonly whole: boolean;
-  /** Its place in a result or in the context, such as `orders[0].id`. It is empty for the thing itself, and for a message. */
+  /** The path in the result or context, such as `orders[0].id`. Empty for a whole result or context, or a message. */
   readonly path: string;
+  /** The run in which the value was found. */
   readonly runId: string;
-  /** For `result` and `messages`. */
+  /** The tool that returned the value, if `kind` is `result` or `messages`. */
   readonly toolName?: string;
+  /** The id of that tool's call. */
   readonly toolCallId?: string;
-  /** For `result`: the call's sequence. */
+  /** The `sequence` of that call, if `kind` is `result`. */
   readonly sequence?: number;
 }
 
 /** Where one of a call's identifiers came from. */
 export interface ArgumentSource extends ValueSource {
-  /** Its place in the arguments, such as `flights[0].number`. */
+  /** The identifier's path in the arguments, such as `flights[0].number`. */
   readonly argument: string;
 }
 
-/** What a tool's checks made of a call. The lists are present when they have anything in them. */
+/** What a tool's checks decided about a call. An empty list is omitted. */
 export interface CheckRecord {
+  /** Whether the checks passed the call, changed its arguments, or stopped it. */
   readonly verdict: 'accepted' | 'corrected' | 'refused';
+  /** Why the call was corrected or refused. */
   readonly reason: string | null;
   /** Why checks sent the call to approval. The decision is the call's `approval`. */
   readonly asks?: readonly string[];
   /** What checks noted without stopping the call. */
   readonly notes?: readonly string[];
-  /** What `requireSource` found. */
+  /** Where `requireSource` found each identifier in the arguments. */
   readonly sources?: readonly ArgumentSource[];
 }
 
 /** The decision on a call that needed approval. */
 export interface ApprovalRecord {
+  /** The id of the request for approval. */
   readonly approvalId: string;
+  /** False if the call was denied. */
   readonly approved: boolean;
+  /** The reason given with the decision, or null. */
   readonly reason: string | null;
   /**
-   * What gave the decision: the `approve` hook, `approvals` (or a durable run's `decide`), a `tool-approval-response`
-   * part of the messages, the host, or the caller of `invoke`. It is absent where a sub-agent was denied because it
-   * could not pause, and in the records of earlier releases.
+   * How the decision arrived.
+   * - `hook`: from the `approve` hook.
+   * - `approvals`: from the `approvals` option, or a durable run's `decide`.
+   * - `message`: from a `tool-approval-response` part in the messages.
+   * - `host`: from the framework that runs the tool.
+   * - `caller`: from the caller of `invoke`.
+   *
+   * Absent if a sub-agent's call was denied because it could not pause, and in records from earlier releases.
    */
   readonly via?: 'hook' | 'approvals' | 'message' | 'host' | 'caller';
   /** Who decided, if the decision said so. */
   readonly by?: string;
 }
 
-/** The fields of anything that has started and ended. Times are milliseconds since the Unix epoch, with a fraction. */
+/** The order and timing of a call or completion. */
 export interface Span {
-  /** Its place among the completions and calls of a run and its sub-agents, reserved when it started. */
+  /** Its position in starting order. A run and its sub-agents number all their calls and completions from one counter. */
   readonly sequence: number;
-  /** The next unreserved sequence when it ended. It ended before another began if this is at most the other's `sequence`. */
+  /** The counter's value when it ended. `a` ended before `b` began if `a.endSequence <= b.sequence`. */
   readonly endSequence: number;
+  /** When it started, in fractional milliseconds since the Unix epoch. */
   readonly startedAt: number;
+  /** When it ended, in fractional milliseconds since the Unix epoch. */
   readonly completedAt: number;
+  /** How long it took, in milliseconds. */
   readonly durationMs: number;
 }
 
-/** A tool call that has ended. */
+/** The record of a tool call that has ended. */
 export interface ToolCallDiagnostics extends Span {
   /** The run that made the call. */
   readonly runId: string;
-  /** The call's id in the messages. Providers repeat ids: to tell calls apart, use `sequence`. */
+  /** The call's id in the messages. Providers reuse ids, so identify a call by `sequence`. */
   readonly id: string;
+  /** The name that the tool was called by. */
   readonly toolName: string;
-  /** The name that the tool was made with, before any renaming. Null where only `toolName` is known. */
+  /** The tool's name before any renaming. Null if only `toolName` is known. */
   readonly declaredName?: string | null;
   /** The arguments' text as it arrived. */
   readonly rawArguments: string;
-  /** A frozen copy of the typed values that the tool was given, or would have been. Undefined if they did not decode. */
+  /** A frozen copy of the decoded arguments, even if the call was then refused. Undefined if decoding failed. */
   readonly arguments: Arguments | undefined;
-  /** The arguments as the model sent them, where a check corrected them. */
+  /** The arguments before a check corrected them. Undefined if no check did. */
   readonly originalArguments: Arguments | undefined;
-  /** Each wrapping that was undone on the way. */
+  /** Each value that was unwrapped during decoding, such as a number that arrived in quotes. */
   readonly coercions: readonly Coercion[];
-  /** Present when an array or object was read as a string: what the model is told of that, before the result. */
+  /** If an array or object was read as a string, the note about it that the model gets before the result. */
   readonly notice?: string;
-  /** Present if the call changes nothing, by its tool's `readOnly`. Any other call is a write. */
+  /** True if the tool's `readOnly` marks this call as a read. Absent for a write. */
   readonly readOnly?: true;
-  /** Present if the provider ran the call itself, as it does a web search. No check or approval saw it. */
+  /** True if the provider ran the call, as it does for a web search. Checks and approvals don't apply to such a call. */
   readonly providerExecuted?: true;
-  /** Null if no check ran. */
+  /** What the checks decided. Null if no check ran. */
   readonly check: CheckRecord | null;
-  /** Null if no approval was needed. */
+  /** The approval decision. Null if there was none. */
   readonly approval: ApprovalRecord | null;
-  /** The very value that the tool returned: not a copy, and not frozen. */
+  /** The value that the tool returned. It is not copied or frozen, so later changes to that object show here. */
   readonly result: unknown;
-  /** What the model was told. */
+  /** The text for the model. It is complete here, even if a request shortened it. */
   readonly resultText: string;
-  /** Present if an AI SDK tool's `toModelOutput` showed the model images or files: all that it showed. */
+  /** Everything that an AI SDK tool's `toModelOutput` showed the model. Present only if that included images or files. */
   readonly resultParts?: readonly ToolOutputPart[];
+  /** How the call ended. */
   readonly outcome: ToolOutcome;
-  /** True for the outcome `succeeded` alone. */
+  /** True only if `outcome` is `succeeded`. */
   readonly succeeded: boolean;
-  /** Null unless the outcome is `refused`. */
+  /** Why the call never ran. Null unless `outcome` is `refused`. */
   readonly refusal: RefusalKind | null;
-  /** What was thrown, whole. */
+  /** What was thrown, or the `cause` given to `fail`. Undefined if there is neither. */
   readonly error: unknown;
+  /** Why the call did not succeed. Null if it succeeded. */
   readonly errorMessage: string | null;
   /** What the tool added with `attachMetric`. */
   readonly customMetrics: Readonly<Record<string, unknown>>;
-  /** The key that the tool found in its `ToolContext`. */
+  /** The `idempotencyKey` in the tool's `ToolContext`. */
   readonly idempotencyKey: string;
-  /** On an idempotent call with an unknown outcome: a hash by which its retry is recognised, even after redaction. */
+  /**
+   * A hash that identifies a retry of this call, even after redaction. Set for an idempotent call with an unknown
+   * outcome.
+   */
   readonly argumentsDigest?: string;
-  /** Present when another tool of the run made this call, with `invoke`: the sequence of that tool's call. */
+  /** If another tool made this call with `invoke`, the `sequence` of that tool's call. */
   readonly callerSequence?: number;
-  /** Present in a run with handoffs: the agent that had the conversation when the call started. */
+  /** The agent that was active when the call started. Present only in a run with handoffs. */
   readonly agentName?: string;
-  /** Present on an invalid call that the model had sent unchanged before: in how many earlier steps. */
+  /** How many earlier steps sent this same invalid call. Absent if none did. */
   readonly repeats?: number;
 }
 
@@ -145,17 +176,19 @@ export interface LeftOut {
   readonly messages: number;
   /** How many of the results that were sent were shortened. */
   readonly results: number;
-  /** Present if a summary stood in for the messages: the sub-run that wrote it, here or in the history. */
+  /** If a summary replaced the messages, the id of the sub-run that wrote it. That may be in an earlier run. */
   readonly summaryRunId?: string;
-  /** Where the next request goes on from. What it holds may change between releases. */
+  /** Internal state for shortening the next request. Its contents may change between releases. */
   readonly cuts: object;
 }
 
 /** One agent passed the conversation to another. */
 export interface Handoff {
-  /** The call by which it did. */
+  /** The `sequence` of the call that made the handoff. */
   readonly sequence: number;
+  /** The name of the agent that handed off. */
   readonly from: string;
+  /** The name of the agent that took over. */
   readonly to: string;
 }
 
@@ -165,62 +198,73 @@ export interface CompletionWarning {
   readonly type: string;
   /** The setting or feature that it is about, if it names one. */
   readonly feature?: string;
+  /** The warning, for a person to read. */
   readonly message: string;
 }
 
 /** Why a cost is unknown. */
 export interface UnknownCost {
-  /** What is missing: a `price` for the model, one for its cache, or some of the `usage`. Later releases may add more. */
+  /** What is missing: the model's price, a cache price, or token usage. Later releases may add values. */
   readonly reason: 'price' | 'cache_read_price' | 'cache_write_price' | 'usage' | 'interrupted';
-  /** Unless a run was `interrupted`: the model and the sequence of the first completion that lacks something. */
+  /** The model of the first completion whose cost is unknown. Absent if `reason` is `interrupted`. */
   readonly model?: string;
+  /** The `sequence` of that completion. */
   readonly sequence?: number;
 }
 
-/** One request to a model. Each retry is a completion of its own. */
+/** The record of a completion: one request to a model, and its reply. Each retry is a separate completion. */
 export interface ChatCompletionDiagnostics extends Span {
   /** The id of the model that was asked. */
   readonly model: string;
+  /** The provider's name, or null if it is unknown. */
   readonly provider: string | null;
-  /** The id of the model that answered, where the provider says. */
+  /** The id of the model that answered, or null if the provider did not say. */
   readonly responseModel: string | null;
+  /** The provider's id for the reply, or null if it gave none. */
   readonly responseId: string | null;
+  /** The tokens that the provider reported. */
   readonly tokens: TokenUsage;
-  /** Present if it is known: what it cost, as an exact decimal such as `'0.0006'`. */
+  /** The cost as an exact decimal, such as `'0.0006'`. Absent if it is unknown. */
   readonly cost?: string;
-  /** Present if the run has prices and the cost is unknown all the same: what is missing. */
+  /** Why `cost` is absent, in a run that has prices. */
   readonly unknownCost?: UnknownCost['reason'];
-  /** Everything that was sent, instructions included. Built on each read, since requests share one history. */
+  /** Every message that was sent, including instructions. The array is rebuilt on each read. */
   readonly requestMessages: readonly Message[];
-  /** The model's reply; after a failure, as much of it as had arrived. */
+  /** The model's reply. After a failure, this is the part that arrived, or null. */
   readonly response: Message | null;
+  /** Why the reply ended, such as `stop`, `tool-calls` or `length`. Null if it is unknown. */
   readonly finishReason: string | null;
-  /** Present when the reply did not end in the ordinary way: the provider's own word for why it ended. */
+  /** The provider's own finish reason. Present only after an unusual ending. */
   readonly rawFinishReason?: string;
-  /** Present when there are any. */
+  /** What was dropped or changed in the request because the model can't take it. Absent if nothing was. */
   readonly warnings?: readonly CompletionWarning[];
-  /** Present in a run with handoffs: the agent that asked. */
+  /** The agent that made the request. Present only in a run with handoffs. */
   readonly agentName?: string;
-  /** Present if one of `fallbackModels` was asked: which, counted from 1. */
+  /** Which of `fallbackModels` was asked, counted from 1. Absent for the main model. */
   readonly fallback?: number;
-  /** Present if the request was not the whole conversation. */
+  /** What the request omitted to fit a limit. Absent if the whole conversation was sent. */
   readonly leftOut?: LeftOut;
-  /** Present if the provider refused the request for its size. */
+  /** True if the provider refused the request for its size. */
   readonly tooLarge?: true;
+  /** False if the request failed. */
   readonly succeeded: boolean;
+  /** What the request failed with. Undefined if it succeeded. */
   readonly error: unknown;
+  /** The message of `error`. Null if the request succeeded. */
   readonly errorMessage: string | null;
 }
 
 /** A call that waits for a decision. It has passed decoding and its checks, and has not run. */
 export interface PendingApproval {
-  /** Names this call with exactly these arguments. */
+  /** The id to pass back with the decision. It is valid only for this call with these arguments. */
   readonly approvalId: string;
-  /** The call in this run's messages. Where a sub-agent waits, that is the call of the sub-agent. */
+  /** The call's id in this run's messages. If a sub-agent is waiting, this is the call that started the sub-agent. */
   readonly toolCallId: string;
+  /** The tool that will run if the call is approved. */
   readonly toolName: string;
+  /** The decoded arguments that it will run with. */
   readonly arguments: Arguments;
-  /** Present when checks asked for the approval: their reasons, one to a line. */
+  /** If checks asked for the approval, their reasons, one on each line. */
   readonly reason?: string;
 }
 
@@ -228,79 +272,87 @@ export interface PendingApproval {
 export interface RefusedAnswer {
   /** The sequence of the completion that gave it. */
   readonly sequence: number;
+  /** What the model wrote. */
   readonly text: string;
+  /** Why the check objected. */
   readonly reason: string;
-  /** Present if the text stood beside tool calls, and was no final answer. The calls were made all the same. */
+  /** True if the text came with tool calls, and was not a final answer. The calls still ran. */
   readonly besideCalls?: true;
 }
 
-/** Where a run stands. Only a stored run can be `interrupted`: its process ended before it did. */
+/** The state of a run. `paused` means that it waits for approval. `interrupted` is for a stored run whose process died. */
 export type RunStatus = 'running' | 'succeeded' | 'failed' | 'paused' | 'interrupted';
 
 /** Labels by which to find a run later, such as its user, ticket or release. */
 export type RunMetadata = Readonly<Record<string, string | number | boolean>>;
 
-/** The record of a run at one moment. It is frozen, and what happens later never shows in it. */
+/** The record of a run at one moment. It is frozen, and later events never appear in it. */
 export interface RunDiagnostics {
+  /** The run's unique id. */
   readonly runId: string;
+  /** The id of the run that started this one, or null for a top-level run. */
   readonly parentRunId: string | null;
   /** The sequence of the parent's tool call that started this run. */
   readonly parentSequence: number | null;
-  /** The agent that was run. */
+  /** The name of the agent that was run. */
   readonly agentName: string;
-  /** Present once the conversation has been handed off, in this run or before it: the agent that has it. */
+  /** The agent that now has the conversation. Present after a handoff, in this run or an earlier one. */
   readonly activeAgent?: string;
-  /** Present when this run has any. */
+  /** This run's handoffs. Absent if there were none. */
   readonly handoffs?: readonly Handoff[];
-  /** Present on a sub-run that summarises its parent's older messages for `contextWindow`. Checks do not read it. */
+  /** Marks a sub-run that summarises its parent's older messages for `contextWindow`. Checks ignore such a run. */
   readonly purpose?: 'summary';
-  /** Present when the run, or one above it, was given any. */
+  /** The labels given to this run, or inherited from its parent. Absent if there are none. */
   readonly metadata?: RunMetadata;
-  /** Present in the runs of `onrecord/conversations`, and in their sub-agents' runs. */
+  /** The chat that this run belongs to. Present in runs of `onrecord/conversations`, and their sub-agents' runs. */
   readonly conversation?: { readonly ownerId: string; readonly chatId: string };
-  /** Present when the run goes on from a pause, and its `history` has the run that paused: that run's id. */
+  /** The id of the paused run that this run continues. Present only if that run is in `history`. */
   readonly resumedRunId?: string;
+  /** Whether the run is in progress, or how it ended. */
   readonly status: RunStatus;
   /** Present when the run succeeded without an answer, because its `stopWhen` was true. Later releases may add values. */
   readonly endedBy?: 'stopWhen';
-  /** Milliseconds since the Unix epoch. */
+  /** When the run started, in fractional milliseconds since the Unix epoch. */
   readonly startedAt: number;
-  /** While the run goes on, the time of the snapshot. */
+  /** When the run ended. During the run, this is the time of the snapshot. */
   readonly completedAt: number;
-  /** While the run goes on, the time elapsed so far. */
+  /** How long the run took, in milliseconds. During the run, this is the time so far. */
   readonly totalDurationMs: number;
   /** True until a failure is recorded. */
   readonly succeeded: boolean;
+  /** Why the run failed. Null unless it did. */
   readonly errorMessage: string | null;
   /** The kind of failure: a `RunError`'s reason, or else the class of what was thrown. */
   readonly errorType: string | null;
-  /** Present when its `RunError` has a `detail`. */
+  /** The `detail` of the run's `RunError`, if it has one. */
   readonly errorDetail?: string;
+  /** The messages that the run started from. */
   readonly inputMessages: readonly Message[];
   /** The final answer's text. Null until there is one. */
   readonly outputResponse: string | null;
-  /** Completions that are over, with all the calls that they asked for, by sequence. */
+  /** The requests to the model, by `sequence`. A completion is listed once all its tool calls have ended. */
   readonly chatCompletions: readonly ChatCompletionDiagnostics[];
-  /** The completion whose tool calls have not all ended. */
+  /** The completion whose tool calls have not all ended, or null. */
   readonly pendingCompletion: ChatCompletionDiagnostics | null;
-  /** Calls that have ended, by sequence. One that is still running is absent. */
+  /** The tool calls that have ended, by `sequence`. Running calls are not listed. */
   readonly toolCalls: readonly ToolCallDiagnostics[];
   /** The runs of sub-agents, running or finished, in the order they started. */
   readonly subRuns: readonly RunDiagnostics[];
+  /** The calls that wait for approval. */
   readonly pendingApprovals: readonly PendingApproval[];
-  /** The text that was withdrawn, with what the model was told. */
+  /** The model's text that an answer check refused, with the reason that the model was given. */
   readonly refusedAnswers: readonly RefusedAnswer[];
-  /** Present when there is any: text that stands, although a check noted something about it. */
+  /** The model's text that an answer check noted, but did not refuse. Absent if there is none. */
   readonly notedAnswers?: readonly RefusedAnswer[];
   /** The tokens of `chatCompletions`. */
   readonly aggregateTokenUsage: TokenUsage;
-  /** Everything spent so far: with `pendingCompletion`, and with sub-agents. */
+  /** All tokens so far, including those of `pendingCompletion` and of sub-agents. */
   readonly totalTokenUsage: TokenUsage;
-  /** Present if it is known: what the completions of `totalTokenUsage` cost, as an exact decimal such as `'0.6'`. */
+  /** The cost of `totalTokenUsage` as an exact decimal, such as `'0.6'`. Absent if it is unknown. */
   readonly totalCost?: string;
   /** Why `totalCost` is absent. If both are absent, no prices were given. */
   readonly unknownCost?: UnknownCost;
-  /** The run above this one, at the same moment. A link, not content: it is not enumerable, and not saved. */
+  /** The parent run's record at the same moment, or null. It is not enumerable, and not saved. */
   readonly parent: RunDiagnostics | null;
   /** The conversation's earlier runs, oldest first. Not enumerable, and not saved. */
   readonly history: readonly RunDiagnostics[];
