@@ -1,27 +1,38 @@
 import { shorten } from '../values/shorten.js';
 
-/** What kind of problem an issue is. */
+/**
+ * What is wrong with an argument.
+ * - `missing`: a required value is absent or null.
+ * - `type`: the value has the wrong type, is not in its enum, or could mean two things.
+ * - `range`: the value is outside its type's range, or breaks a declared limit or refinement.
+ * - `unknown_key`: the key is not declared.
+ * - `syntax`: the text is malformed or cut off.
+ * - `precision`: digits would be lost, or may have been.
+ * - `limit`: the input exceeds the tool's `limits`.
+ */
 export type ArgumentIssueCode = 'missing' | 'type' | 'range' | 'unknown_key' | 'syntax' | 'precision' | 'limit';
 
-/** One problem with the arguments. Every text is short, however large the input. */
+/** One problem with the arguments. Its texts are shortened, however large the input. */
 export interface ArgumentIssue {
-  /** Where it is, such as `lines[0].qty`; empty for the arguments as a whole. */
+  /** Where the problem is, such as `lines[0].qty`. Empty for the arguments as a whole. */
   readonly path: string;
+  /** The kind of problem. Switch on this, and don't parse `message`. */
   readonly code: ArgumentIssueCode;
-  /** What was due, in words. */
+  /** What was expected, in words, such as `an integer`. */
   readonly expected: string;
-  /** What came: the start of its JSON, or `nothing`. */
+  /** The start of the JSON that was sent, or `nothing`. */
   readonly received: string;
-  /** The path, what was expected, what came and, where there is one, the fix. */
+  /** The problem as a sentence for the model, with the fix if there is one. */
   readonly message: string;
 }
 
 const BRAND = Symbol.for('onrecord.ArgumentError');
 const MESSAGE_BUDGET = 1000;
 
-/** Arguments that were refused. `message` is a short text for the model; `issues` has every problem as data. */
+/** Thrown when arguments can't be decoded. `message` is written for the model, and stays under 1,100 characters. */
 export class ArgumentError extends Error {
   override readonly name = 'ArgumentError';
+  /** The problems as data, up to 1,000 of them. */
   readonly issues: readonly ArgumentIssue[];
 
   constructor(issues: readonly ArgumentIssue[], options?: ErrorOptions) {
@@ -38,7 +49,7 @@ export class ArgumentError extends Error {
   }
 }
 
-/** Completes an issue with its message. `advice` is a whole sentence. */
+/** Builds an issue and its message. `advice` must be a whole sentence. */
 export function createIssue(facts: Omit<ArgumentIssue, 'message'>, advice?: string): ArgumentIssue {
   const { path, code } = facts;
   const expected = shorten(facts.expected, 240);

@@ -7,7 +7,7 @@ import { SCALAR_READERS } from './readers/scalar-readers.js';
 import type * as Types from './shapes/marker-types.js';
 import type { ScalarKind } from './shapes/shape-node.js';
 
-/** Takes a plain value or part of what `parseJson` gives. Throws `ArgumentError`, also for null and undefined. */
+/** Reads one argument, from a plain value or from part of what `parseJson` returns. */
 type Extractor<T> = (raw: unknown) => T;
 
 function extractor<T>(kind: ScalarKind): Extractor<T> {
@@ -24,37 +24,91 @@ function extractor<T>(kind: ScalarKind): Extractor<T> {
   };
 }
 
-/** A string as it is; any other value as its source text, its JSON or its plain text. */
+/**
+ * Returns a string unchanged. Any other value becomes text: its source text if it came from `parseJson`, or else its
+ * JSON or plain text.
+ * @throws ArgumentError for null or undefined.
+ */
 export const getStringArgument: Extractor<string> = extractor('string');
-/** A boolean, or "true" or "false" in any case. Never 0, 1 or "yes". */
+/**
+ * Reads a boolean, or "true" or "false" in any case. It does not accept 0, 1 or "yes".
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getBooleanArgument: Extractor<boolean> = extractor('boolean');
-/** An integer from 0 to 255, bare or quoted. */
+/**
+ * Reads an integer from 0 to 255, quoted or not.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getByteArgument: Extractor<Types.Byte> = extractor('byte');
-/** An integer from -128 to 127, bare or quoted. */
+/**
+ * Reads an integer from -128 to 127, quoted or not.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getSByteArgument: Extractor<Types.SByte> = extractor('sbyte');
-/** A signed 16-bit integer, bare or quoted. */
+/**
+ * Reads a signed 16-bit integer, quoted or not.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getInt16Argument: Extractor<Types.Int16> = extractor('int16');
-/** An unsigned 16-bit integer, bare or quoted. */
+/**
+ * Reads an unsigned 16-bit integer, quoted or not.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getUInt16Argument: Extractor<Types.UInt16> = extractor('uint16');
-/** A signed 32-bit integer, bare or quoted. */
+/**
+ * Reads a signed 32-bit integer, quoted or not.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getInt32Argument: Extractor<Types.Int32> = extractor('int32');
-/** An unsigned 32-bit integer, bare or quoted. */
+/**
+ * Reads an unsigned 32-bit integer, quoted or not.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getUInt32Argument: Extractor<Types.UInt32> = extractor('uint32');
-/** A signed 64-bit integer. Past 2^53, a JavaScript number or a float spelling is refused. */
+/**
+ * Reads a signed 64-bit integer as a bigint. Past 2^53, it refuses a JavaScript number or float notation, since
+ * either may have been rounded.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getInt64Argument: Extractor<Types.Int64> = extractor('int64');
-/** An unsigned 64-bit integer. Past 2^53, a JavaScript number or a float spelling is refused. */
+/**
+ * Reads an unsigned 64-bit integer as a bigint. Past 2^53, it refuses a JavaScript number or float notation, since
+ * either may have been rounded.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getUInt64Argument: Extractor<Types.UInt64> = extractor('uint64');
-/** A finite number, bare or quoted, rounded to 32 bits. */
+/**
+ * Reads a finite number, quoted or not, and rounds it to 32 bits.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getSingleArgument: Extractor<Types.Single> = extractor('single');
-/** A finite number, bare or quoted, rounded to 64 bits. */
+/**
+ * Reads a finite number, quoted or not, and rounds it to 64 bits.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getDoubleArgument: Extractor<Types.Double> = extractor('double');
-/** A decimal number with every digit. A JavaScript number of over 15 digits is refused, as it may be rounded. */
+/**
+ * Reads a `Decimal` with every digit. It refuses a JavaScript number of over 15 digits, which may have been rounded.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getDecimalArgument: Extractor<Decimal> = extractor('decimal');
-/** A UUID of any version, in lower case. */
+/**
+ * Reads a UUID of any version, and returns it in lower case.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getGuidArgument: Extractor<Types.Guid> = extractor('guid');
-/** An ISO 8601 date and time on a real calendar day. No offset means UTC. */
+/**
+ * Reads an ISO 8601 date and time as a `Date`. No offset means UTC.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getDateTimeArgument: Extractor<Date> = extractor('dateTime');
-/** An ISO 8601 date and time, with its offset and nanoseconds. No offset means UTC. */
+/**
+ * Reads an ISO 8601 date and time as a `Temporal.ZonedDateTime`, with its offset and nanoseconds. No offset means UTC.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getDateTimeOffsetArgument: Extractor<Types.DateTimeOffset> = extractor('dateTimeOffset');
-/** A duration in ISO 8601 or as `[-][d.]hh:mm[:ss[.f]]`. A bare number has no unit, and is refused. */
+/**
+ * Reads a `Temporal.Duration` from ISO 8601 or `[-][d.]hh:mm[:ss[.f]]`. It refuses a number, which has no unit.
+ * @throws ArgumentError for anything else, including null and undefined.
+ */
 export const getTimeSpanArgument: Extractor<Types.TimeSpan> = extractor('timeSpan');

@@ -2,12 +2,12 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { JsonSchema } from './schemas/json-schema.js';
 import type { Flatten, Shape } from './shapes/shape.js';
 
-/** Whatever describes parameters: a shape, a Standard Schema (Zod, Valibot, ArkType) or a JSON Schema. */
+/** Any schema that `tool()` accepts: a shape, a Standard Schema (Zod, Valibot, ArkType) or a JSON Schema. */
 export type Schema = Shape | StandardSchemaV1 | JsonSchema;
 
 /**
- * What a schema decodes to: a shape's type, a Standard Schema's output, or the type that a literal JSON Schema spells
- * out. A JSON Schema whose keywords the compiler can't see gives `Record<string, unknown>`.
+ * The TypeScript type that a schema decodes to, as in `Infer<typeof schema>`. A JSON Schema must be written inline or
+ * `as const`. Otherwise the type is `Record<string, unknown>`.
  */
 export type Infer<S extends Schema> = S extends { readonly '~shape': 1 }
   ? S extends Shape<infer T>
@@ -78,7 +78,7 @@ type FromArray<S, Root, Seen> = S extends { readonly prefixItems: infer Items ex
       : FromSchema<Items, Root, Seen>[]
     : unknown[];
 
-// The places of a tuple are optional unless `minItems` demands them all.
+// A tuple's items are optional, unless `minItems` requires them all.
 type FromTuple<Items extends readonly unknown[], S, Root, Seen> = [
   ...(S extends { readonly minItems: Items['length'] }
     ? { -readonly [K in keyof Items]: FromSchema<Items[K], Root, Seen> }

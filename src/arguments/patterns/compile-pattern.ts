@@ -4,7 +4,7 @@ import { translatePattern, withUnitsApart } from './translate-pattern.js';
 /** Whether a pattern matches anywhere in a text. */
 export type Matches = (text: string) => boolean;
 
-/** A pattern as JavaScript reads it: in Unicode mode, unless only the older syntax does. Throws a SyntaxError. */
+/** Compiles a pattern in Unicode mode, or without it if the pattern needs the older syntax. Throws a SyntaxError. */
 export function nativePattern(pattern: string): RegExp {
   try {
     return new RegExp(pattern, 'u');
@@ -14,8 +14,8 @@ export function nativePattern(pattern: string): RegExp {
 }
 
 /**
- * The test of a JSON Schema pattern. It answers as JavaScript would, in time that is linear in the text. A pattern that
- * the linear engine can't hold is matched natively. The work of compiling waits for the first text.
+ * Makes a matcher for a JSON Schema pattern. It gives the same answers as JavaScript, in time that is linear in the
+ * text. A pattern that re2js can't handle falls back to `RegExp`. re2js compiles the pattern on first use.
  */
 export function compilePattern(pattern: string): Matches {
   const native = nativePattern(pattern);
@@ -31,8 +31,8 @@ export function compilePattern(pattern: string): Matches {
 }
 
 /**
- * The linear test of a valid pattern, for texts up to the length `longest`. Undefined if it has a lookaround or a
- * back-reference, or is too large.
+ * Makes a linear-time matcher for a valid pattern, for texts of up to `longest` characters. Returns undefined if the
+ * pattern has a lookaround or a back-reference, or is too large.
  */
 export function linearTest(pattern: string, unicode: boolean, longest = Number.POSITIVE_INFINITY): Matches | undefined {
   const translated = translatePattern(pattern, unicode, longest);

@@ -1,3 +1,3 @@
-// CommonJS, because `require` is the one way to load a package synchronously on first use that works in Node and that
-// bundlers follow too, as they must for workerd.
+// This file is CommonJS so that it can load re2js lazily and synchronously. Only `require` does that both in Node and
+// through a bundler, which workerd needs.
 exports.loadRe2 = () => require('re2js').RE2JS;

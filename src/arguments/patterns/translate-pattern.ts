@@ -2,7 +2,7 @@ import { charactersOf, type Ranges } from './character-set.js';
 
 /** RE2 refuses counts that, multiplied through nested groups, come to more than this. */
 const MAX_COUNT = 1000;
-/** A translation may grow to this length before it is given up. */
+/** Give up on a translation that would be longer than this. */
 const MAX_LENGTH = 1_000_000;
 /** Outside Unicode mode each half of a surrogate pair is a character. Moved up by this much, RE2 can't join them. */
 const UNIT_SHIFT = 0x10000;
@@ -54,7 +54,7 @@ export function translatePattern(pattern: string, unicode: boolean, endlessFrom:
   return join(pieces);
 }
 
-/** A text for a pattern that was translated outside Unicode mode. */
+/** Shifts each surrogate by `UNIT_SHIFT`, to prepare a text for a pattern that was translated outside Unicode mode. */
 export function withUnitsApart(text: string): string {
   return text.replace(/[\ud800-\udfff]/g, (unit) => String.fromCodePoint(unit.charCodeAt(0) + UNIT_SHIFT));
 }
@@ -86,7 +86,7 @@ function shiftUnits(ranges: Ranges): Ranges {
   return [...ranges, ...shifted.filter(([first, last]) => first <= last)];
 }
 
-/** A counted piece, as several in a row where the count is more than RE2 takes. Undefined if that is too long. */
+/** Repeats a piece. A count above RE2's limit is split into several in a row. Returns undefined if that is too long. */
 function repeat({ text, weight }: Piece, min: number, max: number, isEndless: boolean): Piece | undefined {
   const most = isEndless ? min : max;
   const step = Math.floor(MAX_COUNT / weight);

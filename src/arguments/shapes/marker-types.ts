@@ -1,6 +1,6 @@
 import type { Temporal } from 'temporal-polyfill';
 
-// Each marker is optional, so plain literals and the other widths are assignable. The generator reads the marker.
+// The generator recognises each type by its marker property. The property is optional, so any plain value is assignable.
 
 /** An integer from 0 to 255. */
 export type Byte = number & { readonly __onrecordByte?: true };
@@ -16,9 +16,9 @@ export type Int32 = number & { readonly __onrecordInt32?: true };
 export type UInt32 = number & { readonly __onrecordUInt32?: true };
 /** Any safe integer: at most 2^53 - 1 either side of zero. */
 export type Int = number & { readonly __onrecordInt?: true };
-/** An integer from -2^63 to 2^63 - 1. Advertised as a string, so that no JSON parser rounds it. */
+/** An integer from -2^63 to 2^63 - 1. The model is asked for a string, so that no JSON parser rounds it. */
 export type Int64 = bigint & { readonly __onrecordInt64?: true };
-/** An integer from 0 to 2^64 - 1. Advertised as a string, so that no JSON parser rounds it. */
+/** An integer from 0 to 2^64 - 1. The model is asked for a string, so that no JSON parser rounds it. */
 export type UInt64 = bigint & { readonly __onrecordUInt64?: true };
 /** A finite number, rounded to 32 bits. */
 export type Single = number & { readonly __onrecordSingle?: true };
@@ -28,5 +28,5 @@ export type Double = number & { readonly __onrecordDouble?: true };
 export type Guid = string & { readonly __onrecordGuid?: true };
 /** A date and time that keeps its offset and nanoseconds. */
 export type DateTimeOffset = Temporal.ZonedDateTime;
-/** A length of time. A month stays a month. */
+/** A duration. Months are not converted to days. */
 export type TimeSpan = Temporal.Duration;

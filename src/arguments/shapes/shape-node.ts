@@ -1,20 +1,34 @@
 import type { JsonValue } from '../../values/json-value.js';
 
-/** Limits on a value, under JSON Schema's names. Give a numeric bound as a string to keep all its digits. */
+/** Limits on a value, with JSON Schema's names. Pass a numeric bound as a string to keep all its digits. */
 export interface Constraints {
+  /** The smallest number allowed. */
   readonly minimum?: number | string;
+  /** The largest number allowed. */
   readonly maximum?: number | string;
+  /** The number must be greater than this. */
   readonly exclusiveMinimum?: number | string;
+  /** The number must be less than this. */
   readonly exclusiveMaximum?: number | string;
+  /** The number must be an exact multiple of this, such as `'0.01'` for whole cents. */
   readonly multipleOf?: number | string;
+  /** The fewest characters allowed, counted in code points. */
   readonly minLength?: number;
+  /** The most characters allowed, counted in code points. It is checked before `pattern`. */
   readonly maxLength?: number;
+  /** The source of a regular expression. It may match anywhere in the text, unless you anchor it with `^` and `$`. */
   readonly pattern?: string;
+  /** A JSON Schema format, such as `email`. An unknown format is shown to the model, but not enforced. */
   readonly format?: string;
+  /** The fewest items that a list may have. */
   readonly minItems?: number;
+  /** The most items that a list may have. */
   readonly maxItems?: number;
+  /** Refuses a list that has the same item twice. */
   readonly uniqueItems?: boolean;
+  /** The fewest keys that an object may have. */
   readonly minProperties?: number;
+  /** The most keys that an object may have. */
   readonly maxProperties?: number;
 }
 
@@ -67,7 +81,7 @@ export type ShapeNode = Structure & {
   readonly constraints: Constraints;
 };
 
-/** Every shape that a value of `node` may have, with unions, wrappers and references opened. Wrappers are listed too. */
+/** `node`, and every shape that it leads to through `union`, `nullable`, `optional` and `lazy`. */
 export function alternatives(node: ShapeNode, found = new Set<ShapeNode>()): Set<ShapeNode> {
   if (found.has(node)) return found;
   found.add(node);

@@ -2,10 +2,11 @@ import { checkKeys, type Keys } from '../../values/check-options.js';
 import { nativePattern } from '../patterns/compile-pattern.js';
 import type { Constraints, NumericKind, ShapeNode, Structure } from './shape-node.js';
 
-/** What every shape builder takes: a description for the model, and limits that are advertised and enforced. */
+/** The options of every shape builder. Limits are shown to the model and enforced. */
 export interface ShapeOptions extends Constraints {
+  /** Tells the model what the value means. */
   readonly description?: string;
-  /** What to call the type where a large schema has it under `$defs`, and in warnings about its size. */
+  /** The type's name in a large schema's `$defs`, and in size warnings. Defaults to the first key that uses it. */
   readonly typeName?: string;
 }
 
@@ -42,9 +43,13 @@ const NUMERIC_KINDS: readonly string[] = [
 
 /**
  * Makes a shape's data. Throws a TypeError for a limit that is unknown, malformed or does not fit the type.
- * @param own The options that the builder has taken out for itself, for the error to suggest.
+ * @param own The builder's own options, such as `rest`, so that the error for a misspelled option can suggest them.
  */
 export function createNode(structure: Structure, options: ShapeOptions = {}, own?: Record<string, 1>): ShapeNode {
+  if (typeof options === 'string')
+    throw new TypeError(
+      `A shape's options are an object. To describe it, pass { description: ${JSON.stringify(options)} }.`,
+    );
   const { description, typeName, ...limits } = options;
   let node: ShapeNode = { ...structure, '~shape': 1, description, typeName, constraints: {} };
   for (const [keyword, value] of Object.entries(limits) as [Keyword, unknown][]) {
@@ -81,7 +86,10 @@ function whatIsDue(keyword: Keyword, value: unknown): string | undefined {
   }
 }
 
-/** A limit on a wrapper or a union goes to the shapes inside that take it. Gives `node` itself if none does. */
+/**
+ * Adds a limit. For an optional, nullable or union, it goes on the inner shapes. Returns `node` itself if none takes
+ * it.
+ */
 function constrain(node: ShapeNode, keyword: Keyword, value: unknown): ShapeNode {
   if (node.kind === 'optional' || node.kind === 'nullable') {
     const inner = constrain(node.inner, keyword, value);

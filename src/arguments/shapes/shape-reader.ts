@@ -19,7 +19,10 @@ export interface ShapeReader {
 
 type NodeOfKind<Kind> = Extract<ShapeNode, { kind: Kind }>;
 
-/** Compiles a shape to closures, once. Throws a TypeError for a shape that is its own alternative. */
+/**
+ * Compiles a shape to closures, once. Throws a TypeError for a shape that refers to itself with no array or object
+ * between.
+ */
 export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeReader {
   const readers = new Map<ShapeNode, Reader>();
   const allNames = new Set<string>();
@@ -28,7 +31,7 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
   function compile(node: ShapeNode): Reader {
     const known = readers.get(node);
     if (known) return known;
-    // A shape that contains itself finds this stand-in.
+    // A recursive shape reaches itself before it is compiled, so register a forwarding reader first.
     readers.set(node, (raw, reading) => read(raw, reading));
     const read = gated(node, withLimits(node));
     readers.set(node, read);
@@ -39,7 +42,7 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
     if (node.kind === 'decimal' && node.make)
       return libraryDecimalReader(constrained(structure(node), node.constraints), node.make);
     if (node.kind !== 'single') return constrained(structure(node), node.constraints);
-    // The limits hold for what was sent: 3.14 must pass a maximum of 3.14, though its 32-bit value is a little more.
+    // Check limits before rounding: 3.14 must pass a maximum of 3.14, though its 32-bit value is a little more.
     const readSent = constrained(readDouble, node.constraints);
     return (raw, reading) => {
       const { failures } = reading;
@@ -69,7 +72,9 @@ export function compileShape(root: ShapeNode, ignoreUnknown: boolean): ShapeRead
         return compile(node.inner);
       case 'lazy':
         if (alternatives(node.resolve()).has(node)) {
-          throw new TypeError(`The shape "${node.name}" is defined as itself. Let it recur inside an array or object.`);
+          throw new TypeError(
+            `The shape "${node.name}" is defined as itself. Put the shape.lazy() inside shape.array() or shape.object().`,
+          );
         }
         return compile(node.resolve());
       default:

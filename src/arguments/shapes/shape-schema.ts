@@ -35,9 +35,9 @@ const SCALAR_SCHEMAS: Readonly<Record<Exclude<ScalarKind, IntegerKind>, JsonSche
 };
 
 /**
- * The JSON Schema (2020-12) of a shape, inlined except for recursion and the repeats of a large one. For `input`,
- * `required` lists what the decoder demands; for `output`, what a result always has, and objects stay open, since a
- * value may have more than its type.
+ * The JSON Schema (2020-12) of a shape. Everything is inlined, except recursion and a large schema's repeated parts.
+ * For `input`, `required` lists the keys that the decoder demands. For `output`, it lists the keys that a result always
+ * has, and objects allow extra keys, because a value may have more fields than its type.
  */
 export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchema {
   const names = new Map<ShapeNode, string>();
@@ -46,7 +46,7 @@ export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchem
   const written = new Map<ShapeNode, JsonSchema>();
   const typeNames = new Map<JsonSchema, string>();
 
-  /** A shape that is used in many places is written once, and those places hold the same object until the end. */
+  /** Converts each shape once. Every use shares the resulting object, until `shareRepeats` copies the schema. */
   function write(node: ShapeNode): JsonSchema {
     let schema = written.get(node);
     if (!schema) {
@@ -61,7 +61,7 @@ export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchem
   function describe(node: ShapeNode): JsonSchema {
     const schema = withLimits(structure(node), node);
     if (node.description === undefined) return schema;
-    // Limits that are told in words are the shape's own, and must outlast a wrapper's description.
+    // An inner shape may have put its limits in the description. Keep them when an outer description replaces it.
     const told = /Limits: .*\.$/.exec(String(schema.description))?.[0];
     return { ...schema, description: told ? `${node.description} ${told}` : node.description };
   }
@@ -133,7 +133,7 @@ export function schemaOf(shape: Shape, direction: 'input' | 'output'): JsonSchem
   }
 
   const root = nodeOf(shape);
-  // Providers want to see the root's type, so a reference there is opened once.
+  // Providers want to see the root's type, so a `lazy` at the root is resolved.
   const schema = write(root.kind === 'lazy' ? root.resolve() : root);
   const whole = definitions.length === 0 ? schema : { ...schema, $defs: Object.fromEntries(definitions) };
   return shareRepeats(whole as SchemaObject, typeNames);
@@ -170,7 +170,10 @@ function keySchema(schema: JsonSchema): JsonSchema {
   return schema.type === 'number' ? scalarSchema('decimal') : schema;
 }
 
-/** Adds a shape's limits. A bound that JSON Schema can't carry, on a string or past a double, is told in words. */
+/**
+ * Adds a shape's limits. A bound goes in the description if the type is sent as a string, or a double would round the
+ * bound.
+ */
 function withLimits(schema: JsonSchema, { constraints }: ShapeNode): JsonSchema {
   const limited: Record<string, unknown> = { ...schema, ...constraints };
   const told: string[] = [];

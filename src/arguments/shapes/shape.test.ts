@@ -1,5 +1,6 @@
 import { shape as s } from 'onrecord';
 import { expect, it } from 'vitest';
+import { z } from 'zod';
 import { createDecoder } from '../decoder.js';
 import { schemaOf } from './shape-schema.js';
 
@@ -59,7 +60,15 @@ it.each([
   [() => s.string({ pattern: '(' }), 'a valid regular expression'],
   [() => s.int({ multipleOf: 0 }), 'above 0'],
   [() => s.int({ max: 1 }), 'A shape has no option "max"'],
-  [() => s.array(s.string), 'Expected a shape'],
+  [() => s.array(s.string), 'Expected a shape, such as shape.string(). It is a function: call the builder'],
+  [() => s.object({ next: undefined }), /for "next".*use shape.lazy/],
+  [() => s.object({ name: z.string() }), /for "name".*can't go inside a shape/],
+  [() => s.object({ name: { type: 'string' } }), /for "name".*one of the builders/],
+  [() => s.union(s.int(), s.string()), 'shape.union() takes its shapes in one list'],
+  [() => s.tuple(s.int()), 'shape.tuple() takes its shapes in one list'],
+  [() => s.enum(), 'at least one member'],
+  [() => s.lazy(() => s.int()), 'takes a name and a function'],
+  [() => s.string('A name.'), 'pass { description: "A name." }'],
   [() => createDecoder(s.object({ loop })), '"Loop" is defined as itself'],
   [() => createDecoder(s.string()), 'Parameters must be an object'],
   [() => createDecoder({ id: s.int() }), 'Wrap them all in'],

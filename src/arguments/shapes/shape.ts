@@ -4,14 +4,15 @@ import type { JsonValue } from '../../values/json-value.js';
 import type { Literal, ScalarKind, ShapeNode, Structure } from './shape-node.js';
 import { createNode, type ShapeOptions } from './shape-options.js';
 
-/** Describes a type: what to advertise for it and how to decode it to a `T`. Made by the builders of `shape`. */
+/** A schema made with `shape`. It defines the JSON Schema that the model sees, and how to decode a value to a `T`. */
 export interface Shape<T = unknown> {
+  /** Marks the object as a shape. */
   readonly '~shape': 1;
   /** Carries `T` for the compiler; never present. */
   readonly '~types'?: { readonly value: T };
 }
 
-/** A shape whose key, or place in a tuple, may be left out. */
+/** What `shape.optional` returns: an object key or tuple item that may be left out. */
 export interface OptionalShape<T = unknown> extends Shape<T | undefined> {
   readonly kind: 'optional';
 }
@@ -48,7 +49,33 @@ export function isShape(value: unknown): value is Shape {
 /** The data behind a shape. Throws a TypeError for anything else. */
 export function nodeOf(value: Shape): ShapeNode {
   if (isShape(value)) return value as ShapeNode;
-  throw new TypeError('Expected a shape, such as shape.string(). For a shape that refers to itself, use shape.lazy().');
+  throw notAShape(value, '');
+}
+
+function propertyOf(key: string, value: Shape): ShapeNode {
+  if (isShape(value)) return value as ShapeNode;
+  throw notAShape(value, ` for "${key}"`);
+}
+
+function notAShape(value: unknown, place: string): TypeError {
+  return new TypeError(`Expected a shape${place}, such as shape.string(). ${fixFor(value)}`);
+}
+
+function fixFor(value: unknown): string {
+  if (value === undefined) return 'It is undefined. For a shape that refers to itself, use shape.lazy().';
+  // An ArkType schema is a function too, so this test comes first.
+  if ('~standard' in Object(value))
+    return "A Zod, Valibot or ArkType schema can't go inside a shape. Use one kind throughout.";
+  if (typeof value === 'function')
+    return 'It is a function: call the builder, or wrap a recursive shape in shape.lazy().';
+  return 'Make it with one of the builders on `shape`.';
+}
+
+function nodesOf(builder: string, shapes: readonly Shape[]): ShapeNode[] {
+  if (Array.isArray(shapes)) return shapes.map(nodeOf);
+  throw new TypeError(
+    `shape.${builder}() takes its shapes in one list: shape.${builder}([shape.string(), shape.int()]).`,
+  );
 }
 
 function build<T>(structure: Structure, options: ShapeOptions | undefined, own?: Record<string, 1>): Shape<T> {
@@ -59,13 +86,17 @@ function scalar<T>(kind: ScalarKind): (options?: ShapeOptions) => Shape<T> {
   return (options) => build({ kind }, options);
 }
 
-/** The builders of shapes. Each throws a TypeError for a limit that does not fit its type. */
+/**
+ * Builds a tool's parameters without a schema library. Each builder's last argument takes a `description` and limits.
+ * A limit that does not fit the type throws a TypeError.
+ * @example shape.object({ orderId: shape.int64(), note: shape.optional(shape.string({ maxLength: 200 })) })
+ */
 export const shape = {
-  /** Text, never altered. Any other kind of value gives its source text. */
+  /** A string, unchanged. If the model sends another kind of value, the tool gets its source text. */
   string: scalar<string>('string'),
-  /** True or false; never 0, 1 or "yes". */
+  /** A boolean, or "true" or "false" in any case. It does not accept 0, 1 or "yes". */
   boolean: scalar<boolean>('boolean'),
-  /** A finite number. An integer whose digits a double would change is refused. */
+  /** A finite number. An integer that JavaScript would round is refused. */
   number: scalar<number>('number'),
   /** Any safe integer. */
   int: scalar<number>('int'),
@@ -81,21 +112,21 @@ export const shape = {
   int32: scalar<number>('int32'),
   /** An unsigned 32-bit integer. */
   uint32: scalar<number>('uint32'),
-  /** A signed 64-bit integer, advertised as a string. */
+  /** A signed 64-bit integer, as a bigint. The model is asked for a string, so that no digit is lost. */
   int64: scalar<bigint>('int64'),
-  /** An unsigned 64-bit integer, advertised as a string. */
+  /** An unsigned 64-bit integer, as a bigint. The model is asked for a string, so that no digit is lost. */
   uint64: scalar<bigint>('uint64'),
-  /** An integer of any size, advertised as a string. */
+  /** An integer of any size, as a bigint. The model is asked for a string, so that no digit is lost. */
   bigint: scalar<bigint>('bigint'),
   /** A finite number, rounded to 32 bits. */
   single: scalar<number>('single'),
   /** A finite number, rounded to 64 bits. */
   double: scalar<number>('double'),
-  /** A decimal number with every digit kept, advertised as a string. */
+  /** An exact `Decimal`. The model is asked for a string, so that no digit is lost. */
   decimal: scalar<Decimal>('decimal'),
-  /** A UUID, given in lower case. */
+  /** A UUID of any version. The tool gets it in lower case. */
   guid: scalar<string>('guid'),
-  /** An ISO 8601 date and time; UTC if it has no offset. */
+  /** An ISO 8601 date and time, as a `Date`. No offset means UTC. */
   dateTime: scalar<Date>('dateTime'),
   /** An ISO 8601 date and time that keeps its offset and nanoseconds. */
   dateTimeOffset: scalar<Temporal.ZonedDateTime>('dateTimeOffset'),
@@ -116,7 +147,10 @@ export const shape = {
   /** Null and nothing else. */
   null: scalar<null>('null'),
 
-  /** A decimal number as another library's class, which `make` builds from its text. Its `toString` must give the number. */
+  /**
+   * A decimal number in another library's class. `make` builds the object from the number's text. The value is refused
+   * unless the object's `toString` gives the same number back.
+   */
   decimalAs<T extends object>(make: (text: string) => T, options?: ShapeOptions): Shape<T> {
     if (typeof make !== 'function') throw new TypeError('shape.decimalAs() takes a function: (text) => new Big(text).');
     return build({ kind: 'decimal', make }, options);
@@ -124,7 +158,8 @@ export const shape = {
 
   /** One of the listed values. */
   enum<const Members extends readonly Literal[]>(members: Members, options?: ShapeOptions): Shape<Members[number]> {
-    if (members.length === 0) throw new TypeError('shape.enum() needs at least one member.');
+    if (!members || members.length === 0)
+      throw new TypeError("shape.enum() needs at least one member: shape.enum(['small', 'large']).");
     return build({ kind: 'enum', members: [...new Set(members)] }, options);
   },
 
@@ -133,15 +168,15 @@ export const shape = {
     return build({ kind: 'array', item: nodeOf(item) }, options);
   },
 
-  /** A list with a shape for each place, and `rest` for any further items. */
+  /** A list with a shape for each position. Further items are refused, unless `rest` gives their shape. */
   tuple<const Items extends readonly Shape[], Rest = never>(
     items: Items,
     { rest, ...options }: ShapeOptions & { readonly rest?: Shape<Rest> } = {},
   ): Shape<TupleOf<Items, [NoInfer<Rest>] extends [never] ? [] : NoInfer<Rest>[]>> {
-    return build({ kind: 'tuple', items: items.map(nodeOf), rest: rest && nodeOf(rest) }, options, { rest: 1 });
+    return build({ kind: 'tuple', items: nodesOf('tuple', items), rest: rest && nodeOf(rest) }, options, { rest: 1 });
   },
 
-  /** An object with any keys, or any that fit `keys`. */
+  /** An object whose values all have one shape. It accepts any keys, unless `keys` restricts them. */
   record<V, K extends string | number = string>(
     value: Shape<V>,
     { keys, ...options }: ShapeOptions & { readonly keys?: Shape<K> } = {},
@@ -158,19 +193,23 @@ export const shape = {
   ): Shape<
     [NoInfer<Rest>] extends [never] ? ObjectOf<Properties> : ObjectOf<Properties> & Record<string, NoInfer<Rest>>
   > {
-    const nodes = Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, nodeOf(value)]));
+    const nodes = Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, propertyOf(key, value)]));
     return build({ kind: 'object', properties: nodes, rest: rest && nodeOf(rest), keys: undefined }, options, {
       rest: 1,
     });
   },
 
-  /** Any one of the members. One that fits as sent wins; members that unwrap differently are a refusal. */
+  /**
+   * Any one of the members. A member that fits without unwrapping wins. If two members would unwrap the value
+   * differently, it is refused.
+   */
   union<const Members extends readonly Shape[]>(
     members: Members,
     options?: ShapeOptions,
   ): Shape<ValueOf<Members[number]>> {
-    if (members.length === 0) throw new TypeError('shape.union() needs at least one member.');
-    return build({ kind: 'union', members: members.map(nodeOf) }, options);
+    const nodes = nodesOf('union', members);
+    if (nodes.length === 0) throw new TypeError('shape.union() needs at least one member.');
+    return build({ kind: 'union', members: nodes }, options);
   },
 
   /** `inner` or null. A missing key gives null. */
@@ -179,8 +218,9 @@ export const shape = {
   },
 
   /**
-   * A value that may be left out. `default` is advertised but not filled in: the function's own initialiser supplies
-   * it. With `default` or `hasDefault`, null also decodes to absent, so that the initialiser runs.
+   * A value that may be left out. `default` is only shown to the model: your function must supply the value, as in
+   * `({ days = 5 }) => …`. Pass `hasDefault: true` for a default with no JSON form. With either option, null decodes to
+   * undefined, so that your default applies.
    */
   optional<T>(
     inner: Shape<T>,
@@ -191,8 +231,10 @@ export const shape = {
     return build(structure, others, { default: 1, hasDefault: 1 }) as OptionalShape<T>;
   },
 
-  /** A reference to a shape that is defined later or contains itself. Advertised as `$defs/<name>`. */
+  /** A reference to a shape that is defined later or contains itself. In the JSON Schema it becomes `$defs/<name>`. */
   lazy<T>(name: string, target: () => Shape<T>, options?: ShapeOptions): Shape<T> {
+    if (typeof target !== 'function')
+      throw new TypeError("shape.lazy() takes a name and a function: shape.lazy('Task', () => task).");
     let resolved: ShapeNode | undefined;
     return build({ kind: 'lazy', name, resolve: () => (resolved ??= nodeOf(target())) }, options);
   },

@@ -2,13 +2,13 @@ import { copyJson } from '../../values/copy.js';
 import type { JsonSchema } from '../schemas/json-schema.js';
 import { mapSubschemas, type SchemaObject, type Subschema } from '../schemas/subschemas.js';
 
-/** Up to this many characters of JSON a schema is written out in full, since some models quote what a `$ref` leads to. */
+/** A schema of up to this many characters is fully inlined, because some models send a `$ref`'s value as a string. */
 export const MAX_INLINED_SIZE = 32_000;
 
 /** A part that is shorter than this saves too little as a reference. */
 const MIN_DEFINITION_SIZE = 160;
 
-/** A subschema, which stands for all that are equal to it. */
+/** One distinct subschema. Equal subschemas share a `Part`. */
 interface Part {
   readonly schema: SchemaObject;
   /** The same without its description and default, if it has either. Uses of one type often differ in those alone. */
@@ -19,7 +19,7 @@ interface Part {
   /** The key under which it was first found. */
   readonly key: string;
   name: string | undefined;
-  /** How many places in other parts hold it. */
+  /** How many times other parts use it. */
   uses: number;
 }
 
