@@ -2,8 +2,14 @@ import { JsonNumber } from '../arguments/json/exact-json.js';
 import { toPlainJson } from '../values/plain-json.js';
 import { kindOf } from '../values/value-kind.js';
 
-/** How a model hands over arguments: as they are, `{"id":7}`, or each one inside a string, `{"id":"7"}`. */
+/** How a model sends arguments. `literal` is `{"id":7}`. `stringified` puts each one in a string: `{"id":"7"}`. */
 export type ArgumentDelivery = 'literal' | 'stringified';
+
+/** Throws a TypeError for a misspelled `delivery`, which would let a test pass without sending what it means to. */
+export function checkDelivery(delivery: ArgumentDelivery = 'literal'): void {
+  if (delivery !== 'literal' && delivery !== 'stringified')
+    throw new TypeError(`\`delivery\` must be 'literal' or 'stringified', not ${JSON.stringify(delivery)}.`);
+}
 
 function objectText(object: object, write: (value: unknown) => string): string {
   const entries = Object.entries(object).filter(([, value]) => value !== undefined);
@@ -24,7 +30,7 @@ function stringified(value: unknown): string {
   return text.startsWith('"') || text === 'null' ? text : JSON.stringify(text);
 }
 
-/** Arguments as a model would write them. Text stays as it is, and a bigint or Decimal is a number with every digit. */
+/** Arguments as a model would write them. A string is unchanged. A bigint or Decimal becomes a number with every digit. */
 export function argumentsText(args: unknown = {}, delivery: ArgumentDelivery = 'literal'): string {
   if (typeof args === 'string') return args;
   const named = typeof args === 'object' && args !== null && kindOf(args) === 'plain';

@@ -10,15 +10,15 @@ import { allCallsOf, completionsOf } from '../diagnostics/record/walk-runs.js';
 import { copyCompletion } from './recorded-replies.js';
 import type { Entries } from './replay-progress.js';
 
-// Writes a recorded run onto a new record without a loop: all of it as it was, or with its calls made anew.
+// Copies a recorded run into a new record without an agent's loop. Its calls are either copied too, or run again.
 
 /** Why a replayed run or call goes no further. */
 export const STOPPED = 'The replay stopped at its first difference.';
 
-/** Makes a call of the run `from` anew, in `run`. */
+/** Runs a call from the recorded run `from` again, in `run`. */
 export type Caller = (run: OpenRun, from: RunDiagnostics, recorded: ToolCallDiagnostics) => Promise<unknown>;
 
-/** Opens a run like a recorded one, below whichever is current. */
+/** Opens a copy of a recorded run, as a sub-run of the current run. */
 function reopen({ agentName, inputMessages, purpose }: RunDiagnostics): OpenRun {
   return new OpenRun({ agentName }, { sealedInput: [...inputMessages], purpose });
 }
@@ -63,7 +63,7 @@ function movesOf(recorded: Entries, caller?: number): Move[] {
   return moves.sort((a, b) => a.sequence - b.sequence);
 }
 
-/** Copies a completion, with what checks held against its text. */
+/** Copies a completion, with any refusals of its text and notes on it. */
 function copyReply(run: OpenRun, from: Judged, completion: ChatCompletionDiagnostics): void {
   const sequence = copyCompletion(run, completion, {
     request: completion.requestMessages,
@@ -87,7 +87,7 @@ function copyMoves(run: OpenRun, recorded: Entries & Judged, caller?: number): v
   }
 }
 
-/** Gives a call that is under way all that a recorded one did: its metrics, calls and sub-runs. Returns its end. */
+/** Copies a recorded call's metrics, nested calls and sub-runs into an open call. Returns how the recorded call ended. */
 export function copyWork(call: OpenCall, from: Entries, recorded: ToolCallDiagnostics): CallEnd {
   for (const [key, value] of Object.entries(recorded.customMetrics)) call.attachMetric(key, value);
   call.within(() => copyMoves(call.run, from, recorded.sequence));
@@ -111,7 +111,7 @@ export function copyCall(run: OpenRun, from: Entries, recorded: ToolCallDiagnost
   call.end(copyWork(call, from, recorded));
 }
 
-/** Goes through a recorded run, making its calls anew. Calls that overlapped on record overlap again. Ends `run`. */
+/** Goes through a recorded run, and runs its calls again. Calls that overlapped still overlap. Ends `run`. */
 export async function reenact(
   run: OpenRun,
   recorded: RunDiagnostics,

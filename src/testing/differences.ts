@@ -8,27 +8,29 @@ import { reviveValue, saveValue } from '../values/saved-value.js';
 import { shorten } from '../values/shorten.js';
 import { couldHide, hiddenKey } from './redacted.js';
 
-/** Where a replay parted from the record. */
+/** A difference between a replay and the record. */
 export interface ReplayDifference {
-  /** All of the below, as a sentence. */
+  /** The difference as a sentence, for a test's failure message. */
   readonly message: string;
+  /** The agent or sub-agent whose run differs. */
   readonly agentName: string;
-  /** Null if the difference is in the run, and not in one of its calls. */
+  /** The tool whose call differs. Null if the difference is not in a call. */
   readonly toolName: string | null;
   /** The sequence of the call or completion in the record. Null if the record has none there. */
   readonly sequence: number | null;
   /**
-   * What differs. In a call: `arguments`, `check`, `approval`, `outcome`, `error` or `result`, and below it a path such as
-   * `result.lines[0].qty`. In a run: `input`, `request`, `answer` or `status`. A `call` or a `run` is there on one
-   * side only.
+   * What differs, such as `result.lines[0].qty`. For a call, it starts with `arguments`, `check`, `approval`, `outcome`,
+   * `error` or `result`. For a run, it starts with `input`, `request`, `answer` or `status`. It is `call` or `run` if a
+   * nested call or a sub-agent's run exists on one side only.
    */
   readonly path: string;
-  /** The two values as plain JSON, in which a bigint or a Decimal is a string. Undefined where there is none. */
+  /** The recorded value as plain JSON, with a bigint or Decimal as a string. Undefined if the record has none. */
   readonly recorded: JsonValue | undefined;
+  /** The replay's value, in the same form. */
   readonly replayed: JsonValue | undefined;
 }
 
-/** A difference, apart from where in the run it is. */
+/** A difference, without its place in the run. */
 export interface Mismatch extends Pick<ReplayDifference, 'path' | 'recorded' | 'replayed'> {
   /** A sentence that helps to see why. */
   readonly note?: string | null | undefined;
@@ -81,12 +83,12 @@ function comparable(path: string, value: unknown, tidy: Tidy | undefined): JsonV
   return tidy ? tidied(path, json, tidy) : json;
 }
 
-/** Every place where two values differ, whatever the order of their keys. What was redacted is unknown, and is none. */
+/** Yields every place where two values differ. Key order is ignored, and a redacted value matches anything. */
 export function* compareValues(path: string, recorded: unknown, replayed: unknown, tidy?: Tidy): Generator<Mismatch> {
   yield* compareJson(path, comparable(path, recorded, tidy), comparable(path, replayed, tidy));
 }
 
-// A check that accepts or only notes changes nothing, so adding or removing one is no difference. Nor are sources.
+// A check that accepts or only notes changes nothing, so it is not compared. Sources are not compared either.
 const verdictOf = ({ check }: Admitted): unknown =>
   check && check.verdict !== 'accepted' ? { verdict: check.verdict, reason: check.reason } : undefined;
 
@@ -98,7 +100,7 @@ export const outcomeOf = ({ outcome, refusal }: ToolCallDiagnostics): string =>
 export const decisionOf = ({ approval }: Admitted): string =>
   approval ? (approval.approved ? 'approved' : 'denied') : 'not needed';
 
-/** How a call's way to its function differs from the record's. Arguments are never tidied: a function runs with them. */
+/** Compares a call's arguments, checks and approval. Arguments are never tidied, because the function runs with them. */
 export function* compareAdmission(recorded: Admitted, replayed: Admitted, tidy?: Tidy): Generator<Mismatch> {
   if (recorded.arguments && replayed.arguments)
     yield* compareValues('arguments', recorded.arguments, replayed.arguments);
@@ -131,7 +133,7 @@ export function* compareCalls(
   } else if (recorded.outcome !== 'succeeded' && !(hasData(recorded) && hasData(replayed))) {
     yield* compareValues('error', recorded.errorMessage, replayed.errorMessage, tidy);
   } else if (recorded.resultText !== replayed.resultText || isToolContent(recorded.result)) {
-    // The text is asked first, since `result` is a live reference that its tool may have changed since.
+    // `resultText` is compared first, since `result` is a live reference that its tool may have changed since.
     yield* compareValues('result', resultOf(recorded), resultOf(replayed), tidy);
   }
 }

@@ -87,4 +87,10 @@ test('a call that could not have happened is an error that names the fix', async
   expect(() => madeUpRecord([{ tool: edit, result: 1, error: 'no' }])).toThrow('result or error');
   expect(() => madeUpRecord([{ tool: edit, outcome: 'failed' }])).toThrow('give `error`');
   await expect(testTool(lastEditWorked)).rejects.toThrow('use afterCalls');
+  expect(() => madeUpRecord({ tool: edit })).toThrow('go in a list');
+  expect(() => madeUpRecord([edit])).toThrow('write { tool: edit }');
+});
+
+test('a misspelled delivery is an error, and not a literal call', async () => {
+  await expect(testTool(decide, { id: 1 }, { delivery: 'stringify' })).rejects.toThrow("'literal' or 'stringified'");
 });

@@ -14,34 +14,39 @@ import { matcherOf, type ToolReference } from '../tools/tool-reference.js';
 import { checkKeys } from '../values/check-options.js';
 import { messageOf } from '../values/errors.js';
 import { toPlainText } from '../values/plain-json.js';
-import { type ArgumentDelivery, argumentsText } from './arguments-text.js';
+import { type ArgumentDelivery, argumentsText, checkDelivery } from './arguments-text.js';
 
-/** A call that never happened, to put on record. Its function does not run. */
+/** A fake call to add to a test's record. Its function does not run. It counts as succeeded by default. */
 export interface MadeUpCall {
+  /** The tool, the function that it was made from, or its name. */
   readonly tool: ToolReference;
-  /** With a `Tool` they are decoded, so the record holds what a real call's would. Otherwise they are taken as they are. */
+  /** The arguments. If `tool` is a `Tool`, they are decoded as in a real call. Otherwise they are stored as given. */
   readonly args?: Arguments;
   /** What it returned. A `fail(…)` makes it a failed call. */
   readonly result?: unknown;
   /** What it threw, which makes it a failed call. */
   readonly error?: unknown;
-  /** For a call that never ran, or one that was cut off. */
+  /** `refused` for a call that never ran, or `unknown` for one that timed out. */
   readonly outcome?: 'refused' | 'unknown';
-  /** Whether it changed nothing. By default a `Tool` says so itself, and any other call is a write. */
+  /** Whether the call is a read. Defaults to the `Tool`'s own setting, or to false for a function or a name. */
   readonly readOnly?: boolean;
+  /** The call's `customMetrics`. */
   readonly metrics?: Readonly<Record<string, unknown>>;
 }
 
-/** The circumstances of a call under test. */
+/** The options of `testTool`. */
 export interface TestToolOptions {
-  /** The calls that came before it in the run, oldest first. */
+  /** Made-up calls to record before the tested call, oldest first. */
   readonly after?: readonly MadeUpCall[];
   /** The conversation's earlier runs, real or made up. */
   readonly history?: readonly SavedRun[];
+  /** The trusted values that the tool and its checks get as `context`. */
   readonly context?: unknown;
-  /** The decision, should the call need approval. Without one, such a call is refused. */
+  /** The decision if the call needs approval. By default, such a call is refused. */
   readonly approve?: ApprovalDecision;
+  /** `stringified` puts every argument inside a string, as some providers do. Defaults to `literal`. */
   readonly delivery?: ArgumentDelivery;
+  /** Aborts the call. */
   readonly signal?: AbortSignal;
 }
 
@@ -49,11 +54,14 @@ const AGENT_NAME = 'test';
 
 function endOf(made: MadeUpCall, spec: ToolSpec | undefined, readOnly: boolean): CallEnd {
   const given = (['result', 'error', 'outcome'] as const).filter((key) => made[key] !== undefined);
-  if (given.length > 1) throw new TypeError(`A made-up call ends in one way. Give ${given.join(' or ')}, not both.`);
+  if (given.length > 1)
+    throw new TypeError(`A made-up call can end in only one way. Give just one of ${given.join(' or ')}.`);
   if (made.outcome === 'refused') return refused('check', 'It was refused.');
   if (made.outcome === 'unknown') return cutOff('timed out', undefined, readOnly || spec?.idempotent);
   if (made.outcome)
-    throw new TypeError('A made-up call succeeds by default. To make it fail, give `error`, or `result: fail(…)`.');
+    throw new TypeError(
+      "A made-up call's `outcome` can only be 'refused' or 'unknown'. For a success, leave it out. For a failure, give `error`, or `result: fail(…)`.",
+    );
   if (made.error !== undefined) return threw(made.error);
   return judged(returned(made.result), made.result === undefined ? undefined : spec?.failsWhen);
 }
@@ -63,15 +71,16 @@ function argumentsOf({ tool, args }: MadeUpCall): Arguments {
   try {
     return tool.decode(argumentsText(args)) as Arguments;
   } catch (cause) {
-    const fix = `To take them as they are, name the tool by a string: { tool: '${tool.name}' }.`;
-    throw new TypeError(`No real call of ${tool.name} could have these arguments. ${messageOf(cause)} ${fix}`, {
-      cause,
-    });
+    const fix = `Fix them, or skip decoding by passing the tool's name: { tool: '${tool.name}' }.`;
+    const problem = `The \`args\` of a made-up call don't fit the tool "${tool.name}".`;
+    throw new TypeError(`${problem} ${messageOf(cause)} ${fix}`, { cause });
   }
 }
 
 function makeUp(run: OpenRun, calls: readonly MadeUpCall[]): void {
+  if (!(Symbol.iterator in Object(calls))) throw new TypeError('Made-up calls go in a list: [{ tool: refund }].');
   for (const made of calls) {
+    if (isTool(made)) throw new TypeError(`A made-up call is an object around the tool: write { tool: ${made.name} }.`);
     checkKeys('A made-up call', made, { tool: 1, args: 1, result: 1, error: 1, outcome: 1, readOnly: 1, metrics: 1 });
     const { name: toolName, declaredName } = matcherOf(made.tool);
     const spec = isTool(made.tool) ? specOf(made.tool) : undefined;
@@ -100,7 +109,10 @@ function inMadeUpRun<T>(options: TestToolOptions, work: (run: OpenRun) => T | Pr
   );
 }
 
-/** The record of a finished run that made these calls: for a check, for `history`, or for a fake `InFlightDiagnostics`. */
+/**
+ * Returns the record of a finished run that made these calls. Pass it to a check, as `history`, or as the `current` of
+ * a fake `InFlightDiagnostics`. It has no completions.
+ */
 export function madeUpRecord(calls: readonly MadeUpCall[]): RunDiagnostics {
   const run = inScope(undefined, () => new OpenRun({ agentName: AGENT_NAME }));
   try {
@@ -111,15 +123,15 @@ export function madeUpRecord(calls: readonly MadeUpCall[]): RunDiagnostics {
   return run.diagnostics;
 }
 
-/** Runs any code, such as a plain function, in a run that has made these calls. Resolves to what `work` returns. */
+/** Runs `work` inside a run whose record already has these calls. Resolves to what `work` returns. */
 export function afterCalls<T>(calls: readonly MadeUpCall[], work: () => T | PromiseLike<T>): Promise<T> {
   return inMadeUpRun({ after: calls }, () => work());
 }
 
 /**
- * Sends one call down the path that a model's call takes, in a run that has made the calls in `after`, and resolves to
- * its record. Whatever the call does wrong is in that record, as it would be in a real run.
- * @param args Text is sent as it is. Any other value is written as JSON, with every digit.
+ * Decodes, checks, approves and runs one call as if a model had made it, and resolves to the call's record. It does not
+ * reject when the call is refused or fails, so assert on `outcome`, `refusal` or `resultText`.
+ * @param args A string is sent unchanged. Any other value becomes JSON, with every digit. Defaults to `{}`.
  */
 export async function testTool<T extends AnyTool>(
   tool: T,
@@ -127,10 +139,13 @@ export async function testTool<T extends AnyTool>(
   options: TestToolOptions = {},
 ): Promise<CallTo<T>> {
   if (!isTool(tool)) {
-    throw new TypeError('testTool takes a tool, such as one from a .gen file. For a plain function, use afterCalls.');
+    throw new TypeError(
+      'testTool takes a tool from tool({ … }) or from a .gen file. For a plain function, use afterCalls.',
+    );
   }
   checkKeys('testTool', options, { after: 1, history: 1, context: 1, approve: 1, delivery: 1, signal: 1 });
   const { approve: decision, delivery, signal } = options;
+  checkDelivery(delivery);
   const ask = decision === undefined ? undefined : asking(() => decision);
   return inMadeUpRun(options, async (run) => {
     const { sequence } = run.log.tree;

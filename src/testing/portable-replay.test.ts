@@ -177,9 +177,9 @@ describe('compareRequests', () => {
 });
 
 test.each([
-  [{ replace: { '/no/such/folder': '/new' } }, 'the record does not hold that text'],
-  [{ replace: { Go: undefined } }, '`replace` takes texts'],
-  [{ replace: new Map([['Go', 'Stop']]) }, '`replace` takes texts'],
+  [{ replace: { '/no/such/folder': '/new' } }, 'that text is not in the record'],
+  [{ replace: { Go: undefined } }, 'maps old text to new text'],
+  [{ replace: new Map([['Go', 'Stop']]) }, 'maps old text to new text'],
   [{ stubWrites: 'yes' }, '`stubWrites` must be true or false'],
   [{ stubWrite: true }, 'Did you mean "stubWrites"?'],
   [{ compareRequests: true }, 'needs an agent'],

@@ -14,7 +14,7 @@ import { COMPLETION_FACTS, mapFields } from '../diagnostics/record/fields.js';
 import type { ChatCompletionDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import type { ReplayProgress } from './replay-progress.js';
 
-/** How a recorded call's text had arrived. The record keeps that only where it mattered: in the issues of a refusal. */
+/** Whether a recorded call arrived cut off, reprinted or malformed. The record shows that only in a refusal's issues. */
 export function arrivalOf(call: ToolCallDiagnostics | undefined): Pick<TurnCall, 'delivery' | 'doubtful' | 'problem'> {
   const { issues } = ((call?.refusal === 'arguments' && call.error) || {}) as { issues?: readonly ArgumentIssue[] };
   const had = (test: (issue: ArgumentIssue) => boolean): boolean => Array.isArray(issues) && issues.some(test);

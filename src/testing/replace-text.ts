@@ -1,5 +1,5 @@
-// Rewrites a record as if its run had happened somewhere else. Arguments alone would not do: a check holds them against
-// the input and earlier results, and those are compared too.
+// Rewrites a record as if its run had happened somewhere else. It must rewrite the input and results as well as the
+// arguments, because checks look for arguments in them, and the replay compares them.
 import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
 import { type RunJson, runToJson } from '../diagnostics/json/save-record.js';
 import {
@@ -17,10 +17,10 @@ import { kindOf } from '../values/value-kind.js';
 
 type Fields = Readonly<Record<string, unknown>>;
 
-/** The fields of messages and their parts that hold no words. */
+/** Message fields that are structure or binary data, and must not be rewritten. */
 const STRUCTURE = new Set(['role', 'type', 'toolCallId', 'toolName', 'approvalId', 'mediaType', 'data', 'image']);
 
-/** The tags of saved values that hold words. */
+/** The tags of saved values that can contain text to rewrite. */
 const WORDY_TAGS = new Set<unknown>(['object', 'error', 'set', 'map', 'graph', 'url']);
 
 function isJson(text: string): boolean {
@@ -38,7 +38,7 @@ const mapValues = (fields: Fields, map: (item: unknown, key: string) => unknown)
 
 /** Replaces some texts with others, all in one pass and the longest first. */
 class Replacement {
-  /** The texts that have not been met yet. */
+  /** The keys that have not been found in the record yet. */
   readonly unmet: Set<string>;
   readonly #table: Readonly<Record<string, string>>;
   readonly #pattern: RegExp;
@@ -126,7 +126,7 @@ function subjectOf(run: RunDiagnostics, { id, toolName, arguments: args = {}, ch
   return { toolName, sent: asked?.input ?? {}, args, asks: check?.asks };
 }
 
-/** An approval's id is bound to its call's arguments. Gives each id that has to change with them, and its new form. */
+/** An approval's id depends on its call's arguments. Returns each old id with the id for the rewritten arguments. */
 function reboundIds(was: RunDiagnostics, now: RunDiagnostics): (readonly [string, string])[] {
   const own = was.toolCalls.flatMap((call, index) => {
     if (!call.approval) return [];
@@ -138,8 +138,8 @@ function reboundIds(was: RunDiagnostics, now: RunDiagnostics): (readonly [string
 }
 
 /**
- * Some records, with each key of `table` replaced by its value wherever somebody wrote it.
- * @throws TypeError for a key that none of them holds: a misspelled folder would leave the writes aimed at the real one.
+ * Returns copies of the records, with each key of `table` replaced by its value.
+ * @throws TypeError for a key that no record contains, because a misspelled folder would send writes to the real one.
  */
 export function replaceText(
   runs: readonly RunDiagnostics[],
@@ -147,13 +147,17 @@ export function replaceText(
 ): RunDiagnostics[] {
   const isTable = typeof table === 'object' && table !== null && kindOf(table) === 'plain';
   if (!isTable || Object.entries(table).some(([from, to]) => from === '' || typeof to !== 'string'))
-    throw new TypeError("`replace` takes texts on record, each with today's: { [recordedFolder]: folder }.");
+    throw new TypeError(
+      "`replace` must be a plain object that maps old text to new text, such as { '/old/folder': '/new/folder' }.",
+    );
   if (Object.keys(table).length === 0) return [...runs];
   const replacement = new Replacement(table);
   const texts = runs.map((run) => JSON.stringify(replacement.run(runToJson(run))));
   const [unmet] = replacement.unmet;
   if (unmet !== undefined)
-    throw new TypeError(`\`replace\` names ${JSON.stringify(unmet)}, and the record does not hold that text.`);
+    throw new TypeError(
+      `\`replace\` names ${JSON.stringify(unmet)}, but that text is not in the record. Check its spelling, or remove it.`,
+    );
   const ids = runs.flatMap((run, index) => reboundIds(run, reviveDiagnostics(texts[index] as string)));
   const withIds = (text: string): string => ids.reduce((result, [from, to]) => result.split(from).join(to), text);
   return texts.map((text) => reviveDiagnostics(withIds(text)));

@@ -4,10 +4,10 @@ import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } f
 import { completionsOf } from '../diagnostics/record/walk-runs.js';
 import { RequestComparison } from './requests.js';
 
-/** What a replayed call is known by. */
+/** The fields that match a replayed call to a recorded one. */
 type CallIdentity = Pick<ToolCallDiagnostics, 'sequence' | 'id' | 'toolName' | 'rawArguments' | 'callerSequence'>;
 
-/** The reasons for a failure that lie in an agent's own code or limits, and so can come out differently in a replay. */
+/** Failures that come from an agent's own code or limits. A replay can change these, unlike a provider's failure. */
 const OWN_FAILURES = new Set(['max_steps', 'budget', 'answer_refused', 'internal']);
 
 /** The entries of a run, or those of them that are left. */
@@ -29,7 +29,7 @@ function take<T>(items: Set<T>, fits: (item: T) => boolean, preferred: (item: T)
   return found;
 }
 
-/** One recorded run, and how much of it the run that replays it has got through. */
+/** A recorded run, and how much of it has been replayed. */
 export class ReplayProgress {
   readonly recorded: RunDiagnostics;
   /** Something outside the agent ended the record: an abort, a provider's failure, the end of the process. */
@@ -44,7 +44,7 @@ export class ReplayProgress {
   reply: ChatCompletionDiagnostics | undefined;
   /** The latest reply whose text has been compared. */
   judged: ChatCompletionDiagnostics | undefined;
-  /** An agent's loop replays it, so its answer and its status are worked out anew. */
+  /** True if an agent's loop replays the run. Its answer and status are then computed again, not copied. */
   looped = false;
   readonly #matches = new Map<number, ToolCallDiagnostics | undefined>();
 
@@ -59,12 +59,12 @@ export class ReplayProgress {
     this.subRuns = new Set(recorded.subRuns);
   }
 
-  /** What calls did on record and has not been replayed. A call's check may have done some of it already. */
+  /** The nested calls and sub-runs that have not been replayed. A call's check may have replayed some already. */
   get undone(): Entries {
     return { chatCompletions: [], pendingCompletion: null, toolCalls: [...this.nested], subRuns: [...this.subRuns] };
   }
 
-  /** The recorded call that a replayed one stands for. Calls that a tool makes have no lasting id, and may come in any order. */
+  /** Finds the recorded call for a replayed one. Nested calls have no stable id, and may come in any order. */
   match({ sequence, id, toolName, rawArguments, callerSequence }: CallIdentity): ToolCallDiagnostics | undefined {
     if (this.#matches.has(sequence)) return this.#matches.get(sequence);
     const nested = callerSequence !== undefined;
@@ -85,8 +85,8 @@ export class ReplayProgress {
   }
 
   /**
-   * Whether this call's start shows that the text of the reply that was replayed last stands. A call that an answer check
-   * makes does not. Nor does any in the step at which `stopWhen` ended the run, whose text is checked afterwards.
+   * Whether the start of this call shows that the latest reply's text was accepted. That is false for a call that an
+   * answer check makes. It is also false in the step where `stopWhen` ended the run, because that text is checked later.
    */
   goesOnWith(id: string): boolean {
     if (this.recorded.endedBy && this.completions.length === 0) return false;
@@ -101,7 +101,7 @@ export class ReplayProgress {
     return pendingApprovals.some(({ toolCallId, approvalId }) => toolCallId === id && below.includes(approvalId));
   }
 
-  /** The recorded sub-run that a replayed one stands for. */
+  /** Finds the recorded sub-run for a replayed one. */
   matchSubRun(replayed: RunDiagnostics): RunDiagnostics | undefined {
     const parent = this.#matches.get(replayed.parentSequence ?? Number.NaN);
     const input = JSON.stringify(inputOf(replayed));

@@ -424,3 +424,8 @@ test('an agent that judges in a check or a hook is replayed once, and missed whe
 test('what is no record is an error', async () => {
   await expect(replay('{}', [])).rejects.toThrow("Can't read this run record");
 });
+
+test('a single tool as the target is an error that asks for a list', async () => {
+  const saved = await record([calls('lookUp'), 'Done.'], [lookUp]);
+  await expect(replay(saved, lookUp)).rejects.toThrow('an agent or a list of tools');
+});

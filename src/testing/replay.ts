@@ -19,7 +19,7 @@ import type { ApprovalDecision } from '../tools/call/approval.js';
 import { callTool } from '../tools/call/call-tool.js';
 import { Cancellation, isPromiseLike } from '../tools/call/cancellation.js';
 import { unknownTool } from '../tools/call/endings.js';
-import { type AnyTool, declaredNameOf, isRead, specOf, toolsByName } from '../tools/spec.js';
+import { type AnyTool, declaredNameOf, isRead, isTool, specOf, toolsByName } from '../tools/spec.js';
 import type { ToolSet } from '../tools/tool.js';
 import type { ToolReference } from '../tools/tool-reference.js';
 import { checkKeys, type Keys } from '../values/check-options.js';
@@ -35,32 +35,36 @@ import { stubMatcher } from './stubs.js';
 type RunOption =
   'context' | 'history' | 'maxSteps' | 'maxDepth' | 'maxAnswerRetries' | 'budget' | 'toolConcurrency' | 'toolTimeoutMs';
 
-/** How to replay. A record holds neither `context` nor `history`, nor limits that were set for the one run: give them again. */
+/**
+ * The options of `replay`. A record lacks `context`, `history` and limits that were passed to `run`, so pass those
+ * again.
+ */
 export interface ReplayOptions<Context = unknown> extends Pick<RunOptions<Context>, RunOption> {
   /**
-   * The tools whose functions must not run. Their calls are still decoded and checked, and then end as they did on
-   * record. With `true` no function runs, and an `asTool` sub-agent is replayed in the same way.
+   * The tools whose functions must not run. Their calls are still decoded and checked, and then get the recorded
+   * result. `true` stubs every function, also inside `asTool` sub-agents. By default, nothing is stubbed.
    */
   readonly stub?: true | readonly ToolReference[];
-  /** Stubs every call that is not `readOnly`, beside those in `stub`. An `asTool` sub-agent is replayed in the same way. */
+  /** Also stubs every call that is not `readOnly`, including inside `asTool` sub-agents. Defaults to false: writes run. */
   readonly stubWrites?: boolean;
   /**
-   * Texts on record, each with what to put in its place before the replay starts: `{ [recordedFolder]: folder }`.
-   * It applies to arguments, results, messages and `history`. A text that none of them holds is an error.
+   * Text to replace in the record before the replay starts, such as `{ [recordedFolder]: newFolder }`. It applies to
+   * arguments, results, messages and `history`. A key that appears in none of them throws.
    */
   readonly replace?: Readonly<Record<string, string>>;
   /**
-   * Gives what to compare in place of a result, an error, a check's reason, an input or a request, on both sides. It is
-   * called with the whole value as plain JSON, and then with each part of what it returned. It never sees `arguments`.
-   * `toolName` is null for an input or a request.
+   * Rewrites values that change on every run, such as timestamps, before both sides are compared. Return the value to
+   * keep it, or null to blank it. It gets results, errors, checks' reasons, inputs and requests, but never `arguments`.
+   * It is called with the whole value as plain JSON, and then with each part of what it returned. `toolName` is null
+   * for an input or a request.
    */
   readonly normalize?: (
     value: JsonValue,
     place: { readonly toolName: string | null; readonly path: string },
   ) => JsonValue;
-  /** Also compares the messages of each request, instructions included. The target must be an agent. */
+  /** Also compares each request's messages, including instructions. The target must be an agent. Defaults to false. */
   readonly compareRequests?: boolean;
-  /** Returns true for a difference that does not count, such as a timestamp in a result. The replay then goes on. */
+  /** Return true to skip a difference and continue. If the difference would have stopped a function, the function runs. */
   readonly ignore?: (difference: ReplayDifference) => boolean;
 }
 
@@ -83,7 +87,7 @@ const REPLAY_KEYS: Keys<ReplayOptions> = {
 
 /** What a replay found. */
 export interface ReplayResult {
-  /** The first difference. Null if everything came out as it did on record. */
+  /** The first difference, or null if the replay matched the record. */
   readonly difference: ReplayDifference | null;
   /** The record of the replay itself, as far as it went. */
   readonly diagnostics: RunDiagnostics;
@@ -95,13 +99,13 @@ function checkValues({ stub = [], stubWrites = false, compareRequests = false, n
   for (const [key, value] of Object.entries({ stubWrites, compareRequests }))
     if (typeof value !== 'boolean') throw new TypeError(`\`${key}\` must be true or false.`);
   if (normalize !== undefined && typeof normalize !== 'function')
-    throw new TypeError('`normalize` must be a function.');
+    throw new TypeError('`normalize` must be a function: (value, { path }) => value.');
 }
 
 function tidyWith(normalize: NonNullable<ReplayOptions['normalize']>, toolName: string | null): Tidy {
   return (value, path) => {
     const result: unknown = normalize(value, { toolName, path });
-    // Either would make any two values equal.
+    // Undefined and promises would each compare as equal, and so hide every difference.
     if (result === undefined || isPromiseLike(result)) {
       const fix = 'Return the value itself to compare it, or null to leave it out.';
       throw new TypeError(`\`normalize\` returned ${result ? 'a promise' : 'nothing'} for ${path}. ${fix}`);
@@ -110,7 +114,7 @@ function tidyWith(normalize: NonNullable<ReplayOptions['normalize']>, toolName: 
   };
 }
 
-/** The record and its history, as they are to be played. */
+/** Restores the record and its history, and applies `replace`. */
 function recordsOf(
   saved: SavedRun,
   { replace, history }: ReplayOptions,
@@ -151,7 +155,7 @@ async function replayLoop(
     (!resumed && toolCalls.length > 0 && replies.length === 0)
   ) {
     throw new TypeError(
-      "This record lacks the input or the model's replies, so no agent can replay it. Pass the tools in its place.",
+      "This record lacks the input or the model's replies, so no agent can replay it. Pass the tools instead of the agent: replay(record, tools).",
     );
   }
   try {
@@ -173,7 +177,7 @@ function callerFor(
     const { id, toolName, rawArguments: raw } = recorded;
     const tool = tools.get(toolName);
     const { delivery, doubtful } = arrivalOf(recorded);
-    // The loop's own tools are no part of those that were given.
+    // The loop adds tools of its own, for long results and handoffs. The caller can't pass those, so their calls are copied.
     const loops =
       recorded.declaredName === `onrecord.${READ_RESULT}` ||
       from.handoffs?.some(({ sequence }) => sequence === recorded.sequence);
@@ -186,10 +190,12 @@ function callerFor(
 }
 
 /**
- * Plays a recorded run again against today's code, and stops at the first difference. Replies and approvals come from
- * the record, for sub-agents too: no model and no approver is asked. **Tools really run** unless they are stubbed,
- * but only in a call that ran on record, with the same arguments and the same idempotency key.
- * @param target An agent, to replay its loop, answer checks and limits too; or only tools, for a record of any loop.
+ * Runs a recorded run again with today's code, and returns the first difference. Model replies and approvals come from
+ * the record, also for sub-agents.
+ *
+ * **Tools really run, including writes,** unless you pass `stubWrites` or `stub`. A function runs only if it ran in the
+ * recorded run, and gets the same arguments and idempotency key.
+ * @param target Tools, to replay the calls of any record. Or an agent, to also replay its loop, answer checks and limits.
  * @throws TypeError if the record can't be read or replayed.
  */
 export async function replay<Context = unknown>(
@@ -201,13 +207,15 @@ export async function replay<Context = unknown>(
   const { recorded, history } = recordsOf(saved, given);
   const { stub = [], stubWrites = false, replace: _, normalize, compareRequests = false, ignore, ...rest } = given;
   checkValues(given);
-  if (typeof target !== 'object' || target === null)
-    throw new TypeError('replay takes a record, and an agent or its tools.');
+  if (typeof target !== 'object' || target === null || isTool(target))
+    throw new TypeError("replay's second argument must be an agent or a list of tools: replay(record, [refund]).");
   const blueprint = blueprintOf(target) as Blueprint | undefined;
   if (blueprint) checkKeys<ReplayOptions>("An agent's replay", options, { ...RUN_KEYS, ...REPLAY_KEYS }, 'strict');
   else checkKeys('replay', options, REPLAY_KEYS);
   if (compareRequests && !blueprint)
-    throw new TypeError('`compareRequests` needs an agent: tools alone make no request.');
+    throw new TypeError(
+      '`compareRequests` needs an agent, because tools make no requests. Call replay(record, agent).',
+    );
   const tools = toolsByName(blueprint ? ownTools(blueprint.options.tools ?? []) : (target as ToolSet));
   const receivers = blueprint
     ?.team?.()

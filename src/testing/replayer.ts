@@ -25,11 +25,11 @@ import {
 import { nextReply, noReply } from './recorded-replies.js';
 import { inputOf, ReplayProgress } from './replay-progress.js';
 
-/** What a replay's caller decides. */
+/** The replay's options, in the form that `Replayer` uses. */
 export interface ReplayRules {
   readonly comparesRequests: boolean;
   stubs(spec: ToolSpec, args: Arguments | undefined): boolean;
-  /** @param toolName Null for what belongs to no call. */
+  /** @param toolName Null for an input or a request. */
   tidyFor(toolName: string | null): Tidy | undefined;
   ignores(difference: ReplayDifference): boolean;
 }
@@ -40,7 +40,7 @@ const NOT_ON_RECORD = 'The record ends here.';
 
 const statusOf = ({ status, errorType }: RunDiagnostics): string => (errorType ? `${status} (${errorType})` : status);
 
-/** Holds the runs of a replay against the record as they go, and answers from it in place of models and approvers. */
+/** Compares a replay with the record as it runs, and supplies the recorded model replies and approval decisions. */
 export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   readonly #recorded: RunDiagnostics;
   readonly #rules: ReplayRules;
@@ -60,13 +60,13 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     return this.#first !== undefined || this.#thrown !== undefined;
   }
 
-  /** The first difference. @throws What comparing threw, which the run would have swallowed. */
+  /** The first difference. It rethrows any error from comparing, because the run swallows an observer's errors. */
   verdict(): ReplayDifference | null {
     if (this.#thrown) throw this.#thrown.error;
     return this.#first ?? null;
   }
 
-  /** Hears the events of the replayed run and its sub-agents. */
+  /** Receives the events of the replayed run and its sub-agents. */
   readonly observe = (event: RunEvent): void => {
     if (this.#copying) return;
     try {
@@ -94,7 +94,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
 
   forbidCompletion(run: OpenRun): never {
     const error = new Error(
-      `"${run.log.head.agentName}" would ask a live model, and only an Agent can be answered from the record. Name the tool that runs it in \`stub\`.`,
+      `"${run.log.head.agentName}" would ask a live model. A replay can supply recorded replies only to an Agent. Add the tool that starts it to \`stub\`.`,
     );
     if (!this.stopped) this.#thrown = { error };
     throw error;
@@ -136,7 +136,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     if (!call || !track) return { ask: () => undefined, instead: () => refused('stopped', NOT_ON_RECORD) };
     const recorded = track.matchOpen(call);
     if (recorded) call.idempotencyKey = recorded.idempotencyKey;
-    // Its sub-agent paused, so it has no record of its own. The sub-agent's run has.
+    // This call's sub-agent paused, so the call was never recorded. Let it run, to replay the sub-agent's recorded run.
     else if (spec.agent && track.suspended(call.id) && !this.#rules.stubs(spec, undefined))
       return { ask: ({ approvalId }) => ({ approvalId, approved: true, reason: null }), instead: () => undefined };
     return {
@@ -155,7 +155,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     return { approvalId, approved: !this.stopped, reason: null };
   }
 
-  /** The last gate before a function runs: it runs only as it did on record. */
+  /** Called just before a function runs. Returns the end to use instead, or undefined to let the function run. */
   #instead(
     track: ReplayProgress,
     call: OpenCall,
@@ -178,7 +178,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     // A call that was cut off can't come out the same twice, and may have taken effect already.
     const runs = recorded?.outcome !== 'unknown' && !this.#rules.stubs(spec, call.arguments);
     if (runs && recorded && !spec.agent && REDACTION_MARK.test(recorded.rawArguments)) {
-      const note = 'Its arguments were redacted in the record. Name the tool in `stub`.';
+      const note = "Its arguments were redacted in the record, so it can't run again. Add the tool to `stub`.";
       this.#report(track, recorded, [{ path: 'outcome', recorded: outcomeOf(recorded), replayed: 'not run', note }]);
     }
     if (this.stopped) return refused('stopped', STOPPED);
@@ -207,7 +207,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   }
 
   #callEnded(track: ReplayProgress, replayed: ToolCallDiagnostics): void {
-    // It comes from the recorded reply, and the records of earlier releases have no entry for it.
+    // A provider's own call is copied from the recorded reply, and older records have no entry to compare it with.
     if (replayed.providerExecuted) return;
     const recorded = track.match(replayed);
     if (recorded) track.requests.callEnded(recorded, replayed);
@@ -224,7 +224,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
     }
   }
 
-  /** Reports the calls and sub-runs that one recorded call made, or with null the run's hooks, and its replay did not. */
+  /** Reports nested calls and sub-runs that the record has and the replay lacks. A null `caller` means the run's hooks. */
   #reportMissing(track: ReplayProgress, caller: number | null): void {
     for (const call of track.nested) {
       if (call.callerSequence !== caller) continue;
@@ -239,7 +239,7 @@ export class Replayer implements CallStandIn, ModelStandIn, CompletionGuard {
   }
 
   /**
-   * Compares what became of the latest reply's text, once: when it is withdrawn, or when the run goes on from it.
+   * Compares whether the latest reply's text was accepted or refused. It does so once for each reply.
    * @param reason Why today's agent refused it, if it did.
    */
   #compareAnswer(track: ReplayProgress, reason: string | undefined): void {

@@ -4,14 +4,14 @@ import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { outputOf } from '../tools/call/endings.js';
 import { compareValues, type Mismatch, type Tidy } from './differences.js';
 
-/** Decisions are in the messages, and no model is sent them. */
+/** Approval parts are kept in the messages, but never sent to a model. */
 const isSent = ({ type }: MessagePart): boolean => !type.startsWith('tool-approval');
 
 function asSent(message: Message): Omit<Message, 'content'> & { content: MessagePart[] } {
   return { ...message, content: partsOf(message).filter(isSent) };
 }
 
-/** Holds the requests of one replayed run against those on record. */
+/** Compares a replayed run's requests with the recorded ones. */
 export class RequestComparison {
   /** Each recorded call with its replay, by the call's id. Some providers use an id more than once. */
   readonly #calls = new Map<string, (readonly ToolCallDiagnostics[])[]>();
@@ -35,7 +35,7 @@ export class RequestComparison {
     }
   }
 
-  /** A result that both sides pass on as their call gave it has been judged with that call, and must not count again. */
+  /** Skips a tool result that both requests pass on unchanged, because it was already compared when its call ended. */
   #unlessCompared(was: MessagePart | undefined, is: MessagePart): MessagePart {
     if (was?.type !== 'tool-result' || is.type !== 'tool-result') return is;
     const outputs = [was.output, is.output];

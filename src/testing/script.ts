@@ -5,41 +5,53 @@ import { toPlainText } from '../values/plain-json.js';
 
 /** A tool call that a scripted model asks for. */
 export interface ScriptedCall {
+  /** The name of the tool to call. */
   readonly name: string;
-  /** Text is sent as it is, however malformed. Any other value is written as JSON, with every digit. */
+  /** A string is sent unchanged, even if malformed. Any other value becomes JSON, with every digit. Defaults to `{}`. */
   readonly args?: unknown;
+  /** The call's id. Defaults to one such as `call_0_0`, which is unique for this model. */
   readonly id?: string;
 }
 
 /** One reply of a scripted model. */
 export interface ScriptedReply {
+  /** What the model says. Without `calls`, this is the final answer. */
   readonly text?: string;
+  /** The model's reasoning text. */
   readonly reasoning?: string;
+  /** The tool calls that the model asks for. */
   readonly calls?: readonly ScriptedCall[];
-  /** 10 in and 5 out by default. Null reports none. `input` includes `cached`, and `output` includes `reasoning`. */
+  /**
+   * The tokens to report, or null for none. Defaults to 10 in and 5 out. `input` includes `cached`, and `output`
+   * includes `reasoning`.
+   */
   readonly usage?: {
     readonly input: number;
     readonly output: number;
     readonly cached?: number;
     readonly reasoning?: number;
   } | null;
-  /** By default `tool-calls` if there are any, and else `stop`. */
+  /** The finish reason. Defaults to `tool-calls` if the reply has calls, and otherwise `stop`. */
   readonly finish?: 'stop' | 'length' | 'content-filter' | 'tool-calls' | 'error' | 'other';
   /**
-   * Fails the request; a stream first delivers the rest of the reply, if there is any. A `status` stands for an HTTP
-   * error, which asks for an immediate retry if it is 408, 409, 429 or 5xx.
+   * Makes the request fail. A stream delivers the reply's text and calls first. `{ status }` imitates an HTTP error,
+   * which is retried at once if it is 408, 409, 429 or 5xx.
    */
   readonly error?: string | Error | { readonly status: number; readonly message?: string };
 }
 
-/** A reply, or just the text of an answer. */
+/** One turn of a script: a reply, or a string as shorthand for `{ text }`. */
 export type ScriptedTurn = string | ScriptedReply;
 
-/** What the model was told about one call. */
+/** The result of one call, as the model got it. */
 export interface ScriptedToolResult {
+  /** The call's id. */
   readonly id: string;
+  /** The tool's name. */
   readonly name: string;
+  /** The result's text, without any images or files. */
   readonly text: string;
+  /** True if the result reports an error or a denial. */
   readonly isError: boolean;
 }
 
@@ -47,6 +59,7 @@ export interface ScriptedToolResult {
 export interface ScriptedRequest {
   /** The messages as a provider gets them, instructions first. */
   readonly prompt: readonly Message[];
+  /** The tools that the model was offered. */
   readonly tools: readonly {
     readonly name: string;
     readonly description?: string;
@@ -56,15 +69,16 @@ export interface ScriptedRequest {
   readonly step: number;
   /** Every tool result in the prompt, oldest first. */
   readonly toolResults: readonly ScriptedToolResult[];
+  /** Whether the caller asked for a stream. */
   readonly streamed: boolean;
   /** The rest of what a provider would get: `temperature`, `toolChoice`, `providerOptions`, `abortSignal` and so on. */
   readonly settings: Readonly<Record<string, unknown>>;
 }
 
-/** Turns to play in order, one for each request, or a function that picks the turn. Runs in parallel need the function. */
+/** A list with one turn for each request, or a function that returns the turn. Use a function for parallel runs. */
 export type Script = readonly ScriptedTurn[] | ((request: ScriptedRequest) => ScriptedTurn | PromiseLike<ScriptedTurn>);
 
-/** What a model is called with, as far as a script cares. */
+/** The part of the AI SDK's call options that a script reads. */
 export interface CallOptions {
   readonly prompt: readonly unknown[];
   readonly tools?: readonly unknown[] | undefined;
@@ -85,7 +99,7 @@ function resultsIn(prompt: readonly Message[]): ScriptedToolResult[] {
   });
 }
 
-/** Reads a call's options into a request. What takes a pass over the prompt waits until it is asked for. */
+/** Reads a call's options into a request. `step` and `toolResults` are getters, because each scans the whole prompt. */
 export function requestOf({ prompt: given, tools = [], ...settings }: CallOptions, streamed: boolean): ScriptedRequest {
   const prompt = [...given] as Message[];
   return {
@@ -109,10 +123,18 @@ function ranOut(turns: number, { prompt }: ScriptedRequest): Error {
   return new Error(`The script ran out: it has ${size}, and the model was asked again. Add a turn.${last}`);
 }
 
+const CALLS_EXAMPLE = "{ calls: [{ name: 'refund', args: { orderId: 42 } }] }";
+
 function checked(reply: ScriptedReply): ScriptedReply {
   const { calls, usage, error } = reply;
   checkKeys('A scripted reply', reply, { text: 1, reasoning: 1, calls: 1, usage: 1, finish: 1, error: 1 });
-  for (const call of calls ?? []) checkKeys('A scripted call', call, { name: 1, args: 1, id: 1 });
+  if (calls && !Array.isArray(calls))
+    throw new TypeError(`A scripted reply's \`calls\` must be a list: ${CALLS_EXAMPLE}.`);
+  for (const call of calls ?? []) {
+    checkKeys('A scripted call', call, { name: 1, args: 1, id: 1 });
+    if (typeof call?.name !== 'string')
+      throw new TypeError(`A scripted call needs the tool's name as a string: ${CALLS_EXAMPLE}.`);
+  }
   checkKeys('A scripted usage', usage, { input: 1, output: 1, cached: 1, reasoning: 1 });
   if (typeof error === 'object' && !(error instanceof Error))
     checkKeys('A scripted error', error, { status: 1, message: 1 });
@@ -126,6 +148,6 @@ export async function replyTo(script: Script, request: ScriptedRequest, index: n
   if (typeof turn === 'string') return { text: turn };
   if (typeof turn === 'object' && turn !== null) return checked(turn);
   throw new TypeError(
-    `The script ran out: it gave ${String(turn)} at step ${request.step}. Give a string, or an object such as { calls }.`,
+    `The script has no turn for this request: it gave ${String(turn)} at step ${request.step}. A turn is a string, or an object such as { calls }.`,
   );
 }

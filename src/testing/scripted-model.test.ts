@@ -90,6 +90,14 @@ describe.each(['whole', 'streamed'])('a %s reply', (mode) => {
     expect(model.requests).toHaveLength(2);
     await expect(run(scriptedModel(() => undefined))).rejects.toThrow('it gave undefined at step 0');
   });
+
+  test.each([
+    [{ name: 'pay' }, '`calls` must be a list'],
+    [[{ args }], "needs the tool's name"],
+    [[{ name: { name: 'pay' } }], "needs the tool's name"],
+  ])('shows how to write calls that are malformed (%#)', async (calls, message) => {
+    await expect(run(scriptedModel([{ calls }]))).rejects.toThrow(message);
+  });
 });
 
 test('a stream comes word by word, and can break after its text', async () => {

@@ -1,6 +1,6 @@
 import { SCRIPTED_PROVIDER } from '../agent/dialects/delivery.js';
 import { checkKeys } from '../values/check-options.js';
-import { type ArgumentDelivery, argumentsText } from './arguments-text.js';
+import { type ArgumentDelivery, argumentsText, checkDelivery } from './arguments-text.js';
 import {
   type CallOptions,
   replyTo,
@@ -33,15 +33,15 @@ type StreamPart =
   | { type: 'error'; error: unknown }
   | ({ type: 'finish' } & Ending);
 
-/** How a scripted model behaves besides its script. */
+/** The options of `scriptedModel`. */
 export interface ScriptedModelOptions {
-  /** `stringified` puts every argument inside a string, as some providers do. The default is `literal`. */
+  /** `stringified` puts every argument inside a string, as some providers do. Defaults to `literal`. */
   readonly delivery?: ArgumentDelivery;
-  /** The id on record. The default is `scripted`. */
+  /** The model id in the record, and the key for `prices`. Defaults to `scripted`. */
   readonly modelId?: string;
 }
 
-/** A model of the AI SDK's specification v4 that plays a script. */
+/** A fake model that implements the AI SDK's specification v4. Make one with `scriptedModel`. */
 export interface ScriptedModel {
   readonly specificationVersion: 'v4';
   readonly provider: string;
@@ -106,16 +106,16 @@ function streamOf(content: readonly Content[], reply: ScriptedReply): ReadableSt
 }
 
 /**
- * A model that plays a script, in this process, whole or streamed word by word. It fits an `Agent` and the AI SDK alike.
- * A request that the script has no turn for fails with an error that says so.
+ * Makes a fake model that answers from a script, for an `Agent` or the AI SDK. It uses no network, and streams word by
+ * word. A request fails if the script has no turn left for it.
+ * @example scriptedModel([{ calls: [{ name: 'refund', args: { orderId: 42 } }] }, 'Refunded.'])
  */
 export function scriptedModel(script: Script, options: ScriptedModelOptions = {}): ScriptedModel {
   checkKeys('scriptedModel', options, { delivery: 1, modelId: 1 });
   const { delivery = 'literal', modelId = 'scripted' } = options;
   if (typeof script !== 'function' && !Array.isArray(script))
     throw new TypeError("A script is a list of turns or a function of the request, such as scriptedModel(['Hello.']).");
-  if (delivery !== 'literal' && delivery !== 'stringified')
-    throw new TypeError(`\`delivery\` must be 'literal' or 'stringified', not ${JSON.stringify(delivery)}.`);
+  checkDelivery(delivery);
   const requests: ScriptedRequest[] = [];
 
   async function play(call: CallOptions, streamed: boolean): Promise<{ content: Content[]; reply: ScriptedReply }> {

@@ -17,7 +17,7 @@ function toolsBelow(tools: readonly AnyTool[]): Named[] {
 }
 
 /**
- * Tells the calls whose functions must not run. A tool stands for its renamed copies too.
+ * Makes a test for the calls whose functions must not run. Stubbing a tool also stubs its renamed copies.
  * @throws TypeError for a name that no tool has: a misspelling would let the real function run.
  */
 export function stubMatcher(
@@ -31,7 +31,7 @@ export function stubMatcher(
     if (isTool(reference) || known.some(matches)) return matches;
     const close = nearest(name, new Set(known.map(({ toolName }) => toolName)));
     throw new TypeError(
-      `\`stub\` names "${name}", and no tool has that name. ${close ? `Did you mean "${close}"?` : 'Pass the tool itself.'}`,
+      `\`stub\` names "${name}", and no tool has that name. ${close ? `Did you mean "${close}"?` : 'Check the spelling, or pass the tool instead of its name.'}`,
     );
   });
   return (call) => matchers.some((matches) => matches(call));
