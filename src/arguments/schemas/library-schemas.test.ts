@@ -217,3 +217,20 @@ it.each([
 ])('names what is unsupported when the decoder is made (%#)', (schema, message) => {
   expect(() => createDecoder(schema)).toThrow(message);
 });
+
+it.each([
+  [Decimal, '19.9'],
+  [URL, 'https://example.com/'],
+  [Temporal.Duration, 'PT1H'],
+])('z.instanceof still decodes after refine and describe (%#)', (Class, sent) => {
+  const refined = (passes) => z.instanceof(Class).refine(() => passes, 'is not allowed');
+  for (const field of [
+    refined(true),
+    z.instanceof(Class).describe('One.'),
+    refined(true).describe('One.').optional(),
+  ]) {
+    const { a } = createDecoder(z.object({ a: field })).decode({ a: sent }).value;
+    expect([a instanceof Class, a.toString()]).toEqual([true, sent]);
+  }
+  expect(() => createDecoder(z.object({ a: refined(false) })).decode({ a: sent })).toThrow('is not allowed');
+});

@@ -49,13 +49,20 @@ interface ZodNode {
   readonly _zod: {
     readonly def: { type: string; format?: string; in?: ZodNode; values?: unknown[] };
     readonly bag: { Class?: unknown };
+    readonly parent?: ZodNode;
   };
+}
+
+/** The class of a `z.instanceof()`. `.refine()` makes a copy that lacks it, and links the copy to the original. */
+function classOf({ _zod }: ZodNode): unknown {
+  return _zod.bag.Class ?? (_zod.parent && classOf(_zod.parent));
 }
 
 function fromZod(convert: Convert): Converted {
   let reshapes = false;
   const override = (context: { zodSchema: ZodNode; jsonSchema: SchemaObject; path: unknown[] }): void => {
-    const { def, bag } = context.zodSchema._zod;
+    const { def } = context.zodSchema._zod;
+    const Class = classOf(context.zodSchema);
     const json = context.jsonSchema;
     const place = `at #/${context.path.join('/')}`;
     reshapes ||= ['pipe', 'transform', 'catch'].includes(def.type);
@@ -65,7 +72,7 @@ function fromZod(convert: Convert): Converted {
     if (def.type === 'bigint')
       Object.assign(json, typed(def.format === 'int64' || def.format === 'uint64' ? def.format : 'bigint'));
     else if (def.type === 'date') Object.assign(json, typed('dateTime'));
-    else if (def.type === 'custom' && bag.Class) Object.assign(json, instanceOf(bag.Class, place));
+    else if (def.type === 'custom' && Class) Object.assign(json, instanceOf(Class, place));
     else if (def.type === 'catch') json[HINT_KEYWORD] ??= 'lenient';
     else if (def.type === 'pipe' && def.in?._zod.def.type === 'transform') json[HINT_KEYWORD] = 'verbatim';
     else if (def.type === 'literal' && def.values?.some((value) => typeof value === 'bigint')) {
