@@ -49,8 +49,8 @@ await compile(
   modules.filter((path) => !isCore(path)),
   { preserveModules: true, preserveModulesRoot: src },
 );
-const ENGINE_LOADER = 'arguments/patterns/load-re2.cjs';
-copyFileSync(join(src, ENGINE_LOADER), join(root, 'dist', ENGINE_LOADER));
+const LOADER = 'arguments/load-on-use.cjs';
+copyFileSync(join(src, LOADER), join(root, 'dist', LOADER));
 await import('./build-page.mjs');
 execFileSync(process.execPath, [compiler, '-p', 'tsconfig.build.json', '--emitDeclarationOnly'], {
   cwd: root,

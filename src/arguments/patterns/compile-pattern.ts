@@ -1,4 +1,4 @@
-import { loadRe2 } from './load-re2.cjs';
+import { loadRe2 } from '../load-on-use.cjs';
 import { translatePattern, withUnitsApart } from './translate-pattern.js';
 
 /** Whether a pattern matches anywhere in a text. */

@@ -1,4 +1,4 @@
-import { format as formats, ucs2length } from '@cfworker/json-schema';
+import { loadValidator } from '../load-on-use.cjs';
 import { Decimal } from '../../values/decimal.js';
 import { isDataObject, JsonNumber } from '../json/exact-json.js';
 import { fingerprint, isDecimal } from '../json/exact-values.js';
@@ -68,6 +68,7 @@ const FORMAT_EXAMPLES = new Map<string | undefined, string>([
 export function formatTest(name: string): ((text: string) => boolean) | undefined {
   // The validator's own "url" refuses private hosts, and backtracks badly on long text.
   if (name === 'url') return (text) => URL.canParse(text);
+  const formats = loadValidator().format;
   return Object.hasOwn(formats, name) ? formats[name] : undefined;
 }
 
@@ -97,7 +98,7 @@ function textual(expected: string, holds: (text: string) => boolean): Check {
 }
 
 function lengthOf(value: unknown): number | undefined {
-  return typeof value === 'string' || value instanceof URL ? ucs2length(String(value)) : undefined;
+  return typeof value === 'string' || value instanceof URL ? loadValidator().ucs2length(String(value)) : undefined;
 }
 
 function sizes(

@@ -1,4 +1,4 @@
-import { dereference } from '@cfworker/json-schema';
+import { loadValidator } from '../load-on-use.cjs';
 import { freeName } from '../shapes/share-repeats.js';
 import type { JsonSchema } from './json-schema.js';
 import {
@@ -106,6 +106,7 @@ export function copySchema(schema: JsonSchema): JsonSchema {
 
 /** Every subschema by its URI. It also leaves each reference's full URI in `__absolute_ref__`. */
 function indexOf(root: SchemaObject): Record<string, unknown> {
+  const { dereference } = loadValidator();
   try {
     return dereference(root as object);
   } catch (error) {

@@ -1,5 +1,6 @@
-import { format as formats, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
+import type { OutputUnit, Schema } from '@cfworker/json-schema';
 import { isContainer } from '../json/exact-json.js';
+import { loadValidator } from '../load-on-use.cjs';
 import { compilePattern, type Matches } from '../patterns/compile-pattern.js';
 import { formatTest } from '../readers/constraints.js';
 import { mapSubschemas, type SchemaObject, type Subschema } from './subschemas.js';
@@ -55,6 +56,7 @@ export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']
 
   let prepared: ReturnType<typeof prepare> | undefined;
   return (value) => {
+    const { format: formats, validate } = loadValidator();
     prepared ??= prepare([]);
     const [schema, lookup] = dependsOnKeys ? prepare([...keysIn(value, new Set())]) : prepared;
     // The table of formats is shared with every user of the package, so ours stay in it for this one call.
