@@ -6,15 +6,15 @@ import { readOptions, UsageError } from './command.js';
 /** The help of `onrecord proxy`. */
 export const help = `Usage: onrecord proxy [options] -- <command> [arguments]
 
-Starts a stdio MCP server, in any language, and unwraps the arguments of each tool call by that
-server's own schema: a quoted array becomes an array, "5" becomes 5. Everything else passes
-through untouched. Signals go on to the server, and the proxy exits as the server does.
+Starts a stdio MCP server, in any language, and unwraps each tool call's arguments to fit that
+server's schema: a quoted array becomes an array, and "5" becomes 5. Everything else passes
+through unchanged. Signals are forwarded, and the proxy exits with the server's exit code.
 
 Options:
       --require-source <tool>[:<parameter>]
-                   Refuse a call of this tool with an id, address or URL that the server has
-                   not supplied; or with any such value of this parameter. The tool "${WRITES}"
-                   stands for all that lack readOnlyHint. It can be given several times.
+                   Refuse calls of this tool that contain an id, address or URL that the
+                   server has not returned. With a parameter, check only that parameter's
+                   values. "${WRITES}" means every tool without readOnlyHint. May be repeated.
                    The proxy does not see what the user types, so start with --log-only
       --log-only   Log what --require-source would refuse, and refuse nothing
   -q, --quiet      Do not log to stderr what was unwrapped
@@ -32,7 +32,9 @@ const OPTIONS = {
 function targetOf(text: string): GuardOptions['targets'][number] {
   const [, tool, parameter] = /^([^:]+)(?::([^:]+))?$/.exec(text) ?? [];
   if (tool === undefined || tool === '*' || text.includes(','))
-    throw new UsageError(`--require-source takes one tool's name or "${WRITES}", and after a colon one parameter.`);
+    throw new UsageError(
+      `--require-source takes one tool's name or "${WRITES}", not '${text}'. Add one parameter after a colon, as in refund:orderId. Repeat the flag for more.`,
+    );
   return { tool, parameter };
 }
 
@@ -44,7 +46,7 @@ export async function run(args: readonly string[]): Promise<number> {
   );
   const { values } = readOptions(start < 0 ? args : args.slice(0, start), OPTIONS);
   const { 'require-source': guarded, 'log-only': logOnly = false } = values;
-  if (logOnly && !guarded) throw new UsageError('--log-only goes with --require-source.');
+  if (logOnly && !guarded) throw new UsageError('--log-only needs --require-source. Add it, or remove --log-only.');
   const [command, ...commandArgs] = start < 0 ? [] : args.slice(args[start] === '--' ? start + 1 : start);
   if (!command) throw new UsageError('Give the command that starts the server: onrecord proxy -- <command>');
 

@@ -16,13 +16,16 @@ The module exports \`tools\`, as every generated file does, and may export \`ser
 Needs the package @modelcontextprotocol/server, and tsx for TypeScript.
 
 Options:
-      --name <name>          The server's name. Default: the module's
+      --name <name>          The server's name. Default: the module's file name
       --http                 Serve Streamable HTTP at /mcp
       --port <port>          Default 3000; 0 for any free port
       --host <address>       The address to listen on. Default 127.0.0.1
       --allow-host <name>    Accept this name in the Host header; may be repeated
       --allow-origin <name>  Accept this host name in the Origin header; may be repeated
-      --sessionless          Also serve HTTP clients that have no session`;
+      --sessionless          Also serve protocol revision 2026-07-28, which has no sessions
+
+In an MCP client's configuration, start the installed copy by its absolute path:
+  node /path/to/project/node_modules/onrecord/dist/cli/main.js serve /path/to/project/tools.ts`;
 
 /** Runs `onrecord serve`. */
 export async function run(args: readonly string[]): Promise<number> {
@@ -36,9 +39,10 @@ export async function run(args: readonly string[]): Promise<number> {
     sessionless: { type: 'boolean' },
   });
   const [path] = positionals;
-  if (path === undefined || positionals.length > 1) throw new UsageError('Name one module that exports `tools`.');
+  if (path === undefined || positionals.length > 1)
+    throw new UsageError('Name one module that exports `tools`, as in: onrecord serve orders.ts');
   const stray = Object.keys(values).find((option) => option !== 'name');
-  if (stray && !values.http) throw new UsageError(`--${stray} goes with --http.`);
+  if (stray && !values.http) throw new UsageError(`--${stray} needs --http. Add --http, or remove --${stray}.`);
   if (values.port !== undefined && !(/^\d+$/.test(values.port) && Number(values.port) <= 65535)) {
     throw new UsageError(`--port takes a number from 0 to 65535, not '${values.port}'.`);
   }

@@ -45,7 +45,10 @@ export class DurableClient {
       throw new TypeError("`client` must be Temporal's client: new Client() from '@temporalio/client'.");
     requireJournal(journal);
     requirePositive('heartbeatTimeoutMs', heartbeatTimeoutMs);
-    if (!Number.isFinite(heartbeatTimeoutMs)) throw new RangeError('heartbeatTimeoutMs must be finite.');
+    if (!Number.isFinite(heartbeatTimeoutMs))
+      throw new RangeError(
+        'heartbeatTimeoutMs must be finite, or a lost worker would never be noticed. The default is 30000.',
+      );
     this.#client = client;
     this.#journal = journal;
     this.#taskQueue = taskQueue;
@@ -78,15 +81,19 @@ export class DurableClient {
       .write(() => (runJournal.exists ? undefined : { runId: start.run.runId, changes: [start] }))
       .catch((error: unknown) => {
         if (!(error instanceof TooLargeError)) throw error;
-        throw new RangeError(`The run's input, history and context are too large. ${error.message}`);
+        throw new RangeError(
+          `The run's input, history and context are too large. ${error.message} Shorten them, or pass ids that a tool can look up.`,
+        );
       });
     const { root, start: first } = runJournal.head;
     if (!isSameStart(first, start))
-      throw new Error(`The id "${id}" is that of a run with another agent, input or context. Choose another id.`);
+      throw new Error(
+        `The id "${id}" is already used by a run with another agent, input or context. Choose another id, or remove that run with runs.delete(id) once it has ended.`,
+      );
     const workflowInput = { run: topRunOf(id, root.runId), heartbeatTimeoutMs: this.#heartbeatTimeoutMs };
     if (!root.ended && !(await startWorkflow(this.#client, this.#taskQueue, workflowInput))) {
       if (root.runId === start.run.runId) await patientJournal(this.#journal).delete(id);
-      throw new Error(`The id "${id}" is that of a running workflow which is not this run's. Choose another id.`);
+      throw new Error(`The id "${id}" is already used by another running workflow. Choose another id.`);
     }
     return new DurableRun(this.#client, runJournal);
   }

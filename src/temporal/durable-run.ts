@@ -116,9 +116,14 @@ export class DurableRun<Output = string> {
   #askerOf({ approvalId, approved }: ApprovalRecord): JournaledRun {
     const runs = [...this.#root.tree.values()];
     const journaled = runs.find(({ waiting, decisions }) => waiting.has(approvalId) || decisions.has(approvalId));
-    if (!journaled) throw new TypeError(`No call of the run "${this.id}" waits for the approval "${approvalId}".`);
+    if (!journaled)
+      throw new TypeError(
+        `No call of the run "${this.id}" waits for the approval "${approvalId}". Use an approvalId from run.pendingApprovals().`,
+      );
     if ((journaled.decisions.get(approvalId)?.approved ?? approved) === approved) return journaled;
-    throw new Error(`The call "${approvalId}" has been ${approved ? 'denied' : 'approved'} already.`);
+    throw new Error(
+      `The call "${approvalId}" has been ${approved ? 'denied' : 'approved'} already. The first decision is final.`,
+    );
   }
 
   #workflow({ runId }: JournaledRun = this.#root): Promise<OwnWorkflow | undefined> {

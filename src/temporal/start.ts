@@ -34,10 +34,10 @@ export const START_KEYS: Keys<StartOptions & RunOptions> = {
 
 const LOCAL_ONLY = {
   signal: 'Call run.cancel() instead.',
-  approve: 'Give it to the agent, or answer with run.decide().',
-  onEvent: 'Give it to the agent.',
-  stopWhen: 'Give it to the agent.',
-  fallbackModels: 'Give them to the agent.',
+  approve: 'Give it to the agent on the worker, or answer with run.decide().',
+  onEvent: 'Give it to the agent on the worker.',
+  stopWhen: 'Give it to the agent on the worker.',
+  fallbackModels: 'Give them to the agent on the worker.',
 };
 
 /** A worker would get a stand-in for a function, and an object without its methods for an instance. */
@@ -47,7 +47,7 @@ function requireData(value: unknown, path: string, seen = new Set<unknown>()): v
   if (kind === 'instance') {
     const fix = 'Pass data, such as an id, and let the tool look the rest up.';
     const what = typeof value === 'object' ? `an instance of ${classOf(value)}` : `a ${typeof value}`;
-    throw new TypeError(`${path} is ${what}, which can't reach a worker. ${fix}`);
+    throw new TypeError(`${path} is ${what}, which can't be sent to a worker. ${fix}`);
   }
   seen.add(value);
   if (kind === 'plain' || kind === 'array') {
@@ -66,9 +66,12 @@ function saveData(value: unknown, path: string): JsonValue {
  */
 export function startOf(agentName: string, input: RunInput, options: Omit<StartOptions, 'id'>): Start {
   if (typeof agentName !== 'string' || agentName === '')
-    throw new TypeError('Name the agent to start: runs.start(agent, input), or by its name.');
+    throw new TypeError(
+      "Name the agent to start, with an Agent or its name: runs.start(agent, input) or runs.start('clerk', input).",
+    );
   for (const [key, fix] of Object.entries(LOCAL_ONLY)) {
-    if (Reflect.get(options, key) !== undefined) throw new TypeError(`\`${key}\` can't reach a worker. ${fix}`);
+    if (Reflect.get(options, key) !== undefined)
+      throw new TypeError(`runs.start does not take \`${key}\`, because it can't be sent to a worker. ${fix}`);
   }
   const { context, metadata, history = [], approvals = {}, ...settings } = options;
   const inputMessages = inputMessagesOf(input).map(sealMessage);

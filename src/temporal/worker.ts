@@ -23,7 +23,8 @@ function agentsByName(agents: DurableWorkerOptions['agents']): Map<string, Bluep
   const byName = new Map<string, Blueprint>();
   for (const [index, agent] of agents.entries()) {
     const blueprint: Blueprint | undefined = blueprintOf(Object(agent));
-    if (!blueprint) throw new TypeError(`agents[${index}] is not an Agent.`);
+    if (!blueprint)
+      throw new TypeError(`agents[${index}] is not an Agent. Create it with new Agent({ … }) from 'onrecord'.`);
     if (byName.has(agent.name)) throw new TypeError(`Two agents are named "${agent.name}". Rename one.`);
     byName.set(agent.name, blueprint);
   }

@@ -204,7 +204,7 @@ test('a reader that leaves the stream ends the run', async () => {
 test('a mistake that would leave a tool unchecked throws', async () => {
   const { agent, next } = await hostWith([], { tools: refundTool().tools });
   expect(() => withRecord(agent, { checks: { refnud() {} } })).toThrow('Did you mean "refund"?');
-  expect(() => withRecord(next())).toThrow('has been through withRecord');
+  expect(() => withRecord(next())).toThrow('already wrapped by withRecord');
   expect(() => withRecord({})).toThrow('createAgent');
 });
 

@@ -89,7 +89,7 @@ test('approval can be required by destructiveHint, which holds unless the server
   };
   expect(await refusals(({ destructiveHint }) => destructiveHint)).toEqual(['approval', 'ran', 'ran', 'approval']);
   expect(await refusals((tool) => tool.destructivHint)).toEqual(Array(4).fill('approval'));
-  await expect(refusals('always')).rejects.toThrow('requireApproval is true, false or a function');
+  await expect(refusals('always')).rejects.toThrow('requireApproval must be true, false or a function');
 });
 
 test('a call carries its own span as traceparent, and what is for the user stays out of the trace', async () => {

@@ -228,7 +228,7 @@ describe('a server that dies', () => {
     [{ command: 'no-such-mcp-server' }, '"no-such-mcp-server" was not found'],
     [{ ...node('-e', 'process.stdin.resume()'), timeoutMs: 100 }, /timed out/i],
     [{}, 'either { command, args }'],
-    [{ url: 'localhost:3000' }, 'starts with http'],
+    [{ url: 'localhost:3000' }, 'must start with http'],
   ])('or is never there makes connecting fail with the reason: %#', async (options, reason) => {
     await expect(connectMcp(options as ConnectOptions)).rejects.toThrow(reason);
   });

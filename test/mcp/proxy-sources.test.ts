@@ -99,7 +99,7 @@ test('long ids are compared by every digit, and a refused call is taken out of i
 });
 
 test.each([
-  [['--log-only'], 'goes with --require-source'],
+  [['--log-only'], 'needs --require-source'],
   [['--require-source', 'pay,refund'], "takes one tool's name"],
 ])('the mistake %j is explained', async (flags, message) => {
   const proxy = startNode([cli, 'proxy', ...flags, '--', process.execPath, fixture('plain-server.mjs')]);

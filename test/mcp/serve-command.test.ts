@@ -163,7 +163,7 @@ test('process-wide observers hear each call, and the end of the run on SIGTERM',
 
 test.each([
   [[], 2, 'Name one module'],
-  [[shop, '--port', '80'], 2, '--port goes with --http'],
+  [[shop, '--port', '80'], 2, '--port needs --http'],
   [[shop, '--http', '--port', 'web'], 2, '--port takes a number'],
   [['missing.mjs'], 1, 'There is no file'],
   [[join(root, 'dist/runtime.js')], 1, 'exports no tools'],

@@ -18,7 +18,7 @@ describe.skipIf(!temporalCommand).concurrent("beside the user's own workflows (n
   it('an id that their workflow has is refused, and is free once that has ended', async ({ expect }) => {
     const { runs } = await fleet.serve(agent);
     const theirs = await startTheirs('order-7');
-    await expect(runs.start(agent, 'Go.', { id: 'order-7' })).rejects.toThrow("workflow which is not this run's");
+    await expect(runs.start(agent, 'Go.', { id: 'order-7' })).rejects.toThrow('another running workflow');
     await expect(runs.attach('order-7')).rejects.toThrow('has no run');
     await theirs.terminate();
     expect((await (await runs.start(agent, 'Other.', { id: 'order-7' })).result()).text).toBe('Done.');
@@ -28,7 +28,7 @@ describe.skipIf(!temporalCommand).concurrent("beside the user's own workflows (n
     const other = sqliteJournal(join(fleet.folder, 'other.db'));
     onTestFinished(() => other.close());
     const first = await unserved().start(agent, 'Go.', { id: 'order-8' });
-    await expect(unserved(other).start(agent, 'Go.', { id: 'order-8' })).rejects.toThrow("not this run's");
+    await expect(unserved(other).start(agent, 'Go.', { id: 'order-8' })).rejects.toThrow('another running workflow');
     expect((await unserved().start(agent, 'Go.', { id: 'order-8' })).runId).toBe(first.runId);
   });
 
@@ -38,7 +38,7 @@ describe.skipIf(!temporalCommand).concurrent("beside the user's own workflows (n
     await fleet.client.workflow.getHandle(run.id).terminate();
     const theirs = await startTheirs(run.id);
     const before = await eventsOf(theirs);
-    await expect(runs.start(agent, 'Go.', { id: run.id })).rejects.toThrow("not this run's");
+    await expect(runs.start(agent, 'Go.', { id: run.id })).rejects.toThrow('another running workflow');
     await expect(run.result()).rejects.toThrow('has no workflow for the run');
     await run.cancel();
     await expect(run.result()).rejects.toMatchObject({ reason: 'aborted' });

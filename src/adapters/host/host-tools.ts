@@ -59,7 +59,7 @@ export function decoderOf(schema: Schema, { unknownKeys, jsonForString }: HostOp
 
 /** Tells the developer that a tool gets less than the others do. */
 export function warnOfUnreadSchema(toolName: string, cause: unknown): void {
-  const message = `The schema of the tool "${toolName}" can't be read, so its arguments are not unwrapped.`;
+  const message = `The schema of the tool "${toolName}" can't be read, so its arguments are not unwrapped. Checks and the record still work. To get unwrapping, fix its schema:`;
   process.emitWarning(`${message} ${messageOf(cause)}`, 'OnrecordSchemaWarning');
 }
 

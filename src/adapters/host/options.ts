@@ -84,7 +84,8 @@ function requireByName(option: string, given: unknown, types: readonly string[],
 function readOnlyByName(given: GivenOptions['readOnly']): HostOptions['readOnly'] {
   const listed = Array.isArray(given) && given.every((name) => typeof name === 'string');
   const byName = listed ? Object.fromEntries(given.map((name) => [name, true])) : given;
-  const form = 'a list of tool names, or by name true, false or a function: (args) => boolean';
+  const form =
+    "a list of tool names, such as ['findOrder'], or an object with true, false or (args) => boolean for each name";
   requireByName('readOnly', byName, ['boolean', 'function'], form);
   return byName as HostOptions['readOnly'];
 }

@@ -15,7 +15,7 @@ function requireRun(): HostRun {
   const hostRun = currentHostRun();
   if (hostRun) return hostRun;
   throw new TypeError(
-    'This graph was rebuilt after withRecord, so it has no run. Call withRecord last, and run what it returns.',
+    "This agent was rebuilt after withRecord, so its runs can't be recorded. Call withRecord last, and run the agent that it returns.",
   );
 }
 

@@ -166,12 +166,14 @@ export function withRecord<Agent extends { readonly options: object; readonly gr
   }
   const { middleware = [] } = given.options;
   if (middleware.some(({ name }) => name === OUTERMOST)) {
-    throw new TypeError('This agent has been through withRecord. Call it on the agent from createAgent.');
+    throw new TypeError(
+      'This agent is already wrapped by withRecord. Pass the original agent from createAgent instead.',
+    );
   }
   requireHost('langchain');
   if (typeof given.graph._streamIterator !== 'function') {
     throw new TypeError(
-      "This agent's graph has no _streamIterator, by which withRecord follows its runs. Update onrecord, or use @langchain/langgraph 1.7.",
+      "This agent's graph has no _streamIterator, which withRecord needs to record its runs. Update onrecord, or use @langchain/langgraph 1.7.",
     );
   }
   const read = readOptions(options);

@@ -217,6 +217,6 @@ export async function withRecord<Value, Context = unknown>(
   const value = await recordings.run(recording, work);
   if (recording.runs > 0) return value;
   throw new TypeError(
-    'withRecord saw no run, so nothing was checked or recorded. Start the run inside its function, and load @openai/agents once, with import.',
+    'withRecord saw no run, so nothing was checked or recorded. Start the run inside the function: withRecord(() => run(agent, input)). If you did, check that only one copy of @openai/agents is installed, and that you load it with import, not require.',
   );
 }

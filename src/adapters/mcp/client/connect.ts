@@ -23,12 +23,14 @@ function checkOptions(options: ConnectOptions): void {
     throw new TypeError('connectMcp needs either { command, args } to start a server, or { url } to reach one.');
   }
   if (options.url !== undefined && !/^https?:\/\//i.test(String(options.url))) {
-    throw new TypeError('The url of an MCP server starts with http:// or https://.');
+    throw new TypeError('The url for connectMcp must start with http:// or https://, as in http://127.0.0.1:3000/mcp.');
   }
   requirePositive('timeoutMs', options.timeoutMs);
   requirePositive('maxTimeoutMs', options.maxTimeoutMs);
   if (!['undefined', 'boolean', 'function'].includes(typeof options.requireApproval)) {
-    throw new TypeError('requireApproval is true, false or a function: ({ destructiveHint }) => destructiveHint.');
+    throw new TypeError(
+      'requireApproval must be true, false or a function, such as ({ destructiveHint }) => destructiveHint.',
+    );
   }
 }
 

@@ -95,7 +95,7 @@ export class SourceGuard {
   /** Says that something which the model may have read is not on record. */
   lose(why: string): void {
     this.#hasLost = true;
-    this.#options.log(`${why}. A value from there has no source until the server gives it again.`);
+    this.#options.log(`${why}. Values seen only there have no source until the server returns them again.`);
   }
 
   /** What to tell the model in place of making a call, if it is refused. A check that can't run refuses. */
@@ -105,7 +105,7 @@ export class SourceGuard {
     const rules = this.#rules.filter(({ tool }) => (tool === WRITES ? isWrite : tool === toolName));
     if (rules.length === 0) return undefined;
     if (!this.#hasSources) {
-      log(`${toolName}: passed on unchecked, since the server has given nothing yet that could be a source`);
+      log(`${toolName}: passed on unchecked, because the server has not returned anything to check it against yet`);
       return undefined;
     }
     const verb = logOnly ? 'would be refused' : 'refused';

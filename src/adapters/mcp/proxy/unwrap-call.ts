@@ -28,7 +28,7 @@ export function unwrapArguments(sent: string, unwrap: TextUnwrapper): Unwrapping
       return { text: value, note: `unwrapped ${listOf(coercions.map(({ path, kind }) => [path, kind]))}` };
     }
     if (value === sent || sameValue(parseJson(value), parseJson(sent))) return {};
-    return { text: value, note: 'left out null where a parameter is optional and takes none' };
+    return { text: value, note: 'removed null from an optional parameter that does not accept null' };
   } catch (error) {
     const why =
       error instanceof ArgumentError ? listOf(error.issues.map(({ path, code }) => [path, code])) : classOf(error);

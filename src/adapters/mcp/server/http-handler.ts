@@ -22,10 +22,13 @@ import { type Service, serviceFor } from './service.js';
 const NO_SESSION = 'This request has no session, so the earlier calls that this call depends on are not known.';
 
 function withLoopback(option: string, names: readonly string[] = []): string[] {
-  if (!Array.isArray(names)) throw new TypeError(`${option} must be a list of host names.`);
+  if (!Array.isArray(names))
+    throw new TypeError(`${option} must be a list of host names, such as ['tools.example.com'].`);
   const wrong = names.find((name) => !/^([\w.-]+|\[[\da-f:.]+\])$/i.test(name));
   if (wrong !== undefined) {
-    throw new TypeError(`${option} takes host names with no scheme, port or wildcard, and "${wrong}" is not one.`);
+    throw new TypeError(
+      `${option} has "${wrong}". Give a host name with no scheme, port or wildcard, such as "tools.example.com".`,
+    );
   }
   return [...localhostAllowedHostnames(), ...names.map((name) => name.toLowerCase())];
 }

@@ -46,7 +46,7 @@ export async function startHttp(options: ServeHttpOptions): Promise<HttpServer> 
   const isEverywhere = /^[0:.]*$/.test(host);
   if (isEverywhere && allowedHosts.length === 0) {
     throw new TypeError(
-      `To listen on "${host}", say by which names clients reach this server: allowedHosts, or --allow-host.`,
+      `To listen on "${host}", list the host names that clients will use, with allowedHosts or --allow-host. For example: --allow-host tools.example.com`,
     );
   }
   const name = isEverywhere ? 'localhost' : isIPv6(host) ? `[${host}]` : host;
@@ -64,7 +64,9 @@ export async function startHttp(options: ServeHttpOptions): Promise<HttpServer> 
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
-    throw new Error(`Port ${port} is in use. Choose another, or 0 for any free one.`, { cause });
+    throw new Error(`Port ${port} is in use. Choose another with the port option or --port. Port 0 picks a free one.`, {
+      cause,
+    });
   }
   url = `http://${name}:${(server.address() as AddressInfo).port}${PATH}`;
   return {

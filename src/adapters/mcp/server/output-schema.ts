@@ -37,7 +37,10 @@ export class OutputSchema {
   misfit(problem: string): string {
     if (!this.#hasWarned) {
       const message = `A result of "${this.#toolName}" does not fit its output schema, so clients get it with isError.`;
-      process.emitWarning(`${message} Correct the tool, or its \`returns\`.`, 'OnrecordMcpWarning');
+      process.emitWarning(
+        `${message} Make the tool's result match its \`returns\` option, or remove that option.`,
+        'OnrecordMcpWarning',
+      );
     }
     this.#hasWarned = true;
     return `what it returned does not fit the tool's output schema. ${problem}`;
