@@ -5,7 +5,7 @@ import { connectMcp } from 'onrecord/mcp';
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-// In a project of your own: { command: 'npx', args: ['onrecord', 'serve', 'orders.ts'] }
+// In your own project, the command's file is node_modules/onrecord/dist/cli/main.js.
 await using orders = await connectMcp({
   command: process.execPath,
   args: [here('../../dist/cli/main.js'), 'serve', here('orders.ts')],

@@ -1,4 +1,4 @@
-// Tools to serve with: npx onrecord serve examples/mcp/orders.ts
+// Two tools for `onrecord serve`. In a clone, run: node dist/cli/main.js serve examples/mcp/orders.ts
 import { Decimal, fail, requireSuccess, shape, tool } from 'onrecord';
 
 const totals = new Map([[9007199254740993n, new Decimal('19.99')]]);

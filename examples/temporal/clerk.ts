@@ -29,7 +29,7 @@ const turns = [
   'Refunded 19.99.',
 ];
 
-/** An agent like any other. With a provider's model in place of the script, nothing else changes. */
+/** An ordinary agent. To use a real model, replace the scripted one and change nothing else. */
 export const clerk = new Agent({
   name: 'clerk',
   model: scriptedModel(({ step }) => turns[step] ?? 'Done.'),

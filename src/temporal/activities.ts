@@ -18,13 +18,13 @@ import { retell, Saver } from './reports.js';
 import { RunCode, SetupError } from './run-code.js';
 import { complete, open, resume } from './step-tasks.js';
 
-/** A run that no worker can serve fails at this attempt to open it. One in flight waits for a worker that can. */
+/** A new run that no worker can serve fails after this many attempts. A run in progress keeps waiting for a worker. */
 const LAST_ATTEMPT_TO_OPEN = 4;
 
-/** How often an activity tells its own worker that it is alive. The worker passes on one in each 0.8 of the timeout. */
+/** How often an activity reports to its worker. Temporal throttles these to one per 0.8 of the heartbeat timeout. */
 const HEARTBEAT_EVERY_MS = 1000;
 
-/** What a worker's activities are made from. */
+/** What a worker's activities need. */
 export interface Workshop {
   readonly agents: ReadonlyMap<string, Blueprint>;
   readonly journal: Journal;

@@ -21,8 +21,8 @@ import type { Halt } from './protocol.js';
 import type { RunCode } from './run-code.js';
 
 /**
- * Work that runs beside other work can't ask for each sequence, so it is given this many for the calls inside it.
- * More calls than that would not fit in an entry.
+ * How many sequence numbers a task reserves when it runs in parallel with others, for the calls nested in it. More
+ * calls than this would not fit in a journal entry.
  */
 const SEQUENCE_BLOCK = 100_000;
 
@@ -37,18 +37,18 @@ export interface Job {
   readonly rank: number;
   /** Aborts when the run is cancelled, and also when the attempt is given up. */
   readonly cancellation: Cancellation;
-  /** Whether Temporal has given up on this attempt, or the worker is going down. What that cut short must not count. */
+  /** Whether Temporal has abandoned this attempt, or the worker is stopping. If so, the attempt must not write. */
   givenUp(): boolean;
 }
 
-/** What a task is, for the budget's sake. */
+/** What a task is about to do, so that the run's budgets can be checked first. */
 export interface Nature {
   readonly next?: 'completion' | 'tool-call';
   /** Which call of the turn it makes. */
   readonly index?: number;
 }
 
-/** An outcome as it goes into the workflow's history, where space is dear. */
+/** Shortens an outcome's strings, to keep the workflow's history small. */
 function brief<Outcome extends object>(outcome: Outcome): Outcome {
   const fields = Object.entries(outcome).map(([key, value]) => [
     key,
@@ -57,7 +57,7 @@ function brief<Outcome extends object>(outcome: Outcome): Outcome {
   return Object.fromEntries(fields);
 }
 
-/** A step's change as the journal has it. A result is not among them: it follows from the call's record. */
+/** Converts a step's change to its journal form. A result is left out, because the call's record already has it. */
 function saved(change: Change): RunChange[] {
   if (change.type === 'result') return [];
   if (change.type === 'wait') {
@@ -71,7 +71,7 @@ function saved(change: Change): RunChange[] {
   ];
 }
 
-/** A call as it goes on record when its result can't. Its outcome stays true, so that nobody repeats what has happened. */
+/** The record of a call whose result is too large to store. It keeps the real outcome, so the call is not repeated. */
 function withoutResult(call: ToolCallJson, error: TooLargeError): ToolCallJson {
   const errorMessage = `The call ${call.outcome === 'unknown' ? 'ended' : call.outcome}, but its result is too large to keep. ${error.message}`;
   const result = saveValue(new Unstorable('a result that is too large'));
@@ -79,7 +79,10 @@ function withoutResult(call: ToolCallJson, error: TooLargeError): ToolCallJson {
   return { ...kept, result, error: saveValue(error), customMetrics: {}, errorMessage, resultText: errorMessage };
 }
 
-/** A worker does not see other work start. To be safe, all that overlapped with any is taken to have ended last. */
+/**
+ * Marks a change's entries as having ended last. A worker can't see when parallel work starts, so this is the safe
+ * assumption for work that overlapped with other work.
+ */
 function endingAt(endSequence: number, change: RunChange): RunChange {
   const late = <Step extends object>(step: Step): Step => ({ ...step, endSequence });
   const lateRun = (run: RunJson): RunJson => ({
@@ -105,7 +108,9 @@ export class Attempt implements StepContext {
   readonly summarise: Summarise;
   /** How far earlier attempts got. */
   readonly task: OpenTask;
-  /** The journal's failure, which no outcome may paper over. */
+  /**
+   * An error from writing to the journal. Once it is set, the attempt must throw it instead of reporting an outcome.
+   */
   #broken: unknown;
 
   constructor(job: Job, task: OpenTask, taken: { run: DraftRun; frame: Frame }) {
@@ -121,7 +126,7 @@ export class Attempt implements StepContext {
     this.run.log.tree.sequence = task.sequence;
   }
 
-  /** Writes an intent. What it announces may only happen once this has resolved. */
+  /** Writes an intent: a note that a call or request is about to start. Start it only after this resolves. */
   async intend(intent: Intent, changes: readonly RunChange[] = []): Promise<void> {
     const { journaled, op } = this.job;
     const { sequence } = 'call' in intent ? intent.call : intent.completion;
@@ -184,7 +189,7 @@ export class Attempt implements StepContext {
     return { stop };
   }
 
-  /** What has happened exists only in this process, so it outwaits a journal that is down. */
+  /** Retries for as long as the journal is down, because the outcome exists only in this process. */
   async #write(written: () => boolean, changes: () => RunChange[]): Promise<void> {
     const { runJournal, journaled, op, givenUp } = this.job;
     for (let delay = 50; !this.#broken; delay = Math.min(delay * 2, 2000)) {
@@ -205,7 +210,7 @@ export class Attempt implements StepContext {
   }
 }
 
-/** Claims a task, or gives what stands in the way: its outcome, the run's end, or a budget. */
+/** Claims a task. If it can't run, returns the reason instead: its saved outcome, the run's end, or a spent budget. */
 async function claim(job: Job, { next, index }: Nature): Promise<Attempt | object> {
   const { runJournal, journaled, code, op, rank } = job;
   const by = crypto.randomUUID();

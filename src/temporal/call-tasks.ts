@@ -1,5 +1,5 @@
 // The tasks that make a run's calls. Between its checks and its function, a call writes an intent to the journal. So a
-// later attempt knows which it finds: a call that never ran, one that may have, or one that has its outcome.
+// later attempt can tell whether the call never ran, may have run, or has finished.
 
 import { blueprintOf } from '../agent/blueprint.js';
 import { answering, type CallOutcome, holdBack, makeCall, requestFor } from '../agent/run/call-steps.js';
@@ -39,7 +39,7 @@ function intentFor({ job }: Attempt, spec: ToolSpec, call: OpenCall): CallIntent
   };
 }
 
-/** A tool's function, run once the journal says that it may have run. */
+/** Wraps a tool's function so that it starts only after its intent is in the journal. */
 function announced(attempt: Attempt, spec: ToolSpec): ToolSpec['execute'] {
   return async (args, context) => {
     await attempt.intend(intentFor(attempt, spec, currentCall() as OpenCall));
@@ -70,7 +70,7 @@ async function delegate(attempt: Attempt, spec: ToolSpec, args: Arguments, index
 
 async function firstTry(attempt: Attempt, toolbox: Toolbox, index: number): Promise<CallProgress> {
   const spec = toolbox.find(attempt.state.callAt(index).toolName);
-  // A handoff has no effect but on the run, which is written with its outcome or not at all.
+  // A handoff needs no intent: it changes only the run, and that change is written atomically with its outcome.
   if (spec?.handsTo !== undefined) return makeCall(attempt, toolbox, index);
   if (!spec?.agent) return makeCall(attempt, toolbox, index, spec && { execute: announced(attempt, spec) });
   let delegation: Promise<Delegation> | undefined;

@@ -12,15 +12,15 @@ import { startWorkflow, workflowOf } from './own-workflow.js';
 import { DEFAULT_TASK_QUEUE, topRunOf } from './protocol.js';
 import { isSameStart, START_KEYS, type StartOptions, startOf } from './start.js';
 
-/** What a client is made from. */
+/** The options of `new DurableClient`. */
 export interface DurableClientOptions {
   /** Temporal's client, with its connection and namespace. */
   readonly client: Client;
   /** The same journal as the workers'. */
   readonly journal: Journal;
-  /** Default `onrecord`. */
+  /** The workers' task queue. Defaults to `onrecord`. */
   readonly taskQueue?: string | undefined;
-  /** How long a worker may be silent before it counts as lost, in the runs started here. Default 30,000. */
+  /** How long a worker can be silent before it counts as lost, for runs that this client starts. Defaults to 30,000. */
   readonly heartbeatTimeoutMs?: number | undefined;
 }
 
@@ -30,7 +30,7 @@ function requireId(id: string): void {
   throw new TypeError("A run's id must be 1 to 200 characters of text, with no control characters.");
 }
 
-/** Starts durable runs, and finds them again. It holds no state, and needs no agent's code. */
+/** Starts durable runs, and finds existing ones. It keeps no state, and does not need the agents' code. */
 export class DurableClient {
   readonly #client: Client;
   readonly #journal: Journal;
@@ -56,16 +56,17 @@ export class DurableClient {
   }
 
   /**
-   * Starts a run, and resolves once Temporal has it. Of the agent it takes the name and the types: the code is the worker's.
-   * With an `id`, it is safe to repeat after any failure.
-   * @throws TypeError or RangeError for a mistake in the input or the options, and Error if the id is another run's, or
-   * that of a running workflow which is not this run's.
+   * Starts a run, and resolves once Temporal has accepted it. Only the agent's name and types are used here: the worker
+   * runs its own copy. With an `id`, you can safely call `start` again after any failure.
+   * @throws TypeError or RangeError for a mistake in the input or options.
+   * @throws Error if the id belongs to a different run, or to another running workflow.
    */
   start<Context, OutputSchema extends Schema | undefined>(
     agent: Agent<Context, OutputSchema>,
     input: RunInput,
     ...options: OptionsFor<StartOptions<NoInfer<Context>>, NoInfer<Context>>
   ): Promise<DurableRun<OutputOf<OutputSchema>>>;
+  /** Starts a run of the worker's agent with this name. Otherwise the same as passing an `Agent`. */
   start<Output = string>(agentName: string, input: RunInput, options?: StartOptions): Promise<DurableRun<Output>>;
   async start(
     agent: string | { name: string },
@@ -99,8 +100,8 @@ export class DurableClient {
   }
 
   /**
-   * The run with this id, running or ended, whichever process started it.
-   * @throws Error if the journal has none.
+   * Finds a running or finished run by its id, whichever process started it.
+   * @throws Error if the journal has no such run.
    */
   async attach<Output = string>(id: string): Promise<DurableRun<Output>> {
     requireId(id);
@@ -110,8 +111,8 @@ export class DurableClient {
   }
 
   /**
-   * Removes a run from the journal, which frees its id. One that is not there is no error.
-   * @throws Error if it is still going.
+   * Removes a finished run from the journal, which frees its id. Does nothing if there is no such run.
+   * @throws Error if the run has not ended.
    */
   async delete(id: string): Promise<void> {
     requireId(id);
@@ -120,7 +121,7 @@ export class DurableClient {
     if (!runJournal.exists) return;
     if (!runJournal.head.root.ended)
       throw new Error(`The run "${id}" is still going. Cancel it, and await its result first.`);
-    // Its workflow ends a moment after it, and a new run under this id must not be taken for that one.
+    // The workflow ends a moment after the run. Wait for it, so that a new run with this id gets its own workflow.
     await workflowOf(this.#client, topRunOf(id, runJournal.head.root.runId))
       .then((workflow) => workflow?.handle.result())
       .catch(() => undefined);

@@ -11,16 +11,17 @@ import { type Answered, closeRun, durableResultOf } from './close-run.js';
 import { isNamed, type OwnWorkflow, unlessNotFound, workflowOf } from './own-workflow.js';
 import { DECIDED, rootMessageOf } from './protocol.js';
 
-/** How a wait can be given up. That never touches the run. */
+/** The options of `result` and `waitForApprovals`. */
 export interface WaitOptions {
+  /** Stops the wait. The run itself continues. */
   readonly signal?: AbortSignal | undefined;
 }
 
 const MAX_POLL_MS = 1000;
 
-/** A run that goes on in Temporal, whatever becomes of this process. Get one from a `DurableClient`. */
+/** A handle to a run in Temporal. The run continues even if this process exits. Get one from a `DurableClient`. */
 export class DurableRun<Output = string> {
-  /** The id to attach by, which is also its workflow's. */
+  /** The id to pass to `runs.attach`. It is also the workflow's id. */
   readonly id: string;
   /** The id of its record, in the store and the viewer. */
   readonly runId: string;
@@ -37,7 +38,7 @@ export class DurableRun<Output = string> {
     this.runId = this.#root.runId;
   }
 
-  /** The record as it stands now. It comes from the journal, and needs no worker. */
+  /** Returns the record so far. It is read from the journal, so no worker is needed. */
   async diagnostics(): Promise<RunDiagnostics> {
     await this.#runJournal.refresh();
     return this.#root.diagnostics;
@@ -58,7 +59,7 @@ export class DurableRun<Output = string> {
     return result as Answered<Output>;
   }
 
-  /** The calls that wait for a decision now, sub-agents' too. Those of one turn appear together. */
+  /** Returns the calls that are waiting for a decision, including sub-agents'. One reply's calls appear together. */
   async pendingApprovals(): Promise<PendingApproval[]> {
     await this.#runJournal.refresh();
     return [...this.#root.tree.values()].flatMap(({ log, paused, decisions }) =>
@@ -66,7 +67,7 @@ export class DurableRun<Output = string> {
     );
   }
 
-  /** Waits until a call needs a decision, and gives all that do. If the run ends first, it gives none. */
+  /** Waits until a call needs a decision, and returns all such calls. Returns an empty list if the run ends first. */
   async waitForApprovals(options: WaitOptions = {}): Promise<PendingApproval[]> {
     checkKeys('run.waitForApprovals', options, { signal: 1 });
     const { signal } = options;
@@ -80,10 +81,10 @@ export class DurableRun<Output = string> {
   }
 
   /**
-   * Decides on calls that wait, by `approvalId`. A turn goes on once all of its calls are decided, and checks them again.
-   * It is safe to repeat, and needs no worker to be up.
-   * @throws TypeError if a decision is not a boolean or `{ approved: boolean }`, or no such call waits; and Error if it
-   * has been decided otherwise.
+   * Approves or denies waiting calls, by `approvalId`. Once every call in a reply is decided, the run checks them again
+   * and continues. It is safe to repeat, and needs no running worker.
+   * @throws TypeError if a decision is not a boolean or `{ approved: boolean }`, or if no such call is waiting.
+   * @throws Error if a call already has the opposite decision.
    */
   async decide(decisions: Readonly<Record<string, ApprovalDecision>>): Promise<void> {
     if (typeof decisions !== 'object' || decisions === null)
@@ -103,7 +104,7 @@ export class DurableRun<Output = string> {
     }
   }
 
-  /** Asks the run to stop, as an abort does. `result` tells when it has. A run that has ended stays as it is. */
+  /** Asks the run to abort. Await `result` to know when it has stopped. Does nothing if the run has ended. */
   async cancel(): Promise<void> {
     if (this.#root.ended) return;
     // Temporal is asked first, so that a journal which is down can't keep a tool running.

@@ -16,7 +16,7 @@ export interface OwnWorkflow {
 /** Whether an error is of one of Temporal's classes. */
 export const isNamed = (error: unknown, name: string): boolean => (error as Error | undefined)?.name === name;
 
-/** For `catch`: a workflow that is not there is no error. */
+/** For `catch`: ignores a missing workflow, and rethrows any other error. */
 export function unlessNotFound(error: unknown): undefined {
   if (!isNamed(error, 'WorkflowNotFoundError')) throw error;
 }

@@ -38,7 +38,7 @@ export interface WorkflowLimits extends LoopLimits {
   readonly hasStopWhen?: true;
 }
 
-/** Where a workflow stands between two moves. */
+/** A workflow's state between two moves of the loop. */
 export interface Progress {
   readonly limits: WorkflowLimits;
   readonly state: LoopState;
@@ -55,7 +55,7 @@ export interface WorkflowInput {
   readonly progress?: Progress;
 }
 
-/** In place of an activity's outcome: the run must stop. */
+/** Returned instead of an activity's outcome when the run must stop. */
 export interface Halt {
   readonly stop: Stop;
 }
@@ -78,12 +78,12 @@ export interface Activities {
   onrecordHoldBack(task: CallTask): Promise<CallProgress | Halt>;
   onrecordStopWhen(task: Task): Promise<{ met: boolean } | Halt>;
   onrecordJudge(task: Task): Promise<{ objection?: string } | Halt>;
-  /** Gives the calls that are left once every one that waits has its decision, and until then none. */
+  /** Returns the remaining calls once every waiting call has a decision. Until then, `calls` is absent. */
   onrecordResume(task: Task): Promise<{ calls?: readonly PlannedCall[] } | Halt>;
   onrecordClose(task: RunRef & { readonly stop?: Stop | undefined }): Promise<void>;
 }
 
-/** Names a run that is no sub-agent's. */
+/** The reference to a top-level run. */
 export function topRunOf(id: string, runId: string): RunRef {
   return { id, rootRunId: runId, runId };
 }

@@ -36,7 +36,7 @@ export class Saver {
   }
 }
 
-/** Tells an audience of a run that has ended, from its start, with the times on record. */
+/** Emits all the events of a finished run to observers, with the recorded times. */
 export function retell(run: RunDiagnostics, audience = new Audience(undefined, []), depth = 0): void {
   if (audience.observers.length === 0) return;
   const { runId, parentRunId, agentName } = run;

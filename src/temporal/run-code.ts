@@ -70,7 +70,7 @@ export class RunCode {
     this.limits = withSettings(blueprint.limits, this.settings);
   }
 
-  /** Whether other work of the tree can be under way at the same time. */
+  /** Whether other tasks of this run or its parents can be running at the same time. */
   get crowded(): boolean {
     return this.#line.some((code) => code.limits.toolConcurrency > 1 && (code.#journaled.turn?.calls.length ?? 0) > 1);
   }

@@ -14,14 +14,17 @@ import type { JsonValue } from '../values/json-value.js';
 import { saveAllFields } from '../values/saved-value.js';
 import { kindOf } from '../values/value-kind.js';
 
-/** What a durable run can be given: a run's options that are data. */
+/** The options of `runs.start`: those of `agent.run` that can be sent to a worker, and `id`. */
 export interface StartOptions<Context = unknown>
   extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent' | 'fallbackModels' | 'stopWhen'> {
-  /** Names the run and its workflow. Starting the same run under the same id again attaches to it. By default a UUID. */
+  /**
+   * The id of the run and its workflow. Defaults to a new UUID. If you start the same agent, input and context under
+   * this id again, you get the first run.
+   */
   readonly id?: string | undefined;
 }
 
-/** The options of `start`, with those that it refuses in words of their own. */
+/** The option names that `start` knows. It includes those in `LOCAL_ONLY`, which have their own error messages. */
 export const START_KEYS: Keys<StartOptions & RunOptions> = {
   ...SETTING_KEYS,
   signal: 1,
@@ -40,7 +43,7 @@ const LOCAL_ONLY = {
   fallbackModels: 'Give them to the agent on the worker.',
 };
 
-/** A worker would get a stand-in for a function, and an object without its methods for an instance. */
+/** Throws for a function or a class instance, because neither would reach the worker intact. */
 function requireData(value: unknown, path: string, seen = new Set<unknown>()): void {
   if (value === null || !['object', 'function', 'symbol'].includes(typeof value) || seen.has(value)) return;
   const kind = typeof value === 'object' ? kindOf(value) : 'instance';

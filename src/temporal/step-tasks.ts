@@ -20,7 +20,10 @@ const finite = (count: number): number => Math.min(count, Number.MAX_SAFE_INTEGE
 const requestsOf = ({ blueprint, run, job }: Attempt): Requests =>
   new Requests(blueprint, run, job.code.settings.settings);
 
-/** Says which tools a step offers. They are named if `prepareStep` has to be asked again for them, or for its messages. */
+/**
+ * The journal change that says which tools a step offers. It lists their names only if a later task must call
+ * `prepareStep` again, for the tools or for the messages.
+ */
 function changeFor({ blueprint }: Attempt, index: number, { toolbox, rewritten }: Step): RunChange {
   const reader = toolbox.find(READ_RESULT)?.builtIn;
   const usual = toolbox === (reader ? blueprint.toolbox.withReader() : blueprint.toolbox) && !(reader && rewritten);

@@ -6,14 +6,18 @@ import type { RunStore } from '../store/store.js';
 import { checkKeys, requireCount } from '../values/check-options.js';
 import { DEFAULT_TASK_QUEUE } from './protocol.js';
 
-/** What a worker is made from. Any other option of Temporal's `Worker.create` is passed on. */
+/**
+ * The options of `createWorker`. Any other option is passed to Temporal's `Worker.create`. `taskQueue` defaults to
+ * `onrecord`, and `shutdownGraceTime` to one minute.
+ */
 export interface DurableWorkerOptions extends Partial<WorkerOptions> {
   /** The agents that clients can start, each under its name. Their sub-agents need not be listed. */
   readonly agents: readonly { readonly name: string }[];
+  /** Where runs keep their messages and records. Every worker and client must use the same journal. */
   readonly journal: Journal;
-  /** Where to save runs as they go on, for the viewer: what `openStore()` or `storeRuns()` gives. */
+  /** A store from `openStore()` or `storeRuns()`. Runs are saved to it about once a second, for the viewer. */
   readonly store?: Pick<RunStore, 'save'> | undefined;
-  /** How many runs it keeps in memory between their steps. Another is read from the journal again. Default 500. */
+  /** How many runs stay in memory between steps. Others are read from the journal again. Defaults to 500. */
   readonly maxCachedRuns?: number | undefined;
 }
 

@@ -1,5 +1,5 @@
 // The entry of the workflow bundle. Runs in flight replay this code, so a change to the order of its commands, here or
-// in the loop, needs Temporal's `patched`. The saved histories among the tests hold it to that.
+// in the loop, needs Temporal's `patched`. The tests replay saved histories to catch such a change.
 import {
   ApplicationFailure,
   CancellationScope,
@@ -42,7 +42,7 @@ import {
 /** A worker that takes a run over replays its history, so it is kept far below Temporal's limit. */
 const MAX_HISTORY_EVENTS = 2000;
 
-/** A client can die between writing its decision and sending the signal. */
+/** The workflow also polls, because a client can die between writing its decision and sending the signal. */
 const LOOK_FOR_DECISIONS_EVERY = '1 hour';
 
 /** Breaks off a turn with very many calls, which goes on in a new history. */
@@ -79,7 +79,7 @@ class Workflow implements LoopEffects {
     });
   }
 
-  /** Moves until the run ends, or the history is full. */
+  /** Advances the run until it ends, or until the history is full. */
   async go(): Promise<Progress | LoopEnd> {
     let progress = this.#input.progress ?? (await this.#open());
     while (progress && !this.#stopped()) {
@@ -207,7 +207,7 @@ class Workflow implements LoopEffects {
   }
 }
 
-/** One run of an agent. A worker with workflows of its own exports this one beside them. */
+/** The workflow that runs an agent. If your worker has its own workflows, export this one beside them. */
 export async function onrecordRun(input: WorkflowInput): Promise<void> {
   const workflow = new Workflow(input);
   const end = await workflow.go();

@@ -17,8 +17,8 @@ interface Place {
 }
 
 /**
- * Keeps the model's order among the calls of one turn, which hosts run all at once. Only a call that the host is
- * known to make has a place: waiting for one that stopped at an approval would never end.
+ * Runs one turn's calls in the model's order, although hosts start them all at once. A call is added only when the host
+ * is known to make it. Otherwise later calls could wait for ever on one that stopped for approval.
  */
 export class CallOrder {
   readonly #places = new Map<string, Place>();
@@ -30,7 +30,7 @@ export class CallOrder {
 
   /** Resolves when it is this call's turn. */
   async turnOf(id: string): Promise<void> {
-    // The host sets off a turn's calls in one task, so that after it all of them have their places.
+    // The host starts all of a turn's calls in one event-loop task, so after this wait they are all registered.
     await nextTask();
     const own = this.#places.get(id);
     if (!own) return;

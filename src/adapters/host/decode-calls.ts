@@ -17,7 +17,7 @@ import { toPlainJson } from '../../values/plain-json.js';
 /** A call as the model wrote it. */
 export type AskedCall = Pick<TurnCall, 'id' | 'toolName' | 'raw' | 'delivery' | 'doubtful' | 'problem'>;
 
-/** What stands behind a tool's name. */
+/** The tool that a call names. */
 export interface Target {
   /** Absent for a tool whose arguments we can't read. */
   readonly spec?: ToolSpec | undefined;
@@ -29,7 +29,7 @@ export interface Target {
 export interface Admitted extends AskedCall {
   /** Undefined for a tool that was not offered. */
   readonly target: Target | undefined;
-  /** What the host is handed: JSON that loses nothing on any trip through a parser. */
+  /** The arguments to give the host, as JSON that any parser can read without losing digits. */
   readonly input: JsonValue;
   readonly decoded?: Decoded<Arguments>;
   /** Set if the call must never run, nor be put to an approver. */
@@ -89,8 +89,8 @@ export function askedCalls(
 }
 
 /**
- * The call that a reply without calls has in its text, if it names an offered tool. A host would take it for an answer,
- * so the model hears of it as a call that was refused.
+ * Finds a call of an offered tool that the model wrote as plain text. A host would treat that text as the answer, so it
+ * is turned into a refused call, and the model can try again.
  */
 export function callInText(text: string, offered: ReadonlySet<string>): (AskedCall & Arrival) | undefined {
   const toolName = callWrittenIn(text, (name) => (offered.has(name) ? name : undefined));

@@ -24,7 +24,10 @@ export interface HostReply {
   readonly parse?: (() => unknown) | undefined;
 }
 
-/** What becomes of a reply. `withdrawn`: the host gets it without its text. `sent-back`: the model is asked again. */
+/**
+ * What happens to a reply. `stands`: the host gets it. `withdrawn`: the host gets it without its text. `sent-back`: the
+ * model is asked again.
+ */
 export type Fate = 'stands' | 'withdrawn' | 'sent-back';
 
 /** A message that the model is sent, and that the host's conversation does not hold. */
@@ -37,7 +40,7 @@ export interface Aside {
 interface Placed {
   readonly asides: readonly Aside[];
   readonly index: number;
-  /** The message before them, by which to tell that the host has not trimmed its messages since. */
+  /** The message before them. If it has changed, the host has trimmed its messages, and they are left out. */
   readonly after: string;
 }
 
@@ -47,7 +50,7 @@ class AnswerRefusedError extends Error {
   readonly reason = 'answer_refused';
 }
 
-/** Asks the model until it gives a reply that is not sent back, for which `ask` gives nothing. */
+/** Calls `ask` until it returns a reply. `ask` returns undefined when the answer was refused. */
 export async function untilItStands<Reply>(ask: () => Promise<Reply | undefined>): Promise<Reply> {
   for (;;) {
     const reply = await ask();
@@ -55,9 +58,9 @@ export async function untilItStands<Reply>(ask: () => Promise<Reply | undefined>
   }
 }
 
-/** Judges the replies of one run, and keeps what the model must be told of that. */
+/** Runs the answer checks of one run, and keeps the feedback to send to the model. */
 export class HostAnswers {
-  /** Set once the model has no try left. No retry of the host's gets it another. */
+  /** Set once the answer retries are used up. After that, even a retry by the host does not reach the model. */
   failure: Error | undefined;
   readonly #run: OpenRun;
   readonly #checks: readonly TextCheck[];

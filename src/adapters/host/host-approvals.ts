@@ -18,7 +18,7 @@ export interface HostCall {
   readonly input: unknown;
 }
 
-/** What a host has on a decision, besides the decision itself. */
+/** A call that has a decision, with what else the host knows about it. */
 export interface Decided extends HostCall, Pick<Asks, 'answered'> {
   /** The call's idempotency key, if the paused run is not in the history. */
   readonly key?: string | undefined;
@@ -36,9 +36,9 @@ export function suspended(end: CallEnd): CallResult {
   return { ...end, paused: [{ approvalId, toolCallId, toolName, arguments: args }] };
 }
 
-/** What a host has been told about the calls of one run. Nothing counts as approved unless it is noted here. */
+/** The approval decisions for one run's calls. A call counts as approved only if it is noted here. */
 export class HostApprovals {
-  /** The approvals that we asked for through the host, where it keeps them. They come before those in the history. */
+  /** The approval requests that the host stored for us. They take priority over those in `history`. */
   kept: readonly AskedApproval[] = [];
   /** The calls of this turn that a rule of the host's has approved, by id. */
   readonly standing = new Set<string>();
@@ -72,7 +72,7 @@ export class HostApprovals {
     entry.end(denied(decision.reason));
   }
 
-  /** Notes that a waiting call has its result already, although the host may take its approval for a new one. */
+  /** Blocks a waiting call that already has a result. The host might otherwise use its approval a second time. */
   spend(id: string): void {
     if (!this.#barred.has(id)) this.#barred.set(id, refused('repeat', 'An earlier run has dealt with it already.'));
   }
@@ -82,7 +82,7 @@ export class HostApprovals {
     return this.#barred.get(id);
   }
 
-  /** What a call brings from the run that left it waiting, if one did. */
+  /** The approval and idempotency key of a call that an earlier run left waiting, if there was one. */
   resumed(call: HostCall): (Resumed & Pick<Asks, 'answered'>) | undefined {
     const asked = this.askedFor(call);
     const approved = this.#approved.get(call.id);
@@ -99,8 +99,8 @@ export class HostApprovals {
   }
 
   /**
-   * For a call that the host has let through. Its rule saw the arguments before any check corrected them, and is
-   * nobody's answer to a check's ask.
+   * Approves a call that a host's rule has approved. That does not cover a call that a check corrected, because the
+   * rule saw the old arguments. Nor does it cover a call that a check asked about.
    */
   readonly ask: Ask = ({ approvalId, toolCallId, reason }) =>
     this.standing.has(toolCallId) && reason === undefined && currentCall()?.check?.verdict !== 'corrected'

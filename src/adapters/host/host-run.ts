@@ -26,7 +26,7 @@ export interface Execution extends Pick<CallRequest, 'execute' | 'amend' | 'ask'
   readonly signal?: AbortSignal | undefined;
 }
 
-/** What the host knows of a run when it starts. The user's options come before it. */
+/** What the host knows about a run when it starts. The user's options override it. */
 export interface HostStart {
   readonly agentName: string;
   readonly inputMessages: readonly InputMessage[];
@@ -36,11 +36,11 @@ export interface HostStart {
   readonly resumes: boolean;
 }
 
-/** Where a call stands when the host asks whether it needs approval. */
+/** What is known about a call when the host asks whether it needs approval. */
 export interface Ruling extends Pick<Execution, 'decoded'> {
   /** The host's own rule wants approval for it. */
   readonly waits: boolean;
-  /** Something of the host's may yet refuse it, and comes before the checks. */
+  /** The host may still refuse it before the checks run, as with an input guardrail. */
   readonly screened?: boolean;
   /** The host asks about all of a turn's calls before it starts the first. */
   readonly upFront?: boolean;
@@ -133,8 +133,8 @@ export class HostRun {
   }
 
   /**
-   * For a host that asks for approval only before it starts a call: prepares the call now, so that its checks can ask.
-   * They run once either way. So where they would see less now than later, they are left for later.
+   * Prepares a call early, so that its checks can ask for approval in a host that asks only before starting a call.
+   * Checks run only once, so this is skipped if they would see less of the record now than later.
    */
   async rule(spec: ToolSpec, call: HostCall, { waits, screened, upFront, decoded }: Ruling): Promise<Ruled> {
     const { turn } = this;
@@ -156,7 +156,7 @@ export class HostRun {
     return verdict ? { waits: verdict.paused !== undefined, reason: verdict.paused?.[0]?.reason } : { waits };
   }
 
-  /** Sends a call down the one path, in its turn. */
+  /** Waits for a call's turn, then checks, approves and runs it. */
   async call(spec: ToolSpec, call: HostCall, execution: Execution): Promise<CallResult> {
     const { turn } = this;
     const cancellation = Cancellation.following([execution.signal]);

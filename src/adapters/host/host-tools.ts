@@ -15,7 +15,7 @@ export function ownSpecOf(hostTool: object, options?: HostOptions): ToolSpec | u
   return spec && withJsonForString(spec, options?.jsonForString);
 }
 
-/** What one of our tools does in a host that has no `withRecord`, where it can't see the model's own text. */
+/** Throws when an onrecord tool is called outside `withRecord`, where it can't see the model's own text. */
 export function failWithoutRecord(toolName: string): never {
   throw new TypeError(`The tool "${toolName}" only runs under withRecord, which reads its arguments exactly.`);
 }
@@ -57,7 +57,7 @@ export function decoderOf(schema: Schema, { unknownKeys, jsonForString }: HostOp
   return createDecoder(schema, { unknownKeys, jsonForString }) as Decoder<Arguments>;
 }
 
-/** Tells the developer that a tool gets less than the others do. */
+/** Warns that a tool's arguments will not be unwrapped, because its schema can't be read. */
 export function warnOfUnreadSchema(toolName: string, cause: unknown): void {
   const message = `The schema of the tool "${toolName}" can't be read, so its arguments are not unwrapped. Checks and the record still work. To get unwrapping, fix its schema:`;
   process.emitWarning(`${message} ${messageOf(cause)}`, 'OnrecordSchemaWarning');

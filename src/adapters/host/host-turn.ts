@@ -8,7 +8,7 @@ import type { Admitted } from './decode-calls.js';
 import type { HostedCall } from './hosted-call.js';
 import { describeCall, runsAlone } from './tool-settings.js';
 
-/** The calls of one reply, until each is on record, whether it came back to us or the host dealt with it. */
+/** Tracks one reply's calls until each is recorded, including calls that the host handles without us. */
 export class HostTurn {
   readonly order = new CallOrder();
   readonly calls: readonly Admitted[];
@@ -83,7 +83,7 @@ export class HostTurn {
     entry.end(end);
   }
 
-  /** Records what is left, by what the host's next request tells the model, or else as stopped with the run. */
+  /** Records the remaining calls, using their results in the host's next request. Without one, a call is `stopped`. */
   close(nextRequest: readonly Message[] = []): void {
     for (const { id } of this.#unrecorded) this.answer(id, nextRequest);
   }

@@ -1,5 +1,5 @@
-// A host prints what its own tools return and throw with `JSON.stringify` and `String`, which know nothing of what we
-// keep from a model. So it is handed a value only where it would print the same.
+// A host prints its tools' results and errors with `JSON.stringify` and `String`, which can show things that we hide
+// from a model. So the host gets the original value only if it would print the same text as we do.
 import { messageOf } from '../../values/errors.js';
 import { toPlainJson, toPlainText } from '../../values/plain-json.js';
 import { nameOf } from '../../values/read-safely.js';

@@ -12,13 +12,13 @@ import type { ToolSpec } from '../../tools/spec.js';
 export interface Asks {
   /** Whether the decision that the call came with is someone's answer to this ask. By default it is. */
   readonly answered?: ((ask: string) => boolean) | undefined;
-  /** Set where the host can only ask before it starts a call. It is told when a check asks after that. */
+  /** Called when a check asks after the host has started the call. Set only for hosts that can't ask by then. */
   readonly tooLate?: (() => void) | undefined;
 }
 
 const ASK_AGAIN = 'It needs approval, which could not be asked for at this point. Call it again, by itself.';
 
-/** A call under a host, in its two halves, so that the host can ask for approval between them. */
+/** A call split into `prepare` and `execute`, so that the host can ask for approval between the two. */
 export class HostedCall {
   readonly entry: OpenCall;
   /** Set if preparing it has ended it, or paused it. */
@@ -58,7 +58,7 @@ export class HostedCall {
     return unjudged ? withNote(unjudged, this.entry) : end;
   }
 
-  /** Sets aside a decision that was about something other than what the checks ask now. */
+  /** Discards a decision that does not cover what the checks ask now, and asks for approval again. */
   #reopenAsks(): Verdict {
     const { answered } = this.#asks;
     if (!answered || (this.entry.check?.asks ?? []).every(answered)) return undefined;

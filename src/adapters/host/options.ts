@@ -16,42 +16,51 @@ export type { ChecksByName };
 /** A check, or several that run in order. */
 export type Checks<Args, Context = unknown> = Check<Args, Context> | readonly Check<Args, Context>[];
 
-// Read from a method, a function type also takes one whose parameter is annotated more narrowly.
+// Method types are bivariant, so users can annotate the parameter with a narrower type.
 type Test<Value> = { test(value: Value): boolean }['test'];
 type ReadOnlyByName = Readonly<Record<string, boolean | Test<Arguments> | undefined>>;
 
-/** What `withRecord` can be given, in every host. */
+/** The options of `withRecord`. They are the same in every framework. */
 export interface GivenOptions<ChecksOfTools = ChecksByName, Context = unknown, Answer = string>
   extends Pick<RecordRunOptions, 'history' | 'metadata' | 'prices' | 'onEvent'> {
-  /** The run's name on the record. By default, the name that the host has for the agent. */
+  /** The run's name on the record. Defaults to the framework's name for the agent. */
   readonly agentName?: string | undefined;
-  /** Checks for the tools by name, and under `'*'` for every tool. They run after any that a tool has already. */
+  /** Checks by tool name, and under `'*'` for every tool. They run after a tool's own checks. */
   readonly checks?: ChecksOfTools | undefined;
-  /** The tools that change nothing: their names, or by name `true`, `false` or a function of a call's arguments. */
+  /**
+   * The tools that change nothing: a list of names, or an object with `true`, `false` or `(args) => boolean` for each
+   * name. Any other tool counts as a write, unless it has its own `readOnly` or an MCP `readOnlyHint`.
+   */
   readonly readOnly?: readonly string[] | ReadOnlyByName | undefined;
   /**
-   * Which results are failures, by tool name, and under `'*'` for each tool that has no rule of its own. The call is on
-   * record as failed, and the model is told what it would have been told.
+   * Says which results are failures, by tool name. The rule under `'*'` covers tools that have no rule of their own. A
+   * matching call is recorded as `failed`. The model still gets the same result.
    */
   readonly failsWhen?: Readonly<Record<string, Test<unknown> | undefined>> | undefined;
-  /** Holds the final answer against the record. With it, a stream holds each reply back until it has been judged. */
+  /**
+   * Checks the final answer against the record. If it is refused, the model is asked again with the reason. When this
+   * is set, a stream delays each reply until it has been checked.
+   */
   readonly checkAnswer?:
     | AnswerCheck<Answer, NoInfer<Context>>
     | readonly AnswerCheck<Answer, NoInfer<Context>>[]
     | undefined;
-  /** How many refused answers go back to the model before the host's call fails. 2 by default. */
+  /** How often a refused answer is retried before the framework's call fails. Defaults to 2. */
   readonly maxAnswerRetries?: number | undefined;
-  /** Trusted values for checks and onrecord's tools. By default, the host's own context. */
+  /** Trusted values for checks and onrecord's tools. Defaults to the framework's own context. */
   readonly context?: Context;
-  /** For the host's own tools: `ignore` drops an undeclared key instead of refusing the call. */
+  /** For the framework's own tools: `ignore` drops an undeclared key. The default, `refuse`, refuses the call. */
   readonly unknownKeys?: ToolOptions['unknownKeys'];
-  /** For each tool that has no `jsonForString` of its own. */
+  /**
+   * What to do when a list or object is sent for a string parameter, in tools that have no such setting. The default,
+   * `accept`, passes its JSON text. `refuse` refuses the call.
+   */
   readonly jsonForString?: ToolOptions['jsonForString'];
-  /** Is given the final record, however the run ended. What it throws becomes a process warning. */
+  /** Called with the final record, however the run ended. If it throws, the process gets a warning. */
   readonly onRecord?: ((diagnostics: RunDiagnostics) => unknown) | undefined;
 }
 
-/** Options as a run reads them. */
+/** The options after `readOptions`, with `readOnly` always keyed by tool name. */
 export interface HostOptions extends GivenOptions {
   readonly readOnly?: ReadOnlyByName | undefined;
 }
@@ -91,8 +100,8 @@ function readOnlyByName(given: GivenOptions['readOnly']): HostOptions['readOnly'
 }
 
 /**
- * Options as a run reads them, with the history revived.
- * @throws TypeError for a mistake in them, now: hosts swallow what their callbacks throw.
+ * Validates the options, and revives `history`.
+ * @throws TypeError for a mistake. It must throw this early, because hosts swallow errors from their callbacks.
  */
 export function readOptions(given: object): HostOptions {
   checkKeys('withRecord', given, HOST_KEYS);
@@ -112,15 +121,15 @@ export function readOptions(given: object): HostOptions {
 }
 
 /**
- * @param more The host can add tools later, so only what looks like a misspelling is a mistake.
- * @throws TypeError for a setting that is about no tool, since its author believes that it is.
+ * @param more Whether the host can add tools later. If so, only a name that looks misspelled is a mistake.
+ * @throws TypeError if `checks`, `readOnly` or `failsWhen` names a tool that does not exist.
  */
 export function requireNamedTools(options: HostOptions, names: readonly string[], more = false): void {
   for (const option of ['checks', 'readOnly', 'failsWhen'] as const)
     requireToolNames(option, options[option] ?? {}, names, more);
 }
 
-/** Hands over a final record. It never rejects, so that a failed save can't pass for a failed run. */
+/** Calls `onRecord`. It never rejects, so that a failed save does not look like a failed run. */
 export async function deliver(diagnostics: RunDiagnostics, onRecord: HostOptions['onRecord']): Promise<void> {
   try {
     await onRecord?.(diagnostics);

@@ -63,7 +63,7 @@ export function configured(spec: ToolSpec, name: string, hostTool: object, optio
   return { ...withChecks(spec, name, options.checks ?? {}), readOnly, failsWhen };
 }
 
-/** Notes the facts about its tool on a call that goes on record without taking the path of a call. */
+/** Sets `declaredName` and `readOnly` on a call that is recorded without being prepared or run. */
 export function describeCall(entry: OpenCall, tool: ToolFacts): void {
   entry.declaredName = declaredNameOf(tool);
   if (isRead(tool, entry.arguments)) entry.readOnly = true;

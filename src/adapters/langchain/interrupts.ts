@@ -45,7 +45,10 @@ function awaitDecision(pending: PendingApproval, asked: Asked | undefined): Appr
   }
 }
 
-/** Asks about a call through an interrupt. @param onInterrupt Is given what must be thrown once the call has paused. */
+/**
+ * Asks for approval through a LangGraph interrupt.
+ * @param onInterrupt Called with the error that must be thrown once the call has paused.
+ */
 export function askingByInterrupt(hostRun: HostRun, call: HostCall, onInterrupt: (thrown: unknown) => void): Ask {
   return (pending) => {
     try {

@@ -8,7 +8,7 @@ import { recordedReply } from './recorded-model.js';
 import { callNative, callOf, callOwn, isClientTool, offerTools, specFor } from './recorded-tool.js';
 import { refusalIn } from './reply.js';
 
-/** The name of the middleware that shows an agent to have been through `withRecord`. */
+/** The name of the outermost middleware. An agent that has it is already wrapped by `withRecord`. */
 export const OUTERMOST = 'onrecord-order';
 
 function requireRun(): HostRun {
@@ -23,7 +23,7 @@ function replyBehind({ state }: ToolCallRequest): AIMessage | undefined {
   return state.messages.findLast((message) => AIMessage.isInstance(message));
 }
 
-/** Sits outside all other middleware, where it sees every call come and go, so that none is waited for in vain. */
+/** The outermost middleware. It sees every call start and end, so no call waits for one that will never run. */
 export function orderMiddleware(): AgentMiddleware {
   return createMiddleware({
     name: OUTERMOST,

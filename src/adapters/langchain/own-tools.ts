@@ -44,8 +44,8 @@ function toLangChainTool(tool: AnyTool): StructuredTool {
 }
 
 /**
- * Our tools as LangChain's, for an agent that goes through `withRecord`.
- * @throws TypeError if one is not a tool, or two share a name.
+ * Converts onrecord tools to LangChain tools. They run only in an agent wrapped by `withRecord`.
+ * @throws TypeError if an item is not a tool, or two tools have the same name.
  */
 export function toLangChainTools(tools: ToolSet<never>): StructuredTool[] {
   return [...toolsByName(tools).values()].map(toLangChainTool);

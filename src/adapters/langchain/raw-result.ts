@@ -61,7 +61,7 @@ function watch(tool: StructuredTool): WeakMap<OpenCall, Listener> {
   return waiting;
 }
 
-/** Hears what a tool's function returns in the current call. Everywhere else the tool acts as before. */
+/** Calls `listener` with what a tool's function returns in the current call. Other calls are not affected. */
 export function onRawResult(tool: StructuredTool, listener: Listener): void {
   const call = currentCall();
   if (call) (listeners.get(tool) ?? watch(tool)).set(call, listener);

@@ -18,7 +18,7 @@ interface ResponsesItem {
   readonly arguments?: string;
 }
 
-/** Where a refusal waits in a message, since an approval can come between it and its call, in another process. */
+/** The metadata key that stores refusals in a message. A call can resume in another process, and must stay refused. */
 const REFUSED = 'onrecord_refused';
 
 function metadataOf(message: AIMessage): Record<string, unknown> {
@@ -89,7 +89,7 @@ function endingIn(message: AIMessage): Ending {
   });
 }
 
-/** Why a message is no reply, so that none of it counts; undefined if it is one. */
+/** Why a message can't be used as a reply, or undefined if it can. */
 export function faultIn(message: AIMessage): string | undefined {
   const answers =
     /\S/.test(message.text) || message.contentBlocks.some(({ type }) => /^(?:image|audio|file)$/.test(type));

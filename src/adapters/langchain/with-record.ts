@@ -17,7 +17,7 @@ import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
 import { isClientTool, offerTools } from './recorded-tool.js';
 import { ReplyListener } from './reply-listener.js';
 
-/** What `withRecord` can be given. */
+/** The options of `withRecord`: checks, tool settings, and what to do with the record. */
 export type RecordOptions<Context = unknown, Answer = string> = GivenOptions<
   ChecksByName<NoInfer<Context>>,
   Context,
@@ -55,7 +55,7 @@ interface ReactAgent {
   withConfig(config: Config): ReactAgent;
 }
 
-/** Notes the calls that an interrupt has come before, such as that of `humanInTheLoopMiddleware`. */
+/** Records the calls that an interrupt stopped before they started, as `humanInTheLoopMiddleware` does. */
 async function noteWaiting(
   hostRun: HostRun,
   graph: Graph,
@@ -152,9 +152,10 @@ function recorded(agent: ReactAgent, options: HostOptions): ReactAgent {
 }
 
 /**
- * A copy of an agent from `createAgent`, with every tool's arguments decoded from the model's own text, the checks in
- * place, and each `invoke` or stream on record until it ends.
- * @throws TypeError for a setting that names no tool, or a history that can't be read.
+ * Returns a copy of an agent from `createAgent` that records each `invoke` or stream as a run. Tool arguments are
+ * decoded from the model's own text, and the checks in `options` apply.
+ * @example const agent = withRecord(createAgent({ model, tools }), { checks, onRecord });
+ * @throws TypeError if an option is invalid or names an unknown tool, or if the agent is already wrapped.
  */
 export function withRecord<Agent extends { readonly options: object; readonly graph: object }, Context = unknown>(
   agent: Agent,

@@ -27,8 +27,8 @@ export type {
 // Each half of the SDK is a package of its own, loaded on first use, so that a program installs only the one it needs.
 
 /**
- * Serves tools to the MCP client that started this process. From then on, `console.log` goes to stderr.
- * Needs `@modelcontextprotocol/server`.
+ * Serves tools over stdin and stdout, to the MCP client that started this process. From then on, `console.log` writes
+ * to stderr. Needs the package `@modelcontextprotocol/server`.
  */
 export async function serveStdio<Context = unknown>(options: ServeOptions<Context>): Promise<StdioServer> {
   checkKeys('serveStdio', options, SERVE_KEYS);
@@ -36,14 +36,20 @@ export async function serveStdio<Context = unknown>(options: ServeOptions<Contex
   return startStdio(options as ServeOptions);
 }
 
-/** Serves tools over Streamable HTTP, on loopback unless told otherwise. Needs `@modelcontextprotocol/server`. */
+/**
+ * Serves tools over Streamable HTTP, by default at `http://127.0.0.1:3000/mcp`. Resolves once it is listening. Needs
+ * the package `@modelcontextprotocol/server`.
+ */
 export async function serveHttp<Context = unknown>(options: ServeHttpOptions<Context>): Promise<HttpServer> {
   checkKeys('serveHttp', options, HTTP_KEYS);
   const { startHttp } = await loadWithSdk('server', () => import('./server/http-listener.js'));
   return startHttp(options as ServeHttpOptions);
 }
 
-/** The endpoint of `serveHttp`, to mount in a web server of your own. Needs `@modelcontextprotocol/server`. */
+/**
+ * Creates an MCP endpoint to mount in your own web server. It behaves like `serveHttp`, but opens no port. Needs the
+ * package `@modelcontextprotocol/server`.
+ */
 export async function createHttpHandler<Context = unknown>(options: HttpHandlerOptions<Context>): Promise<HttpHandler> {
   checkKeys('createHttpHandler', options, HANDLER_KEYS);
   const { httpHandler } = await loadWithSdk('server', () => import('./server/http-handler.js'));
@@ -51,8 +57,9 @@ export async function createHttpHandler<Context = unknown>(options: HttpHandlerO
 }
 
 /**
- * Starts or reaches an MCP server, and gives its tools as tools of ours. Needs `@modelcontextprotocol/client`.
- * Rejects with the reason if the server can't be started, dies, or does not answer in time.
+ * Starts or connects to an MCP server, and returns its tools as onrecord tools. Call `close()` when you are done.
+ * Rejects if the server can't start, exits, or does not answer in time. Needs the package
+ * `@modelcontextprotocol/client`.
  */
 export async function connectMcp(options: ConnectOptions): Promise<McpConnection> {
   checkKeys('connectMcp', options, CONNECT_KEYS);

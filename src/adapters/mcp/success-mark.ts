@@ -8,7 +8,7 @@ export function successMark(structuredContent: unknown): Record<string, unknown>
   return { [KEY]: { structuredContent } };
 }
 
-/** The success that a result with `successMark` stands for. Any other result stays as it is. */
+/** Turns a result with `successMark` back into the original success. Any other result is returned unchanged. */
 export function withSuccessRestored(result: CallToolResult): CallToolResult {
   const mark = result._meta?.[KEY];
   if (!result.isError || !isDataObject(mark)) return result;

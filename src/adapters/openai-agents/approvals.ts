@@ -42,7 +42,7 @@ export function noteDecisions(hostRun: AgentsRun, state: State): void {
     const approved = decisionOn(id);
     if (approved === undefined) continue;
     const tool = hostRun.tools.find(({ name }) => name === toolName);
-    // A decision that holds for a call which does not exist is a standing one.
+    // If a made-up call id is approved too, the decision came from `alwaysApprove`.
     const answered = decisionOn(crypto.randomUUID()) ? () => wasDecided(state, id) : undefined;
     const facts = tool && factsOf(toolName, tool, hostRun.options);
     const reason = approved ? null : (state._context.getRejectionMessage(toolName, id) ?? null);
@@ -52,7 +52,7 @@ export function noteDecisions(hostRun: AgentsRun, state: State): void {
 
 /**
  * The SDK looks for a decision on a call, and if it finds none, reads the tool's `needsApproval` at once and calls it.
- * This notes that moment. It also keeps a standing approval from the SDK until the call's checks have had their say.
+ * This notes that moment. It also hides an `alwaysApprove` decision from the SDK until the call's checks have run.
  */
 export function watchDecisions(): void {
   const { isToolApproved } = RunContext.prototype;
@@ -68,7 +68,7 @@ export function watchDecisions(): void {
   };
 }
 
-/** What stands in for a tool's `needsApproval` at this moment, if anything must. */
+/** The function to use instead of a tool's `needsApproval` right now, or undefined to keep the original. */
 export function ruleFor(hostRun: AgentsRun, tool: FunctionTool, needsApproval: Rule): Rule | undefined {
   const { turn, ruling, approvals } = hostRun;
   if (ruling?.toolName === tool.name) {

@@ -10,7 +10,7 @@ interface ContentPart {
   readonly refusal?: string;
 }
 
-/** A file stands as a note of its kind. */
+/** Converts content to text parts. A file becomes a placeholder that names its type. */
 function textParts(content: string | ContentPart | readonly ContentPart[]): TextPart[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
   return [content].flat().map((part) => ({ type: 'text', text: part.text ?? part.refusal ?? `[${part.type}]` }));

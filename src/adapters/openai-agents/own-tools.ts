@@ -43,8 +43,8 @@ function toAgentsTool(tool: AnyTool): FunctionTool {
 }
 
 /**
- * Our tools as the OpenAI Agents SDK's, for an agent that runs under `withRecord`.
- * @throws TypeError if one is not a tool, or two share a name.
+ * Converts onrecord tools to OpenAI Agents SDK tools. They run only inside `withRecord`.
+ * @throws TypeError if an item is not a tool, or two tools have the same name.
  */
 export function toAgentsTools(tools: ToolSet<never>): FunctionTool[] {
   return [...toolsByName(tools).values()].map(toAgentsTool);

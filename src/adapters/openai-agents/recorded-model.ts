@@ -76,7 +76,7 @@ class Exchange {
   readonly reply: ReplyReader;
   /** The request as the model is to have it. */
   readonly sent: ModelRequest;
-  /** What has become of the reply. Until it has been judged, its text does not stand. */
+  /** What happens to the reply. Its text is withheld until the answer checks have accepted it. */
   fate: Fate = 'withdrawn';
 
   /** @param again The answer to this request has been sent back. */
@@ -152,7 +152,7 @@ class Exchange {
     });
   }
 
-  /** The response that stands for an error which only says that the model's call was bad. Any other is thrown. */
+  /** Turns an error about a malformed tool call into a response with that call. Any other error is rethrown. */
   async rejectedBy(error: unknown): Promise<ModelResponse> {
     const output = this.reply.rejectedBy(error);
     if (!output) throw explained(error);
@@ -234,7 +234,7 @@ async function* recordedEvents(
   }
 }
 
-/** The events of a reply that stands. The SDK can't take back an event, so it gets none until the reply has been judged. */
+/** Buffers a reply's events until the answer checks accept it, because the SDK can't take an event back. */
 async function* judgedEvents(
   start: () => Exchange,
   eventsOf: (exchange: Exchange) => AsyncIterable<StreamEvent>,

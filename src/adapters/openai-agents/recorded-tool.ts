@@ -163,8 +163,8 @@ function intercept<Key extends 'invoke' | 'needsApproval'>(
 }
 
 /**
- * Sends a function tool's calls down the one path in a recorded run. The SDK looks up a tool's parser, approval policy
- * and MCP server by the identity of its functions, so each is replaced only for the moment at which it is called.
+ * Makes a recorded run decode, check and record a function tool's calls. The SDK finds a tool's parser, approval policy
+ * and MCP server by the identity of its functions, so each function is replaced only while it is being called.
  */
 export function watchTool(tool: Tool): void {
   if (tool.type !== 'function' || watched.has(tool)) return;

@@ -28,7 +28,7 @@ export function isInputError(error: unknown): boolean {
   return error instanceof Error && nameOf(error) === 'InvalidToolInputError';
 }
 
-/** The true end of a call whose input was rejected. What the tool's own `errorFunction` made of it stands. */
+/** Marks a call whose input Zod rejected as `refused`. Text from a custom `errorFunction` is kept. */
 export function rejectedInput(end: CallEnd): CallEnd {
   const refusal = refused('arguments', REASON);
   return end.result === DEFAULT_WORDS ? refusal : { ...refusal, ...end, outcome: 'refused' };

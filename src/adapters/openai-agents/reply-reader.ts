@@ -110,7 +110,7 @@ export class ReplyReader {
     this.#wire.see(event);
   }
 
-  /** The items that stand for an error which only says that the model's call was bad; undefined for any other. */
+  /** Turns an error about a malformed tool call into items with that call. Returns undefined for any other error. */
   rejectedBy(error: unknown): AgentOutputItem[] | undefined {
     const { overrun } = this.#meter;
     this.#rejected = overrun === undefined ? replyBehind(error, this.#parts?.received) : stoppedAt(overrun);

@@ -32,7 +32,7 @@ import { watchModel, watchProvider } from './recorded-model.js';
 import { watchServer, watchTool } from './recorded-tool.js';
 import { watchStopping } from './stopping.js';
 
-/** What `withRecord` can be given. */
+/** The options of `withRecord`: checks, tool settings, and what to do with the record. */
 export type RecordOptions<Context = unknown, Answer = string> = GivenOptions<
   ChecksByName<NoInfer<Context>>,
   Context,
@@ -52,7 +52,7 @@ type Run = (this: Runner, agent: AnyAgent, input: Input, options?: Options) => P
 /** One use of `withRecord`. */
 interface Recording {
   readonly options: HostOptions;
-  /** The run that it was made in. A run that starts anywhere else below it is a sub-agent's. */
+  /** The run in which `withRecord` was called, if any. An SDK run that starts inside any other run is a sub-agent's. */
   readonly enclosing: OpenRun | undefined;
   runs: number;
 }
@@ -201,9 +201,10 @@ function install(): void {
 }
 
 /**
- * Runs `work`, in which each `run(…)` of the OpenAI Agents SDK is on record until it ends, with its tools' arguments
- * decoded from the model's own text and the checks in place. Resolves to what `work` returns.
- * @throws TypeError for a setting that names no tool, or if `work` starts no run.
+ * Calls `work`, and records each OpenAI Agents SDK run that starts inside it. Tool arguments are decoded from the
+ * model's own text, and the checks in `options` apply. Resolves to what `work` returns.
+ * @example await withRecord(() => run(agent, 'Refund my order.'), { checks, onRecord });
+ * @throws TypeError if an option is invalid or names an unknown tool, or if `work` starts no run.
  */
 export async function withRecord<Value, Context = unknown>(
   work: () => Value | PromiseLike<Value>,

@@ -1,4 +1,4 @@
-// The SDK takes and gives parsed values, whose numbers are doubles. These functions carry the others past it.
+// The SDK works with parsed JSON, whose numbers are doubles. These functions get more precise numbers through it intact.
 
 import { createDecoder, type Delivery } from '../../../arguments/decoder.js';
 import { isContainer, JsonNumber, mapParts } from '../../../arguments/json/exact-json.js';

@@ -1,6 +1,6 @@
 import type { Transport } from '@modelcontextprotocol/client';
 
-/** The way to one server. */
+/** A transport to one server, with what is known about its state. */
 export interface Link {
   readonly transport: Transport;
   /** Why the server can no longer be reached, in words that continue "The server …". */

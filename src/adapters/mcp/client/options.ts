@@ -4,52 +4,62 @@ import type { Keys } from '../../../values/check-options.js';
 
 /** A server to start as a child process. */
 export interface StdioTarget {
+  /** The program that starts the server, such as `node`. Put its arguments in `args`. */
   readonly command: string;
+  /** The program's arguments. */
   readonly args?: readonly string[] | undefined;
-  /** Added to a few harmless variables such as PATH and HOME. The rest of this process's are not passed on. */
+  /** The server's environment variables. From this process it inherits only PATH, HOME and a few others. */
   readonly env?: Readonly<Record<string, string>> | undefined;
+  /** The server's working folder. Defaults to this process's. */
   readonly cwd?: string | undefined;
-  /** Whether the server's log shows on this process's stderr. Default `inherit`. */
+  /** Whether the server's log appears on this process's stderr. Defaults to `inherit`, which shows it. */
   readonly stderr?: 'inherit' | 'ignore' | undefined;
   readonly url?: undefined;
 }
 
 /** A server to reach over Streamable HTTP. */
 export interface HttpTarget {
+  /** The endpoint, such as `http://127.0.0.1:3000/mcp`. */
   readonly url: string | URL;
+  /** Headers to send with every request. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
-  /** In place of the global `fetch`, such as one that adds a fresh token. */
+  /** Replaces the global `fetch`, for example to add a fresh token to each request. */
   readonly fetch?: ((url: string | URL, init?: RequestInit) => Promise<Response>) | undefined;
   readonly command?: undefined;
 }
 
-/** A server's tool with its annotations. One that the server left out has the protocol's default. */
+/** A tool's name and the server's hints about it. A missing hint has the protocol's default. */
 export interface ToolHints {
-  /** With the prefix. */
+  /** The tool's name, including `prefix`. */
   readonly name: string;
+  /** True if the server says that the tool changes nothing. */
   readonly readOnlyHint: boolean;
   /** True unless the server says that the tool only reads, or only adds. */
   readonly destructiveHint: boolean;
+  /** True if the server says that repeating a call has no further effect. */
   readonly idempotentHint: boolean;
   /** True unless the server says that the tool reaches nothing outside it. */
   readonly openWorldHint: boolean;
 }
 
-/** Which server to use, and how. */
+/** The options of `connectMcp`. Give either `command` or `url`. */
 export type ConnectOptions = (StdioTarget | HttpTarget) & {
-  /** Goes before each tool's name, to keep the tools of several servers apart. */
+  /** Added before each tool's name, to keep several servers' tools apart. Defaults to none. */
   readonly prefix?: string | undefined;
-  /** Each tool's `timeoutMs`, and the time allowed to connect and to list. Default 60,000. */
+  /** The time limit for each call, for connecting and for listing tools. Defaults to 60,000. */
   readonly timeoutMs?: number | undefined;
-  /** With this, each report of progress from the server starts a call's `timeoutMs` again, up to this long in all. */
+  /** If set, each progress report from the server restarts a call's `timeoutMs`, up to this total. */
   readonly maxTimeoutMs?: number | undefined;
-  /** Which tools need approval. A function is asked once for each listed tool, and anything but `false` is a yes. */
+  /**
+   * Which tools need approval. A function is called once for each tool, which needs approval unless it returns `false`.
+   * Defaults to `false`.
+   */
   readonly requireApproval?: boolean | ((tool: ToolHints) => boolean) | undefined;
-  /** Gives up connecting. */
+  /** Aborts connecting, and the first listing of tools. */
   readonly signal?: AbortSignal | undefined;
 };
 
-/** The options of `connectMcp`. */
+/** The option names that `connectMcp` accepts. */
 export const CONNECT_KEYS: Keys<ConnectOptions> = {
   command: 1,
   args: 1,
@@ -75,9 +85,10 @@ export interface McpConnection {
   readonly tools: McpTools;
   /** The server's advice on using its tools, if it gave any. */
   readonly instructions: string | undefined;
-  /** Asks the server which tools it has now. */
+  /** Fetches the server's current tools. It does not change `tools`. */
   listTools(): Promise<McpTools>;
-  /** Ends the session, and stops a server that was started for it. */
+  /** Ends the session, and stops the server if `connectMcp` started it. */
   close(): Promise<void>;
+  /** The same as `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void>;
 }

@@ -54,7 +54,7 @@ function keepingDigits(schema: JsonSchema, options: DecoderOptions): Decoder<Arg
   return { ...decoder, decode, decodeAsync: decode };
 }
 
-/** The failure behind a request's error, where it is certain. Throws where the server may have done the work. */
+/** Converts a request's error to a `fail(…)` result. Throws if no usable answer came and the call may have run. */
 function failureFor(cause: unknown, link: Link): Failure {
   const lost = (what: string): ToldError => new ToldError(what, { cause, mayHaveRun: true });
   const notSent = (why: string): Failure => fail(`The call was not sent, because the MCP server ${why}.`, { cause });
@@ -85,13 +85,13 @@ function hintsOf(name: string, { annotations }: ListedTool): ToolHints {
   return { name, readOnlyHint, destructiveHint: destructiveHint && !readOnlyHint, idempotentHint, openWorldHint };
 }
 
-/** One of a server's tools as one of ours. */
+/** Converts one of a server's tools to an onrecord tool. */
 export function remoteTool({ sessions, options, traceContext }: Remote, listed: ListedTool): Tool<Arguments> {
   const { prefix = '', timeoutMs = DEFAULT_TIMEOUT_MS, maxTimeoutMs, requireApproval } = options;
   const { name } = listed;
   const { schema, problem } = readRemoteSchema(listed.inputSchema as JsonSchema);
   if (problem) warn(`Part of the schema of the MCP tool "${name}" is ignored. ${problem}`);
-  // Without the output schema, the SDK does not turn work that was done into an error over the form of its report.
+  // The output schema is left out, or the SDK would throw on a mismatched result after the tool had done its work.
   const toolDefinition = { name, inputSchema: listed.inputSchema };
 
   async function execute(args: Arguments, { signal, progress: report }: ToolContext): Promise<unknown> {

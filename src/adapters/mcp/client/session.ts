@@ -85,7 +85,7 @@ async function start(
   }
 }
 
-/** A connected server, over as many sessions as it takes. */
+/** A connection to a server. It starts a new session whenever the server has forgotten the current one. */
 export class Sessions {
   readonly #options: ConnectOptions;
   readonly #closing = new AbortController();

@@ -1,4 +1,4 @@
-// Which messages can be the source of a value, each as a call for the record. Nothing has validated them.
+// Picks out the messages that can be the source of a value, and converts each to a recorded call. They are unvalidated.
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { isDataObject } from '../../../arguments/json/exact-json.js';
 import type { CallEnd } from '../../../diagnostics/live/open-call.js';

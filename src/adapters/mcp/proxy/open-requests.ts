@@ -12,11 +12,11 @@ export interface OpenRequest {
   readonly listVersion: number | undefined;
   /** It is a call, and the server has been sent it. */
   mayHaveRun?: boolean;
-  /** Set if the guard is to hear its answer. It is `lost` if there was no room to keep what was asked. */
+  /** Set if the guard needs this request's answer. It is `lost` if the request was too large to keep. */
   asked?: Asked | 'lost';
 }
 
-/** The requests that await an answer, in bounded memory. Whoever takes one out owes it that answer. */
+/** The requests that await an answer, in bounded memory. Code that removes a request must make sure it is answered. */
 export class OpenRequests {
   /** A client that breaks the protocol can have several with one id. */
   readonly #byId = new Map<unknown, Set<OpenRequest>>();

@@ -56,10 +56,10 @@ export class Relay {
   /** Ends when all that the client has sent so far is with the server. */
   #forwarded: Promise<void> = Promise.resolve();
   #held = 0;
-  /** The version of the list that the server would not give, so that not every call waits for it in vain. */
+  /** The catalog version at which the server failed to list its tools. Later calls don't wait for the list again. */
   #unlistedVersion: number | undefined;
   #lastLineAnswered = false;
-  /** What requests are told, once the server is gone. */
+  /** The error message for requests, once the server has exited. */
   #whyGone: string | undefined;
 
   constructor(ends: RelayEnds, guarding?: GuardOptions) {
@@ -70,7 +70,7 @@ export class Relay {
     this.#own = new OwnRequests(ends.toServer, (result) => this.#guard?.introduce(result));
   }
 
-  /** How much waits here because of what the client has sent. While that is much, read no more from it. */
+  /** The bytes buffered because of the client's messages. Stop reading from the client while this is large. */
   get heldBytes(): number {
     return this.#held + this.#output.waitingBytes;
   }

@@ -14,12 +14,12 @@ import type { LooseMessage } from '../wire/json-rpc.js';
 import type { Catalog } from './catalog.js';
 import type { Heard } from './heard.js';
 
-/** Stands for every tool that has no `readOnlyHint`. */
+/** The name in `--require-source` that means every tool without `readOnlyHint`. */
 export const WRITES = 'writes';
 
-/** Which calls the proxy holds to `requireSource`. */
+/** Which calls the proxy checks with `requireSource`. */
 export interface GuardOptions {
-  /** Each is a tool's name or `WRITES`, with one parameter, or with none to have the identifiers found. */
+  /** Each has a tool's name or `WRITES`. Without a parameter, every identifier in the arguments is checked. */
   readonly targets: readonly { readonly tool: string; readonly parameter?: string | undefined }[];
   /** Refuses nothing. */
   readonly logOnly: boolean;
@@ -129,7 +129,7 @@ export class SourceGuard {
     const run = this.#run as OpenRun;
     Object.assign(run.log.setting, { instructions: this.#instructions, tools: this.#tools });
     const call = new CallContext(undefined, '', this.#catalog.specFor(toolName), '', Cancellation.following([]));
-    // The spec has no checks of its own, so any check that it turns to is one for every tool, which may lack a parameter.
+    // This marks the check as one for every tool (the spec has none of its own), so a missing parameter is not an error.
     if (isShared) call.turnTo(0);
     return rule.unsourcedIn(args, run.diagnostics, call);
   }

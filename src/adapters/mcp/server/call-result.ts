@@ -18,8 +18,8 @@ function blockFor(part: ToolOutputPart): ContentBlock {
 }
 
 /**
- * A success that a client would throw on. Only a result with `isError` is spared its validation, so this is one, with
- * words and a mark that keep the call from being taken for a failure and repeated.
+ * Wraps a successful result that a client would reject as invalid. Clients don't validate results with `isError`, so it
+ * is sent as one, with text and a mark that say it succeeded and must not be repeated.
  */
 function undeliverable(why: string, { content, structuredContent }: CallToolResult): CallToolResult {
   const text = `The call succeeded, so do not repeat it. This is marked as an error only because ${why} Its result follows.`;
@@ -27,7 +27,7 @@ function undeliverable(why: string, { content, structuredContent }: CallToolResu
   return { content: [{ type: 'text', text }, ...content], isError: true, _meta };
 }
 
-/** A call's end as MCP has it. Every way of not succeeding is a result with `isError`, which the model gets to read. */
+/** Converts a call's end to an MCP result. Every outcome but success has `isError`, so that the model can read it. */
 export function callResultOf(end: CallEnd, schema: OutputSchema | undefined): CallToolResult {
   const content: ContentBlock[] = [{ type: 'text', text: end.resultText }];
   if (end.outcome === 'unknown') return { content, isError: true, _meta: { ...UNKNOWN_MARK } };

@@ -28,7 +28,7 @@ export class ClientRecord {
   readonly #options: RecordOptions;
   #run: OpenRun | undefined;
   #size = 0;
-  /** Why the run lacks some of the client's calls, if it does and readers must not miss that. */
+  /** If set, earlier calls are missing from the run. A check or tool that reads them throws with this message. */
   #gap: string | undefined;
 
   constructor(options: RecordOptions, gap?: string) {

@@ -2,7 +2,7 @@ import type { Span } from '../../../values/json-tokens.js';
 import { messagesIn } from '../wire/json-rpc.js';
 import { messageSpans, spanAt } from '../wire/json-spans.js';
 
-/** What stands in for a call's arguments on the way through the SDK, which would round their numbers. */
+/** Replaces a call's arguments while they pass through the SDK, which would round their numbers. */
 export interface SentArguments {
   /** The arguments as they were written on the wire. */
   readonly text: string;
