@@ -165,7 +165,8 @@ test.each([
   [[], 2, 'Name one module'],
   [[shop, '--port', '80'], 2, '--port needs --http'],
   [[shop, '--http', '--port', 'web'], 2, '--port takes a number'],
-  [['missing.mjs'], 1, 'There is no file'],
+  [['missing.mjs'], 1, 'missing.mjs. Give an absolute path'],
+  [[join(root, 'missing.mjs')], 1, 'There is no file'],
   [[join(root, 'dist/runtime.js')], 1, 'exports no tools'],
 ])('a mistake on the command line is named: %j', async (args, code, message) => {
   const server = startNode([cli, 'serve', ...args]);

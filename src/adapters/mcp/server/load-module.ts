@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '../../../values/errors.js';
 import type { ServeHttpOptions } from './options.js';
@@ -27,7 +27,10 @@ export async function importModule<Exports>(
   path: string,
 ): Promise<Partial<Exports> & { readonly default?: Partial<Exports> }> {
   const file = resolve(path);
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no file ${file}.`);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    const fix = isAbsolute(path) ? 'Check the path.' : 'Give an absolute path, or one relative to the working folder.';
+    throw new Error(`There is no file ${file}. ${fix}`);
+  }
   const isTypeScript = /\.([cm]?ts|tsx)$/.test(file);
   const tsx = isTypeScript ? (findTsx(file) ?? findTsx(import.meta.url)) : undefined;
   if (tsx) await import(pathToFileURL(tsx).href);
