@@ -14,14 +14,17 @@ import type { JsonValue } from '../values/json-value.js';
 import { saveAllFields } from '../values/saved-value.js';
 import { kindOf } from '../values/value-kind.js';
 
-/** What a durable run can be given: a run's options that are data. */
+/** The options of `runs.start`: those of `agent.run` that can be sent to a worker, and `id`. */
 export interface StartOptions<Context = unknown>
   extends Omit<RunOptions<Context>, 'signal' | 'approve' | 'onEvent' | 'fallbackModels' | 'stopWhen'> {
-  /** Names the run and its workflow. Starting the same run under the same id again attaches to it. By default a UUID. */
+  /**
+   * The id of the run and its workflow. Defaults to a new UUID. If you start the same agent, input and context under
+   * this id again, you get the first run.
+   */
   readonly id?: string | undefined;
 }
 
-/** The options of `start`, with those that it refuses in words of their own. */
+/** The option names that `start` knows. It includes those in `LOCAL_ONLY`, which have their own error messages. */
 export const START_KEYS: Keys<StartOptions & RunOptions> = {
   ...SETTING_KEYS,
   signal: 1,
@@ -34,20 +37,20 @@ export const START_KEYS: Keys<StartOptions & RunOptions> = {
 
 const LOCAL_ONLY = {
   signal: 'Call run.cancel() instead.',
-  approve: 'Give it to the agent, or answer with run.decide().',
-  onEvent: 'Give it to the agent.',
-  stopWhen: 'Give it to the agent.',
-  fallbackModels: 'Give them to the agent.',
+  approve: 'Give it to the agent on the worker, or answer with run.decide().',
+  onEvent: 'Give it to the agent on the worker.',
+  stopWhen: 'Give it to the agent on the worker.',
+  fallbackModels: 'Give them to the agent on the worker.',
 };
 
-/** A worker would get a stand-in for a function, and an object without its methods for an instance. */
+/** Throws for a function or a class instance, because neither would reach the worker intact. */
 function requireData(value: unknown, path: string, seen = new Set<unknown>()): void {
   if (value === null || !['object', 'function', 'symbol'].includes(typeof value) || seen.has(value)) return;
   const kind = typeof value === 'object' ? kindOf(value) : 'instance';
   if (kind === 'instance') {
     const fix = 'Pass data, such as an id, and let the tool look the rest up.';
     const what = typeof value === 'object' ? `an instance of ${classOf(value)}` : `a ${typeof value}`;
-    throw new TypeError(`${path} is ${what}, which can't reach a worker. ${fix}`);
+    throw new TypeError(`${path} is ${what}, which can't be sent to a worker. ${fix}`);
   }
   seen.add(value);
   if (kind === 'plain' || kind === 'array') {
@@ -66,9 +69,12 @@ function saveData(value: unknown, path: string): JsonValue {
  */
 export function startOf(agentName: string, input: RunInput, options: Omit<StartOptions, 'id'>): Start {
   if (typeof agentName !== 'string' || agentName === '')
-    throw new TypeError('Name the agent to start: runs.start(agent, input), or by its name.');
+    throw new TypeError(
+      "Name the agent to start, with an Agent or its name: runs.start(agent, input) or runs.start('clerk', input).",
+    );
   for (const [key, fix] of Object.entries(LOCAL_ONLY)) {
-    if (Reflect.get(options, key) !== undefined) throw new TypeError(`\`${key}\` can't reach a worker. ${fix}`);
+    if (Reflect.get(options, key) !== undefined)
+      throw new TypeError(`runs.start does not take \`${key}\`, because it can't be sent to a worker. ${fix}`);
   }
   const { context, metadata, history = [], approvals = {}, ...settings } = options;
   const inputMessages = inputMessagesOf(input).map(sealMessage);

@@ -14,12 +14,12 @@ import type { LooseMessage } from '../wire/json-rpc.js';
 import type { Catalog } from './catalog.js';
 import type { Heard } from './heard.js';
 
-/** Stands for every tool that has no `readOnlyHint`. */
+/** The name in `--require-source` that means every tool without `readOnlyHint`. */
 export const WRITES = 'writes';
 
-/** Which calls the proxy holds to `requireSource`. */
+/** Which calls the proxy checks with `requireSource`. */
 export interface GuardOptions {
-  /** Each is a tool's name or `WRITES`, with one parameter, or with none to have the identifiers found. */
+  /** Each has a tool's name or `WRITES`. Without a parameter, every identifier in the arguments is checked. */
   readonly targets: readonly { readonly tool: string; readonly parameter?: string | undefined }[];
   /** Refuses nothing. */
   readonly logOnly: boolean;
@@ -95,7 +95,7 @@ export class SourceGuard {
   /** Says that something which the model may have read is not on record. */
   lose(why: string): void {
     this.#hasLost = true;
-    this.#options.log(`${why}. A value from there has no source until the server gives it again.`);
+    this.#options.log(`${why}. Values seen only there have no source until the server returns them again.`);
   }
 
   /** What to tell the model in place of making a call, if it is refused. A check that can't run refuses. */
@@ -105,7 +105,7 @@ export class SourceGuard {
     const rules = this.#rules.filter(({ tool }) => (tool === WRITES ? isWrite : tool === toolName));
     if (rules.length === 0) return undefined;
     if (!this.#hasSources) {
-      log(`${toolName}: passed on unchecked, since the server has given nothing yet that could be a source`);
+      log(`${toolName}: passed on unchecked, because the server has not returned anything to check it against yet`);
       return undefined;
     }
     const verb = logOnly ? 'would be refused' : 'refused';
@@ -129,7 +129,7 @@ export class SourceGuard {
     const run = this.#run as OpenRun;
     Object.assign(run.log.setting, { instructions: this.#instructions, tools: this.#tools });
     const call = new CallContext(undefined, '', this.#catalog.specFor(toolName), '', Cancellation.following([]));
-    // The spec has no checks of its own, so any check that it turns to is one for every tool, which may lack a parameter.
+    // This marks the check as one for every tool (the spec has none of its own), so a missing parameter is not an error.
     if (isShared) call.turnTo(0);
     return rule.unsourcedIn(args, run.diagnostics, call);
   }
