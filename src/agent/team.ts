@@ -108,7 +108,7 @@ export class Team {
     const { name, tools = [], approve = first.options.approve } = agent.options;
     if (this.#members.has(name)) throw new TypeError(`Two agents that take handoffs are named "${name}". Rename one.`);
     if (agent.options.output !== first.options.output) {
-      const fix = 'Give both the same `output` schema, or neither.';
+      const fix = 'Give both the same `output` schema object, or neither.';
       throw new TypeError(
         `"${name}" can answer in place of "${first.options.name}", so its answer needs the same type. ${fix}`,
       );

@@ -1,6 +1,7 @@
 import { REDACTION_MARK, type RunDiagnostics } from '../diagnostics/record/types.js';
 import { CallContext } from '../tools/call/call-context.js';
 import { sameCalls } from '../tools/call/repeats.js';
+import { NEEDS_A_CALL } from '../tools/named-checks.js';
 import type { Objection, Refusal, ToolContext } from '../tools/tool.js';
 import { checkKeys, requireCount } from '../values/check-options.js';
 import { identityOf } from '../values/identity.js';
@@ -91,7 +92,7 @@ export function limitRepeats(max: number, options: LimitRepeatsOptions & ActionO
   requireCount('limitRepeats: max', max, 1);
   checkKeys('limitRepeats', options, { sinceLastWrite: 1, action: 1 }, 'strict');
   const object = objecting(options);
-  return (args, diagnostics, call) => {
+  const check: RepeatCheck<Objection> = (args, diagnostics, call) => {
     const { toolName } = call;
     const { sinceLastWrite = call instanceof CallContext && call.isRead(args) } = options;
     const count = Trail.of(diagnostics).index(RepeatIndex).count(toolName, args, sinceLastWrite);
@@ -101,4 +102,5 @@ export function limitRepeats(max: number, options: LimitRepeatsOptions & ActionO
       advice: 'Use that result, or try something else.',
     });
   };
+  return Object.assign(check, { [NEEDS_A_CALL]: `limitRepeats(${max})` });
 }

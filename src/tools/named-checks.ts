@@ -16,12 +16,17 @@ export const MAY_ASK: unique symbol = Symbol.for('onrecord.v1.may-ask');
 /** Marks an answer check that is also given the text beside tool calls. It is no check for a call. */
 export const READS_ALL_TEXT: unique symbol = Symbol.for('onrecord.v1.reads-all-text');
 
+/** Marks a ready-made check that reads a call, and so would pass any answer. Its value is the code that made the check. */
+export const NEEDS_A_CALL: unique symbol = Symbol.for('onrecord.v1.needs-a-call');
+
 /** @throws TypeError for a ready-made check in a place where it would find nothing. */
 export function requireInPlace(check: object, place: 'call' | 'answer'): void {
   if (place === 'call' && READS_ALL_TEXT in check)
     throw new TypeError('requireEvidence() judges text. Give it as checkAnswer.');
-  if (place === 'answer' && IGNORES_THE_TURN in check)
-    throw new TypeError("requireSource() judges calls. Give it as checks: { '*': requireSource() }.");
+  if (place === 'answer' && NEEDS_A_CALL in check) {
+    const made = check[NEEDS_A_CALL];
+    throw new TypeError(`${made} judges calls, and would pass any answer. Give it as checks: { '*': ${made} }.`);
+  }
 }
 
 // Read from a method, a function type also takes a check whose parameter is annotated more narrowly.

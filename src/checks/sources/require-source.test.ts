@@ -1,4 +1,4 @@
-import { requireEvidence, requireSource, shape, tool } from 'onrecord';
+import { limitRepeats, requireEvidence, requireSource, shape, tool } from 'onrecord';
 import { describe, expect, test, vi } from 'vitest';
 import { agentWith, calling, callingWith, deferred, doing, outcomes, viaJson } from '../../../test/support/agents.js';
 
@@ -260,9 +260,20 @@ describe('narrowed', () => {
 
   test('a check in the wrong place throws', () => {
     expect(() => agentWith([], [], { checkAnswer: requireSource() })).toThrow('judges calls');
+    expect(() => agentWith([], [], { checkAnswer: limitRepeats(2) })).toThrow("checks: { '*': limitRepeats(2) }");
     expect(() => agentWith([], [], { checks: { '*': requireEvidence() } })).toThrow('judges text');
     expect(() => pay.withCheck(requireEvidence())).toThrow('judges text');
-    expect(() => requireSource({ from: { tool: { inputSchema: {} } } })).toThrow('goes by its name');
+    expect(() => requireSource({ from: { tool: { inputSchema: {} } } })).toThrow('pass the name');
+  });
+
+  test('given without being called, it refuses the call and says what to write', async () => {
+    const agent = agentWith([callingWith('act', { id: 'A-1' }), 'Done.'], [taking('act')], {
+      checks: { '*': requireSource },
+    });
+    expect(lastCall(await agent.run('Act on A-1.'))).toMatchObject({
+      outcome: 'refused',
+      errorMessage: 'requireSource makes a check, so call it: requireSource().',
+    });
   });
 
   test.each([

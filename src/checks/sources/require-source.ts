@@ -1,6 +1,7 @@
+import { isSnapshot } from '../../diagnostics/record/snapshot.js';
 import type { RunDiagnostics, ValueSource } from '../../diagnostics/record/types.js';
 import { CallContext } from '../../tools/call/call-context.js';
-import { IGNORES_THE_TURN, MAY_ASK } from '../../tools/named-checks.js';
+import { IGNORES_THE_TURN, MAY_ASK, NEEDS_A_CALL } from '../../tools/named-checks.js';
 import type { Objection, ToolContext } from '../../tools/tool.js';
 import { checkKeys } from '../../values/check-options.js';
 import { messageOf } from '../../values/errors.js';
@@ -130,6 +131,8 @@ export function requireSource(
 ): (args: unknown, diagnostics: RunDiagnostics, call?: Call) => Objection | undefined {
   if (typeof options !== 'object' || options === null || Array.isArray(options))
     throw new TypeError("requireSource takes options, such as { parameters: 'orderId' }.");
+  // biome-ignore lint/complexity/noArguments: only a caller that takes this function for a check passes a record.
+  if (isSnapshot(arguments[1])) throw new TypeError('requireSource makes a check, so call it: requireSource().');
   checkKeys('requireSource', options, { parameters: 1, except: 1, from: 1, action: 1 }, 'strict');
   const rule = new SourceRule(options);
   const object = objecting(options);
@@ -144,5 +147,9 @@ export function requireSource(
     }
   };
   // The call need not wait for the other calls of its reply: the model has not seen their results.
-  return Object.assign(check, { [IGNORES_THE_TURN]: true }, options.action === 'ask' && { [MAY_ASK]: true });
+  return Object.assign(
+    check,
+    { [IGNORES_THE_TURN]: true, [NEEDS_A_CALL]: 'requireSource()' },
+    options.action === 'ask' && { [MAY_ASK]: true },
+  );
 }

@@ -7,7 +7,10 @@ import type { ToolContext } from '../tool.js';
 export type ApprovalDecision =
   boolean | { readonly approved: boolean; readonly reason?: string | undefined; readonly by?: string | undefined };
 
-/** Decides on a call that needs approval, or answers `'pause'` to leave it for a later run. If it throws, it denies. */
+/**
+ * Decides on a call that needs approval, or returns `'pause'` to leave the decision to a later run.
+ * If it throws or returns nothing, the call is denied.
+ */
 export type Approver<Context = unknown> = (
   request: PendingApproval,
   call: ToolContext<Context>,
