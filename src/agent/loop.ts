@@ -38,6 +38,11 @@ export interface PlannedCall {
   readonly alone: boolean;
 }
 
+/** How far a call has come. */
+export interface CallOutcome {
+  readonly call: 'ended' | 'paused';
+}
+
 /** Where the loop stands between two moves. */
 export interface LoopState {
   /** The replies so far. */
@@ -73,14 +78,14 @@ export interface LoopEffects {
   /** Why the next call must not start, if the run was aborted or its budget is spent. */
   mustStop(next: 'completion' | 'tool-call'): Stop | undefined;
   /** Asks the model, and adds its reply to the conversation. */
-  complete(step: number, fallbacks: number): Promise<Reply>;
-  callTool(call: PlannedCall): Promise<'ended' | 'paused'>;
+  complete(step: number, fallbacks: number): Reply | Promise<Reply>;
+  callTool(call: PlannedCall): Promise<CallOutcome>;
   /** Keeps a call for after the pause, asking now for any approval that it needs. */
   holdBack(call: PlannedCall): Promise<unknown>;
   /** Whether the run's `stopWhen` ends it, now that a step's calls have ended. Nothing, if there is none to ask. */
   isOver(): Promise<boolean> | undefined;
   /** Decodes and checks the answer. If it does not stand, tells the model so and gives the reason. */
-  judgeAnswer(): Promise<string | undefined>;
+  judgeAnswer(): Promise<{ readonly objection?: string | undefined }>;
   /** Resolves after a time, or at once if the run is aborted. */
   sleep(ms: number): Promise<void>;
   /** From 0 up to 1. */
@@ -119,11 +124,11 @@ async function makeCalls(
     if (stop) break;
     if (!alone) {
       const started: Promise<unknown> = effects.callTool(call).then((outcome) => {
-        paused ||= outcome === 'paused';
+        paused ||= outcome.call === 'paused';
         running.delete(started);
       });
       running.add(started);
-    } else paused = (await effects.callTool(call)) === 'paused';
+    } else paused = (await effects.callTool(call)).call === 'paused';
   }
   if (running.size > 0) await Promise.all(running);
   return stop ? stopped(stop) : paused ? { end: 'paused' } : undefined;
@@ -166,7 +171,7 @@ export async function advance(
     return { ...state, retries: retries + 1, calls: [] };
   }
 
-  const objection = await effects.judgeAnswer();
+  const { objection } = await effects.judgeAnswer();
   if (objection === undefined) return { end: 'answered' };
   if (refusedAnswers < limits.maxAnswerRetries)
     return { steps: steps + 1, retries: 0, refusedAnswers: refusedAnswers + 1, calls: [] };

@@ -2,7 +2,8 @@
 // later attempt can tell whether the call never ran, may have run, or has finished.
 
 import { blueprintOf } from '../agent/blueprint.js';
-import { answering, type CallOutcome, holdBack, makeCall, requestFor } from '../agent/run/call-steps.js';
+import type { CallOutcome } from '../agent/loop.js';
+import { answering, holdBack, makeCall, requestFor } from '../agent/run/call-steps.js';
 import { inputMessagesOf } from '../agent/run/read-conversation.js';
 import { earlierRunsOf, subAgentAnswer, subAgentFailure } from '../agent/run/sub-agent.js';
 import { RunError } from '../agent/run-error.js';

@@ -1,8 +1,7 @@
 // What the workflow, its activities and the client say to each other. It is in the histories of runs in flight, so
 // names and fields can be added and never changed. The workflow's bundle holds this file: import only types.
 
-import type { LoopLimits, LoopState, PlannedCall, Reply, Stop } from '../agent/loop.js';
-import type { CallOutcome } from '../agent/run/call-steps.js';
+import type { CallOutcome, LoopLimits, LoopState, PlannedCall, Reply, Stop } from '../agent/loop.js';
 
 /** The workflow's type. */
 export const WORKFLOW = 'onrecordRun';

@@ -17,6 +17,7 @@ import {
 import {
   ABORTED,
   advance,
+  type CallOutcome,
   initialState,
   type LoopEffects,
   type LoopEnd,
@@ -105,13 +106,13 @@ class Workflow implements LoopEffects {
     return reply ?? { type: 'error', retryable: false, ...(this.#stopped() as Stop) };
   }
 
-  async callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
+  async callTool({ index }: PlannedCall): Promise<CallOutcome> {
     const task = { ...this.#task(`call${index}`), index };
     const progress = await this.#try(() => this.#activities.onrecordCallTool(task));
-    if (progress && 'call' in progress && progress.call === 'paused') return 'paused';
+    if (progress && 'call' in progress && progress.call === 'paused') return progress;
     if (progress && 'subRunId' in progress) await this.#delegate(task, progress);
     this.#called.add(index);
-    return 'ended';
+    return { call: 'ended' };
   }
 
   holdBack({ index }: PlannedCall): Promise<unknown> {
@@ -124,8 +125,8 @@ class Workflow implements LoopEffects {
     return asking.then((outcome) => outcome?.met === true);
   }
 
-  async judgeAnswer(): Promise<string | undefined> {
-    return (await this.#try(() => this.#activities.onrecordJudge(this.#task('answer'))))?.objection;
+  async judgeAnswer(): Promise<{ objection?: string }> {
+    return (await this.#try(() => this.#activities.onrecordJudge(this.#task('answer')))) ?? {};
   }
 
   async sleep(ms: number): Promise<void> {

@@ -99,8 +99,10 @@ class Copier {
       }
       case 'plain': {
         const keys = Object.keys(original);
-        for (const key of keys)
-          put(copy as Record<string, unknown>, key, this.#copy((original as Record<string, unknown>)[key], next));
+        for (const key of keys) {
+          const part = (original as Record<string, unknown>)[key];
+          put(copy as Record<string, unknown>, key, typeof part === 'object' ? this.#copy(part, next) : part);
+        }
         if (hidesFields(original)) this.#keepHidden(next);
         return keys.length;
       }
@@ -170,17 +172,20 @@ export function mutableCopy<T>(value: T): T {
 
 /** A deep copy of a value that is known to be plain JSON, such as a sealed message. */
 export function copyJson<T>(value: T): T {
-  if (!isObject(value)) return value;
+  if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(copyJson) as T;
   const fields: Record<string, unknown> = {};
-  for (const key in value) if (Object.hasOwn(value, key)) put(fields, key, copyJson(value[key]));
+  for (const key in value) {
+    const part = value[key];
+    if (Object.hasOwn(value, key)) put(fields, key, typeof part === 'object' ? copyJson(part) : part);
+  }
   return fields as T;
 }
 
 /** Freezes plain JSON in place, all the way down. */
 export function deepFreeze<T>(value: T): T {
-  if (!isObject(value)) return value;
-  if (Array.isArray(value)) for (const item of value) deepFreeze(item);
-  else for (const key in value) if (isObject(value[key])) deepFreeze(value[key]);
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) for (let index = 0; index < value.length; index++) deepFreeze(value[index]);
+  else for (const key in value) if (typeof value[key] === 'object') deepFreeze(value[key]);
   return Object.freeze(value);
 }

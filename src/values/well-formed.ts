@@ -15,7 +15,12 @@ function isWellFormed(value: unknown, depth: number): boolean {
     for (const item of value) if (!isWellFormed(item, depth + 1)) return false;
   } else if (kindOf(value) === 'plain') {
     const fields = value as Record<string, unknown>;
-    for (const key in fields) if (!key.isWellFormed() || !isWellFormed(fields[key], depth + 1)) return false;
+    for (const key in fields) {
+      const part = fields[key];
+      if (!key.isWellFormed()) return false;
+      if (typeof part === 'string' ? !part.isWellFormed() : typeof part === 'object' && !isWellFormed(part, depth + 1))
+        return false;
+    }
   }
   return true;
 }

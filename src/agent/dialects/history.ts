@@ -2,7 +2,7 @@ import { type Message, type MessagePart, partsOf } from '../../diagnostics/recor
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import { toPlainText } from '../../values/plain-json.js';
 import { isMistral, type ModelIdentity } from './model-family.js';
-import { withResultFilesShown } from './result-files.js';
+import { hasResultFiles, withResultFilesShown } from './result-files.js';
 
 const BRIDGE: Message = Object.freeze({
   role: 'assistant',
@@ -43,17 +43,38 @@ function withCallsInWords(messages: readonly Message[]): readonly Message[] {
   });
 }
 
-/**
- * The conversation in an order and form that the model's provider accepts. A message that can stay is the same object.
- * @param canCall The request offers tools, and lets the model call them.
- */
-export function historyFor(model: ModelIdentity, conversation: readonly Message[], canCall: boolean): History {
-  const { messages: shown, warnings } = withResultFilesShown(model, conversation);
-  const messages = model.provider === 'amazon-bedrock' && !canCall ? withCallsInWords(shown) : shown;
-  if (!isMistral(model)) return { messages, warnings };
-  // Mistral refuses a user's message straight after results, which is how a conversation goes on after a failed run.
-  const bridged = messages.flatMap((message, index) =>
+/** Mistral refuses a user's message straight after results, which is how a conversation goes on after a failed run. */
+function withBridges(messages: readonly Message[]): readonly Message[] {
+  return messages.flatMap((message, index) =>
     message.role === 'user' && messages[index - 1]?.role === 'tool' ? [BRIDGE, message] : [message],
   );
-  return { messages: bridged, warnings };
+}
+
+/**
+ * Gives a conversation in an order and form that one model's provider accepts. A message that can stay is the same object.
+ * @param conversation An array that comes again must only have grown.
+ * @param canCall The request offers tools, and lets the model call them.
+ */
+export type HistoryRules = (conversation: readonly Message[], canCall: boolean) => History;
+
+/** The rules for a model, worked out once for all the steps of a run. */
+export function historyRulesFor(model: ModelIdentity): HistoryRules {
+  const needsBridges = isMistral(model);
+  let searched: readonly Message[] = [];
+  /** How many of those messages are known to have no files in their results. */
+  let withoutFiles = 0;
+  return (conversation, canCall) => {
+    if (conversation !== searched) withoutFiles = 0;
+    searched = conversation;
+    while (withoutFiles < conversation.length && !hasResultFiles(conversation[withoutFiles] as Message)) withoutFiles++;
+    const shown = withoutFiles < conversation.length ? withResultFilesShown(model, conversation) : undefined;
+    let messages = shown?.messages ?? conversation;
+    if (!canCall && model.provider === 'amazon-bedrock') messages = withCallsInWords(messages);
+    return { messages: needsBridges ? withBridges(messages) : messages, warnings: shown?.warnings ?? [] };
+  };
+}
+
+/** The same, for a single request. */
+export function historyFor(model: ModelIdentity, conversation: readonly Message[], canCall: boolean): History {
+  return historyRulesFor(model)(conversation, canCall);
 }

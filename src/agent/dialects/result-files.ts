@@ -133,20 +133,21 @@ export function showingImagesTo(model: ModelIdentity): Showing {
 const holdsFiles = (part: { type: string }): part is ToolResultPart & { output: { type: 'content' } } =>
   part.type === 'tool-result' && (part as ToolResultPart).output.type === 'content';
 
-const NONE: readonly CompletionWarning[] = [];
+/** Whether a message has a result that is a list of parts, which may be files. */
+export const hasResultFiles = (message: Message): boolean =>
+  message.role === 'tool' && message.content.some(holdsFiles);
 
 /**
  * A conversation with only such files in its results as reach the model. A text file that would not is given as text,
  * and any other as its URL or a note, with a warning. Every other message is returned as the same object.
  */
 export function withResultFilesShown(model: ModelIdentity, messages: readonly Message[]): History {
-  const hasFiles = (message: Message): boolean => message.role === 'tool' && message.content.some(holdsFiles);
   const route = routeOf(model);
-  if (!route || !messages.some(hasFiles)) return { messages, warnings: NONE };
+  if (!route) return { messages, warnings: [] };
   const showing = new Showing(route);
   const shown: Message[] = [];
   for (const [index, message] of messages.entries()) {
-    if (message.role === 'tool' && hasFiles(message)) {
+    if (message.role === 'tool' && hasResultFiles(message)) {
       const content = message.content.map((part) =>
         holdsFiles(part) ? showing.result(part, part.output.value) : part,
       );

@@ -1,4 +1,10 @@
-import { type Message, type ProviderOptions, partsOf, type TextPart } from '../../diagnostics/record/messages.js';
+import {
+  type Message,
+  type ProviderOptions,
+  partsOf,
+  type TextPart,
+  textOf,
+} from '../../diagnostics/record/messages.js';
 
 /** The key under which a reply's `providerOptions` keep the text that its package picked out as the typed answer. */
 export const OWN_OPTIONS = 'onrecord';
@@ -20,9 +26,9 @@ export function isSummary(options: ProviderOptions | undefined): boolean {
 export function answerIn(reply: Message, typed = false): string {
   const picked = typed ? reply.providerOptions?.[OWN_OPTIONS]?.answer : undefined;
   if (typeof picked === 'string') return picked;
-  let parts = partsOf(reply).filter(
-    (part): part is TextPart => part.type === 'text' && !isSummary(part.providerOptions),
-  );
+  const all = partsOf(reply);
+  if (!all.some((part) => part.type === 'text' && part.providerOptions)) return textOf(reply);
+  let parts = all.filter((part): part is TextPart => part.type === 'text' && !isSummary(part.providerOptions));
   const final = parts.filter((part) => noteOn(part.providerOptions, 'phase') === 'final_answer');
   if (final.length > 0) {
     const lastItem = noteOn(final.at(-1)?.providerOptions, 'itemId');

@@ -12,7 +12,7 @@ import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import type { AgentOffer } from '../dialects/agent-offer.js';
 import { callIdsFor } from '../dialects/call-ids.js';
 import type { Carryover } from '../dialects/carry-over.js';
-import { historyFor } from '../dialects/history.js';
+import { type HistoryRules, historyRulesFor } from '../dialects/history.js';
 import { sendable } from '../dialects/sendable.js';
 import type { LanguageModel } from './language-model.js';
 
@@ -112,7 +112,16 @@ function convertMessage(message: Message, target: Target): LanguageModelV4Messag
     const converted = convertPart(part, message.role, target);
     if (converted) content.push(converted);
   }
-  return Object.assign({}, message, { content }) as LanguageModelV4Message;
+  const converted: { content: unknown } = Object.assign({}, message);
+  converted.content = content;
+  return converted as LanguageModelV4Message;
+}
+
+/** A copy of a converted message whose own fields, list of parts and parts can be changed. */
+function copyOf(message: LanguageModelV4Message): LanguageModelV4Message {
+  const copy = { ...message };
+  if (typeof copy.content !== 'string') copy.content = copy.content.map((part) => ({ ...part })) as typeof copy.content;
+  return copy;
 }
 
 /** Turns messages into a provider's prompt. Each is converted once, and not again on every step. */
@@ -120,22 +129,21 @@ export class Prompter {
   readonly model: LanguageModel;
   readonly offer: AgentOffer;
   readonly carryover: Carryover;
-  /** What the latest prompt had to leave out. */
+  /** What the latest request had to leave out, of its messages and of its tools. */
   warnings: readonly CompletionWarning[] = [];
   readonly #target: Target;
+  readonly #historyOf: HistoryRules;
   #messages: readonly Message[] = [];
-  #length = 0;
   readonly #converted: LanguageModelV4Message[] = [];
-  /** At each place, the message that was found fit to send as it is. */
-  readonly #fit: Message[] = [];
 
   constructor(model: LanguageModel, offer: AgentOffer, carryover: Carryover) {
     this.carryover = carryover;
     this.model = model;
     this.offer = offer;
+    this.#historyOf = historyRulesFor(model);
     this.#target = {
       version: model.specificationVersion,
-      toolName: (name) => offer.providerName(name),
+      toolName: offer.providerName,
       callId: callIdsFor(model),
       resultOf: offer.resultOf,
     };
@@ -146,31 +154,25 @@ export class Prompter {
    * @param canCall The request offers tools, and lets the model call them.
    */
   promptFor(request: readonly Message[], canCall: boolean): LanguageModelV4Message[] {
-    const { messages, warnings } = historyFor(this.model, this.carryover.of(request), canCall);
-    const leftOut = this.carryover.warnings;
-    this.warnings = leftOut.length > 0 ? [...leftOut, ...warnings] : warnings;
+    const { messages, warnings } = this.#historyOf(this.carryover.of(request), canCall);
+    this.warnings = this.carryover.warnings;
+    if (warnings.length + this.offer.warnings.length > 0)
+      this.warnings = [...this.warnings, ...warnings, ...this.offer.warnings];
     const converted = this.#converted;
     const known = this.#messages;
-    const reusable = this.#length - 1;
-    const last = messages.length - 1;
-    for (let index = messages === known ? reusable : 1; index < last; index++) {
-      if (index >= reusable || known[index] !== messages[index]) converted[index] = this.#convert(messages, index);
+    const count = converted.length;
+    for (let index = messages === known ? count : 0; index < messages.length; index++) {
+      const message = messages[index] as Message;
+      if (index >= count || known[index] !== message)
+        converted[index] = sendable(convertMessage(message, this.#target), this.model);
     }
+    if (count > messages.length) converted.length = messages.length;
     this.#messages = messages;
-    this.#length = messages.length;
-    if (last < 0) return [];
-    // Middleware often changes the first or the last message in place, to add text or a cache mark, so those are never reused.
-    converted[0] = this.#convert(messages, 0);
-    if (last > 0) converted[last] = this.#convert(messages, last);
-    return converted.slice(0, last + 1);
-  }
-
-  #convert(messages: readonly Message[], index: number): LanguageModelV4Message {
-    const message = messages[index] as Message;
-    const converted = convertMessage(message, this.#target);
-    if (this.#fit[index] === message) return converted;
-    const sent = sendable(converted, this.model);
-    if (sent === converted) this.#fit[index] = message;
-    return sent;
+    const prompt = converted.slice();
+    // Middleware often changes the first or the last message in place, to add text or a cache mark, so it gets copies.
+    const last = prompt.length - 1;
+    if (last >= 0) prompt[0] = copyOf(converted[0] as LanguageModelV4Message);
+    if (last > 0) prompt[last] = copyOf(converted[last] as LanguageModelV4Message);
+    return prompt;
   }
 }

@@ -114,9 +114,10 @@ export function readReply(received: Received, ending: Ending, context: ReplyCont
     if (isClientCall(item)) {
       const id = context.uniqueId(item.toolCallId);
       const toolName = context.toolName(item.toolName);
-      const arrived = arrivals[calls.length] as Arrival;
-      calls.push(Object.assign({ id, toolName }, arrived));
-      const input = received.rejection ? {} : replayableInput(arrived.raw);
+      const { raw, delivery, doubtful, problem } = arrivals[calls.length] as Arrival;
+      const call = { id, toolName, raw, delivery, doubtful };
+      calls.push(problem === undefined ? call : { ...call, problem });
+      const input = received.rejection ? {} : replayableInput(raw);
       part = { type: 'tool-call', toolCallId: id, toolName, input };
     } else part = otherPart(item);
     if (!part) continue;

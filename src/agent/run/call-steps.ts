@@ -3,21 +3,17 @@ import { ArgumentError, createIssue } from '../../arguments/argument-error.js';
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { currentStandIn } from '../../diagnostics/live/stand-in.js';
-import type { CallRequest } from '../../tools/call/call-request.js';
+import type { CallRequest, CallResult } from '../../tools/call/call-request.js';
 import { callTool } from '../../tools/call/call-tool.js';
 import { badArguments, outputOf, refused, stoppedPartWay, unknownTool } from '../../tools/call/endings.js';
 import { declaredNameOf, type ToolSpec } from '../../tools/spec.js';
+import type { CallOutcome } from '../loop.js';
 import type { ModelStandIn } from '../model/model-caller.js';
 import type { Toolbox } from '../toolbox.js';
 import type { Change } from './run-state.js';
 import type { StepContext } from './steps.js';
 import { notingRepeats } from './stuck.js';
 import type { PausedSubRun, TurnCall } from './turn.js';
-
-/** How far a call has come. */
-export interface CallOutcome {
-  readonly call: 'ended' | 'paused';
-}
 
 const ENDED: CallOutcome = { call: 'ended' };
 const PAUSED: CallOutcome = { call: 'paused' };
@@ -80,28 +76,30 @@ export function requestFor({ state, run, frame, cancellation, limits }: StepCont
   };
 }
 
+/** How a call is to be made, where that differs from the usual. */
+type How = Pick<CallRequest, 'execute' | 'askOnly' | 'input'>;
+
+function changeFor(index: number, end: CallResult, how: How | undefined): Change {
+  if (!end.paused)
+    return how?.askOnly ? { type: 'wait', index, input: how.input as TurnCall['input'] } : answering(index, end);
+  const waiting = end.suspended
+    ? { subRun: end.suspended.state as PausedSubRun | undefined }
+    : { approvalId: end.paused[0]?.approvalId };
+  return { type: 'wait', index, input: end.input, ...waiting };
+}
+
 /** Sends one of the turn's calls down the one path. */
-export async function makeCall(
-  context: StepContext,
-  toolbox: Toolbox,
-  index: number,
-  how?: Pick<CallRequest, 'execute' | 'askOnly' | 'input'>,
-): Promise<CallOutcome> {
+export function makeCall(context: StepContext, toolbox: Toolbox, index: number, how?: How): Promise<CallOutcome> {
   const { state, run } = context;
   const call = state.callAt(index);
   const spec = toolbox.find(call.toolName);
   const refusal = refusalOf(call, spec, toolbox);
-  if (refusal) return context.commit(ENDED, [answering(index, recordUnmade(run, call, spec, refusal))]);
+  if (refusal)
+    return Promise.resolve(context.commit(ENDED, [answering(index, recordUnmade(run, call, spec, refusal))]));
   const request = requestFor(context, index);
-  const end = await callTool(run, spec as ToolSpec, how ? { ...request, ...how } : request);
-  if (!end.paused) {
-    const input = how?.input as TurnCall['input'];
-    return context.commit(ENDED, [how?.askOnly ? { type: 'wait', index, input } : answering(index, end)]);
-  }
-  const waiting = end.suspended
-    ? { subRun: end.suspended.state as PausedSubRun | undefined }
-    : { approvalId: end.paused[0]?.approvalId };
-  return context.commit(PAUSED, [{ type: 'wait', index, input: end.input, ...waiting }]);
+  return callTool(run, spec as ToolSpec, how ? { ...request, ...how } : request).then((end) =>
+    context.commit(end.paused ? PAUSED : ENDED, [changeFor(index, end, how)]),
+  );
 }
 
 /** Keeps a call for after a pause. One that could never run is refused now, since its text does not survive in messages. */

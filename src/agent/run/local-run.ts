@@ -3,10 +3,12 @@ import { currentStandIn } from '../../diagnostics/live/stand-in.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
 import type { Cancellation } from '../../tools/call/cancellation.js';
 import type { ToolSpec } from '../../tools/spec.js';
+import type { Eventually } from '../../values/eventually.js';
 import { activeIn, type Blueprint, describeAgent } from '../blueprint.js';
 import type { Summarise } from '../context/summary.js';
 import {
   ABORTED,
+  type CallOutcome,
   initialState,
   type LoopEffects,
   type LoopEnd,
@@ -135,7 +137,7 @@ export class LocalRun implements LoopEffects, StepContext {
     describeAgent(this.run.log, blueprint);
   }
 
-  complete(index: number, fallbacks: number): Promise<Reply> {
+  complete(index: number, fallbacks: number): Eventually<Reply> {
     if (index === this.#stepIndex) return this.#attempt(this.#step as Step, fallbacks);
     this.#stepIndex = index;
     return this.blueprint.options.prepareStep
@@ -143,7 +145,7 @@ export class LocalRun implements LoopEffects, StepContext {
       : this.#attempt(this.#requests.next(this.state.messages), fallbacks);
   }
 
-  #attempt(step: Step, fallbacks: number): Promise<Reply> {
+  #attempt(step: Step, fallbacks: number): Eventually<Reply> {
     this.#step = step;
     return complete(this, { model: this.#model, step, fallbacks, announce: this.#announce });
   }
@@ -152,7 +154,7 @@ export class LocalRun implements LoopEffects, StepContext {
     this.#toolbox = toolbox;
   };
 
-  callTool({ index }: PlannedCall): Promise<'ended' | 'paused'> {
+  callTool({ index }: PlannedCall): Promise<CallOutcome> {
     const toolbox = this.#toolbox;
     const call = this.state.callAt(index);
     const spec = toolbox.find(call.toolName);
@@ -160,7 +162,7 @@ export class LocalRun implements LoopEffects, StepContext {
     const canPause = (spec?.canPause ?? Boolean(spec?.agent && this.run.keeper)) && this.frame.canPause;
     const how =
       spec && (canPause || call.subRun) ? { execute: this.#parts.subAgentFor(spec, call, canPause) } : undefined;
-    return makeCall(this, toolbox, index, how).then((outcome) => outcome.call);
+    return makeCall(this, toolbox, index, how);
   }
 
   holdBack(call: PlannedCall): Promise<unknown> {
@@ -168,8 +170,8 @@ export class LocalRun implements LoopEffects, StepContext {
     return this.state.callAt(call.index).subRun ? this.callTool(call) : holdBack(this, this.#toolbox, call.index);
   }
 
-  async judgeAnswer(): Promise<string | undefined> {
-    return (await judgeAnswer(this)).objection;
+  judgeAnswer(): Promise<{ objection?: string }> {
+    return judgeAnswer(this);
   }
 
   sleep(ms: number): Promise<void> {

@@ -1,7 +1,7 @@
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import type { Message } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning, LeftOut } from '../../diagnostics/record/types.js';
-import { checkKeys } from '../../values/check-options.js';
+import { checkKeys, type Keys } from '../../values/check-options.js';
 import type { Blueprint } from '../blueprint.js';
 import { type LanguageModel, type ModelSettings, mergeSettings, requireModel } from '../model/language-model.js';
 import type { StepChanges } from '../options.js';
@@ -28,6 +28,9 @@ export interface Step {
   readonly warning?: CompletionWarning | undefined;
 }
 
+const NO_CHANGES: StepChanges = {};
+const CHANGE_KEYS: Keys<StepChanges> = { model: 1, instructions: 1, tools: 1, handoffs: 1, messages: 1, settings: 1 };
+
 /** Puts together the requests of one run, from its agent and what `prepareStep` changes. */
 export class Requests {
   /** The tools of the latest step. */
@@ -51,15 +54,8 @@ export class Requests {
   }
 
   /** The step that sends `messages`, which are sealed. An array that comes again must only have grown. */
-  next(messages: readonly Message[], changes: StepChanges = {}): Step {
-    checkKeys('What prepareStep returns', changes, {
-      model: 1,
-      instructions: 1,
-      tools: 1,
-      handoffs: 1,
-      messages: 1,
-      settings: 1,
-    });
+  next(messages: readonly Message[], changes: StepChanges = NO_CHANGES): Step {
+    checkKeys('What prepareStep returns', changes, CHANGE_KEYS);
     const { options, toolbox } = this.#blueprint;
     const { model = options.model, instructions = options.instructions } = changes;
     if (changes.model) requireModel(model);

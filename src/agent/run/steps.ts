@@ -6,6 +6,7 @@ import type { Cancellation } from '../../tools/call/cancellation.js';
 import { runsByItself } from '../../tools/named-checks.js';
 import { copyJson } from '../../values/copy.js';
 import { messageOf } from '../../values/errors.js';
+import { after, type Eventually } from '../../values/eventually.js';
 import type { Blueprint } from '../blueprint.js';
 import { canShorten, fitRequest, readableIn } from '../context/fit-request.js';
 import type { Summarise } from '../context/summary.js';
@@ -13,7 +14,7 @@ import { ABORTED, type PlannedCall, type Reply, type RunErrorDetail, type RunErr
 import { answerIn } from '../model/answer-text.js';
 import { callWrittenIn } from '../model/call-markup.js';
 import type { Fault } from '../model/faults.js';
-import type { StepAnswerer } from '../model/model-caller.js';
+import type { ModelReply, StepAnswerer } from '../model/model-caller.js';
 import { tryJson } from '../model/wire.js';
 import type { RunResult } from '../options.js';
 import { RunError } from '../run-error.js';
@@ -94,31 +95,44 @@ function afterFault(context: StepContext, asking: Asking, { error: _, tooLarge, 
   return replyTo(fault, context, asking.fallbacks);
 }
 
-/** Makes one attempt at a reply. */
-export async function complete(context: StepContext, asking: Asking): Promise<Reply> {
-  const { cancellation, limits, frame } = context;
-  const chosen = onModel(context, asking.step, asking.fallbacks);
-  const fitting = (frame.limitsCost && missingPrice(context.run, chosen.model, limits)) || fitRequest(context, chosen);
-  const step = fitting instanceof Promise ? await fitting : fitting;
-  if ('reason' in step) return context.commit<Reply>({ type: 'error', retryable: false, ...step }, []);
-  const announcing = asking.announce(step);
-  if (announcing) await announcing;
-  const reply = await asking.model.call(step, cancellation, limits.modelTimeoutMs);
-  if ('error' in reply)
-    return context.commit(afterFault(context, asking, reply), [{ type: 'cause', value: reply.error }]);
-  const { cutOff, unmetered } = reply;
+function afterReply(context: StepContext, step: Step, reply: ModelReply): Eventually<Reply> {
+  const { blueprint, run, cancellation } = context;
+  const { cutOff } = reply;
   const calls = reply.calls.length > 1 ? withOneHandoff(reply.calls, step.toolbox) : reply.calls;
-  if (unmetered) frame.markUnmetered();
+  if (reply.unmetered) context.frame.markUnmetered();
   if (calls.length > 0) {
-    const judging = judgeBesideCalls(reply, context.blueprint.answerChecks, context.run, cancellation);
-    const turn = { type: 'turn', calls, objection: judging && (await judging) } as const;
-    return context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox, context.blueprint) }, [turn]);
+    return after(judgeBesideCalls(reply, blueprint.answerChecks, run, cancellation), (objection) =>
+      context.commit<Reply>({ type: 'calls', calls: planCalls(calls, step.toolbox, blueprint) }, [
+        { type: 'turn', calls, objection },
+      ]),
+    );
   }
   // The reply joins the conversation unjudged, and the provider goes on from it in the next step.
   if (reply.paused) return context.commit<Reply>({ type: 'calls', calls: [] }, [{ type: 'answer', cutOff }]);
-  const typed = context.blueprint.output !== undefined;
+  const typed = blueprint.output !== undefined;
   const called = calledInText(answerIn(reply.message, typed), step, typed);
   return context.commit<Reply>({ type: 'answer' }, [{ type: 'answer', cutOff, ...(typed && { typed }), called }]);
+}
+
+function send(context: StepContext, asking: Asking, step: Step): Promise<Reply> {
+  return asking.model
+    .call(step, context.cancellation, context.limits.modelTimeoutMs)
+    .then((reply) =>
+      'error' in reply
+        ? context.commit(afterFault(context, asking, reply), [{ type: 'cause', value: reply.error }])
+        : afterReply(context, step, reply),
+    );
+}
+
+/** Makes one attempt at a reply. */
+export function complete(context: StepContext, asking: Asking): Eventually<Reply> {
+  const chosen = onModel(context, asking.step, asking.fallbacks);
+  const unpriced = context.frame.limitsCost && missingPrice(context.run, chosen.model, context.limits);
+  return after(unpriced || fitRequest(context, chosen), (step) =>
+    'reason' in step
+      ? context.commit<Reply>({ type: 'error', retryable: false, ...step }, [])
+      : after(asking.announce(step), () => send(context, asking, step)),
+  );
 }
 
 /** Decodes and checks the answer. If it does not stand, the model is told so. */

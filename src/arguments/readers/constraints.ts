@@ -1,7 +1,7 @@
-import { loadValidator } from '../load-on-use.cjs';
 import { Decimal } from '../../values/decimal.js';
 import { isDataObject, JsonNumber } from '../json/exact-json.js';
 import { fingerprint, isDecimal } from '../json/exact-values.js';
+import { loadValidator } from '../load-on-use.cjs';
 import { compilePattern } from '../patterns/compile-pattern.js';
 import type { Constraints } from '../shapes/shape-node.js';
 import { type Reader, Words } from './reading.js';

@@ -127,7 +127,8 @@ export class OpenCompletion implements CompletionBuilder {
       completedAt,
       durationMs: completedAt - this.startedAt,
     };
-    Object.assign(fields, this.recordedCost ?? costOf(run.log, fields));
+    const cost = this.recordedCost ?? costOf(run.log, fields);
+    if (cost) Object.assign(fields, cost);
     if (end.rawFinishReason !== undefined) Object.assign(fields, { rawFinishReason: end.rawFinishReason });
     if (end.warnings?.length) Object.assign(fields, { warnings: frozenCopy(end.warnings) });
     if (this.facts) Object.assign(fields, mapFields(this.facts, COMPLETION_FACTS));

@@ -1,6 +1,7 @@
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import type { Arguments, ToolCallDiagnostics } from '../../diagnostics/record/types.js';
+import { after, type Eventually } from '../../values/eventually.js';
 import { isOpaque, typedIdentityOf } from '../../values/identity.js';
 import type { ToolSpec } from '../spec.js';
 import { ActiveCall } from './active-call.js';
@@ -10,16 +11,17 @@ import { executeCall } from './execute-call.js';
 import { prepareCall } from './prepare-call.js';
 import { restoreArguments } from './restore-arguments.js';
 
-async function onRecord(call: ActiveCall, work: () => CallResult | Promise<CallResult>): Promise<CallResult> {
-  const { entry, request } = call;
-  const result = await (entry ? entry.within(work) : work());
+function putOnRecord({ entry, request }: ActiveCall, result: CallResult): Eventually<CallResult> {
   let end = request.resumed?.started && !result.paused ? stoppedPartWay(result) : result;
   if (end.refusal && entry && request.onRefusal) end = request.onRefusal(entry, end);
   if (result.paused) entry?.pause(result.paused);
   else if (request.askOnly) entry?.discard();
   else entry?.end(end);
-  if (entry?.run.keeper) await entry.run.keeper.afterCall(entry);
-  return end;
+  return entry?.run.keeper ? entry.run.keeper.afterCall(entry).then(() => end) : end;
+}
+
+function onRecord(call: ActiveCall, work: () => Eventually<CallResult>): Promise<CallResult> {
+  return Promise.resolve(call.entry ? call.entry.within(work) : work()).then((result) => putOnRecord(call, result));
 }
 
 /**
@@ -28,12 +30,7 @@ async function onRecord(call: ActiveCall, work: () => CallResult | Promise<CallR
  */
 export function callTool(run: OpenRun | undefined, spec: ToolSpec, request: CallRequest): Promise<CallResult> {
   const call = new ActiveCall(run, spec, request);
-  return onRecord(call, () => {
-    const verdict = prepareCall(call);
-    return verdict instanceof Promise
-      ? verdict.then((end) => end ?? executeCall(call))
-      : (verdict ?? executeCall(call));
-  });
+  return onRecord(call, () => after(prepareCall(call), (end) => end ?? executeCall(call)));
 }
 
 /**

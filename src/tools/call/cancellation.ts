@@ -112,7 +112,7 @@ export class Cancellation {
 
   /** Stops its timer, and stops following what is above it. */
   dispose(): void {
-    clearTimeout(this.#timer);
+    if (this.#timer) clearTimeout(this.#timer);
     this.#detach?.();
   }
 }

@@ -1,0 +1,10 @@
+// A promise is the dearest thing that a step makes: on Node 20, `AsyncLocalStorage` runs hooks for each one, and an async
+// function with one `await` makes two. So the code that every step goes through waits only where it has to.
+
+/** A value, or a promise of one where something had to be awaited. */
+export type Eventually<T> = T | Promise<T>;
+
+/** Calls `next` with a value: at once, or when its promise resolves. */
+export function after<T, Result>(value: Eventually<T>, next: (value: T) => Eventually<Result>): Eventually<Result> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
