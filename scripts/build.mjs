@@ -42,6 +42,8 @@ function compile(paths, output) {
 }
 
 await compile(modules.filter(isCore), {
+  // One character outside ASCII makes Node hold the whole file as UTF-16, and parse it a fifth slower.
+  charset: 'ascii',
   chunkFileNames: '[name].js',
   codeSplitting: { groups: [{ name: 'core', test: isCore }] },
 });

@@ -1,5 +1,6 @@
 import type { ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { Decimal } from '../values/decimal.js';
+import { lazyPattern } from '../values/lazy-pattern.js';
 import { toPlainJson } from '../values/plain-json.js';
 import { isNumeric } from '../values/value-kind.js';
 import { CallIndex } from './trail/call-index.js';
@@ -14,18 +15,20 @@ interface KnownValue {
 }
 
 // A value stands alone unless a letter or digit touches it, directly or across a joining mark as in A-17 or 1,250.
-const JOINS_BEFORE = /(?:[\p{L}\p{N}_]|[\p{L}\p{N}][-.@/]|\d[,:])$/u;
-const JOINS_AFTER = /^(?:[\p{L}\p{N}_]|[-.@/][\p{L}\p{N}]|[,:]\d)/u;
+const JOINS_BEFORE = lazyPattern(String.raw`(?:[\p{L}\p{N}_]|[\p{L}\p{N}][-.@/]|\d[,:])$`, 'u');
+const JOINS_AFTER = lazyPattern(String.raw`^(?:[\p{L}\p{N}_]|[-.@/][\p{L}\p{N}]|[,:]\d)`, 'u');
 const NUMBER = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi;
-const WORD = /[\p{L}\p{N}]+/gu;
+const WORD = lazyPattern(String.raw`[\p{L}\p{N}]+`, 'gu');
 const PLAIN_INTEGER = /^[1-9]\d{0,19}$/;
 
-const wordsIn = (text: string): string[] => text.match(WORD) ?? [];
+const wordsIn = (text: string): string[] => text.match(WORD()) ?? [];
 const numberKey = (digits: string): string => `=${PLAIN_INTEGER.test(digits) ? digits : new Decimal(digits)}`;
 
 function standsAlone(text: string, start: number, length: number): boolean {
   const end = start + length;
-  return !JOINS_BEFORE.test(text.slice(Math.max(0, start - 3), start)) && !JOINS_AFTER.test(text.slice(end, end + 3));
+  return (
+    !JOINS_BEFORE().test(text.slice(Math.max(0, start - 3), start)) && !JOINS_AFTER().test(text.slice(end, end + 3))
+  );
 }
 
 function holdsText(text: string, wanted: string): boolean {

@@ -1,6 +1,7 @@
 import { READ_RESULT } from '../../diagnostics/record/feedback.js';
 import type { Message, ToolOutput, ToolResultPart } from '../../diagnostics/record/messages.js';
 import { deepFreeze } from '../../values/copy.js';
+import { lazyPattern } from '../../values/lazy-pattern.js';
 import { toPlainText } from '../../values/plain-json.js';
 
 /** The length that an old result is shortened to. At this limit or below, images and files are removed too. */
@@ -8,7 +9,7 @@ export const STUB_CHARS = 400;
 
 /** How far a cut may move to avoid splitting a word. Half of an id or an amount would look like a different value. */
 const LONGEST_WORD = 80;
-const IN_WORD = /[\p{L}\p{N}\p{Cs}_.,@-]/u;
+const IN_WORD = lazyPattern(String.raw`[\p{L}\p{N}\p{Cs}_.,@-]`, 'u');
 
 /** The text of a result. */
 export function textOfOutput(output: ToolOutput): string {
@@ -23,7 +24,7 @@ export function textOfOutput(output: ToolOutput): string {
  */
 export function breakNear(text: string, index: number, direction: 1 | -1, reach: number = LONGEST_WORD): number {
   for (let at = index; Math.abs(at - index) <= Math.min(reach, LONGEST_WORD); at += direction) {
-    if (!IN_WORD.test(text[at - 1] ?? ' ') || !IN_WORD.test(text[at] ?? ' ')) return at;
+    if (!IN_WORD().test(text[at - 1] ?? ' ') || !IN_WORD().test(text[at] ?? ' ')) return at;
   }
   return /[\udc00-\udfff]/.test(text[index] ?? '') ? index + direction : index;
 }

@@ -12,8 +12,8 @@ const OPENING = [
 /** Each finds the name of the tool that is called. Prose that merely mentions a tag has no name in that place. */
 const CALLS = [
   String.raw`<function(?:=|\s{1,9}name=)["']?${NAME}`,
-  String.raw`<(?:\w{1,20}:|[|｜]DSML[|｜]\s?)?(?:invoke|tool_call)\s{1,9}name=["']${NAME}`,
-  String.raw`<[|｜][^<>]{1,20}[|｜]>[^<>]{0,30}\bto=${NAME}`,
+  String.raw`<(?:\w{1,20}:|[|\uff5c]DSML[|\uff5c]\s?)?(?:invoke|tool_call)\s{1,9}name=["']${NAME}`,
+  String.raw`<[|\uff5c][^<>]{1,20}[|\uff5c]>[^<>]{0,30}\bto=${NAME}`,
   String.raw`(?:${OPENING})[\s[]{0,40}\{[^\0]{0,2000}?["']name["']\s{0,9}:\s{0,9}["']${NAME}`,
   String.raw`(?:${OPENING})\s{0,40}<(?:tool_)?name>${NAME}`,
   String.raw`(?:${OPENING})[\s[]{0,40}(?:print\(default_api\.|call:)?${NAME}(?::\d{1,9})?(?:[({[]|\s{0,40}(?:[<{]|\n\x60{3}))`,

@@ -1,3 +1,4 @@
+import { lazyPattern } from '../../values/lazy-pattern.js';
 import type { CoercionKind } from '../readers/reading.js';
 import type { ExactJson } from './exact-json.js';
 import { JsonParser } from './json-parser.js';
@@ -5,7 +6,7 @@ import { type StringTrait, unescapeLoosely } from './loose-string.js';
 import { cutOffProblem } from './text-problems.js';
 
 const PYTHON_WORDS = [['True', true] as const, ['False', false] as const, ['None', null] as const];
-const BARE_KEY = /[\p{L}_$][\p{L}\p{N}_$]*|0|[1-9]\d*/uy;
+const BARE_KEY = lazyPattern(String.raw`[\p{L}_$][\p{L}\p{N}_$]*|0|[1-9]\d*`, 'uy');
 const ONE_READING = 'strings that have one reading';
 
 /**
@@ -58,8 +59,8 @@ export class LooseParser extends JsonParser {
   protected override key(): string {
     const next = this.peek();
     if (next === '"' || next === "'") return this.string();
-    BARE_KEY.lastIndex = this.at;
-    const key = BARE_KEY.exec(this.text)?.[0];
+    BARE_KEY().lastIndex = this.at;
+    const key = BARE_KEY().exec(this.text)?.[0];
     // As a key, `True` could be "True" or "true".
     if (key === undefined || PYTHON_WORDS.some(([word]) => word === key)) throw this.unexpected('a key');
     this.slips.add('unquoted_key');

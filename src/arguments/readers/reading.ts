@@ -1,3 +1,4 @@
+import { lazyPattern } from '../../values/lazy-pattern.js';
 import { shorten } from '../../values/shorten.js';
 import { ArgumentError, type ArgumentIssue, type ArgumentIssueCode, createIssue } from '../argument-error.js';
 import { isContainer, JsonNumber } from '../json/exact-json.js';
@@ -107,6 +108,7 @@ export const MAX_ISSUES = 1000;
 /** No message has room for more issues than this. */
 const MAX_SEARCHES = 12;
 const MAX_NAMED_PATHS = 5;
+const PLAIN_KEY = lazyPattern(String.raw`^[\p{L}_$][\p{L}\p{N}_$-]*$`, 'u');
 const NO_NOTES: readonly Note[] = [];
 const NO_COERCIONS: readonly Coercion[] = Object.freeze([]);
 
@@ -251,8 +253,7 @@ export function hasDoubt(attempt: Attempt): boolean {
 /** The path of a key or index under `path`. */
 export function joinPath(path: string, key: string | number): string {
   if (typeof key === 'number') return `${path}[${key}]`;
-  if (key.length > 100 || !/^[\p{L}_$][\p{L}\p{N}_$-]*$/u.test(key))
-    return `${path}[${JSON.stringify(shorten(key, 100))}]`;
+  if (key.length > 100 || !PLAIN_KEY().test(key)) return `${path}[${JSON.stringify(shorten(key, 100))}]`;
   return path === '' ? key : `${path}.${key}`;
 }
 

@@ -1,3 +1,4 @@
+import { lazyPattern } from '../../values/lazy-pattern.js';
 import { leavesIn } from '../trail/leaves.js';
 
 /** A sentence as it was written, and as it is read. */
@@ -14,8 +15,12 @@ export interface Sentence {
 }
 
 const FENCE = /^[ \t]*```[^`\n]*$/m;
-const QUOTED =
-  /"[^"\n]{1,400}"|“[^”\n]{1,400}”|(?<![\p{L}\d])['‘](?:[^'’\n]|['’](?=\p{L})){1,400}['’](?![\p{L}\d])|`[^`\n]{1,400}`/gu;
+const QUOTED = lazyPattern(
+  String.raw`"[^"\n]{1,400}"|\u201c[^\u201d\n]{1,400}\u201d|(?<![\p{L}\d])['\u2018](?:[^'\u2019\n]|['\u2019](?=\p{L})){1,400}['\u2019](?![\p{L}\d])|\x60[^\x60\n]{1,400}\x60`,
+  'gu',
+);
+const DECORATION = lazyPattern(String.raw`[*#|]|(?<!\w)_+|_+(?!\w)|\p{Extended_Pictographic}|\ufe0f|\u2713`, 'gu');
+const LETTER = lazyPattern(String.raw`\p{L}`, 'u');
 const CODE_MARK = '\u0001';
 /** Introduces a draft or a quotation, which is not the model's own claim. */
 const DRAFT =
@@ -37,7 +42,7 @@ function plainOf(masked: string): string {
     .toLowerCase()
     .replace(/[’‘]/g, "'")
     .replace(/\0+/g, 'it')
-    .replace(/[*#|]|(?<!\w)_+|_+(?!\w)|\p{Extended_Pictographic}|\ufe0f|✓/gu, ' ')
+    .replace(DECORATION(), ' ')
     .replace(/^\s*(?:[-•–]|\d+[.)])\s+(?:\[x\])?/, '')
     .replace(/\s+/g, ' ')
     .trim();
@@ -55,12 +60,12 @@ export function sentencesOf(text: string): Sentence[] {
     // A tick says that an item is a thing done.
     const listed = LIST_MARK.test(line) && !/✅|✓|✔|\[x\]/.test(line);
     const beforeCode = lines[index + 1] === CODE_MARK && line.trimEnd().endsWith(':');
-    const masked = line.replace(QUOTED, (quoted) => '\0'.repeat(quoted.length));
+    const masked = line.replace(QUOTED(), (quoted) => '\0'.repeat(quoted.length));
     const ends = [...masked.matchAll(SENTENCE_END)].map(({ 0: gap, index }) => index + gap.length);
     let start = 0;
     for (const end of [...ends, line.length]) {
       const plain = plainOf(masked.slice(start, end));
-      if (/\p{L}/u.test(plain))
+      if (LETTER().test(plain))
         sentences.push({ quote: line.slice(start, end).trim(), plain, listed, beforeCode, lead: listed ? lead : '' });
       start = end;
     }

@@ -1,5 +1,6 @@
 // Which of a call's arguments name something that must exist already. It looks at the parameter's name and the value's
 // form. Where neither says so, the value is left alone: a false alarm costs more than a miss.
+import { lazyPattern } from '../../values/lazy-pattern.js';
 import { type Leaf, type Path, stepsOf } from '../trail/leaves.js';
 import { wordsOfName } from '../trail/names.js';
 
@@ -42,7 +43,10 @@ const CREATES = oneOf('create register define insert upsert new init provision')
 const STOCK_VALUE =
   /^(?:me|self|primary|default|current|all|any|none|null|root|main|master|head|latest|auto|inbox|true|false|\*|-1|0|1|)$/i;
 
-const EMAIL = /[^\s@<>,;:"()[\]]{1,64}@[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)+/gu;
+const EMAIL = lazyPattern(String.raw`[^\s@<>,;:"()[\]]{1,64}@[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)+`, 'gu');
+const LONE_NUMBER = lazyPattern(String.raw`(?<![\p{L}\d-])\d[\d-]*\d(?![\p{L}\d-])`, 'gu');
+const LONG_WORD = lazyPattern(String.raw`\p{L}{4,}`, 'gu');
+const RUNNING_TEXT = lazyPattern(String.raw`\s\p{L}{5}|\p{L}{5}\s|\n`, 'u');
 const ONLY_EMAILS = /^(?:(?:[^@<>,;\n]{0,60}<@>|@)\s*(?:[,;]\s*|$))+$/;
 const URL_FORM = /^(?:[a-z][a-z\d+]*:\/\/|www\.)\S+$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -93,8 +97,8 @@ export function isNewName({ path, type, text }: Leaf, toolName: string): boolean
 
 /** A street address is spelled in many ways, but its numbers and the name of its street are not. */
 function partsOfAddress(text: string): string[] {
-  const numbers = text.match(/(?<![\p{L}\d-])\d[\d-]*\d(?![\p{L}\d-])/gu) ?? [];
-  const names = (text.split(',')[0]?.match(/\p{L}{4,}/gu) ?? []).filter((word) => !STREET_WORD.test(word));
+  const numbers = text.match(LONE_NUMBER()) ?? [];
+  const names = (text.split(',')[0]?.match(LONG_WORD()) ?? []).filter((word) => !STREET_WORD.test(word));
   return /^\d/.test(text) ? [...numbers, ...names.slice(0, 1)] : numbers;
 }
 
@@ -104,7 +108,7 @@ function isNamedAsOne(words: readonly string[], { text, type, path }: Leaf): boo
   if (ID.has(last) || words[0] === 'id') return true;
   // As in `tickets: 12` and `num_users: 40`.
   const counts = type === 'literal' && typeof path?.step === 'string' && /s$/.test(path.step);
-  if (counts || COUNT.has(before) || /\s\p{L}{5}|\p{L}{5}\s|\n/u.test(text)) return false;
+  if (counts || COUNT.has(before) || RUNNING_TEXT().test(text)) return false;
   if (HOLDER.has(last)) return /\d.*\d/.test(text);
   return NUMBERED.has(last) && before !== '' && (/\d.*\d/.test(text) || /^[A-Z\d]{6}$/.test(text));
 }
@@ -119,7 +123,7 @@ export function identifiersIn(leaf: Leaf, toolName: string): string[] {
   const isOneOff = (word: string): boolean =>
     (ONE_OFF.has(word) || (word === 'request' && UUID.test(text))) && !toolName.toLowerCase().includes(word);
   if (PROSE.has(last) || words.some(isOneOff)) return [];
-  if (text.includes('@') && ONLY_EMAILS.test(text.replace(EMAIL, '@'))) return text.match(EMAIL) ?? [];
+  if (text.includes('@') && ONLY_EMAILS.test(text.replace(EMAIL(), '@'))) return text.match(EMAIL()) ?? [];
   if (URL_FORM.test(text)) return [text];
   if (isNewName(leaf, toolName)) return [];
   if ([UUID, IBAN, PHONE].some((form) => form.test(text))) return [text];

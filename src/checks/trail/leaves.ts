@@ -1,5 +1,6 @@
 import type { ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import { tokensIn } from '../../values/json-tokens.js';
+import { lazyPattern } from '../../values/lazy-pattern.js';
 import { toPlainText } from '../../values/plain-json.js';
 
 /** A way into a value: its last step, and the way to that. */
@@ -20,7 +21,7 @@ export interface Leaf {
 
 const BRACKET_OR_SCALAR = /["[\]{}]|[^\s,:[\]{}"]+/g;
 const STARTS_AS_JSON = /^\s*[[{"\dtfn-]/;
-const NAME = /^[\p{L}_$][\p{L}\p{N}_$]*$/u;
+const NAME = lazyPattern(String.raw`^[\p{L}_$][\p{L}\p{N}_$]*$`, 'u');
 
 export function stepInto(outer: Path | undefined, step: string | number): Path {
   return { step, outer, field: typeof step === 'string' ? step : outer?.field };
@@ -36,7 +37,7 @@ export function stepsOf(path: Path | undefined): (string | number)[] {
 /** A path as code would write it: `orders[0].id`. */
 export function printPath(path: Path | undefined): string {
   const print = (step: string | number): string =>
-    typeof step === 'string' && NAME.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+    typeof step === 'string' && NAME().test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
   return stepsOf(path).map(print).join('').replace(/^\./, '');
 }
 

@@ -195,7 +195,7 @@ export class OpenCall implements ToolCallBuilder {
     } satisfies Omit<ToolCallDiagnostics, keyof Facts> & Partial<Facts> as Record<string, unknown>;
     for (const key in CALL_FACTS) {
       const fact = this[key as keyof Facts];
-      if (fact !== undefined) entry[key] = Object.freeze(fact);
+      if (fact !== undefined) entry[key] = typeof fact === 'object' && fact ? Object.freeze(fact) : fact;
     }
     if (end.resultParts) entry.resultParts = frozenCopy(end.resultParts);
     if (this.caller) entry.callerSequence = this.caller.sequence;

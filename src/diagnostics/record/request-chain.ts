@@ -116,7 +116,7 @@ export class RequestChain {
   add(sequence: number, messages: readonly Message[]): RequestLink {
     const parts =
       messages === this.#messages
-        ? ([[0, this.#length]] as RequestPart[]).concat(messages.slice(this.#length))
+        ? [[0, this.#length] as const, ...messages.slice(this.#length)]
         : difference(this.#messages.slice(0, this.#length), messages);
     this.#messages = messages;
     this.#length = messages.length;
