@@ -1,7 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { SHARED_FILES, WHOLE_FILES } from './test/hosts/ai-6/files.js';
 
 const src = fileURLToPath(new URL('./src', import.meta.url));
+const ai6 = fileURLToPath(new URL('./test/hosts/ai-6', import.meta.url));
 
 export default defineConfig({
   resolve: {
@@ -13,7 +15,27 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'all', include: ['src/**/*.test.ts', 'test/**/*.test.ts'] } },
+      // The AI SDK's tests again, with ai 6 and its provider packages. The files share their imports, which saves most of the time.
+      {
+        extends: true,
+        resolve: {
+          alias: [
+            { find: /^ai$/, replacement: 'ai-v6' },
+            { find: /^@ai-sdk\/(openai|anthropic)$/, replacement: 'ai-sdk-$1-v3' },
+            { find: /^@ai-sdk\/openai-compatible$/, replacement: `${ai6}/openai-compatible.ts` },
+          ],
+        },
+        test: {
+          name: 'ai-6',
+          include: [...WHOLE_FILES, ...SHARED_FILES],
+          runner: `${ai6}/runner.ts`,
+          isolate: false,
+          env: { ONRECORD_TEST_AI: '6' },
+        },
+      },
+    ],
     maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 120_000,

@@ -3,6 +3,7 @@ import { isToolUIPart, validateUIMessages } from 'ai';
 import { requireEvidence } from 'onrecord';
 import { chatRoute } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
+import { IS_AI_6 } from '../hosts/ai-major.js';
 import { ChatClient } from '../hosts/chat-client.js';
 import { serve } from '../hosts/serve.js';
 import { agentWith, calling, callingWith, deferred, doing } from '../support/agents.js';
@@ -92,6 +93,14 @@ describe('approvals', () => {
     },
   );
 
+  test("a check's reason for asking reaches the tab, and is there after a reload", async () => {
+    const desk = deskWith(clerkWith([refunds().refund.withCheck(() => ({ ask: 'It is a lot.' }))]));
+    const tab = await desk.tab();
+    await tab.say('Refund order 1.');
+    for (const { approval } of [tab.parts[0], (await desk.tab()).parts[0]])
+      expect(IS_AI_6 ? approval.descriptor.reason : approval.requestReason).toBe('It is a lot.');
+  });
+
   test('of two tabs, one pays and the other is told, and can then go on talking', async () => {
     const { refund, paid } = refunds();
     const desk = deskWith(clerkWith([refund]));
@@ -142,7 +151,10 @@ describe('approvals', () => {
       tab.decide(approved);
       await tab.send();
       expect([tab.errors, paid]).toEqual([[], approved ? ['5'] : []]);
-      expect(shown((await desk.load()).messages)).toEqual(shown(tab.messages));
+      const live = shown(tab.messages);
+      // The client of ai 6 can't change a denied part, so the output is in a second part.
+      if (IS_AI_6 && !approved) expect(live.splice(1, 1)).toMatchObject([{ state: 'output-denied' }]);
+      expect(shown((await desk.load()).messages)).toEqual(live);
     },
   );
 

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { generateText, isStepCount, jsonSchema, streamText, ToolLoopAgent, tool } from 'ai';
+import { generateText, jsonSchema, stepCountIs, streamText, ToolLoopAgent, tool } from 'ai';
 import { Agent, captureDiagnostics, fail, inFlightDiagnostics, tool as ownTool, shape, toolContent } from 'onrecord';
 import { toAiSdkTools, withRecord } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { formats } from '../support/model-server.js';
+import { forHost, IS_AI_6, spelled, streamOf, testOfToolApproval } from './ai-major.js';
 import { eventually, serve } from './serve.js';
 
 const done = { text: 'Done.' };
@@ -15,8 +16,14 @@ const call = (name: string, args: unknown = {}) => ({ calls: [{ name, args }] })
 async function play(script, options, record = {}, { streamed = false, format = 'chat' } = {}) {
   const server = await serve(script);
   const onRecord = vi.fn();
-  const given = { model: server.model(format), prompt: 'Go.', stopWhen: isStepCount(5), onError() {}, ...options };
-  const recorded = withRecord(given, { onRecord, ...record });
+  const given = {
+    model: forHost(server.model(format)),
+    prompt: 'Go.',
+    stopWhen: stepCountIs(5),
+    onError() {},
+    ...options,
+  };
+  const recorded = withRecord(spelled(given), { onRecord, ...record });
   const ending = streamed ? streamText(recorded).steps : generateText(recorded).then(({ steps }) => steps);
   const ended = await ending.then(
     (steps) => ({ steps }),
@@ -39,9 +46,12 @@ describe.each([false, true])('streamed: %s', (streamed) => {
 
   test('a refused call is put to no approver and no client', async () => {
     const inputSchema = z.object({ id: z.number().optional() });
-    const tools = { refund: tool({ inputSchema, execute: () => 'ok' }), ask: tool({ inputSchema }) };
+    const tools = {
+      refund: tool({ inputSchema, needsApproval: IS_AI_6, execute: () => 'ok' }),
+      ask: tool({ inputSchema }),
+    };
     const calls = ['refund', 'ask'].map((name) => ({ name, args: '{"id":1}{"id":2}' }));
-    const options = { tools, toolApproval: { refund: 'user-approval' } };
+    const options = { tools, toolApproval: IS_AI_6 ? undefined : { refund: 'user-approval' } };
     const { record, told } = await play([{ calls }, done], options, {}, { streamed });
     expect(record).toMatchObject({ status: 'succeeded', toolCalls: told.map((resultText) => ({ resultText })) });
     expect(told).toHaveLength(2);
@@ -74,7 +84,13 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     expect(record.chatCompletions).toMatchObject([{ succeeded: false }, { succeeded: true, model: 'other' }]);
   });
 
-  test('an unknown tool and a denied call are on record as refused', async () => {
+  test('an unknown tool is on record as refused', async () => {
+    const tools = { refund: tool({ inputSchema: z.object({}), execute: () => 'ok' }) };
+    const { record } = await play([call('refnud'), done], { tools }, {}, { streamed });
+    expect(record.toolCalls.map((each) => each.refusal)).toEqual(['unknown_tool']);
+  });
+
+  testOfToolApproval('an unknown tool and a denied call are on record as refused', async () => {
     const tools = { refund: tool({ inputSchema: z.object({}), execute: () => 'ok' }) };
     const options = { tools, toolApproval: { refund: 'denied' } };
     const { record } = await play(
@@ -94,7 +110,7 @@ describe.each([false, true])('streamed: %s', (streamed) => {
       id: 'clerk',
       model: server.model(),
       tools: toAiSdkTools({ look }),
-      prepareCall: ({ options, ...rest }) => ({ ...rest, runtimeContext: options }),
+      prepareCall: ({ options, ...rest }) => ({ ...rest, ...spelled({ runtimeContext: options }) }),
     };
     const agent = new ToolLoopAgent(withRecord(settings, { onRecord: (record) => records.push(record) }));
     const ask = async (user) =>
@@ -111,7 +127,7 @@ test('one set of options serves many calls at once', async () => {
   const server = await serve(({ toolResults: [seen] }) => (seen ? { text: seen.text } : call('look')));
   const execute = () => inFlightDiagnostics.current?.inputMessages[0].content;
   const tools = { look: tool({ inputSchema: z.object({}), execute }) };
-  const shared = withRecord({ model: server.model(), tools, stopWhen: isStepCount(2) });
+  const shared = withRecord({ model: server.model(), tools, stopWhen: stepCountIs(2) });
   const results = await Promise.all(['a', 'b'].map((prompt) => generateText({ ...shared, prompt })));
   expect(results.map(({ text }) => text)).toEqual(['a', 'b']);
 });
@@ -194,7 +210,7 @@ test('a generator tool keeps its preliminary results, and sees its run', async (
   }
   const tools = { load: tool({ inputSchema: z.object({}), execute }) };
   const outputs = [];
-  for await (const part of streamText(withRecord({ model: server.model(), prompt: 'Go.', tools })).stream) {
+  for await (const part of streamOf(streamText(withRecord({ model: server.model(), prompt: 'Go.', tools })))) {
     if (part.type === 'tool-result') outputs.push(part.output);
   }
   expect(outputs).toEqual(['loading', { id: '1', run: 'ai-sdk' }, { id: '1', run: 'ai-sdk' }]);
@@ -253,7 +269,7 @@ test("the user's callbacks and telemetry still hear of the run, and its opt-out 
   const { record } = await play([done], {
     onStart,
     onFinish,
-    telemetry: { functionId: 'chat', integrations: { onEnd: heard } },
+    telemetry: { functionId: 'chat', integrations: spelled({ onEnd: heard }) },
   });
   await play([done], { telemetry: { isEnabled: false, integrations: { onEnd: heard } } });
   expect(record.agentName).toBe('chat');
@@ -293,5 +309,7 @@ test('a mistake that would leave a tool unchecked throws', async () => {
   expect(() => withRecord(options, { checks: { refund: true } })).toThrow('must be a function');
   expect(() => withRecord(options, { history: ['{}'] })).toThrow("Can't read this run record");
   expect(() => withRecord(withRecord(options))).toThrow('Call it once');
-  await expect(generateText({ ...withRecord(options), telemetry: {} })).rejects.toThrow('do not replace them');
+  await expect(generateText({ ...withRecord(options), ...spelled({ telemetry: {} }) })).rejects.toThrow(
+    'do not replace them',
+  );
 });

@@ -10,6 +10,7 @@ import { describe, expect, test } from 'vitest';
 import { routes } from '../scenarios/routes.js';
 import { agentWith, callingWith, viaJson } from '../support/agents.js';
 import { agentsProvider } from './agents-provider.js';
+import { addedBy, testOfToolApproval } from './ai-major.js';
 import { ChatClient } from './chat-client.js';
 import { langChainModel } from './langchain-model.js';
 import { serve } from './serve.js';
@@ -98,7 +99,7 @@ describe('the AI SDK', () => {
     const { ran, refund } = refunds();
     const server = await serve([refunding(5), done]);
     const records = [];
-    const given = { model: server.model(), tools: toAiSdkTools({ refund }), stopWhen: ai.isStepCount(5), ...options };
+    const given = { model: server.model(), tools: toAiSdkTools({ refund }), stopWhen: ai.stepCountIs(5), ...options };
     const generate = (messages) =>
       ai.generateText(withAiSdk({ ...given, messages }, { onRecord: (record) => records.push(record) }));
     return { ran, records, generate };
@@ -114,11 +115,11 @@ describe('the AI SDK', () => {
     const paused = await generate(start);
     const { approvalId } = paused.content.find(({ type }) => type === 'tool-approval-request');
     const content = decisions.map((approved) => ({ type: 'tool-approval-response', approvalId, approved }));
-    await generate(viaJson([...start, ...paused.responseMessages, { role: 'tool', content }]));
+    await generate(viaJson([...start, ...(await addedBy(paused)), { role: 'tool', content }]));
     expect(ran).toEqual(expected);
   });
 
-  test("a rule of the host's that approves is on record as the host", async () => {
+  testOfToolApproval("a rule of the host's that approves is on record as the host", async () => {
     const { ran, records, generate } = await clerk({ toolApproval: { refund: 'approved' } });
     await generate(start);
     expect(ran).toEqual([5]);

@@ -1,5 +1,6 @@
 import { requireSource, requireSuccess } from 'onrecord';
 import { describe, expect, test, vi } from 'vitest';
+import { testOfToolApproval } from './ai-major.js';
 import { conversation, pausingHosts } from './pausing-hosts.js';
 
 const WHY = 'It is a lot.';
@@ -137,7 +138,7 @@ describe('the AI SDK', () => {
     expect(ran).toEqual(['A']);
   });
 
-  test.each([[{ refund: 'approved' }], [() => 'approved']])(
+  testOfToolApproval.each([[{ refund: 'approved' }], [() => 'approved']])(
     'the rule %j is no answer to an ask',
     async (toolApproval) => {
       const { next, ran } = await conversation('AI SDK', [turn(refund('A'))], {
@@ -149,7 +150,7 @@ describe('the AI SDK', () => {
     },
   );
 
-  test('a call that a rule denies is not checked', async () => {
+  testOfToolApproval('a call that a rule denies is not checked', async () => {
     const check = vi.fn(asking.refund);
     const setup = { checks: { refund: check }, host: { toolApproval: { refund: 'denied' } } };
     const { next, records } = await conversation('AI SDK', [turn(refund('A')), done], setup);

@@ -1,4 +1,5 @@
 /** Our own loop and the three real hosts behind one interface, each with the same scripted model on loopback. */
+
 import * as agents from '@openai/agents';
 import * as ai from 'ai';
 import * as langchain from 'langchain';
@@ -10,6 +11,7 @@ import { expect } from 'vitest';
 import type { z } from 'zod';
 import type { ModelServer, Script } from '../support/model-server.js';
 import { agentsProvider } from './agents-provider.js';
+import { addedBy, spelled, streamOf } from './ai-major.js';
 import { langChainModel } from './langchain-model.js';
 import { eventually, serve } from './serve.js';
 
@@ -95,19 +97,21 @@ const aiSdk: Loop = async ({
     tools,
     instructions,
     prompt: input,
-    stopWhen: ai.isStepCount(9),
+    stopWhen: ai.stepCountIs(9),
     maxRetries: 0,
     abortSignal: signal,
+    // ai 7 leaves the requests out of its steps by default.
+    experimental_include: { requestBody: false },
   };
-  const options = withAiSdk({ ...given, onError: () => {} }, { agentName: name, ...record });
+  const options = withAiSdk(spelled({ ...given, onError: () => {} }), { agentName: name, ...record });
   if (!streamed) {
-    const { text, responseMessages } = await ai.generateText(options);
-    onOutput?.(responseMessages);
-    return text;
+    const result = await ai.generateText(options);
+    onOutput?.(await addedBy(result));
+    return result.text;
   }
   const result = ai.streamText(options);
   const parts = [];
-  for await (const part of result.stream) parts.push(part);
+  for await (const part of streamOf(result)) parts.push(part);
   onOutput?.(parts);
   const failure = parts.find((part) => part.type === 'error' || part.type === 'abort');
   if (failure) throw failure.type === 'error' ? failure.error : signal?.reason;

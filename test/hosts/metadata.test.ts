@@ -7,6 +7,7 @@ import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchai
 import { describe, expect, test } from 'vitest';
 import { recording } from '../store/support.js';
 import { calling, callingWith, deferred, doing } from '../support/agents.js';
+import { addedBy } from './ai-major.js';
 import { langChainModel } from './langchain-model.js';
 import { conversation, pausingHosts } from './pausing-hosts.js';
 import { serve } from './serve.js';
@@ -66,7 +67,7 @@ describe.each([true, false])('who decided %s is on record', (approved) => {
     const paused = await ai.generateText(withAiSdk({ ...given, messages }));
     const { approvalId } = paused.content.find(({ type }) => type === 'tool-approval-request');
     const content = [{ type: 'tool-approval-response', approvalId, approved, by: 'ann' }];
-    messages.push(...paused.responseMessages, { role: 'tool', content });
+    messages.push(...(await addedBy(paused)), { role: 'tool', content });
     const { promise, resolve } = deferred();
     await ai.generateText(withAiSdk({ ...given, messages }, { onRecord: resolve }));
     expect((await promise).toolCalls[0].approval).toMatchObject({ approved, by: 'ann' });

@@ -4,12 +4,15 @@ import { expect, onTestFinished, test } from 'vitest';
 import { repository, userProject } from '../support/user-project.js';
 
 test.each([
-  ['6.0.347', /needs ai 7\.1\.0 or later, and found 6\.0\.347/],
+  ['6.0.99', /needs ai 6\.0\.313 or later, and found 6\.0\.99\. Run: npm install ai@6/],
+  ['6.0.313', /^$/],
+  ['7.0.9', /needs ai 7\.1\.0 or later, and found 7\.0\.9/],
   ['7.10.0', /^$/],
 ])('withRecord holds the installed host, %s, against the oldest that it works with', (version, message) => {
+  const exports = { '.': './index.js', './package.json': './package.json' };
   const project = userProject({
-    'node_modules/ai/package.json': { name: 'ai', version, type: 'module', exports: './index.js' },
-    'node_modules/ai/index.js': `export * from ${JSON.stringify(import.meta.resolve('ai'))};`,
+    'node_modules/ai/package.json': { name: 'ai', version, type: 'module', exports },
+    'node_modules/ai/index.js': `export * from ${JSON.stringify(import.meta.resolve(version.startsWith('6') ? 'ai-v6' : 'ai'))};`,
     'main.js': "import { withRecord } from 'onrecord/ai-sdk'; withRecord({ prompt: 'Hello.' });",
   });
   onTestFinished(() => rmSync(project.root, { recursive: true }));

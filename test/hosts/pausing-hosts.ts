@@ -1,4 +1,5 @@
 /** The three hosts with their own `refund` and `look` tools, one run at a time. Only JSON passes from a run to the next. */
+
 import { Command, MemorySaver } from '@langchain/langgraph';
 import * as agents from '@openai/agents';
 import * as ai from 'ai';
@@ -9,6 +10,7 @@ import { withRecord as withAgents } from 'onrecord/openai-agents';
 import { z } from 'zod';
 import { deferred, viaJson } from '../support/agents.js';
 import { agentsProvider } from './agents-provider.js';
+import { addedBy, requestsOf, spelled } from './ai-major.js';
 import { langChainModel } from './langchain-model.js';
 import { serve } from './serve.js';
 
@@ -24,14 +26,12 @@ function aiSdk({ server, executes, input, instructions, streamed, refund, host }
   return async (record, approved) => {
     const content = waiting.map(({ approvalId }) => ({ type: 'tool-approval-response', approvalId, approved }));
     if (content.length > 0) messages.push({ role: 'tool', content });
-    const given = { model: server.model(), tools, instructions, stopWhen: ai.isStepCount(9), ...host };
+    const given = { model: server.model(), tools, instructions, stopWhen: ai.stepCountIs(9), ...host };
     const result = await (streamed ? ai.streamText : ai.generateText)(
-      withAiSdk({ ...given, messages: viaJson(messages) }, record),
+      withAiSdk(spelled({ ...given, messages: viaJson(messages) }), record),
     );
-    messages.push(...(await result.responseMessages));
-    waiting = (await result.finalStep).content.filter(
-      (part) => part.type === 'tool-approval-request' && !part.isAutomatic,
-    );
+    messages.push(...(await addedBy(result)));
+    waiting = await requestsOf(result);
     return waiting;
   };
 }

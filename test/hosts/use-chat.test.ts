@@ -3,6 +3,7 @@ import { Agent, requireEvidence, requireKnownValue, shape, tool } from 'onrecord
 import { toAiSdkTools, toUIMessageStream, withRecord } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { IS_AI_6 } from './ai-major.js';
 import { ChatClient } from './chat-client.js';
 import { eventually, serve } from './serve.js';
 
@@ -18,20 +19,19 @@ function hostStream({ model, messages, ...record }, tools, options = {}) {
     model,
     messages,
     tools: { ...toAiSdkTools({ lookUp }), ...tools },
-    stopWhen: ai.isStepCount(5),
+    stopWhen: ai.stepCountIs(5),
     ...options,
   };
-  return ai.toUIMessageStream({
-    stream: ai.streamText(withRecord(given, { ...record, checks: { refund: check } })).stream,
-  });
+  const result = ai.streamText(withRecord(given, { ...record, checks: { refund: check } }));
+  return IS_AI_6 ? result.toUIMessageStream() : ai.toUIMessageStream({ stream: result.stream });
 }
 
 const streams = {
   'withRecord and a Zod tool': (execute, request) =>
     hostStream(
       request,
-      { refund: ai.tool({ inputSchema: z.object({ id: z.bigint() }), execute }) },
-      { toolApproval: { refund: 'user-approval' }, experimental_toolApprovalSecret: 'test' },
+      { refund: ai.tool({ inputSchema: z.object({ id: z.bigint() }), needsApproval: IS_AI_6, execute }) },
+      { ...(!IS_AI_6 && { toolApproval: { refund: 'user-approval' } }), experimental_toolApprovalSecret: 'test' },
     ),
   'withRecord and our tool': (execute, request) => hostStream(request, toAiSdkTools({ refund: refundWith(execute) })),
   toUIMessageStream(execute, { model, messages, history, onRecord }) {

@@ -13,6 +13,7 @@ import { toLangChainTools, withRecord as withLangChain } from 'onrecord/langchai
 import { toAgentsTools, withRecord as withAgents } from 'onrecord/openai-agents';
 import { sqlitePlace } from '../conversations/support.js';
 import { agentsProvider } from '../hosts/agents-provider.js';
+import { addedBy, requestsOf } from '../hosts/ai-major.js';
 import { langChainModel } from '../hosts/langchain-model.js';
 import { viaJson } from '../support/agents.js';
 
@@ -78,21 +79,19 @@ const aiSdk = host(async ({ server, tools, decide, signal }, record) => {
   const given = {
     model: server.model(),
     tools: byName,
-    stopWhen: ai.isStepCount(9),
+    stopWhen: ai.stepCountIs(9),
     maxRetries: 0,
     abortSignal: signal,
   };
   for (let messages = [{ role: 'user', content: 'Go.' }]; ; ) {
     const result = await ai.generateText(withAiSdk({ ...given, messages }, record()));
-    const content = result.finalStep.content
-      .filter(({ type }) => type === 'tool-approval-request')
-      .map(({ approvalId, toolCall }) => ({
-        type: 'tool-approval-response',
-        approvalId,
-        approved: decide(toolCall.input),
-      }));
+    const content = (await requestsOf(result)).map(({ approvalId, toolCall }) => ({
+      type: 'tool-approval-response',
+      approvalId,
+      approved: decide(toolCall.input),
+    }));
     if (content.length === 0) return;
-    messages = viaJson([...messages, ...result.responseMessages, { role: 'tool', content }]);
+    messages = viaJson([...messages, ...(await addedBy(result)), { role: 'tool', content }]);
   }
 });
 

@@ -2,7 +2,7 @@ import type { ModelMessage, ToolApprovalConfiguration, ToolApprovalStatus, ToolS
 import type { HostRun } from '../host/host-run.js';
 import { needsApproval } from '../host/host-tools.js';
 import type { Lifecycle } from './lifecycle.js';
-import type { RecordedTool } from './recorded-tool.js';
+import type { RecordedTool, RecordedTools } from './recorded-tool.js';
 
 type Configuration = ToolApprovalConfiguration<ToolSet, Record<string, unknown>>;
 
@@ -24,7 +24,7 @@ function makesCalls({ run }: HostRun): boolean {
   return /^(?:stop|tool-calls)$/.test(run.log.completions.at(-1)?.value.finishReason ?? '');
 }
 
-/** A rule's status, once the call's checks have had their say. */
+/** A rule's status, changed to a request for approval if one of the call's checks asks for it. */
 async function withAsks(
   status: ToolApprovalStatus,
   hostRun: HostRun,
@@ -41,29 +41,36 @@ async function withAsks(
 }
 
 /**
- * The user's approval rules, given decoded arguments, inside the run. Where they say nothing, our own tools' rules apply.
- * A check's ask overrules all but a denial.
+ * Whether a call needs approval. The user's rule runs inside the run. If it has no opinion, the `needsApproval` of an
+ * onrecord tool applies. A check that asks for approval overrules everything but a denial.
  */
+export function approvalStatus(
+  rule: () => unknown,
+  hostRun: HostRun | undefined,
+  tool: RecordedTool | undefined,
+  input: unknown,
+  { toolCallId: id, runtimeContext }: Pick<Asking, 'toolCallId' | 'runtimeContext'>,
+): Promise<ToolApprovalStatus> {
+  const decide = async (): Promise<ToolApprovalStatus> => {
+    let status = (await rule()) as ToolApprovalStatus;
+    const said = read(status).type;
+    if (said === 'approved') hostRun?.approvals.standing.add(id);
+    const context = hostRun?.run.context ?? runtimeContext;
+    if (said === 'not-applicable' && tool?.own && (await needsApproval(tool.own, input, id, context)))
+      status = 'user-approval';
+    return hostRun?.turn.checked && tool?.runsHere ? withAsks(status, hostRun, tool, id, input) : status;
+  };
+  return hostRun ? hostRun.run.within(decide) : decide();
+}
+
+/** The `toolApproval` that ai 7 is given: the user's rules, with decoded arguments, each through `approvalStatus`. */
 export function approvalRules(
   given: Configuration | undefined,
-  tools: ReadonlyMap<string, RecordedTool>,
+  tools: RecordedTools,
   lifecycle: Lifecycle,
 ): Configuration {
-  const apply = (rule: Rule, name: string, input: unknown, asking: Asking): Promise<ToolApprovalStatus> => {
-    const hostRun = lifecycle.runOf(asking.messages);
-    const tool = tools.get(name);
-    const { toolCallId: id } = asking;
-    const decide = async (): Promise<ToolApprovalStatus> => {
-      let status = (await rule(input, asking)) as ToolApprovalStatus;
-      const said = read(status).type;
-      if (said === 'approved') hostRun?.approvals.standing.add(id);
-      const context = hostRun?.run.context ?? asking.runtimeContext;
-      if (said === 'not-applicable' && tool?.own && (await needsApproval(tool.own, input, id, context)))
-        status = 'user-approval';
-      return hostRun?.turn.checked && tool?.runsHere ? withAsks(status, hostRun, tool, id, input) : status;
-    };
-    return hostRun ? hostRun.run.within(decide) : decide();
-  };
+  const apply = (rule: Rule, name: string, input: unknown, asking: Asking): Promise<ToolApprovalStatus> =>
+    approvalStatus(() => rule(input, asking), lifecycle.runOf(asking.messages), tools.get(name), input, asking);
   const decoded = async (name: string, input: unknown): Promise<unknown> =>
     (await tools.get(name)?.argumentsOf(input)) ?? input;
 

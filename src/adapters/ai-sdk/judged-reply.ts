@@ -6,7 +6,7 @@ import type { Received } from '../../agent/model/read-stream.js';
 import type { Message, ProviderOptions } from '../../diagnostics/record/messages.js';
 import type { Aside, HostReply } from '../host/host-answers.js';
 import type { HostRun } from '../host/host-run.js';
-import { AiSdkRun } from './lifecycle.js';
+import { AiSdkRun } from './ai-sdk-run.js';
 
 /** An aside as a message of the prompt. */
 export function promptMessageOf({ role, text }: Aside): LanguageModelV4Message {

@@ -1,18 +1,19 @@
-import type { GenerateTextEndEvent, GenerateTextStartEvent, Telemetry, TelemetryOptions } from 'ai';
-import { HostRun } from '../host/host-run.js';
+import type { GenerateTextEndEvent, GenerateTextStartEvent } from 'ai';
 import type { HostOptions } from '../host/options.js';
 import { factsOf } from '../host/tool-settings.js';
+import { AiSdkRun, NO_RUN } from './ai-sdk-run.js';
 import { decisionsIn, withBareFiles } from './messages.js';
-import { NO_RUN, type RecordedTool } from './recorded-tool.js';
 import { declaredSchemaOf } from './tool-schemas.js';
 
-/** A run of `generateText` or `streamText`. */
-export class AiSdkRun extends HostRun {
-  /** The form of its answer, if that is not plain text. */
-  output: GenerateTextStartEvent['output'];
-}
+/** How a call of `generateText` or `streamText` starts. */
+export type Start = Pick<GenerateTextStartEvent, 'callId' | 'messages' | 'instructions' | 'output' | 'tools'> & {
+  readonly context: unknown;
+};
 
-function textIn(instructions: GenerateTextStartEvent['instructions']): string | undefined {
+/** The last step of a call. */
+export type FinalStep = Pick<GenerateTextEndEvent['finalStep'], 'content' | 'text'>;
+
+function textIn(instructions: Start['instructions']): string | undefined {
   if (typeof instructions !== 'object') return instructions;
   return [instructions]
     .flat()
@@ -21,29 +22,27 @@ function textIn(instructions: GenerateTextStartEvent['instructions']): string | 
 }
 
 /**
- * Opens and ends a run for each call that is made with one set of options, which may serve many at once. Only the
- * AI SDK's telemetry hooks wrap a request or a tool with the id of its call, and only they hear of every error.
+ * Opens and ends a run for each call of `generateText` or `streamText` that is made with one set of options. There can
+ * be many such calls at once, so each has an id. The hooks in `ai-7-hooks.ts` or `ai-6/hooks.ts` call these methods.
  */
 export class Lifecycle {
-  readonly #runs = new Map<string, HostRun>();
-  readonly #steps = new WeakMap<object, HostRun>();
+  readonly #runs = new Map<string, AiSdkRun>();
+  readonly #steps = new WeakMap<object, AiSdkRun>();
   readonly #options: HostOptions;
-  readonly #signal: AbortSignal | undefined;
-  readonly #stopListening = new WeakMap<HostRun, () => void>();
+  readonly #agentName: string;
+  readonly #stopListening = new WeakMap<AiSdkRun, () => void>();
 
-  /** @param signal Ends a run even if nobody reads its stream any more. */
-  constructor(options: HostOptions, signal: AbortSignal | undefined) {
+  constructor(options: HostOptions, agentName: string) {
     this.#options = options;
-    this.#signal = signal;
+    this.#agentName = agentName;
   }
 
-  start(event: GenerateTextStartEvent, agentName: string): void {
-    const signal = this.#signal;
-    const { callId, messages, runtimeContext } = event;
-    const context = Object.keys(runtimeContext ?? {}).length > 0 ? runtimeContext : undefined;
+  /** @param signal Ends the run even if nobody reads its stream any more. */
+  start(event: Start, signal: AbortSignal | undefined): void {
+    const { callId, messages, context } = event;
     const decisions = decisionsIn(messages);
     const start = {
-      agentName,
+      agentName: this.#agentName,
       inputMessages: withBareFiles(messages),
       context,
       instructions: textIn(event.instructions),
@@ -65,34 +64,40 @@ export class Lifecycle {
           facts,
         );
     }
-    const abort = (): void => void this.#take(callId)?.fail(signal?.reason, true);
+    const abort = (): void => void this.abort(callId, signal?.reason);
     signal?.addEventListener('abort', abort);
     this.#stopListening.set(hostRun, () => signal?.removeEventListener('abort', abort));
   }
 
-  /** Notes whose step some messages are. An approval rule is given them, and nothing else that tells one run from another. */
+  /** The run of a call, until it ends. */
+  get(callId: string | undefined): AiSdkRun | undefined {
+    return callId === undefined ? undefined : this.#runs.get(callId);
+  }
+
+  /** Notes which run a step's messages belong to. They are the only argument of an approval rule that identifies the run. */
   startStep({ callId, messages }: { callId: string; messages: object }): void {
     const hostRun = this.#runs.get(callId);
     if (hostRun) this.#steps.set(messages, hostRun);
   }
 
   /** The run that gave an approval rule these messages. */
-  runOf(messages: object): HostRun | undefined {
+  runOf(messages: object): AiSdkRun | undefined {
     return this.#steps.get(messages);
   }
 
-  /** Notes why a run is about to end, where a stream would not say. */
-  noteFailure(callId: string | undefined, error: unknown): void {
-    if (callId !== undefined) this.#runs.get(callId)?.run.recordFailure(error);
+  /** Makes a request or runs a tool inside a call's run. It rejects if the run has ended. */
+  within<T>(callId: string, execute: () => PromiseLike<T>, signal: AbortSignal | undefined): PromiseLike<T> {
+    return this.#runs.get(callId)?.run.within(execute) ?? Promise.reject(signal?.reason ?? new TypeError(NO_RUN));
   }
 
-  async end({ callId, finalStep, stoppedBy }: GenerateTextEndEvent): Promise<void> {
+  /** @param finalStep Undefined if the stream ended before the run did. */
+  async end(callId: string, finalStep: FinalStep | undefined): Promise<void> {
     const hostRun = this.#take(callId);
     if (!hostRun) return;
     // A stream reports its errors as parts, and then ends like any other.
     const last = hostRun.run.log.completions.at(-1)?.value;
     if (last?.succeeded === false) return hostRun.fail(last.error);
-    if (stoppedBy === undefined) return hostRun.fail(new Error('The stream ended before the run did.'));
+    if (!finalStep) return hostRun.fail(new Error('The stream ended before the run did.'));
     for (const part of finalStep.content) {
       if (part.type !== 'tool-approval-request' || part.isAutomatic) continue;
       const { toolCallId: id, toolName, input } = part.toolCall;
@@ -101,39 +106,19 @@ export class Lifecycle {
     return hostRun.end(hostRun.turn.calls.length === 0 ? finalStep.text : undefined);
   }
 
-  /** The user's telemetry settings, with our hooks among the integrations. */
-  telemetry(given: TelemetryOptions | undefined, tools: ReadonlyMap<string, RecordedTool>): TelemetryOptions {
-    const fail = (event: unknown): Promise<void> | undefined => {
-      const { callId, error } = event as { callId: string; error: unknown };
-      const hostRun = this.#take(callId);
-      // Telemetry is given a redacted copy of a provider's error.
-      const last = hostRun?.run.log.completions.at(-1)?.value;
-      const aborted = error instanceof Error && error.name === 'AbortError';
-      return hostRun?.fail(last?.succeeded === false && !aborted ? last.error : error, aborted);
-    };
-    const within = <T>({ callId, execute }: { callId: string; execute: () => PromiseLike<T> }): PromiseLike<T> =>
-      this.#runs.get(callId)?.run.within(execute) ?? Promise.reject(this.#signal?.reason ?? new TypeError(NO_RUN));
-    const ours: Telemetry = {
-      executeLanguageModelCall: within,
-      executeTool: within,
-      onToolExecutionStart: ({ callId, toolCall }) =>
-        this.#runs.get(callId)?.expect(toolCall.toolCallId, tools.get(toolCall.toolName)?.checked === true),
-      onToolExecutionEnd: ({ callId, toolCall }) => this.#runs.get(callId)?.turn.order.ended(toolCall.toolCallId),
-      onStepError: fail,
-      onError: fail,
-      onAbort: (event) => this.#take(event.callId)?.fail(Reflect.get(event, 'reason') ?? 'The run was aborted.', true),
-    };
-    if (given?.isEnabled === false) return { integrations: [ours], recordInputs: false, recordOutputs: false };
-    return {
-      ...given,
-      // Read at each call, since an integration can be registered after an agent is made.
-      get integrations(): Telemetry[] {
-        return [ours, given?.integrations ?? globalThis.AI_SDK_TELEMETRY_INTEGRATIONS ?? []].flat();
-      },
-    };
+  fail(callId: string, error: unknown): Promise<void> | undefined {
+    const hostRun = this.#take(callId);
+    // The AI SDK may have redacted or wrapped a provider's error, so the completion's own is used.
+    const last = hostRun?.run.log.completions.at(-1)?.value;
+    const aborted = error instanceof Error && error.name === 'AbortError';
+    return hostRun?.fail(last?.succeeded === false && !aborted ? last.error : error, aborted);
   }
 
-  #take(callId: string): HostRun | undefined {
+  abort(callId: string, reason: unknown): Promise<void> | undefined {
+    return this.#take(callId)?.fail(reason, true);
+  }
+
+  #take(callId: string): AiSdkRun | undefined {
     const hostRun = this.#runs.get(callId);
     this.#runs.delete(callId);
     if (hostRun) this.#stopListening.get(hostRun)?.();

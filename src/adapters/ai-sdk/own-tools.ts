@@ -1,7 +1,7 @@
 import { type Tool as HostTool, type JSONSchema7, jsonSchema, type ToolResultPart } from 'ai';
 import type { Temporal } from 'temporal-polyfill';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
-import type { ToolOutputPart } from '../../diagnostics/record/messages.js';
+import type { ToolOutput, ToolOutputPart } from '../../diagnostics/record/messages.js';
 import { outputOf } from '../../tools/call/endings.js';
 import { isToolContent, type ToolContent } from '../../tools/content.js';
 import type { Failure } from '../../tools/failure.js';
@@ -11,6 +11,9 @@ import type { Decimal } from '../../values/decimal.js';
 import { looksMarked } from '../../values/marks.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { failWithoutRecord } from '../host/host-tools.js';
+import { outputForAi6 } from './ai-6/outputs.js';
+import { isAi6 } from './major.js';
+import type { ToolOf } from './types.js';
 
 type WrittenAsText =
   | bigint
@@ -43,13 +46,17 @@ type Plain<T> = T extends WrittenAsText
 /** Our tools as the AI SDK's. Its side sees JSON; `~args` is never set, and types a check's arguments. */
 export type AiSdkTools<Tools> = {
   -readonly [Name in keyof Tools]: Tools[Name] extends Tool<infer Args, infer Result, never>
-    ? HostTool<Plain<Args>, Plain<Exclude<Result, Failure>>, Record<string, unknown>> & { readonly '~args'?: [Args] }
+    ? ToolOf<Plain<Args>, Plain<Exclude<Result, Failure>>> & { readonly '~args'?: [Args] }
     : never;
 };
 
+function forHost(output: ToolOutput): ToolResultPart['output'] {
+  return (isAi6() ? outputForAi6(output) : output) as ToolResultPart['output'];
+}
+
 /** What the model is told of a result: the words of our own loop, and images as images. */
 export function modelOutputOf(result: unknown, resultText: string): ToolResultPart['output'] {
-  return outputOf({ outcome: 'succeeded', result, resultText }) as ToolResultPart['output'];
+  return forHost(outputOf({ outcome: 'succeeded', result, resultText }));
 }
 
 /** A result as the JSON that a client gets. Data that looks like `toolContent(…)` goes as text, so that it comes back as data. */
@@ -71,7 +78,7 @@ function toAiSdkTool(tool: AnyTool): HostTool {
     toModelOutput: ({ output }) => {
       const { __onrecordContent: marked, parts } = Object(output) as ToolContent;
       if (marked === true && Array.isArray(parts) && parts.every(isOutputPart))
-        return { type: 'content', value: parts } as ToolResultPart['output'];
+        return forHost({ type: 'content', value: parts });
       return typeof output === 'string' ? { type: 'text', value: output } : { type: 'json', value: output ?? null };
     },
   };

@@ -42,11 +42,11 @@ import { wellFormed } from '../../values/well-formed.js';
 import { type Admitted, callInText, distinctIds, type Target } from '../host/decode-calls.js';
 import { type Fate, untilItStands } from '../host/host-answers.js';
 import { currentHostRun, type HostRun } from '../host/host-run.js';
+import { NO_RUN } from './ai-sdk-run.js';
 import { contentWithoutText, promptMessageOf, replyToJudge, streamWithoutText } from './judged-reply.js';
 import { withBareFiles } from './messages.js';
-import { NO_RUN, type RecordedTool } from './recorded-tool.js';
+import type { RecordedTools } from './recorded-tool.js';
 
-type Tools = ReadonlyMap<string, RecordedTool>;
 type Part = LanguageModelV4StreamPart;
 
 /** No parser accepts this, so the AI SDK neither runs the call, nor sends it to an approver or a client. */
@@ -97,7 +97,7 @@ export function repairHook(repair: ToolCallRepairFunction<ToolSet> | undefined):
 }
 
 /** Our own tools in the provider's dialect. The host's tools stay as their author had them. */
-function inDialect(params: LanguageModelV4CallOptions, model: LanguageModelV4, tools: Tools): typeof params {
+function inDialect(params: LanguageModelV4CallOptions, model: LanguageModelV4, tools: RecordedTools): typeof params {
   const own = (params.tools ?? []).flatMap(({ name }) => {
     const spec = tools.get(name)?.own;
     if (!spec) return [];
@@ -119,11 +119,11 @@ class Exchange {
   readonly #completion: OpenCompletion;
   readonly #model: LanguageModelV4;
   readonly #params: LanguageModelV4CallOptions;
-  readonly #tools: Tools;
+  readonly #tools: RecordedTools;
   readonly #offered: ReadonlySet<string>;
   readonly #warnings: readonly CompletionWarning[];
 
-  constructor(model: LanguageModelV4, given: LanguageModelV4CallOptions, tools: Tools) {
+  constructor(model: LanguageModelV4, given: LanguageModelV4CallOptions, tools: RecordedTools) {
     const hostRun = currentHostRun();
     if (!hostRun) throw new TypeError(NO_RUN);
     const params = { ...given, prompt: hostRun.answers.withAsides(given.prompt, promptMessageOf) };
@@ -301,7 +301,7 @@ class Exchange {
 }
 
 /** A model whose requests go on the record of the run that makes them, and whose calls are decoded from their text. */
-export function recordedModel(given: LanguageModel, tools: Tools): LanguageModelV4 {
+export function recordedModel(given: LanguageModel, tools: RecordedTools): LanguageModelV4 {
   const provider = globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway;
   return wrapLanguageModel({
     model: typeof given === 'string' ? provider.languageModel(given) : given,

@@ -1,9 +1,11 @@
 import type { Experimental_ToolCallerTool, Tool as HostTool, ToolExecutionOptions } from 'ai';
 import type { Decoder } from '../../arguments/decoder.js';
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
+import { currentCall } from '../../diagnostics/live/scope.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import { isAsyncIterable, isMcpError, lastOf, withMcpOutcome } from '../../tools/ai-sdk/results.js';
-import type { CallResult } from '../../tools/call/call-request.js';
+import { type CallResult, Ended } from '../../tools/call/call-request.js';
+import { denied } from '../../tools/call/endings.js';
 import { checksFor } from '../../tools/named-checks.js';
 import type { ToolSpec } from '../../tools/spec.js';
 import { isMarkedUnknown } from '../../tools/unknown-mark.js';
@@ -13,6 +15,8 @@ import { decoderOf, nativeSpec, ownSpecOf } from '../host/host-tools.js';
 import { hostCanPrint, jsonSafe, thrownText } from '../host/host-values.js';
 import type { HostOptions } from '../host/options.js';
 import { configured, isChecked } from '../host/tool-settings.js';
+import { AiSdkRun, NO_RUN } from './ai-sdk-run.js';
+import { isAi6 } from './major.js';
 import { clientOutputOf, modelOutputOf } from './own-tools.js';
 import { decoderFor, schemaForHost } from './tool-schemas.js';
 
@@ -34,11 +38,15 @@ class ToolCallError extends Error {
   }
 }
 
-/** Why a recorded hook finds no run. */
-export const NO_RUN =
-  'withRecord has no run for this call. Give it `telemetry` and the callbacks among its options, and do not replace them afterwards.';
+/** The tools of a call of `generateText` or `streamText`, by name. */
+export type RecordedTools = ReadonlyMap<string, RecordedTool>;
 
 const made = new WeakMap<object, Made>();
+
+/** What the AI SDK tells the model of something that a tool threw. ai 6 leaves out an error's name. */
+function wordsFor(thrown: unknown): string {
+  return isAi6() && thrown instanceof Error ? thrown.message : thrownText(thrown);
+}
 
 function withNote(note: string, output: ModelOutput): ModelOutput {
   if (!note || output.type === 'execution-denied') return output;
@@ -169,9 +177,11 @@ export class RecordedTool {
     if (!hostRun) throw new TypeError(NO_RUN);
     const { toolCallId: id, abortSignal: signal } = options;
     const { spec, decoded } = await this.#specFor(input);
+    const onlyIfAsked = hostRun instanceof AiSdkRun && hostRun.onlyIfAsked.delete(id);
     let args: unknown;
     let told = '';
     const execute: ToolSpec['execute'] = (given, call) => {
+      if (onlyIfAsked && !currentCall()?.check?.asks?.length) return new Ended(denied('Nobody had asked for it.'));
       args = given;
       if (this.own) return this.own.execute(given, call);
       const result: unknown = this.#tool.execute?.(given, options);
@@ -180,7 +190,7 @@ export class RecordedTool {
     };
     const amend = (end: CallEnd): CallEnd => {
       const hostsWords = !this.own && end.outcome === 'failed' && end.result === undefined;
-      told = hostsWords ? thrownText(end.error) : end.resultText;
+      told = hostsWords ? wordsFor(end.error) : end.resultText;
       if (hostsWords && isMarkedUnknown(end.error)) return { ...end, outcome: 'unknown', resultText: told };
       return this.own ? end : withMcpOutcome({ ...end, resultText: told });
     };

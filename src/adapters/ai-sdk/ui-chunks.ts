@@ -12,6 +12,8 @@ import {
 import type { ToolCallDiagnostics } from '../../diagnostics/record/types.js';
 import { isToolContent } from '../../tools/content.js';
 import { identityOf } from '../../values/identity.js';
+import { besideDenial } from './ai-6/client.js';
+import { isAi6 } from './major.js';
 import { decisionsIn } from './messages.js';
 import { clientOutputOf } from './own-tools.js';
 
@@ -49,7 +51,7 @@ function inputChunk(part: ToolCallPart): UIMessageChunk {
   return { type: 'tool-input-available', toolCallId, toolName, input, ...where, ...metadataOf(part) };
 }
 
-function outputChunk(call: ToolCallDiagnostics): UIMessageChunk {
+function outputChunk(call: ToolCallDiagnostics): Extract<UIMessageChunk, { toolCallId: string }> {
   const { id: toolCallId, succeeded, result, resultText, providerExecuted } = call;
   // The provider's other calls have had their outputs from its reply.
   if (providerExecuted)
@@ -64,11 +66,14 @@ function outputChunk(call: ToolCallDiagnostics): UIMessageChunk {
  * A part can't have both an output and a denial, as a sub-agent's call would after a denial inside it. So the denial
  * gives way to an automatic approval, under an id that decides nothing.
  */
-function inPlaceOfDenial(toolCallId: string): UIMessageChunk[] {
+function outputAfterDenial(call: ToolCallDiagnostics, input: unknown): UIMessageChunk[] {
+  if (isAi6()) return besideDenial(call.toolName, input, outputChunk(call));
+  const toolCallId = call.id;
   const approvalId = `ended-${toolCallId}`;
   return [
     { type: 'tool-approval-request', approvalId, toolCallId, isAutomatic: true },
     { type: 'tool-approval-response', approvalId, approved: true },
+    outputChunk(call),
   ];
 }
 
@@ -125,8 +130,9 @@ export class UIChunks {
       }
       case 'tool-call-end': {
         const { id } = event.call;
+        const input = this.#calls.get(id);
         if ((event.call.providerExecuted && event.call.outcome !== 'unknown') || !this.#calls.delete(id)) return [];
-        const chunks = [...(this.#goingOn.includes(id) ? inPlaceOfDenial(id) : []), outputChunk(event.call)];
+        const chunks = this.#goingOn.includes(id) ? outputAfterDenial(event.call, input) : [outputChunk(event.call)];
         this.#ends.push(...chunks);
         return chunks;
       }

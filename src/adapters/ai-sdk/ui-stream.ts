@@ -3,6 +3,8 @@ import type { AgentStream } from '../../agent/options.js';
 import { RunError } from '../../agent/run-error.js';
 import { checkKeys } from '../../values/check-options.js';
 import { deliver, type HostOptions } from '../host/options.js';
+import { StepBuffer } from './ai-6/client.js';
+import { isAi6, refuseOldAi } from './major.js';
 import { UIChunks } from './ui-chunks.js';
 
 /** What `toUIMessageStream` can be given. */
@@ -21,6 +23,7 @@ export function toUIMessageStream(
   stream: AgentStream<unknown>,
   options: UIStreamOptions = {},
 ): ReadableStream<UIMessageChunk> {
+  refuseOldAi('toUIMessageStream');
   checkKeys('toUIMessageStream', options, { onRecord: 1, onError: 1, sendReasoning: 1 });
   const { onRecord, onError = (): string => 'An error occurred.', sendReasoning = true } = options;
   if (typeof stream?.[Symbol.asyncIterator] !== 'function' || !(stream.result instanceof Promise)) {
@@ -45,21 +48,23 @@ export function uiStreamOf(
   delivered: Promise<unknown>,
 ): ReadableStream<UIMessageChunk> {
   const events = stream[Symbol.asyncIterator]();
+  const buffer = isAi6() ? new StepBuffer() : undefined;
+  const sendable = (batch: UIMessageChunk[]): UIMessageChunk[] => buffer?.pass(batch) ?? batch;
   let cancelled = false;
 
   async function next(): Promise<{ batch: UIMessageChunk[]; last: boolean }> {
     try {
       for (let event = await events.next(); !event.done; event = await events.next()) {
-        const batch = chunks.of(event.value);
+        const batch = sendable(chunks.of(event.value));
         if (batch.length > 0) return { batch, last: false };
       }
       await delivered;
-      return { batch: chunks.ofResult(await stream.result), last: true };
+      return { batch: sendable(chunks.ofResult(await stream.result)), last: true };
     } catch (error) {
       await delivered;
       const aborted = error instanceof RunError && error.reason === 'aborted';
       const end: UIMessageChunk = aborted ? { type: 'abort' } : { type: 'error', errorText: await errorText(error) };
-      return { batch: [...chunks.finishStep(), end], last: true };
+      return { batch: sendable([...chunks.finishStep(), end]), last: true };
     }
   }
 

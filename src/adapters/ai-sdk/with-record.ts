@@ -1,12 +1,4 @@
-import type {
-  GenerateTextInclude,
-  InferGenerateOutput,
-  InferToolInput,
-  OutputInterface,
-  streamText,
-  ToolLoopAgentSettings,
-  ToolSet,
-} from 'ai';
+import type { InferGenerateOutput, InferToolInput, OutputInterface, ToolSet } from 'ai';
 import {
   type Checks,
   type ChecksByName,
@@ -16,17 +8,12 @@ import {
   requireNamedTools,
 } from '../host/options.js';
 import { requireHost } from '../host/version.js';
-import { approvalRules } from './approvals.js';
+import { ai6Hooks } from './ai-6/hooks.js';
+import { type Ai7Options, ai7Callbacks, ai7Hooks } from './ai-7-hooks.js';
 import { Lifecycle } from './lifecycle.js';
-import { recordedModel, repairHook } from './recorded-model.js';
+import { isAi6, refuseOldAi } from './major.js';
 import { RecordedTool } from './recorded-tool.js';
-
-type RuntimeContext = Record<string, unknown>;
-
-/** The options of `streamText`, which hold those of `generateText`. */
-type CallOptions<Tools extends ToolSet, Runtime extends RuntimeContext, Output extends OutputInterface> = Parameters<
-  typeof streamText<Tools, Runtime, Output>
->[0] & { include?: GenerateTextInclude };
+import type { AgentSettings, CallOptions, ContextOf, RuntimeContext } from './types.js';
 
 type ArgumentsOf<Tool extends ToolSet[string]> = '~args' extends keyof Tool
   ? NonNullable<Tool['~args']> extends [infer Args]
@@ -51,57 +38,28 @@ export type RecordOptions<Tools extends ToolSet = ToolSet, Context = unknown, An
   Answer
 >;
 
-type AnyOptions = CallOptions<ToolSet, RuntimeContext, OutputInterface> & { id?: string };
-type PrepareCall = (call: AnyOptions) => AnyOptions | undefined | PromiseLike<AnyOptions | undefined>;
+type PrepareCall = (call: Ai7Options) => Ai7Options | undefined | PromiseLike<Ai7Options | undefined>;
 
 const RECORDED = Symbol.for('onrecord.v1.ai-sdk');
 
-/** The options that stand between the AI SDK and the tools. An agent's `prepareCall` can replace them for one call. */
-function aroundTools(given: AnyOptions, lifecycle: Lifecycle, options: HostOptions): Partial<AnyOptions> {
+function hooksFor(given: Ai7Options, lifecycle: Lifecycle, options: HostOptions): object {
   const tools = new Map<string, RecordedTool>();
   for (const [name, tool] of Object.entries(given.tools ?? {})) tools.set(name, new RecordedTool(name, tool, options));
-  return {
-    telemetry: lifecycle.telemetry(given.telemetry ?? given.experimental_telemetry, tools),
-    tools: Object.fromEntries([...tools].map(([name, tool]) => [name, tool.forHost()])),
-    toolApproval: approvalRules(given.toolApproval, tools, lifecycle),
-    repairToolCall: repairHook(given.repairToolCall ?? given.experimental_repairToolCall),
-    // A step can name another model, so it is wrapped here.
-    async prepareStep(step) {
-      try {
-        const changes = await given.prepareStep?.(step);
-        return { ...changes, model: recordedModel(changes?.model ?? step.model, tools) };
-      } catch (error) {
-        lifecycle.noteFailure(step.steps[0]?.callId, error);
-        throw error;
-      }
-    },
-  };
+  return (isAi6() ? ai6Hooks : ai7Hooks)(given, lifecycle, tools);
 }
 
-function recorded(given: AnyOptions & { prepareCall?: PrepareCall }, options: HostOptions): object {
-  const lifecycle = new Lifecycle(options, given.abortSignal);
-  const hooks = aroundTools(given, lifecycle, options);
+function recorded(given: Ai7Options & { prepareCall?: PrepareCall }, options: HostOptions): object {
   const agentName = given.id ?? (given.telemetry ?? given.experimental_telemetry)?.functionId ?? 'ai-sdk';
+  const lifecycle = new Lifecycle(options, agentName);
+  const hooks = hooksFor(given, lifecycle, options);
+  const callbacks = isAi6() ? {} : ai7Callbacks(given, lifecycle);
   const { prepareCall } = given;
-  const originals = Object.fromEntries(Object.keys(hooks).map((key) => [key, given[key as keyof AnyOptions]]));
-  const callbacks: Partial<AnyOptions> = {
-    async onStart(event) {
-      lifecycle.start(event, agentName);
-      await (given.onStart ?? given.experimental_onStart)?.(event);
-    },
-    async onStepStart(event) {
-      lifecycle.startStep(event);
-      await (given.onStepStart ?? given.experimental_onStepStart)?.(event);
-    },
-    async onEnd(event) {
-      await lifecycle.end(event);
-      await (given.onEnd ?? given.onFinish)?.(event);
-    },
-  };
+  const originals = Object.fromEntries(Object.keys(hooks).map((key) => [key, Reflect.get(given, key)]));
+  // An agent's `prepareCall` is given the user's own options, and what it returns is wrapped again.
   const prepare: PrepareCall = async (call) => {
-    const unwrapped = { ...call, ...originals } as AnyOptions;
+    const unwrapped = { ...call, ...originals } as Ai7Options;
     const prepared = (await prepareCall?.(unwrapped)) ?? unwrapped;
-    return { ...prepared, ...aroundTools(prepared, lifecycle, options) } as AnyOptions;
+    return { ...prepared, ...hooksFor(prepared, lifecycle, options) };
   };
   return { ...given, ...hooks, ...callbacks, ...(prepareCall && { prepareCall: prepare }), [RECORDED]: true };
 }
@@ -115,7 +73,7 @@ export function withRecord<
   Tools extends ToolSet,
   Runtime extends RuntimeContext = RuntimeContext,
   Output extends OutputInterface = OutputInterface<string, string, never>,
-  Context = Runtime,
+  Context = ContextOf<Runtime>,
 >(
   options: CallOptions<Tools, Runtime, Output>,
   record?: RecordOptions<NoInfer<Tools>, Context, NoInfer<AnswerOf<Output>>>,
@@ -126,15 +84,16 @@ export function withRecord<
   Tools extends ToolSet = Record<never, never>,
   Runtime extends RuntimeContext = RuntimeContext,
   Output extends OutputInterface = never,
-  Context = Runtime,
+  Context = ContextOf<Runtime>,
 >(
-  settings: ToolLoopAgentSettings<Call, Tools, Runtime, Output>,
+  settings: AgentSettings<Call, Tools, Runtime, Output>,
   record?: RecordOptions<NoInfer<Tools>, Context, NoInfer<AnswerOf<Output>>>,
-): ToolLoopAgentSettings<Call, Tools, Runtime, Output>;
+): AgentSettings<Call, Tools, Runtime, Output>;
 export function withRecord(hostOptions: object, record: object = {}): object {
-  const given = hostOptions as AnyOptions;
+  const given = hostOptions as Ai7Options;
   if (RECORDED in given) throw new TypeError('These options have been through withRecord. Call it once, on the whole.');
-  requireHost('ai');
+  refuseOldAi('withRecord');
+  if (!isAi6()) requireHost('ai');
   if ('checks' in given || 'checkAnswer' in given)
     process.emitWarning(
       "Checks among the AI SDK's options do nothing. Give them as withRecord's second argument.",

@@ -19,6 +19,8 @@ export interface ExecutionOptions {
   readonly messages: unknown[];
   readonly abortSignal: AbortSignal;
   readonly context: unknown;
+  /** The name that ai 6 has for `context`. */
+  readonly experimental_context: unknown;
 }
 
 /** All that we read of an AI SDK tool. */

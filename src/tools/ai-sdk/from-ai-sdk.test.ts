@@ -63,6 +63,7 @@ test("the hooks and then execute get the call's id, the messages, a signal and t
     messages: [{ role: 'user', content: 'Go.' }],
     abortSignal: expect.any(AbortSignal),
     context: { user: 'ANN' },
+    experimental_context: { user: 'ANN' },
   };
   expect(seen).toEqual([
     ['start', options],
@@ -124,6 +125,12 @@ describe('toModelOutput', () => {
   ])('says what the model is told, and the record keeps the result (%#)', async (toModelOutput, outcome, text) => {
     const { calls, told } = await calling(plain({ execute: secret, toModelOutput }));
     expect([calls, told]).toMatchObject([[{ outcome, result: secret(), resultText: text }], [text]]);
+  });
+
+  test.each(['image-data', 'media'])("can show an image as ai 6's %s part", async (type) => {
+    const toModelOutput = () => ({ type: 'content', value: [{ type, data: 'iVBORw0KGgo=', mediaType: 'image/png' }] });
+    const { told } = await calling(plain({ toModelOutput }), [{}], { format: 'anthropic' });
+    expect(told[0]).toContain('"media_type":"image/png","data":"iVBORw0KGgo="');
   });
 
   test('is not asked about a failure', async () => {

@@ -49,10 +49,12 @@ async function optionsFor({ contextSchema }: AiSdkFields, call: ToolContext): Pr
   const log = currentCall()?.run.log;
   const asked = log?.completions.at(-1)?.value;
   let messages: unknown[] | undefined;
+  const context = contextSchema ? await contextFor(contextSchema, call.context) : call.context;
   return {
     toolCallId: call.toolCallId,
     abortSignal: call.signal,
-    context: contextSchema ? await contextFor(contextSchema, call.context) : call.context,
+    context,
+    experimental_context: context,
     // Few tools read them, and a copy for each call would make a long run quadratic.
     get messages(): unknown[] {
       if (messages) return messages;

@@ -1,6 +1,6 @@
 // What the function of an AI SDK tool gives, as the end of a call.
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
-import type { ToolOutput } from '../../diagnostics/record/messages.js';
+import type { ToolOutput, ToolOutputPart } from '../../diagnostics/record/messages.js';
 import { messageOf } from '../../values/errors.js';
 import { toPlainJson, toPlainText } from '../../values/plain-json.js';
 import { isResponse } from '../../values/plumbing.js';
@@ -32,6 +32,12 @@ export function withMcpOutcome(end: CallEnd): CallEnd {
   return { ...end, outcome: isUnknownResult(end.result) ? 'unknown' : 'failed', errorMessage: end.resultText };
 }
 
+/** ai 6 still takes the `media` part of ai 5, which no provider package reads. */
+function withoutMedia(part: ToolOutputPart): ToolOutputPart {
+  const { type, data, mediaType } = Object(part);
+  return type === 'media' ? { type: 'file', data: { type: 'data', data }, mediaType } : part;
+}
+
 function told(end: CallEnd, output: ToolOutput): CallEnd {
   switch (output?.type) {
     case 'text':
@@ -39,7 +45,11 @@ function told(end: CallEnd, output: ToolOutput): CallEnd {
       return { ...end, resultText: toPlainText(output.value) };
     case 'content': {
       const files = output.value.some(({ type }) => type !== 'text');
-      return { ...end, resultText: describeParts(output.value), ...(files && { resultParts: output.value }) };
+      return {
+        ...end,
+        resultText: describeParts(output.value),
+        ...(files && { resultParts: output.value.map(withoutMedia) }),
+      };
     }
     case 'error-text':
     case 'error-json':

@@ -10,6 +10,7 @@ import { summaryNow } from '../../../conversations/recover.js';
 import { waitingIn } from '../../../conversations/summary.js';
 import type { GivenMetadata } from '../../../diagnostics/record/metadata.js';
 import { checkKeys, requireCount } from '../../../values/check-options.js';
+import { refuseOldAi } from '../major.js';
 import { uiStreamOf } from '../ui-stream.js';
 import { HeldChunks } from './held-chunks.js';
 import { idFrom, readBody } from './read-body.js';
@@ -89,6 +90,7 @@ async function ownerOf(request: Request, { owner }: ChatRouteOptions): Promise<C
  * @throws TypeError or RangeError for a mistake in the options.
  */
 export function chatRoute<Context>(options: ChatRouteOptions<Context>): (request: Request) => Promise<Response> {
+  refuseOldAi('chatRoute');
   checkOptions(options as ChatRouteOptions);
   const { chats, agent, maxBodyBytes = 4 * 2 ** 20, acceptFiles = [], sendReasoning = true, waitUntil } = options;
   const { onError = (error: unknown): void => console.error(error) } = options;

@@ -6,6 +6,8 @@ import type { RunEvent, RunEventBody } from '../../../diagnostics/live/events.js
 import { fileOf } from '../../../diagnostics/record/files.js';
 import { isToolCall, type Message, partsOf } from '../../../diagnostics/record/messages.js';
 import type { PendingApproval, ToolCallDiagnostics } from '../../../diagnostics/record/types.js';
+import { addDecisions, chunkForAi6 } from '../ai-6/client.js';
+import { isAi6 } from '../major.js';
 import { urlOf } from '../ui-chunks.js';
 import { askingFor, HeldChunks } from './held-chunks.js';
 import { messageIdOf } from './request-for.js';
@@ -114,12 +116,13 @@ function endOf(
 async function messageOf(id: string, chunks: readonly UIMessageChunk[]): Promise<UIMessage[]> {
   const stream = new ReadableStream<UIMessageChunk>({
     start(controller) {
-      for (const chunk of chunks) controller.enqueue(chunk);
+      for (const chunk of isAi6() ? chunks.flatMap(chunkForAi6) : chunks) controller.enqueue(chunk);
       controller.close();
     },
   });
   let last: UIMessage | undefined;
   for await (last of readUIMessageStream({ stream, terminateOnError: true }));
+  if (last && isAi6()) addDecisions(last, chunks);
   return last ? [{ ...last, id }] : [];
 }
 
