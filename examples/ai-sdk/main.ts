@@ -1,5 +1,5 @@
 // The AI SDK's own tools, with unwrapping, a check and the record. Run it with `npx tsx examples/ai-sdk/main.ts`.
-import { isStepCount, streamText, tool } from 'ai';
+import { stepCountIs, streamText, tool } from 'ai';
 import { requireSuccess } from 'onrecord';
 import { withRecord } from 'onrecord/ai-sdk';
 import { z } from 'zod';
@@ -13,7 +13,7 @@ const tools = {
 
 const result = streamText(
   withRecord(
-    { model: server.model(), tools, prompt: 'Fix the cart.', stopWhen: isStepCount(5) },
+    { model: server.model(), tools, prompt: 'Fix the cart.', stopWhen: stepCountIs(5) },
     { checks: { report: requireSuccess('edit', { when: ({ fixed }) => fixed }) }, onRecord: printRecord },
   ),
 );

@@ -2,7 +2,7 @@
 import type { RunDiagnostics } from 'onrecord';
 import { type ModelServer, startModelServer } from '../../test/support/model-server.js';
 
-/** A model that sends a list as a string, and reports a fix before it has heard that its edit failed. */
+/** A model that sends a list as a string, and reports a fix before it knows that its edit failed. */
 export function startCarelessModel(): Promise<ModelServer> {
   console.log('The model is scripted. Put your own in its place.');
   return startModelServer([

@@ -217,6 +217,7 @@ describe.each([false, true])('streamed: %s', (streamed) => {
   ])('under ai 6, a user with %s gets the spans that they would without withRecord', async (_, settings, count) => {
     const exporter = new InMemorySpanExporter();
     const provider = new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] });
+    trace.disable();
     trace.setGlobalTracerProvider(provider);
     onTestFinished(() => trace.disable());
     const { record } = await play([call('look'), done], { tools: { look: look() }, telemetry: settings(provider) });

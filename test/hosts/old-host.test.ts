@@ -4,8 +4,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { repository, userProject } from '../support/user-project.js';
 
 test.each([
-  ['6.0.99', /needs ai 6\.0\.313 or later, and found 6\.0\.99\. Run: npm install ai@6/],
-  ['6.0.313', /^$/],
+  ['6.0.99', /needs ai 6\.0\.274 or later, and found 6\.0\.99\. Run: npm install ai@6/],
+  ['6.0.274', /^$/],
   ['7.0.9', /needs ai 7\.1\.0 or later, and found 7\.0\.9/],
   ['7.10.0', /^$/],
 ])('withRecord holds the installed host, %s, against the oldest that it works with', (version, message) => {

@@ -22,7 +22,7 @@ function hostStream({ model, messages, ...record }, tools, options = {}) {
     stopWhen: ai.stepCountIs(5),
     ...options,
   };
-  const result = ai.streamText(withRecord(given, { ...record, checks: { refund: check } }));
+  const result = ai.streamText(withRecord(given, { checks: { refund: check }, ...record }));
   return IS_AI_6 ? result.toUIMessageStream() : ai.toUIMessageStream({ stream: result.stream });
 }
 
@@ -125,6 +125,23 @@ describe.each(Object.entries(streams))('%s', (_, streamOf) => {
     expect(execute).toHaveBeenCalledOnce();
     expect(client.parts.map((part) => part.state)).toEqual([...Array(3).fill('output-available'), 'done']);
   });
+});
+
+test.each([
+  ['the same', 'It is a lot.', 1],
+  ['something else', 'It is abroad.', 0],
+])('under withRecord, an approved call whose check then asks %s', async (_, later, runs) => {
+  const execute = vi.fn();
+  let ask = 'It is a lot.';
+  const tools = { refund: ai.tool({ inputSchema: z.object({ id: z.bigint() }), execute }) };
+  const { client } = await chatWith([{ calls: [asked] }, { text: 'Done.' }], (request) =>
+    hostStream({ ...request, checks: { refund: () => ({ ask }) } }, tools),
+  );
+  await client.say('Refund it.');
+  client.decide(true);
+  ask = later;
+  await client.send();
+  expect([execute.mock.calls.length, client.errors]).toEqual([runs, []]);
 });
 
 describe('toUIMessageStream', () => {

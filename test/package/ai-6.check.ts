@@ -27,13 +27,13 @@ test('a program for ai 6 passes strict tsc, with every declaration checked, and 
 });
 
 test('it runs with the oldest release that is supported', async () => {
-  await install('ai@6.0.313');
+  await install('ai@6.0.274');
   expect(await run()).toEqual(PRINTED);
 });
 
 test.each([
-  ['6.0.312', /withRecord needs ai 6\.0\.313 or later, and found 6\.0\.312\. Run: npm install ai@6\n/],
-  ['5', /withRecord needs ai 6\.0\.313 or later, and found 5\.\d+\.\d+\. Run: npm install ai@6/],
+  ['6.0.273', /withRecord needs ai 6\.0\.274 or later, and found 6\.0\.273\. Run: npm install ai@6\n/],
+  ['5', /withRecord needs ai 6\.0\.274 or later, and found 5\.\d+\.\d+\. Run: npm install ai@6/],
 ])('ai@%s is refused, with the fix', async (version, message) => {
   await install(`ai@${version}`);
   write('old.js', "import { withRecord } from 'onrecord/ai-sdk'; withRecord({ prompt: 'Go.' });");

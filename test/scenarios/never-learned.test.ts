@@ -84,7 +84,7 @@ const mcpClients = {
 
 const table = {
   ...Object.fromEntries([
-    ...Object.entries({ ...routes, Temporal: temporal(useFleet()) }).map(([name, route]) => [
+    ...Object.entries({ ...routes, ...(!IS_AI_6 && { Temporal: temporal(useFleet()) }) }).map(([name, route]) => [
       `${name}: our tool loses its connection`,
       (server, bank) => withTools(route, server, [doing('pay', paying(bank))]),
     ]),

@@ -1,12 +1,13 @@
 import { reviveDiagnostics } from 'onrecord';
 import { describe, expect, test } from 'vitest';
+import { IS_AI_6 } from '../hosts/ai-major.js';
 import { serve } from '../hosts/serve.js';
 import { doing } from '../support/agents.js';
 import { useFleet } from '../temporal/fleet.js';
 import { routes, temporal } from './routes.js';
 import { scenarios } from './scenarios.js';
 
-const others = { ...routes, Temporal: temporal(useFleet()) };
+const others = { ...routes, ...(!IS_AI_6 && { Temporal: temporal(useFleet()) }) };
 const VIA = { local: 'approvals', conversation: 'approvals', Temporal: 'approvals', 'AI SDK': 'message' };
 
 /** What tells one time from another. A resumed or denied call's text is the saved JSON, and not the model's. */

@@ -8,7 +8,7 @@ import type { Aside, HostReply } from '../host/host-answers.js';
 import type { HostRun } from '../host/host-run.js';
 import { AiSdkRun } from './ai-sdk-run.js';
 
-/** An aside as a message of the prompt. */
+/** A refused answer, or the feedback on it, as a message of the prompt. */
 export function promptMessageOf({ role, text }: Aside): LanguageModelV4Message {
   return { role, content: [{ type: 'text', text }] };
 }
@@ -54,7 +54,7 @@ export function contentWithoutText(content: readonly LanguageModelV4Content[]): 
   return content.filter((part) => !isSaid(part));
 }
 
-/** The same for a stream. The provider's own events go too, since they hold the text. */
+/** A stream without what the model said. The provider's raw events are dropped too, since they hold the text. */
 export function streamWithoutText(
   parts: ReadableStream<LanguageModelV4StreamPart>,
 ): ReadableStream<LanguageModelV4StreamPart> {

@@ -2,8 +2,8 @@
 import { createRequire } from 'node:module';
 import { type LanguageModel, wrapLanguageModel } from 'ai';
 
-/** Before this release, ai 6 runs a call once for each time that the messages approve it. */
-const OLDEST_6 = '6.0.313';
+/** The oldest release that passes our tests. Before it, the chat client drops an approval's descriptor, which says what would run. */
+const OLDEST_6 = '6.0.274';
 
 let specification: string | undefined;
 let checked = false;

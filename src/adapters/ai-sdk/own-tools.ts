@@ -43,7 +43,7 @@ type Plain<T> = T extends WrittenAsText
           ? { [Key in keyof T]: Plain<T[Key]> }
           : T;
 
-/** Our tools as the AI SDK's. Its side sees JSON; `~args` is never set, and types a check's arguments. */
+/** What `toAiSdkTools` returns. Inputs and outputs are typed as the JSON that the AI SDK sees. `~args` is never set: it only types a check's arguments. */
 export type AiSdkTools<Tools> = {
   -readonly [Name in keyof Tools]: Tools[Name] extends Tool<infer Args, infer Result, never>
     ? ToolOf<Plain<Args>, Plain<Exclude<Result, Failure>>> & { readonly '~args'?: [Args] }
@@ -54,7 +54,7 @@ function forHost(output: ToolOutput): ToolResultPart['output'] {
   return (isAi6() ? outputForAi6(output) : output) as ToolResultPart['output'];
 }
 
-/** What the model is told of a result: the words of our own loop, and images as images. */
+/** What the model is sent for a result: the same text as in our own loop, with images and files as parts. */
 export function modelOutputOf(result: unknown, resultText: string): ToolResultPart['output'] {
   return forHost(outputOf({ outcome: 'succeeded', result, resultText }));
 }
@@ -86,11 +86,15 @@ function toAiSdkTool(tool: AnyTool): HostTool {
 }
 
 /**
- * Our tools as the AI SDK's, under the same keys, to stand beside any others in the options of `withRecord`.
- * @throws TypeError if one is not a tool.
+ * Converts onrecord tools to AI SDK tools, under the same keys. They keep their checks, timeouts and `needsApproval`,
+ * and can be mixed with other AI SDK tools. They throw if the AI SDK calls them without `withRecord`.
+ * @throws TypeError if `tools` is a list, or if a value is not an onrecord tool.
  */
 export function toAiSdkTools<const Tools extends Readonly<Record<string, AnyTool>>>(tools: Tools): AiSdkTools<Tools> {
-  if (Array.isArray(tools)) throw new TypeError('The AI SDK takes tools by name: toAiSdkTools({ refund, lookUp }).');
+  if (Array.isArray(tools))
+    throw new TypeError(
+      'toAiSdkTools was given a list, but the AI SDK takes tools by name. Write toAiSdkTools({ refund, lookUp }).',
+    );
   toolsByName(tools);
   const converted = Object.entries(tools).map(([name, tool]) => [name, toAiSdkTool(tool)]);
   return Object.fromEntries(converted) as AiSdkTools<Tools>;

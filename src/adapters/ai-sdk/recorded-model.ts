@@ -76,8 +76,8 @@ function handOver(part: LanguageModelV4ToolCall, call: Admitted): LanguageModelV
 }
 
 /**
- * The AI SDK's repair hook is the one place that is told which call failed to parse. It gives a refused call our
- * words and its arguments back, after the user's own hook has had its chance.
+ * Only the AI SDK's repair hook learns which call failed to parse. So this hook gives a refused call its arguments back,
+ * puts our feedback in its error, and then calls the user's own hook.
  */
 export function repairHook(repair: ToolCallRepairFunction<ToolSet> | undefined): ToolCallRepairFunction<ToolSet> {
   return async (event) => {
@@ -96,7 +96,7 @@ export function repairHook(repair: ToolCallRepairFunction<ToolSet> | undefined):
   };
 }
 
-/** Our own tools in the provider's dialect. The host's tools stay as their author had them. */
+/** Rewrites the schemas of onrecord tools in the provider's dialect. The AI SDK's own tools are left as they are. */
 function inDialect(params: LanguageModelV4CallOptions, model: LanguageModelV4, tools: RecordedTools): typeof params {
   const own = (params.tools ?? []).flatMap(({ name }) => {
     const spec = tools.get(name)?.own;
@@ -257,7 +257,7 @@ class Exchange {
     this.#completion.fail(error, { ...completionEndOf(received, ending, this.#warnings), response });
   }
 
-  /** The reply with a call, which is refused, for one that it has in its text. */
+  /** If the model wrote a tool call as text, adds it to the reply as a call, which is then refused. */
   #withCallInText(received: Received): Received {
     const { content } = received;
     if (this.#params.responseFormat?.type === 'json' || content.some(isClientCall)) return received;
@@ -274,7 +274,7 @@ class Exchange {
     if (fault) {
       const error = new APICallError({ message: fault, url: '', requestBodyValues: undefined, isRetryable: true });
       this.#fail(error, given);
-      // If the package says so too, the AI SDK's result does, and it makes no calls.
+      // If the provider package reports the error too, the AI SDK puts it in its result and makes no calls.
       if (given.finishReason?.unified !== 'error') throw error;
     }
     const received = fault ? given : this.#withCallInText(given);

@@ -54,7 +54,7 @@ function withNote(note: string, output: ModelOutput): ModelOutput {
   return { type: output.type.startsWith('error') ? 'error-text' : 'text', value: note + toPlainText(output.value) };
 }
 
-/** One tool of the AI SDK, its own or ours, with its calls sent down the one path. It holds nothing of any run. */
+/** Wraps an AI SDK tool, or one from `toAiSdkTools`, so that its calls are decoded, checked and recorded. It keeps no state of any run. */
 export class RecordedTool {
   readonly #name: string;
   readonly #tool: HostTool;
@@ -110,7 +110,7 @@ export class RecordedTool {
     );
   }
 
-  /** Lets a call's checks say whether it must wait, besides the approval rules. */
+  /** Runs a call's checks early, to learn whether one of them asks for approval. */
   async rule(hostRun: HostRun, id: string, input: unknown, waits: boolean): Promise<Ruled> {
     const { spec, decoded } = await this.#specFor(input);
     return hostRun.rule(spec, { id, toolName: this.#name, input }, { waits, decoded, upFront: true });
@@ -136,7 +136,7 @@ export class RecordedTool {
     return wrapped;
   }
 
-  /** Code mode and programmatic calling hang on a property that a copy loses, since it is not enumerable. */
+  /** Code mode and programmatic calling depend on a property that a copy loses, since it is not enumerable. */
   #keepCaller(wrapped: HostTool): void {
     const caller = (this.#tool as Partial<Experimental_ToolCallerTool>).experimental_toolCaller;
     if (!caller) return;

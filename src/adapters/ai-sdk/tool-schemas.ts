@@ -11,7 +11,7 @@ import type { HostOptions } from '../host/options.js';
 type MaybeDecoder = Promise<Decoder<Arguments> | undefined>;
 
 const cached = decoderCache<MaybeDecoder>();
-/** The tool behind each schema that stands in for its own. */
+/** The original tool for each schema that `schemaForHost` made. */
 const authors = new WeakMap<object, HostTool>();
 
 /** A schema that only the AI SDK understands, such as Zod 3's or a `jsonSchema()`, in a form that we do. */

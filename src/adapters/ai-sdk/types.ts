@@ -7,29 +7,33 @@ type IsAi7 = 'toolApproval' extends keyof Parameters<typeof ai.generateText>[0] 
 
 /** What ai 7 takes as `runtimeContext`. */
 export type RuntimeContext = Record<string, unknown>;
+type Tools = ai.ToolSet;
 type Output = ai.OutputInterface;
 
 /** @ts-ignore */
-type Call7<T extends ai.ToolSet, R extends RuntimeContext, O extends Output> = typeof ai.streamText<T, R, O>;
+type Call7<T extends Tools, R extends RuntimeContext, O extends Output> = Parameters<typeof ai.streamText<T, R, O>>;
 /** @ts-ignore */
-type Call6<T extends ai.ToolSet, O extends Output> = typeof ai.streamText<T, O>;
+type Call6<T extends Tools, O extends Output> = Parameters<typeof ai.streamText<T, O>>;
 /** @ts-ignore */
-type Include7 = { include?: ai.GenerateTextInclude };
-type Include6 = { experimental_include?: { requestBody?: boolean; responseBody?: boolean } };
+type Include7 = ai.GenerateTextInclude;
 /** @ts-ignore */
-type Agent7<C, T extends ai.ToolSet, R extends RuntimeContext, O extends Output> = ai.ToolLoopAgentSettings<C, T, R, O>;
+type Generate6<T extends Tools, O extends Output> = Parameters<typeof ai.generateText<T, O>>;
 /** @ts-ignore */
-type Agent6<C, T extends ai.ToolSet, O extends Output> = ai.ToolLoopAgentSettings<C, T, O>;
+type Agent7<C, T extends Tools, R extends RuntimeContext, O extends Output> = ai.ToolLoopAgentSettings<C, T, R, O>;
+/** @ts-ignore */
+type Agent6<C, T extends Tools, O extends Output> = ai.ToolLoopAgentSettings<C, T, O>;
 /** @ts-ignore */
 type Tool7<Input, Result> = ai.Tool<Input, Result, Record<string, unknown>>;
 
-/** The options of `streamText`, which include those of `generateText`. */
-export type CallOptions<T extends ai.ToolSet, R extends RuntimeContext, O extends Output> = IsAi7 extends true
-  ? Parameters<Call7<T, R, O>>[0] & Include7
-  : Parameters<Call6<T, O>>[0] & Include6;
+type Only<Options, Key> = Pick<Options, Key & keyof Options>;
+
+/** The options of `streamText`, with what `generateText` has besides or types differently. */
+export type CallOptions<T extends Tools, R extends RuntimeContext, O extends Output> = IsAi7 extends true
+  ? Call7<T, R, O>[0] & { include?: Include7 }
+  : Call6<T, O>[0] & Only<Generate6<T, O>[0], 'experimental_include' | 'onStepFinish'>;
 
 /** The settings of a `ToolLoopAgent`. */
-export type AgentSettings<C, T extends ai.ToolSet, R extends RuntimeContext, O extends Output> = IsAi7 extends true
+export type AgentSettings<C, T extends Tools, R extends RuntimeContext, O extends Output> = IsAi7 extends true
   ? Agent7<C, T, R, O>
   : Agent6<C, T, O>;
 

@@ -64,7 +64,7 @@ function outputChunk(call: ToolCallDiagnostics): Extract<UIMessageChunk, { toolC
 
 /**
  * A part can't have both an output and a denial, as a sub-agent's call would after a denial inside it. So the denial
- * gives way to an automatic approval, under an id that decides nothing.
+ * is replaced by an automatic approval, under an id that decides nothing.
  */
 function outputAfterDenial(call: ToolCallDiagnostics, input: unknown): UIMessageChunk[] {
   if (isAi6()) return besideDenial(call.toolName, input, outputChunk(call));
@@ -87,9 +87,9 @@ export class UIChunks {
   #runId: string | undefined;
   #inStep = false;
   #streamed: StreamedText[] = [];
-  /** Those of the latest reply. */
+  /** The parts of the latest reply. */
   #parts: readonly MessagePart[] = [];
-  /** What has been sent of the ends of its calls. */
+  /** The outputs and errors that have been sent for the latest reply's calls. */
   #ends: UIMessageChunk[] = [];
   #ids = 0;
 

@@ -7,17 +7,18 @@ import { StepBuffer } from './ai-6/client.js';
 import { isAi6, refuseOldAi } from './major.js';
 import { UIChunks } from './ui-chunks.js';
 
-/** What `toUIMessageStream` can be given. */
+/** The options of `toUIMessageStream`. */
 export interface UIStreamOptions extends Pick<HostOptions, 'onRecord'> {
-  /** Gives the text that the client sees of a failed run. By default it learns nothing: an error can hold secrets. */
+  /** Returns the text that the client sees when the run fails. Defaults to "An error occurred.", because an error can hold secrets. */
   readonly onError?: ((error: unknown) => string) | undefined;
-  /** Default true. Some providers need their reasoning back in order to go on after an approval. */
+  /** Whether the client is sent the model's reasoning. Defaults to true. Some providers can't resume after an approval without it. */
   readonly sendReasoning?: boolean | undefined;
 }
 
 /**
- * An agent's stream as the chunks that `useChat` reads, for `createUIMessageStreamResponse`. Sub-agents show as the
- * calls that started them. `onRecord` is awaited before the client hears of an approval request or of the end.
+ * Converts the result of `agent.stream(…)` to the chunks that `useChat` reads. Pass it to `createUIMessageStreamResponse`.
+ * A sub-agent appears only as the call that started it. `onRecord` is awaited before an approval request or the last
+ * chunk is sent. With ai 6, a step's text is sent when the step ends, because that client can't remove withdrawn text.
  */
 export function toUIMessageStream(
   stream: AgentStream<unknown>,
@@ -27,7 +28,9 @@ export function toUIMessageStream(
   checkKeys('toUIMessageStream', options, { onRecord: 1, onError: 1, sendReasoning: 1 });
   const { onRecord, onError = (): string => 'An error occurred.', sendReasoning = true } = options;
   if (typeof stream?.[Symbol.asyncIterator] !== 'function' || !(stream.result instanceof Promise)) {
-    throw new TypeError("toUIMessageStream takes what onrecord's agent.stream(…) returns.");
+    throw new TypeError(
+      "toUIMessageStream takes what onrecord's agent.stream(…) returns. For a result of streamText, use the AI SDK's own toUIMessageStream.",
+    );
   }
   // Tied to the run and not to the reader, so that the record is delivered after a closed tab too.
   const delivered = stream.result.then(

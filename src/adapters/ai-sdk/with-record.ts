@@ -21,17 +21,17 @@ type ArgumentsOf<Tool extends ToolSet[string]> = '~args' extends keyof Tool
     : never
   : InferToolInput<Tool>;
 
-/** Checks by tool name, each typed by its tool's arguments, and under `'*'` for every tool. */
+/** A check or a list of checks for each tool, by the tool's name and typed by its arguments. Those under `'*'` run on every tool. */
 export type ToolChecks<Tools extends ToolSet, Context = unknown> = {
   readonly [Name in keyof Tools | '*']?: Name extends keyof Tools
     ? Checks<ArgumentsOf<Tools[Name]>, Context>
     : ChecksByName<Context>[string];
 };
 
-/** What the caller gets as `output`. An agent without one has the type `never` for it. */
+/** The type of the answer that `checkAnswer` is given. An agent with no `output` has `never` there, and answers in text. */
 type AnswerOf<Output extends OutputInterface> = [Output] extends [never] ? string : InferGenerateOutput<Output>;
 
-/** What `withRecord` can be given besides the AI SDK's options. */
+/** The second argument of `withRecord`: the checks, and what to do with the record. */
 export type RecordOptions<Tools extends ToolSet = ToolSet, Context = unknown, Answer = string> = GivenOptions<
   ToolChecks<Tools, NoInfer<Context>>,
   Context,
@@ -65,9 +65,11 @@ function recorded(given: Ai7Options & { prepareCall?: PrepareCall }, options: Ho
 }
 
 /**
- * Gives the options of `generateText` or `streamText` back with every tool's arguments decoded from the model's own
- * text, the checks in place, and the run on record until it ends.
- * @throws TypeError for a setting that names no tool with an `execute`, or a history that can't be read.
+ * Wraps the options of `generateText` or `streamText`, in ai 6 or ai 7. Each call that is made with the result decodes
+ * the tools' arguments from the model's own text, runs the checks, and is recorded as one run. You can add a prompt or
+ * messages to the result. Pass every other option to `withRecord`.
+ * @throws TypeError if a setting names no tool that has an `execute`, if `history` can't be read, or if ai 6 is given an option of ai 7.
+ * @throws Error if the installed `ai` is too old.
  */
 export function withRecord<
   Tools extends ToolSet,
@@ -78,7 +80,7 @@ export function withRecord<
   options: CallOptions<Tools, Runtime, Output>,
   record?: RecordOptions<NoInfer<Tools>, Context, NoInfer<AnswerOf<Output>>>,
 ): NoInfer<CallOptions<Tools, Runtime, Output>>;
-/** The same for the settings of a `ToolLoopAgent`. Each of its calls is a run of its own. */
+/** Wraps the settings of a `ToolLoopAgent`. Each call of `generate` or `stream` decodes arguments exactly, runs the checks, and is recorded as one run. */
 export function withRecord<
   Call = never,
   Tools extends ToolSet = Record<never, never>,
@@ -91,12 +93,15 @@ export function withRecord<
 ): AgentSettings<Call, Tools, Runtime, Output>;
 export function withRecord(hostOptions: object, record: object = {}): object {
   const given = hostOptions as Ai7Options;
-  if (RECORDED in given) throw new TypeError('These options have been through withRecord. Call it once, on the whole.');
+  if (RECORDED in given)
+    throw new TypeError(
+      "These options came from withRecord, and can't be wrapped again. Call it once, with all of the options.",
+    );
   refuseOldAi('withRecord');
   if (!isAi6()) requireHost('ai');
   if ('checks' in given || 'checkAnswer' in given)
     process.emitWarning(
-      "Checks among the AI SDK's options do nothing. Give them as withRecord's second argument.",
+      "`checks` and `checkAnswer` do nothing among the AI SDK's options. Pass them in the second argument: withRecord(options, { checks }).",
       'OnrecordOptionWarning',
     );
   const options = readOptions(record);

@@ -1,4 +1,4 @@
-// The AI SDK's tools, by their outline alone: the core does not import `ai`, and any release of it will do.
+// Structural types for the AI SDK's tools. The core does not import `ai`, so the tools of any release fit.
 import type { ProviderOptions } from '../../diagnostics/record/messages.js';
 import { peek } from '../../values/read-safely.js';
 import { isAiSdkSchema } from './input-schema.js';

@@ -1,4 +1,4 @@
-// Makes one of our tools from one of the AI SDK's, so that its calls take the one path.
+// Converts an AI SDK tool to an onrecord tool, so that an `Agent` decodes, checks and records its calls like any other.
 import { currentCall } from '../../diagnostics/live/scope.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import { copyJson } from '../../values/copy.js';
@@ -21,19 +21,19 @@ import { contextFor, parametersOf } from './input-schema.js';
 import { isProviderRead, providerToolOf } from './provider-tool.js';
 import { isAsyncIterable, lastOf, withMcpOutcome, withModelOutput } from './results.js';
 
-/** An agent's tools. In a record there can be AI SDK tools too, each of which goes by its key. */
+/** An agent's tools, as a list or an object. An object can also hold AI SDK tools, each of which is named by its key. */
 export type AgentTools<Context = unknown> =
   ToolSet<Context> | Readonly<Record<string, Tool<unknown, unknown, Context> | AiSdkTool>>;
 
-/** What an agent can't honour, with the fix. */
+/** The features of an AI SDK tool that an `Agent` does not support, each with its message. */
 const UNSUPPORTED: readonly (readonly [(tool: AiSdkFields) => unknown, string])[] = [
   [
     ({ execute }) => typeof execute !== 'function',
-    'It has no execute, and its provider does not run it. Give it one. To end the run at its call, add stopWhen; to wait for a person, needsApproval.',
+    'It has no execute function, and its provider does not run it. Add one. To end the run when the tool is called, also set stopWhen on the agent. To wait for a person, set needsApproval on the tool.',
   ],
   [
     ({ description }) => typeof description === 'function',
-    'Its description is a function. Give it text, and to vary that, return the tool from prepareStep.',
+    'Its description is a function. Give it text. To change the description between steps, return a new tool from prepareStep.',
   ],
   [
     ({ deferLoading }) => deferLoading,
@@ -101,7 +101,7 @@ function executeFor(tool: AiSdkFields): ToolSpec['execute'] {
   };
 }
 
-/** The tool's `needsApproval`. For one of ours that the AI SDK has held, a call waits if either rule says so. */
+/** The tool's `needsApproval`. A tool from `toAiSdkTools` has its own rule too, and a call waits if either rule says so. */
 function approvalFor(tool: AiSdkFields, own?: ToolSpec['needsApproval']): ToolSpec['needsApproval'] {
   const rule = tool.needsApproval;
   if (typeof rule !== 'function' || own === true) return rule ? true : own;
@@ -161,8 +161,8 @@ function fromAiSdk(name: string, tool: AiSdkFields): AnyTool {
 }
 
 /**
- * An agent's tools, with one of ours in the place of each of the AI SDK's.
- * @throws TypeError for an AI SDK tool that has no name, or that an agent can't honour.
+ * An agent's tools, with each AI SDK tool converted to an onrecord tool.
+ * @throws TypeError for an AI SDK tool that has no name, or that uses a feature which an agent does not support.
  */
 export function ownTools(tools: AgentTools<never>): ToolSet<never> {
   const given: readonly unknown[] = Object.values(tools);

@@ -54,7 +54,7 @@ export function parametersOf(inputSchema: object): Schema {
   if ('~standard' in schema) {
     if (describesItself(inputSchema) || schema['~standard'].vendor !== 'zod') return schema;
     throw new TypeError(
-      `Its Zod schema can't describe itself. Wrap it in zodSchema() from "ai", or use Zod 4.2 or later.`,
+      `Its Zod schema can't produce JSON Schema. Wrap it in zodSchema() from "ai", or use Zod 4.2 or later.`,
     );
   }
   const json = schema.jsonSchema;

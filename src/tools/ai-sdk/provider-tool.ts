@@ -40,6 +40,6 @@ export function providerToolOf(tool: AiSdkFields): ProviderTool {
   const asks = (args.requireApproval ?? 'never') !== 'never' && 'requireApproval';
   if (!hook && !asks) return { id, args, runs: true, defers: supportsDeferredResults === true };
   throw new TypeError(
-    `The provider runs it before this process hears of the call, so its ${hook ?? asks} can't take effect. Remove that, or use a tool that runs here.`,
+    `The provider runs it before this process sees the call, so its ${hook ?? asks} can't take effect. Remove that, or use a tool that runs here.`,
   );
 }

@@ -18,35 +18,38 @@ import { REFUSALS, Refusal } from './refusal.js';
 import { requestFor } from './request-for.js';
 import { uiMessagesOf } from './ui-messages.js';
 
-/** Who is asking, by the application's own authentication. */
+/** The signed-in user of a request, as the `owner` option of `chatRoute` returns it. */
 export type ChatOwner<Context = unknown> = {
-  /** Whose chats the request may read and write. */
+  /** The id of the user whose chats the request may read and write. */
   readonly ownerId: string;
-  /** Who goes on record as having made the request's decisions. Default: the owner. */
+  /** The name that the record gives for whoever approved or denied a call. Defaults to `ownerId`. */
   readonly by?: string | undefined;
-  /** False refuses decisions, for a user who must not approve their own requests. Default true. */
+  /** Whether this user may approve or deny calls. If false, a request with only decisions gets a 403. Defaults to true. */
   readonly canDecide?: boolean | undefined;
+  /** Labels for the run's record. */
   readonly metadata?: GivenMetadata | undefined;
 } & (undefined extends Context ? { readonly context?: Context } : { readonly context: Context });
 
 type Owner<Context> = ChatOwner<Context> | (undefined extends Context ? string : never) | null | undefined;
 
-/** What `chatRoute` is made from. */
+/** The options of `chatRoute`. */
 export interface ChatRouteOptions<Context = unknown> {
+  /** Where the chats are stored, from `openConversations()`. */
   readonly chats: Conversations;
+  /** The agent that answers. */
   readonly agent: Agent<Context, Schema | undefined>;
-  /** Gives the signed-in user: an id, or a `ChatOwner`. With nothing, the request gets a 401. */
+  /** Returns the signed-in user, as an id or a `ChatOwner`. If it returns nothing, the request gets a 401. */
   readonly owner: (request: Request) => Owner<NoInfer<Context>> | PromiseLike<Owner<NoInfer<Context>>>;
-  /** A larger body gets a 413. Default 4 MiB. */
+  /** The largest request body, in bytes. A larger one gets a 413. Defaults to 4 MiB. */
   readonly maxBodyBytes?: number | undefined;
-  /** The media types that a user may attach, such as `image/*`. By default there are none. */
+  /** The media types that a user may attach, such as `image/*`. By default, no files are accepted. */
   readonly acceptFiles?: readonly string[] | undefined;
-  /** Whether the browser is sent the model's reasoning. Default true. */
+  /** Whether the browser is sent the model's reasoning. Defaults to true. */
   readonly sendReasoning?: boolean | undefined;
-  /** Hears of each failure, and may give the text that the browser sees. By default it is logged, and the browser learns nothing. */
+  /** Called with each failure. If it returns text, the browser sees that in place of "An error occurred." Defaults to `console.error`. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say returns nothing.
   readonly onError?: ((error: unknown) => string | void) | undefined;
-  /** Is given each run, for a serverless host that stops working once the response has closed. In Next.js, pass `after`. */
+  /** Called with a promise for each run, so that a serverless host keeps running after the response has closed. In Next.js, pass `after`. */
   readonly waitUntil?: ((run: Promise<unknown>) => void) | undefined;
 }
 
@@ -66,12 +69,15 @@ function checkOptions(options: ChatRouteOptions): void {
   checkKeys('chatRoute', options, KEYS, 'strict');
   const { chats, agent, owner, maxBodyBytes, acceptFiles = [] } = options ?? {};
   if (typeof chats?.get !== 'function') throw new TypeError('chatRoute needs `chats`, from openConversations().');
-  if (typeof agent !== 'object' || !agent || !blueprintOf(agent)) throw new TypeError('chatRoute needs an `agent`.');
+  if (typeof agent !== 'object' || !agent || !blueprintOf(agent))
+    throw new TypeError("chatRoute needs an `agent`, made with onrecord's new Agent(…).");
   if (typeof owner !== 'function')
     throw new TypeError("chatRoute needs `owner`: a function that gives the id of a request's signed-in user.");
   requireCount('maxBodyBytes', maxBodyBytes, 1);
   if (!Array.isArray(acceptFiles) || !acceptFiles.every((type) => /^[a-z]+\/([a-z\d.+-]+|\*)$/.test(type)))
-    throw new TypeError("acceptFiles is a list of media types, such as ['image/*', 'application/pdf'].");
+    throw new TypeError(
+      "chatRoute's acceptFiles must be a list of media types, such as ['image/*', 'application/pdf'].",
+    );
 }
 
 async function ownerOf(request: Request, { owner }: ChatRouteOptions): Promise<ChatOwner> {
@@ -81,12 +87,14 @@ async function ownerOf(request: Request, { owner }: ChatRouteOptions): Promise<C
   checkKeys('An owner', given, { ownerId: 1, by: 1, canDecide: 1, metadata: 1, context: 1 }, 'strict');
   if (!('canDecide' in given) || typeof given.canDecide === 'boolean') return given;
   // A role that could not be looked up must not pass for permission.
-  throw new TypeError(`An owner's canDecide is true or false, and not ${given.canDecide}.`);
+  throw new TypeError(
+    `chatRoute's owner returned canDecide: ${given.canDecide}. canDecide is true or false. Leave it out to allow decisions.`,
+  );
 }
 
 /**
- * A route for `useChat`, on conversations that the server holds. `POST` takes the user's new message or decisions, and
- * streams the run. `GET ?id=…` gives `{ messages, status, pendingApprovals }`, for a page that loads.
+ * Returns a request handler for `useChat`, for chats that are stored on the server. `POST` takes the user's new message
+ * or decisions, and streams the run. `GET ?id=…` returns `{ messages, status, pendingApprovals }`, to load a chat.
  * @throws TypeError or RangeError for a mistake in the options.
  */
 export function chatRoute<Context>(options: ChatRouteOptions<Context>): (request: Request) => Promise<Response> {
@@ -129,7 +137,7 @@ export function chatRoute<Context>(options: ChatRouteOptions<Context>): (request
     const finished = Promise.allSettled([stream.result]);
     waitUntil?.(finished);
     await Promise.race([started, stream.result]);
-    // It is reported whether or not the browser is still there to be told.
+    // A failure goes to `onError` even if the browser has left.
     const errorText = stream.result.then(() => '', report).catch(() => 'An error occurred.');
     const chunks = uiStreamOf(stream, new HeldChunks(sendReasoning, allowed.decisions), () => errorText, finished);
     return createUIMessageStreamResponse({ stream: chunks });

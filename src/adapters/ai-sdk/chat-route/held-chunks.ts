@@ -13,7 +13,7 @@ function withoutMetadata(chunk: UIMessageChunk): UIMessageChunk {
   return rest as UIMessageChunk;
 }
 
-/** Asks about a call. The descriptor has what would run, which a check may have corrected, or a sub-agent asked for. */
+/** An approval request. Its descriptor has the call that would run, which a check may have corrected or a sub-agent may have made. */
 export function askingFor({
   approvalId,
   toolCallId,

@@ -17,7 +17,7 @@ export interface SentDecision {
   readonly reason: string | undefined;
 }
 
-/** All that counts of a request's body. */
+/** The parts of a request's body that the route uses. */
 export interface Sent {
   readonly chatId: string;
   readonly said: { readonly id: string; readonly message: InputMessage } | undefined;

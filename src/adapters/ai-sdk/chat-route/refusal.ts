@@ -10,7 +10,7 @@ export class Refusal extends Error {
   }
 }
 
-/** What a browser is told when its conversation refuses. The errors' own words can name files and people. */
+/** The response for each error of a conversation. The errors' own messages are not sent, since they can name files and people. */
 export const REFUSALS: Readonly<Partial<Record<ConversationErrorCode, readonly [status: number, message: string]>>> = {
   busy: [409, 'The chat is still working on an earlier message. Try again in a moment.'],
   already_decided: [409, 'This has been decided already. Reload the chat to see what happened.'],

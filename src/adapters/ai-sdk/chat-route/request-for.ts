@@ -10,7 +10,7 @@ export function messageIdOf({ request, record }: ChatRun): string {
   return request.messageId ?? record.runId;
 }
 
-/** A browser sends a decision again until its call has an output. Beside something new, such a one is left out. */
+/** A browser sends a decision again until its call has an output. If the request also has something new, the repeated decisions are left out. */
 function freshDecisions({ said, decisions }: Sent, { summary, decided }: ChatState): readonly SentDecision[] {
   const waits = ({ approvalId }: SentDecision): boolean =>
     summary?.waiting.some((each) => each.approvalId === approvalId) ?? false;
@@ -20,8 +20,8 @@ function freshDecisions({ said, decisions }: Sent, { summary, decided }: ChatSta
 }
 
 /**
- * What a browser's request asks of the conversation as it stands. A message that it has already is not added again:
- * if its run failed, the conversation goes on from there.
+ * Turns a browser's request into a request to the conversation. A message that the conversation already has is not
+ * added again. If that message's run failed, the conversation continues from where it stopped.
  */
 export function requestFor(sent: Sent, by: string, state: ChatState): ChatRequest {
   const decisions = freshDecisions(sent, state).map(({ approvalId, ...decision }) => [approvalId, { ...decision, by }]);

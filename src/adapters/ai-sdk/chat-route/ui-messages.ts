@@ -20,7 +20,7 @@ type Step = Message | ToolCallDiagnostics;
 /** All that the conversation has asked approval for, by approval id. */
 type Asked = ReadonlyMap<string, PendingApproval>;
 
-/** How a conversation stands after its last run. */
+/** The state of a conversation after its last run. */
 export interface Standing {
   readonly running: boolean;
   readonly pendingApprovals: readonly PendingApproval[];
