@@ -9,6 +9,7 @@ import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { deferred, viaJson } from '../support/agents.js';
+import { paymentServer } from '../support/payment-server.js';
 import { addedBy, IS_AI_6, requestsOf, spelled } from './ai-major.js';
 import { eventually, serve } from './serve.js';
 
@@ -119,6 +120,14 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     const tools = { look: look(), slow: look({ execute }) };
     const { record } = await play([call('look'), call('slow'), done], { tools, timeout: 600_000 });
     expect(record).toMatchObject({ status: 'failed', toolCalls: [{ succeeded: true }, { outcome: 'unknown' }] });
+  });
+
+  test('a payment whose answer is lost is not made again', async () => {
+    const bank = await paymentServer();
+    const pay = look({ execute: async () => (await fetch(`${bank.url}/reset`, { method: 'POST' })).text() });
+    const { record } = await play([call('pay'), call('pay'), done], { tools: { pay } });
+    expect(record.toolCalls).toMatchObject([{ outcome: 'unknown' }, { refusal: 'repeat' }]);
+    expect(bank.payments).toHaveLength(1);
   });
 
   test('an approval with no signature fails the run, and its call never runs', async () => {
