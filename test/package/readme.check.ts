@@ -107,6 +107,6 @@ test('the Agent’s tool rejects a claimed edit until one has succeeded', async 
     "findReplace { find: 'nein', replacement: 'nine' } No such text.",
     "recordDecision { issueId: 7n, action: 'applied' } You say applied, but no edit succeeded.",
     "findReplace { find: 'nien', replacement: 'nine' } We open at nine.",
-    `recordDecision { issueId: 7n, action: 'applied' } {"issueId":7,"action":"applied"}`,
+    `recordDecision { issueId: 7n, action: 'applied' } {"issueId":"7","action":"applied"}`,
   ]);
 });
