@@ -194,6 +194,17 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     expect(scripted.requests).toHaveLength(2);
   });
 
+  test('a call whose prepareStep was replaced fails, and its answer is not let through unchecked', async () => {
+    const server = await serve([done]);
+    const onRecord = vi.fn();
+    await settled({ ...withRecord({ model: server.model(), prompt: 'Go.' }, { onRecord }), prepareStep() {} });
+    // ai 7 shows which model it used only by using it.
+    expect(server.requests).toHaveLength(IS_AI_6 ? 0 : 1);
+    expect(onRecord.mock.calls).toMatchObject([
+      [{ outputResponse: null, errorMessage: expect.stringContaining('do not replace them') }],
+    ]);
+  });
+
   if (!IS_AI_6) return;
 
   test.each([
@@ -204,14 +215,6 @@ describe.each([false, true])('streamed: %s', (streamed) => {
     const { record } = await play([done], { tools: { look: look({ execute }) }, messages: approving('look') }, checks);
     expect(execute).not.toHaveBeenCalled();
     expect(record.toolCalls).toMatchObject([{ outcome: 'refused', refusal: 'approval' }]);
-  });
-
-  test('under ai 6, a call whose prepareStep was replaced sends no request', async () => {
-    const server = await serve([done]);
-    const onRecord = vi.fn();
-    await settled({ ...withRecord({ model: server.model(), prompt: 'Go.' }, { onRecord }), prepareStep() {} });
-    expect(server.requests).toEqual([]);
-    expect(onRecord.mock.calls).toMatchObject([[{ errorMessage: expect.stringContaining('do not replace them') }]]);
   });
 
   test("under ai 6, a step's model of another specification is refused", async () => {

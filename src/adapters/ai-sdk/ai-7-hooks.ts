@@ -22,7 +22,8 @@ function telemetryFor(options: Ai7Options, lifecycle: Lifecycle, tools: Recorded
   const within = <T>({ callId, execute }: { callId: string; execute: () => PromiseLike<T> }): PromiseLike<T> =>
     lifecycle.within(callId, execute, options.abortSignal);
   const ours: Telemetry = {
-    executeLanguageModelCall: within,
+    executeLanguageModelCall: ({ callId, execute }) =>
+      within({ callId, execute: () => lifecycle.requireRecorded(callId, execute) }),
     executeTool: within,
     onToolExecutionStart: ({ callId, toolCall }) =>
       lifecycle.get(callId)?.expect(toolCall.toolCallId, tools.get(toolCall.toolName)?.checked === true),

@@ -90,6 +90,15 @@ export class Lifecycle {
     return this.#runs.get(callId)?.run.within(execute) ?? Promise.reject(signal?.reason ?? new TypeError(NO_RUN));
   }
 
+  /** Makes a request, and rejects if it bypassed our model. Nothing would then check the reply or record it. */
+  async requireRecorded<T>(callId: string, request: () => PromiseLike<T>): Promise<T> {
+    const { tree } = (this.#runs.get(callId) as AiSdkRun).run.log;
+    const before = tree.sequence;
+    const reply = await request();
+    if (tree.sequence === before) throw new TypeError(NO_RUN);
+    return reply;
+  }
+
   /** @param finalStep Undefined if the stream ended before the run did. */
   async end(callId: string, finalStep: FinalStep | undefined): Promise<void> {
     const hostRun = this.#take(callId);
