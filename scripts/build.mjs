@@ -42,6 +42,8 @@ function compile(paths, output) {
 }
 
 await compile(modules.filter(isCore), {
+  // One character outside ASCII makes Node hold the whole file as UTF-16, and parse it a fifth slower.
+  charset: 'ascii',
   chunkFileNames: '[name].js',
   codeSplitting: { groups: [{ name: 'core', test: isCore }] },
 });
@@ -49,8 +51,8 @@ await compile(
   modules.filter((path) => !isCore(path)),
   { preserveModules: true, preserveModulesRoot: src },
 );
-const ENGINE_LOADER = 'arguments/patterns/load-re2.cjs';
-copyFileSync(join(src, ENGINE_LOADER), join(root, 'dist', ENGINE_LOADER));
+const LOADER = 'arguments/load-on-use.cjs';
+copyFileSync(join(src, LOADER), join(root, 'dist', LOADER));
 await import('./build-page.mjs');
 execFileSync(process.execPath, [compiler, '-p', 'tsconfig.build.json', '--emitDeclarationOnly'], {
   cwd: root,

@@ -17,7 +17,7 @@ import { OUTERMOST, orderMiddleware, recordMiddleware } from './middleware.js';
 import { isClientTool, offerTools } from './recorded-tool.js';
 import { ReplyListener } from './reply-listener.js';
 
-/** What `withRecord` can be given. */
+/** The options of `withRecord`: checks, tool settings, and what to do with the record. */
 export type RecordOptions<Context = unknown, Answer = string> = GivenOptions<
   ChecksByName<NoInfer<Context>>,
   Context,
@@ -55,7 +55,7 @@ interface ReactAgent {
   withConfig(config: Config): ReactAgent;
 }
 
-/** Notes the calls that an interrupt has come before, such as that of `humanInTheLoopMiddleware`. */
+/** Records the calls that an interrupt stopped before they started, as `humanInTheLoopMiddleware` does. */
 async function noteWaiting(
   hostRun: HostRun,
   graph: Graph,
@@ -152,9 +152,10 @@ function recorded(agent: ReactAgent, options: HostOptions): ReactAgent {
 }
 
 /**
- * A copy of an agent from `createAgent`, with every tool's arguments decoded from the model's own text, the checks in
- * place, and each `invoke` or stream on record until it ends.
- * @throws TypeError for a setting that names no tool, or a history that can't be read.
+ * Returns a copy of an agent from `createAgent` that records each `invoke` or stream as a run. Tool arguments are
+ * decoded from the model's own text, and the checks in `options` apply.
+ * @example const agent = withRecord(createAgent({ model, tools }), { checks, onRecord });
+ * @throws TypeError if an option is invalid or names an unknown tool, or if the agent is already wrapped.
  */
 export function withRecord<Agent extends { readonly options: object; readonly graph: object }, Context = unknown>(
   agent: Agent,
@@ -166,12 +167,14 @@ export function withRecord<Agent extends { readonly options: object; readonly gr
   }
   const { middleware = [] } = given.options;
   if (middleware.some(({ name }) => name === OUTERMOST)) {
-    throw new TypeError('This agent has been through withRecord. Call it on the agent from createAgent.');
+    throw new TypeError(
+      'This agent is already wrapped by withRecord. Pass the original agent from createAgent instead.',
+    );
   }
   requireHost('langchain');
   if (typeof given.graph._streamIterator !== 'function') {
     throw new TypeError(
-      "This agent's graph has no _streamIterator, by which withRecord follows its runs. Update onrecord, or use @langchain/langgraph 1.7.",
+      "This agent's graph has no _streamIterator, which withRecord needs to record its runs. Update onrecord, or use @langchain/langgraph 1.7.",
     );
   }
   const read = readOptions(options);
