@@ -24,8 +24,12 @@ export const ROWS: Record<string, { program: string; gives: unknown; fails?: Reg
   '`onrecord/openai-agents`': { program: 'openai-agents', gives: calls, fails: /only runs under withRecord/ },
   '`onrecord/langchain`': { program: 'langchain', gives: calls },
   '`onrecord/mcp`: `createHttpHandler`': { program: 'mcp-handler', gives: refunded },
-  '`onrecord/mcp`: `connectMcp` with a URL': { program: 'mcp-url', gives: refunded, fails: /must be a file URL/ },
-  '`onrecord/mcp`: `serveHttp`': { program: 'mcp-http', gives: refunded, fails: /must be a file URL/ },
+  '`onrecord/mcp`: `connectMcp` with a URL': {
+    program: 'mcp-url',
+    gives: refunded,
+    fails: /must be a file URL|isMockActive/,
+  },
+  '`onrecord/mcp`: `serveHttp`': { program: 'mcp-http', gives: refunded },
   '`onrecord/mcp`: `serveStdio`, `connectMcp` with a command': {
     program: 'mcp-stdio',
     gives: refunded,

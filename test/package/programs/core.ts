@@ -12,11 +12,12 @@ export async function work({ modelUrl }: Setting) {
   const approvals = Object.fromEntries(paused.pendingApprovals.map(({ approvalId }) => [approvalId, true]));
   const resumed = await guarded.run(paused.messages, { history: [paused.diagnostics], approvals });
 
-  // The pattern engine is loaded on first use.
+  // The pattern engine and the validator of formats are loaded on first use.
   const book = tool({
     name: 'book',
     parameters: shape.object({
       sku: shape.string({ pattern: '^[A-Z]+-\\d+$' }),
+      email: shape.string({ format: 'email' }),
       price: shape.decimal(),
       day: shape.plainDate(),
     }),
@@ -26,6 +27,6 @@ export async function work({ modelUrl }: Setting) {
     run: callsIn(diagnostics),
     stream: callsIn(streamed.diagnostics),
     approval: [paused.paused, resumed.text],
-    values: await book.invoke({ sku: 'A-1', price: '0.1', day: '2024-02-28' }),
+    values: await book.invoke({ sku: 'A-1', email: 'ann@example.com', price: '0.1', day: '2024-02-28' }),
   };
 }
