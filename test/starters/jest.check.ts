@@ -63,8 +63,19 @@ describe('ts-jest config:init', () => {
     expect(await app.run('npm test desk')).toMatch(PASSED);
   });
 
+  test.skipIf(!newNode)('does so too on Node 24', async () => {
+    expect((await shell('npm test desk', app.root, onNewNode)).stderr).toMatch(PASSED);
+  });
+
   test('does so too with the tsconfig.json of tsc --init', async () => {
     await app.run('npx --no -- tsc --init && npx --no onrecord generate --check');
+    expect(await app.run('npm test desk')).toMatch(PASSED);
+  });
+
+  test('does so too in an ES module package, with --import-extension none', async () => {
+    await app.run('npm pkg set type=module && mv jest.config.js jest.config.cjs && npx --no onrecord generate');
+    await expect(app.run('npm test desk')).rejects.toThrow("Cannot find module './orders.js'");
+    await app.run('npx --no -- onrecord generate --import-extension none');
     expect(await app.run('npm test desk')).toMatch(PASSED);
   });
 });
