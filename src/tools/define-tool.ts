@@ -14,18 +14,30 @@ import { type SourceFunction, SPEC, type ToolSpec } from './spec.js';
 import type { Check, InvokeOptions, Tool, ToolContext, ToolOptions } from './tool.js';
 import { registerName } from './tool-reference.js';
 
-/** What a tool is made from. */
+/** The argument of `tool({ … })`: a name, parameters and a function, plus any of the `ToolOptions`. */
 export interface ToolDefinition<Parameters, Args, Result, Context>
   extends ToolOptions<NoInfer<Args>, Context, NoInfer<Awaited<Result>>> {
+  /** The name that the model calls the tool by. It must be unique among an agent's tools. */
   readonly name: string;
-  /** The parameters. Leave it out for a tool that has none. */
+  /**
+   * The schema of the arguments: a Zod, Valibot or ArkType schema, a JSON Schema or a `shape`. It must describe an
+   * object. Defaults to no parameters.
+   */
   readonly parameters?: Parameters;
-  /** What the tool returns, for hosts that publish it. Only an MCP server checks results against it. */
+  /**
+   * The schema of the result, for hosts that publish it. Only an MCP server validates results against it. Defaults to
+   * none.
+   */
   readonly returns?: Shape<unknown> | JsonSchema;
+  /**
+   * The tool's function. It gets the decoded arguments after the checks and any approval, and may be async. What it
+   * returns is sent to the model. Return `fail(…)` to report a failure. If it throws, the model gets the error's class,
+   * but not its message.
+   */
   readonly execute: (args: Args, call: ToolContext<Context> & Required<Pick<ToolContext, 'progress'>>) => Result;
 }
 
-/** The options of every tool. */
+/** The keys of `ToolOptions`, for `checkKeys`. */
 export const TOOL_KEYS: Keys<ToolOptions> = {
   name: 1,
   description: 1,
@@ -58,7 +70,7 @@ async function invoke(spec: ToolSpec, raw: unknown, options: InvokeOptions = {})
 
 const DECODER_KEYS = ['unknownKeys', 'jsonForString', 'limits'] as const;
 
-/** The decoder for a tool's parameters and options. */
+/** Builds the decoder for a tool's parameters and options. An error names the tool. */
 export function decoderFor(
   spec: Pick<ToolSpec, 'name' | 'parameters' | 'makeDecoder' | (typeof DECODER_KEYS)[number]>,
 ): Decoder<Arguments> {
@@ -75,7 +87,7 @@ export function decoderFor(
 
 const refusingSpecs = new WeakMap<ToolSpec, ToolSpec>();
 
-/** A tool's spec under an agent's `jsonForString`. The tool's own setting wins. */
+/** Applies an agent's `jsonForString` to a tool, unless the tool has its own setting. */
 export function withJsonForString(spec: ToolSpec, jsonForString: ToolOptions['jsonForString']): ToolSpec {
   if (jsonForString !== 'refuse' || spec.jsonForString !== undefined) return spec;
   const refusing = refusingSpecs.get(spec) ?? {
@@ -87,18 +99,24 @@ export function withJsonForString(spec: ToolSpec, jsonForString: ToolOptions['js
   return refusing;
 }
 
-/** The tool for a spec. */
+/** Validates a spec's options, and returns the public `Tool` for it. */
 export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Result, Context> {
   const spec: ToolSpec = { ...given, lineage: given.lineage ?? [new Set()] };
-  if (typeof spec.name !== 'string' || spec.name === '') throw new TypeError('A tool needs a name.');
-  if (typeof spec.execute !== 'function') throw new TypeError(`The tool "${spec.name}" needs an execute function.`);
+  if (typeof spec.name !== 'string' || spec.name === '')
+    throw new TypeError("A tool needs a name. Pass a string that is not empty, such as name: 'refund'.");
+  if (typeof spec.execute !== 'function')
+    throw new TypeError(`The tool "${spec.name}" needs an execute function. Add execute: (args) => result.`);
   requirePositive('timeoutMs', spec.timeoutMs);
   requirePositive('maxTimeoutMs', spec.maxTimeoutMs);
   requireCount('maxResultChars', spec.maxResultChars, 1);
   if (!['undefined', 'boolean', 'function'].includes(typeof spec.readOnly))
-    throw new TypeError('readOnly is true, false or a function: (args) => boolean.');
+    throw new TypeError(
+      `The tool "${spec.name}" has an invalid option. readOnly is true, false or a function: (args) => boolean.`,
+    );
   if (spec.failsWhen !== undefined && typeof spec.failsWhen !== 'function')
-    throw new TypeError('failsWhen is a function: (result) => boolean.');
+    throw new TypeError(
+      `The tool "${spec.name}" has an invalid option. failsWhen must be a function: (result) => boolean.`,
+    );
   registerName(spec);
   const tool: Tool<Args, Result, Context> = {
     name: spec.name,
@@ -110,13 +128,13 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
     invoke: (raw, options) => invoke(spec, raw, options) as Promise<Result>,
     withCheck(check) {
       if (typeof check !== 'function')
-        throw new TypeError('withCheck takes a function: (args, diagnostics) => verdict.');
+        throw new TypeError(`withCheck on the tool "${spec.name}" takes a function: (args, diagnostics) => verdict.`);
       requireInPlace(check, 'call');
       return toolFrom({ ...spec, checks: [...spec.checks, check as Check<Arguments>] });
     },
     withOptions(options) {
       checkKeys('withOptions', options, TOOL_KEYS, 'strict');
-      // An option that is undefined is left as it was: it must not take an approval or a timeout away.
+      // An undefined option keeps its old value, so that it can't remove an approval or a timeout by accident.
       const changes = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
       const changed: ToolSpec = { ...spec, ...changes };
       const lineage = changed.name === spec.name ? spec.lineage : [...(spec.lineage ?? []), new Set<string>()];
@@ -127,7 +145,7 @@ export function toolFrom<Args, Result, Context>(given: ToolSpec): Tool<Args, Res
   return Object.freeze(Object.defineProperty(tool, SPEC, { value: spec, enumerable: false }));
 }
 
-/** The spec for a definition. */
+/** Converts a definition to its internal form, and builds its decoder. */
 export function specFrom<Args, Context>(
   definition: ToolDefinition<Schema, Args, unknown, Context> &
     Partial<Pick<ToolSpec, 'source' | 'agent' | 'agentTools' | 'makeDecoder'>>,
@@ -149,8 +167,10 @@ export function specFrom<Args, Context>(
 }
 
 /**
- * Makes a tool with no build step, from a JSON Schema, a Standard Schema (Zod, Valibot, ArkType) or a `shape`.
- * @throws TypeError for a schema that it can't enforce, naming the part.
+ * Makes a tool from a schema and a function, with no build step. The schema can be a Standard Schema (Zod, Valibot,
+ * ArkType), a JSON Schema or a `shape`.
+ * @throws TypeError for an unknown option, or for a schema that can't be enforced. The message names the part.
+ * @throws RangeError for a timeout or a `maxResultChars` that is out of range.
  */
 export function tool<
   const Parameters extends Schema = Shape<Record<never, never>>,
@@ -163,7 +183,7 @@ export function tool<
   return toolFrom(specFrom(definition));
 }
 
-/** Makes the tool for a function that `onrecord generate` found. Only generated code calls it. */
+/** Makes the tool for an `@agentFunction`. Only generated code calls this. In your own code, use `tool({ … })`. */
 export function defineTool<Args, Result, Context = unknown>(
   definition: ToolDefinition<Shape<Args>, Args, Result, Context> & { readonly source?: SourceFunction },
 ): Tool<Args, Awaited<Result>, Context> {

@@ -4,51 +4,54 @@ import type { OfferedTool } from '../diagnostics/record/run-log.js';
 import type { Arguments } from '../diagnostics/record/types.js';
 import type { Check, Tool, ToolContext, ToolOptions, ToolSet } from './tool.js';
 
-/** Any function, as something to be recognised and not called. */
+/** Any function. It is only compared by identity, and never called. */
 export type SourceFunction = (...args: never[]) => unknown;
 
-/** A tool of any type, as far as code that only passes it on needs to know. */
+/** A tool of any type, for code that only passes it on. */
 export type AnyTool = Tool<unknown, unknown, never>;
 
-/** A tool that a provider's package defines. The provider is told these, and no description or schema. */
+/** A tool that a provider's package defines. The request has its `id` and `args`, and no description or schema. */
 export interface ProviderTool {
   /** Such as `openai.web_search`. */
   readonly id: string;
   readonly args: Readonly<Record<string, unknown>>;
-  /** The provider runs it, and so nothing here does. */
+  /** True if the provider runs the tool, so that no function runs in this process. */
   readonly runs: boolean;
-  /** Its result can come in a later reply than its call. */
+  /** True if the result can arrive in a later reply than the call. */
   readonly defers?: boolean;
 }
 
-/** What is behind a `Tool`: all that the call path needs. */
+/** The internal form of a `Tool`, with everything that is needed to make a call. `specOf` returns it. */
 export interface ToolSpec extends ToolOptions<Arguments> {
   readonly name: string;
   readonly parameters: Schema;
   readonly decoder: Decoder<Arguments>;
-  /** Makes the decoder again when its options change, for a tool that has no ordinary one. */
+  /** Builds a custom decoder. It is called again when the decoding options change. Defaults to `createDecoder`. */
   readonly makeDecoder?: ((options: DecoderOptions) => Decoder<Arguments>) | undefined;
   readonly outputSchema: JsonSchema | undefined;
   readonly checks: readonly Check<Arguments>[];
-  /** How many of the last checks are for every tool. */
+  /** How many checks at the end of `checks` came from the `'*'` key. */
   readonly sharedChecks?: number | undefined;
   readonly execute: (args: Arguments, call: ToolContext) => unknown;
-  /** The user's function, by which `callsTo` finds the tool. */
+  /** The user's function. `callsTo` uses it to find the tool's calls. */
   readonly source: SourceFunction;
-  /** For each tool that this one is a renamed copy of, and last for itself: its name and those of its copies. */
+  /**
+   * One set for the original tool and one for each renaming since, oldest first. A set holds that tool's name and the
+   * names of all its copies, so that `callsTo(original)` also finds the calls of a renamed copy.
+   */
   readonly lineage?: readonly Set<string>[] | undefined;
   /** The agent, for a tool made by `asTool`. */
   readonly agent?: unknown;
-  /** That agent's tools. */
+  /** The tools of `agent`. */
   readonly agentTools?: ReadonlyMap<string, OfferedTool> | undefined;
-  /** That agent may pause for approval. */
+  /** Whether `agent` may pause for approval. */
   readonly canPause?: boolean | undefined;
   /** For a handoff: the name of the agent that gets the conversation. */
   readonly handsTo?: string | undefined;
-  /** It is the loop's own, and reads only what the model would have been sent. An agent's `checks` are not for it. */
+  /** True for a tool that the loop adds, which only reads what the model would have been sent. `checks` skip it. */
   readonly builtIn?: boolean | undefined;
   readonly provider?: ProviderTool | undefined;
-  /** What an AI SDK tool has for the provider, which goes there unchanged. */
+  /** Settings of an AI SDK tool that are sent to the provider unchanged. */
   readonly passedOn?: { readonly providerOptions?: object; readonly inputExamples?: readonly object[] } | undefined;
 }
 
@@ -57,7 +60,7 @@ export function declaredNameOf({ name, lineage }: Pick<ToolSpec, 'name' | 'linea
   return lineage?.[0]?.values().next().value ?? name;
 }
 
-/** A tool, as checks know it apart from its calls. */
+/** Returns what checks can learn about a tool that has not been called yet. */
 export function offeredAs(spec: ToolSpec): OfferedTool {
   return {
     declaredName: declaredNameOf(spec),
@@ -67,7 +70,7 @@ export function offeredAs(spec: ToolSpec): OfferedTool {
   };
 }
 
-/** Whether a call changes nothing. Only a plain yes counts, since a write that passed for a read could be repeated. */
+/** Whether a call is a read. Only `true` counts, because a write that is mistaken for a read could be repeated. */
 export function isRead(
   { readOnly }: { readonly readOnly?: ToolSpec['readOnly'] },
   args: Arguments | undefined,
@@ -88,14 +91,14 @@ export function isTool(value: unknown): value is AnyTool {
   return typeof value === 'object' && value !== null && SPEC in value;
 }
 
-/** What is behind a tool. */
+/** Returns a tool's internal form. */
 export function specOf(tool: AnyTool): ToolSpec {
   return Reflect.get(tool, SPEC);
 }
 
 /**
- * Tools by name, in the order given.
- * @throws TypeError if one is not a tool, or two share a name.
+ * Returns the tools by name, in the order given.
+ * @throws TypeError if a value is not a tool, or two tools share a name.
  */
 export function toolsByName(tools: ToolSet<never>): Map<string, AnyTool> {
   const byName = new Map<string, AnyTool>();

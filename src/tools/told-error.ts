@@ -1,9 +1,12 @@
 const BRAND = Symbol.for('onrecord.ToldError');
 
-/** What an adapter throws inside a call when the model should hear the message itself. It must hold no secret. */
+/** An error whose message is sent to the model. Adapters throw it inside a call. The message must hold no secret. */
 export class ToldError extends Error {
   override readonly name = 'ToldError';
-  /** The work had left this process, so the call's outcome is `unknown`. The message then continues "The call …". */
+  /**
+   * True if the request was already sent, which makes the outcome `unknown`. The message must then complete the
+   * sentence "The call …".
+   */
   readonly mayHaveRun: boolean;
 
   constructor(message: string, options?: ErrorOptions & { readonly mayHaveRun?: boolean }) {

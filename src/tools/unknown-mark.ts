@@ -2,7 +2,7 @@ import { peek } from '../values/read-safely.js';
 
 const KEY = 'onrecord/outcome';
 
-/** MCP has no word for a call that may have taken effect. This says so, as a result's `_meta` or an error's `data`. */
+/** MCP can't express an unknown outcome, so we put this mark in a result's `_meta` or an error's `data`. */
 export const UNKNOWN_MARK: Readonly<Record<string, string>> = { [KEY]: 'unknown' };
 
 /** Whether an MCP result or error carries `UNKNOWN_MARK`. */
@@ -11,8 +11,8 @@ export function isMarkedUnknown(answer: unknown): boolean {
 }
 
 /**
- * Whether an MCP result with `isError` leaves its call's outcome open. Besides our mark, there are the words in which
- * version 1 of the official server passes on a timeout or a closed connection that one of its tools met.
+ * Whether an MCP result with `isError` means an unknown outcome. That is so if it has our mark. It is also so if it has
+ * the text that version 1 of the official server sends when one of its tools hit a timeout or a closed connection.
  */
 export function isUnknownResult(result: unknown): boolean {
   // OpenAI Agents puts a result's fields on the list of its blocks.

@@ -12,7 +12,7 @@ import type { CallRequest, CallStandIn, ReplayedCall } from './call-request.js';
 import type { Cancellation } from './cancellation.js';
 import { refused } from './endings.js';
 
-/** A report as observers get it. A mistake in one must not fail a call that is doing its work. */
+/** Cleans up a progress report for observers. It never throws, because a bad report must not fail a working call. */
 function readProgress(given: ToolProgress | string | undefined): ToolProgress {
   if (typeof given === 'string') return { message: given };
   checkKeys('progress', given, { done: 1, total: 1, message: 1 }, 'never-throw');
@@ -24,11 +24,11 @@ function readProgress(given: ToolProgress | string | undefined): ToolProgress {
   };
 }
 
-/** A call on its way: what was asked for, and what the stages have made of it so far. */
+/** A call in progress: its request, and what the stages have worked out so far. */
 export class ActiveCall {
   readonly spec: ToolSpec;
   readonly request: CallRequest;
-  /** Its place on the record. Outside a run it has none. */
+  /** The call's entry in the record. Undefined outside a run. */
   readonly entry: OpenCall | undefined;
   readonly replayed: ReplayedCall | undefined;
   /** The tool's own copy of its arguments. */
@@ -57,12 +57,12 @@ export class ActiveCall {
     this.#noteReadOnly(args);
   }
 
-  /** Whether it changes nothing, with the arguments that it has now. */
+  /** Whether the call is a read, given its current arguments. */
   get readOnly(): boolean {
     return this.#readOnly;
   }
 
-  /** Whether another attempt at it would do no harm. */
+  /** Whether it is safe to make the call again. */
   get repeatable(): boolean {
     return this.#readOnly || Boolean(this.spec.idempotent);
   }
@@ -80,20 +80,22 @@ export class ActiveCall {
   }
 
   /**
-   * What was sent, as JSON that decodes to the same values after any trip through a parser.
-   * @throws ArgumentError for the rare arguments that no JSON can carry.
+   * Returns the arguments as plain JSON that still decodes to the same values after any JSON parser has read it.
+   * @throws ArgumentError for the rare arguments that plain JSON can't represent.
    */
   input(): JsonValue {
     const { input, raw, delivery } = this.request;
     return (input as JsonValue | undefined) ?? this.spec.decoder.canonical(raw, delivery).value;
   }
 
-  /** Arguments as the user's code gets them. On a plain copy, an absent `constructor` would read as the inherited one. */
+  /**
+   * Prepares arguments for the user's code, so that an absent parameter named like `constructor` reads as undefined.
+   */
   exposed(args: Arguments): Arguments {
     return this.spec.decoder.hideInherited?.(args) ?? args;
   }
 
-  /** Its end, if its run has been aborted. */
+  /** Returns a refusal if the run has been aborted. */
   stopped(): CallEnd | undefined {
     const { aborted, reason } = this.request.cancellation;
     return aborted ? refused('stopped', 'The run was aborted first.', reason) : undefined;
@@ -109,7 +111,7 @@ export class ActiveCall {
     return cancellation;
   }
 
-  /** Passes on what its function reports, and renews its timeout if the tool allows that. */
+  /** Sends a progress report to observers, and restarts the timeout if the tool has `maxTimeoutMs`. */
   progress(given: ToolProgress): void {
     const { timeoutMs = this.request.timeoutMs, maxTimeoutMs } = this.spec;
     if (this.#renewal && timeoutMs !== undefined) {
@@ -121,7 +123,7 @@ export class ActiveCall {
     this.request.onProgress?.(progress);
   }
 
-  /** What the tool, its checks and its approver are told. */
+  /** Makes the `ToolContext` for the tool's function, its checks or its approver. */
   contextFor(cancellation: Cancellation): CallContext {
     const { context = this.entry?.run.context, id = this.entry?.id ?? '' } = this.request;
     return new CallContext(context, this.idempotencyKey, this.spec, id, cancellation);

@@ -1,6 +1,9 @@
-// An approval id is the call's idempotency key, a dot, and three digests: of the attempt, of what was sent, and of what
-// will run. After the first, there is one more for each check's ask that the approver is shown.
-// Saved messages hold these ids. Those of the first release have the last digest alone, and still resume.
+// An approval id ties a decision to one exact call. It is the call's idempotency key, a dot, and then digests of:
+// 1. the attempt (the run's id and the call's sequence),
+// 2. each check's `ask` that the approver is shown, if any,
+// 3. the arguments as they were sent,
+// 4. the tool's name and the arguments that will run.
+// Saved messages hold these ids. Ids from the first release have only the last digest, and must still resume.
 import type { OpenCall } from '../../diagnostics/live/open-call.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import { digestOf } from '../../values/identity.js';
@@ -10,7 +13,7 @@ const [ATTEMPT, ASK, SENT, ARGUMENTS] = [8, 16, 24, 32];
 /** What an approval is given for. */
 export interface Subject {
   readonly toolName: string;
-  /** The arguments as JSON. They bind what the decoded values don't show, such as an instance's private fields. */
+  /** The arguments as JSON. This covers what the decoded values don't show, such as an instance's private fields. */
   readonly sent: unknown;
   readonly args: Arguments;
   readonly asks?: readonly string[] | undefined;
@@ -23,7 +26,9 @@ export function approvalIdFor(call: Pick<OpenCall, 'idempotencyKey' | 'runId' | 
   return `${call.idempotencyKey}.${attempt}${digestOf(sent, SENT)}${digestOf([toolName, args], ARGUMENTS)}`;
 }
 
-/** The same id, for a record that a replay has rewritten. A part of it that did not cover `was` stays as it is. */
+/**
+ * Updates an id for a call that a replay has rewritten from `was` to `now`. A digest that does not match `was` is kept.
+ */
 export function rebound(approvalId: string, was: Subject, now: Subject): string {
   const digestsOf = ({ toolName, sent, args, asks = [] }: Subject): string[] => [
     digestOf([toolName, args], ARGUMENTS),
@@ -39,7 +44,9 @@ export function idempotencyKeyOf(approvalId: string): string {
   return approvalId.slice(0, approvalId.lastIndexOf('.'));
 }
 
-/** The part of an id that tells its request from all others. The keys of the calls behind it are made from this. */
+/**
+ * Returns the part of an id that is unique to its request. The idempotency keys of the later calls are derived from it.
+ */
 export function attemptOf(approvalId: string): string {
   return bindsSent(approvalId) ? approvalId.slice(0, -SENT - ARGUMENTS) : idempotencyKeyOf(approvalId);
 }
@@ -49,7 +56,7 @@ export function bindsSent(approvalId: string): boolean {
   return approvalId.length - approvalId.lastIndexOf('.') - 1 >= ATTEMPT + SENT + ARGUMENTS;
 }
 
-/** Whether an approval was asked for with this JSON. */
+/** Whether the approval was requested for this JSON. */
 export function coversSent(approvalId: string, sent: unknown): boolean {
   return approvalId.slice(-SENT - ARGUMENTS, -ARGUMENTS) === digestOf(sent, SENT);
 }
@@ -60,7 +67,7 @@ export function coversAsks(approvalId: string, asks: readonly string[] = []): bo
   return asks.every((ask) => shown.includes(digestOf(ask, ASK)));
 }
 
-/** Whether an approval was asked for with these values, as far as they can be seen. */
+/** Whether the approval was requested for this tool and these values. Private fields are not compared. */
 export function coversArguments(approvalId: string, toolName: string, args: unknown): boolean {
   return approvalId.endsWith(digestOf([toolName, args], ARGUMENTS));
 }

@@ -1,4 +1,4 @@
-// The two stages that deal with approval: taking up a call that waited, and getting a decision on one that needs it.
+// The two approval stages. `resume` continues a paused call, and `approve` gets a decision for a call that needs one.
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import { pendingEntry } from '../../diagnostics/record/entries.js';
 import { isToolCall, partsOf } from '../../diagnostics/record/messages.js';
@@ -15,10 +15,13 @@ import { checkThatAsked } from './run-checks.js';
 
 const OTHER_ARGUMENTS = 'Its arguments are not the ones that were approved.';
 
-/** What was sent, with the reason for a correction that the arguments themselves may not show. */
+/**
+ * Returns what the model sent, for the approval id. If a check corrected arguments that have private fields, the
+ * check's reason is included, because the correction may not be visible in the values.
+ */
 function sentOf(call: ActiveCall): unknown {
   const check = call.entry?.check;
-  // Arguments that no JSON can carry are refused if they have to wait, but a hook can approve them at once.
+  // Arguments that plain JSON can't represent can't be paused, but a hook can still approve them at once.
   const input = inputOf(call) ?? call.entry?.rawArguments;
   return check?.verdict === 'corrected' && isOpaque(call.args) ? [input, check.reason] : input;
 }
@@ -41,7 +44,7 @@ function newApprovalId(call: ActiveCall): string {
   });
 }
 
-/** For an id that does not bind what was sent: whether the history has the model sending something else. */
+/** Whether the history shows that the model sent other arguments. Only needed for old ids, which don't cover them. */
 function wasEdited(call: ActiveCall, approvalId: string): boolean {
   const paused = call.entry?.run.log.earlierRuns.find((run) =>
     run.pendingApprovals.some((pending) => pending.approvalId === approvalId),
@@ -57,7 +60,7 @@ function wasEdited(call: ActiveCall, approvalId: string): boolean {
   }
 }
 
-/** Whether an approval was asked for exactly what would run now. */
+/** Whether the approval was requested for exactly the call that would run now. */
 function holds(call: ActiveCall, approvalId: string): boolean {
   const { args, spec, request } = call;
   if (!coversArguments(approvalId, spec.name, args)) return false;
@@ -67,7 +70,7 @@ function holds(call: ActiveCall, approvalId: string): boolean {
   return shown !== undefined && !isOpaque(args) && typedIdentityOf(args) === typedIdentityOf(shown);
 }
 
-/** Takes up a paused call where it was left: with its key, its decision, and the arguments that the approver saw. */
+/** The stage that restores a paused call's idempotency key, its decision, and the arguments that the approver saw. */
 export function resume(call: ActiveCall): Verdict {
   const { entry, spec } = call;
   if (!entry || !call.request.resumed) return undefined;
@@ -93,14 +96,14 @@ export function resume(call: ActiveCall): Verdict {
   });
 }
 
-/** Holds a call to the decision that it came with, or asks for one if it needs it. */
+/** The stage that verifies that a call matches its approval. If the call needs approval and has none, it asks. */
 export function approve(call: ActiveCall): Verdict {
   const { entry } = call;
   const asks = entry?.check?.asks;
   const { approvalId, byHost } = call.request.resumed ?? {};
   if (entry?.approval) {
     if (!holds(call, entry.approval.approvalId)) return refused('approval', OTHER_ARGUMENTS);
-    // A host's decision that comes without our id does not say what was asked, and is taken to be about the whole call.
+    // A host's decision without our id does not say what the approver was shown. It counts for the whole call.
     if (approvalId === undefined || coversAsks(approvalId, asks)) return undefined;
     entry.approval = null;
   }
@@ -111,7 +114,7 @@ export function approve(call: ActiveCall): Verdict {
   );
 }
 
-/** The end of a call whose checks ask, where nobody can be asked: they refuse. */
+/** Turns the checks' `{ ask }` into a refusal, for when there is nobody to ask. Undefined if no check asked. */
 function unasked({ entry }: ActiveCall): CallEnd | undefined {
   if (!entry?.check?.asks) return undefined;
   const reason = entry.check.asks.join(' ');

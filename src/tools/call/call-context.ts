@@ -5,7 +5,7 @@ import { isRead, type ToolSpec } from '../spec.js';
 import type { ToolContext } from '../tool.js';
 import type { Cancellation } from './cancellation.js';
 
-/** What a tool is told about its call. It is a class, so that a signal is only made for a tool that reads it. */
+/** The `ToolContext` of a real call. It is a class, so that an `AbortSignal` is only made for a tool that reads it. */
 export class CallContext implements ToolContext {
   readonly context: unknown;
   readonly idempotencyKey: string;
@@ -13,7 +13,7 @@ export class CallContext implements ToolContext {
   readonly toolCallId: string;
   /** Set while the call's function runs. */
   listener: { progress(progress: ToolProgress): void } | undefined;
-  /** The check that is running is one for every tool, so what it looks for need not be in this one. */
+  /** True while a `'*'` check runs. Such a check may name parameters that this tool does not have. */
   #shared = false;
   readonly #spec: ToolSpec;
   #sources: Map<string, ArgumentSource> | undefined;
@@ -42,18 +42,18 @@ export class CallContext implements ToolContext {
     return (progress) => this.listener?.progress(progress);
   }
 
-  /** What its checks have found, for the record. */
+  /** Where the checks found each argument's value, for the record. */
   get sources(): readonly ArgumentSource[] | undefined {
     return this.#sources && [...this.#sources.values()];
   }
 
-  /** Notes where an argument came from, in place of what an earlier check found for it. */
+  /** Records where an argument came from. It replaces what an earlier check found for that argument. */
   noteSource(source: ArgumentSource): void {
     this.#sources ??= new Map();
     this.#sources.set(source.argument, Object.freeze(source));
   }
 
-  /** Says which of the tool's checks is about to run. */
+  /** Call this with a check's index before running that check. */
   turnTo(index: number): void {
     const { checks, sharedChecks = 0 } = this.#spec;
     this.#shared = index >= checks.length - sharedChecks;
@@ -73,7 +73,7 @@ export class CallContext implements ToolContext {
     return this.#spec.decoder.schema;
   }
 
-  /** False if the tool lists its parameters, and this is not among them. */
+  /** Returns false only if the schema lists its parameters, and `name` is not among them. */
   mayHaveParameter(name: string): boolean {
     const { properties, additionalProperties } = this.#spec.decoder.schema;
     const listed = typeof properties === 'object' && properties !== null && !additionalProperties;

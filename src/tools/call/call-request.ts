@@ -7,7 +7,7 @@ import type { ToolSpec } from '../spec.js';
 import type { Ask, Decision } from './approval.js';
 import type { Cancellation } from './cancellation.js';
 
-/** One call, as a loop, a host or `invoke` asks for it. */
+/** The input of `callTool`: one call, as a loop, a host or `invoke` requests it. */
 export interface CallRequest {
   /** The arguments' text, or an object that is already parsed. */
   readonly raw: unknown;
@@ -16,49 +16,57 @@ export interface CallRequest {
   readonly delivery?: Delivery | undefined;
   /** The arguments, if they were decoded before the call started. */
   readonly decoded?: Decoded<Arguments> | undefined;
-  /** The arguments as the JSON that waits for approval, if they are in that form already. */
+  /** The arguments as the plain JSON that a paused call keeps, if the caller already has that form. */
   readonly input?: unknown;
-  /** In place of the run's context. */
+  /** Overrides the run's context. */
   readonly context?: unknown;
-  /** For a tool that has no timeout of its own. */
+  /** The timeout to use if the tool sets none. */
   readonly timeoutMs?: number | undefined;
-  /** Without it, a call that needs approval is refused. */
+  /** Asks for approval. Without it, a call that needs approval is refused. */
   readonly ask?: Ask | undefined;
   /** Set for a call that an earlier run left waiting. */
   readonly resumed?: Resumed | undefined;
-  /** The call is behind one that waits, so it must not run yet: it pauses too, or leaves no trace. */
+  /**
+   * True if an earlier call has paused, so this call must not run yet. It may ask for its own approval and pause too.
+   * Otherwise its entry is discarded.
+   */
   readonly askOnly?: boolean | undefined;
   /** Runs in place of the tool's function. It may return a `Suspension`. */
   readonly execute?: ToolSpec['execute'] | undefined;
-  /** Hears of its progress, with or without a run. */
+  /** Receives the call's progress reports, even outside a run. */
   readonly onProgress?: ((progress: ToolProgress) => void) | undefined;
-  /** Gives the end of a call that was refused, as it is to go on record. */
+  /** Can change the end of a refused call before it is recorded. */
   readonly onRefusal?: ((call: OpenCall, end: CallResult) => CallResult) | undefined;
-  /** For a host's own tool, whose ending the host words: gives the true end of a call that ran. */
+  /** Can change the end of a call that ran. A host needs it when the host writes the result text for its own tool. */
   readonly amend?: ((end: CallEnd) => CallResult) | undefined;
 }
 
-/** What a call brings from the run that left it waiting. */
+/** The state of a call that an earlier run paused. */
 export interface Resumed {
   readonly idempotencyKey?: string | undefined;
-  /** The approval that it waits for. It does not run without a decision, whatever the tool's rule says now. */
+  /** The approval that the call waits for. The call then needs a decision, even if `needsApproval` now says no. */
   readonly approvalId?: string | undefined;
-  /** A host paused it, perhaps for a reason of its own. So without a decision, the tool's rule says whether to ask. */
+  /**
+   * True if a host paused the call, perhaps for its own reason. With no decision, `needsApproval` decides whether to
+   * ask.
+   */
   readonly byHost?: boolean;
-  /** Without an `approvalId`, it is taken to be about the arguments as they were sent. */
+  /** The decision, if there is one. Without an `approvalId`, it applies to the arguments as they were sent. */
   readonly decision?: Decision | undefined;
-  /** The arguments that the approver saw. They run even if the messages now have others. */
+  /** The arguments that the approver saw. The call runs with these, even if the messages now have others. */
   readonly shown?: Arguments | undefined;
-  /** Why checks asked for the approval. A call that is denied is not checked again, so this goes on its record. */
+  /** Why checks asked for approval. A denied call is not checked again, so this reason is recorded instead. */
   readonly asked?: string | undefined;
-  /** Its function had started, so no ending may say that it never ran. */
+  /** True if the function had started before the pause. The call must then never be reported as not run. */
   readonly started?: boolean;
 }
 
-/** What a function returns when it has stopped at approvals further down, and will be called again to go on. */
+/**
+ * A function returns this when calls inside it wait for approval, as in a sub-agent. It is called again to continue.
+ */
 export class Suspension {
   readonly approvals: readonly PendingApproval[];
-  /** What it needs to go on. */
+  /** What the function needs in order to continue. */
   readonly state: unknown;
 
   constructor(approvals: readonly PendingApproval[], state?: unknown) {
@@ -67,7 +75,7 @@ export class Suspension {
   }
 }
 
-/** What a function returns when it has worked out its call's end itself. */
+/** A function returns this to set its call's end directly. */
 export class Ended {
   readonly end: CallEnd;
 
@@ -76,27 +84,30 @@ export class Ended {
   }
 }
 
-/** How a call ended. A paused call is not on record, and to whoever can't pause, it is a refusal. */
+/**
+ * How a call ended. A paused call is not among the record's calls yet. Its result also has the fields of a refusal, for
+ * callers that can't pause.
+ */
 export interface CallResult extends CallEnd {
-  /** What it waits for: its own approval, or those of the calls inside it. */
+  /** The approvals that the call waits for: its own, or those of the calls inside it. */
   readonly paused?: readonly PendingApproval[];
-  /** Set if it waits for calls inside it. */
+  /** Set if the approvals belong to calls inside this call. */
   readonly suspended?: Suspension;
-  /** The arguments as the JSON that must be kept while it waits. */
+  /** The arguments as plain JSON, to be kept while the call is paused. */
   readonly input?: JsonValue;
-  /** The start of `resultText` that is our words, and not the tool's. */
+  /** The note that `withNote` put at the start of `resultText`. */
   readonly note?: string;
 }
 
-/** A replay, as a call meets it. */
+/** The interface through which a replay controls calls. */
 export interface CallStandIn {
   forCall(call: OpenCall | undefined, spec: ToolSpec): ReplayedCall;
 }
 
 /** What a replay decides about one call. */
 export interface ReplayedCall {
-  /** In place of whoever would be asked. */
+  /** Replaces the approver. */
   readonly ask: Ask;
-  /** The call's end, as it is to go on record, if its function must not run. */
+  /** Returns the end to record if the function must not run, or undefined to run it. */
   instead(): CallEnd | undefined;
 }

@@ -25,8 +25,8 @@ function onRecord(call: ActiveCall, work: () => Eventually<CallResult>): Promise
 }
 
 /**
- * The one path of a tool call: prepare it, execute it, record it. Without a run, nothing is recorded.
- * Whatever the model or the tool does wrong is in the result; it never rejects for that.
+ * Makes a tool call: prepares it, executes it and records it. Every loop and host calls this. Without a run, nothing is
+ * recorded. A mistake by the model or the tool is in the result, and never rejects the promise.
  */
 export function callTool(run: OpenRun | undefined, spec: ToolSpec, request: CallRequest): Promise<CallResult> {
   const call = new ActiveCall(run, spec, request);
@@ -34,8 +34,9 @@ export function callTool(run: OpenRun | undefined, spec: ToolSpec, request: Call
 }
 
 /**
- * Executes a call again that an earlier attempt had prepared. No check is asked: to refuse now would say that it never ran.
- * @param otherwise Its end, if its schema no longer gives the arguments that it had, or the run is aborted.
+ * Executes a call that an earlier attempt had prepared. The checks don't run again, because a refusal would claim that
+ * the call never ran.
+ * @param otherwise The end to use if the schema no longer gives the same arguments, or the run is aborted.
  */
 export function retryCall(
   run: OpenRun,

@@ -2,15 +2,15 @@
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /**
- * A tree of things that can be given up: a run, its calls, their timeouts. It is far cheaper than an
- * `AbortController`, and makes one only when someone asks for `signal`.
+ * A node in a tree of work that can be aborted: a run, its calls and their timeouts. Aborting a node aborts its
+ * children. It is far cheaper than an `AbortController`, and only makes one when `signal` is read.
  */
 export class Cancellation {
   aborted = false;
-  /** Set when its own time ran out, as opposed to something above it being aborted: the limit that it met. */
+  /** The timeout in milliseconds, once this node's own timer has fired. It stays undefined if a parent aborted. */
   timedOutAfter: number | undefined;
   reason: unknown;
-  /** False when nothing can abort it, so that nothing needs to be raced against it. */
+  /** False if nothing can abort this node. `race` then skips its work. */
   readonly possible: boolean;
   #controller: AbortController | undefined;
   #listeners: Set<(reason: unknown) => void> | undefined;
@@ -21,7 +21,7 @@ export class Cancellation {
     this.possible = possible;
   }
 
-  /** A root that follows some signals, and that its owner may abort if it says so. */
+  /** Makes a root that aborts when any of `signals` does. Pass `abortable` if you may call `abort` yourself. */
   static following(signals: readonly (AbortSignal | undefined)[], abortable = false): Cancellation {
     const given = signals.filter((signal) => signal !== undefined);
     const root = new Cancellation(abortable || given.length > 0);
@@ -49,7 +49,7 @@ export class Cancellation {
     return this.#controller.signal;
   }
 
-  /** One that aborts with this one, or after a time. Dispose of it when its work ends. */
+  /** Makes a child that aborts when this node does, or after `timeoutMs`. Dispose of it when its work ends. */
   child(timeoutMs?: number): Cancellation {
     const timed = timeoutMs !== undefined && timeoutMs <= MAX_DELAY_MS;
     const child = new Cancellation(this.possible || timed);
@@ -59,7 +59,10 @@ export class Cancellation {
     return child;
   }
 
-  /** Sets the timer of a child that was made with one. @param reported The limit to name when it runs out. */
+  /**
+   * Restarts the timer of a child that was made with a timeout.
+   * @param reported The timeout to name in the error.
+   */
   timeOutIn(ms: number, reported: number = ms): void {
     if (this.aborted) return;
     clearTimeout(this.#timer);
@@ -88,7 +91,10 @@ export class Cancellation {
     return () => void this.#listeners?.delete(listener);
   }
 
-  /** Settles as `work` does, or rejects on abort, whether or not `work` heeds the signal. Work that is done already wins. */
+  /**
+   * Settles as `work` does, or rejects on abort, even if `work` ignores the signal. If `work` has already settled, its
+   * result wins over an earlier abort.
+   */
   race<T>(work: T | PromiseLike<T>): T | PromiseLike<T> {
     if (!this.possible || !isPromiseLike(work)) return work;
     return new Promise((resolve, reject) => {
@@ -110,7 +116,7 @@ export class Cancellation {
     return new Promise((resolve) => (wait.aborted ? resolve() : wait.onAbort(() => resolve())));
   }
 
-  /** Stops its timer, and stops following what is above it. */
+  /** Clears the timer, and stops listening to the parent or the signals. */
   dispose(): void {
     if (this.#timer) clearTimeout(this.#timer);
     this.#detach?.();

@@ -14,11 +14,14 @@ import { describeParts, isToolContent } from '../content.js';
 import { ToldError } from '../told-error.js';
 import type { ToolOptions } from '../tool.js';
 
-// Every way that a call can end, with the words that the model is told.
+// Every way that a call can end, with the text that the model is sent. Replay and stored records depend on this text.
 
 const PART_WAY = 'The call stopped part-way, at an approval inside it. What it had done by then stands.';
 
-/** An exception's own text can hold secrets, so the model learns only its class. An `ArgumentError` is written for it. */
+/**
+ * Describes an error to the model. A message can hold secrets, so the model gets only the error's class. The exceptions
+ * are `ArgumentError` and `ToldError`, whose messages are written for the model.
+ */
 export function disclose(error: unknown): string {
   if (error instanceof ToldError) return `this error: ${error.message}`;
   return error instanceof ArgumentError ? error.message : `an unexpected ${classOf(error)}.`;
@@ -29,7 +32,7 @@ export function refused(refusal: RefusalKind, reason: string, error?: unknown): 
   return { outcome: 'refused', refusal, error, errorMessage: reason, resultText: `The call was not run. ${reason}` };
 }
 
-/** The call never ran, because the developer's code on the way to it threw. */
+/** The call never ran, because a check, an approver or a schema threw. */
 export function refusedOnError(refusal: RefusalKind, what: string, error: unknown): CallEnd {
   return { ...refused(refusal, `${what} failed with ${disclose(error)}`, error), errorMessage: messageOf(error) };
 }
@@ -44,10 +47,10 @@ export function denied(reason: string | null | undefined): CallEnd {
   return refused('approval', reason ? `Approval was denied: ${reason}` : 'Approval was denied.');
 }
 
-/** The true end of a call that had started before a pause, and is refused now. */
+/** Turns a refusal into a failure, for a call that had started before a pause. "Not run" would be false. */
 export function stoppedPartWay(end: CallEnd): CallEnd {
   if (end.outcome !== 'refused' || end.refusal === 'repeat') return end;
-  // The message of something that was thrown is not for the model.
+  // The model must not see the message of a thrown error.
   const resultText = end.error === undefined ? `${PART_WAY} ${end.errorMessage}` : PART_WAY;
   return { outcome: 'failed', error: end.error, errorMessage: `${PART_WAY} ${end.errorMessage}`, resultText };
 }
@@ -83,7 +86,9 @@ export function returned(result: unknown): CallEnd {
   };
 }
 
-/** A success that is none by its tool's `failsWhen`, as a failure. */
+/**
+ * Applies `failsWhen` to a successful call. The outcome becomes `failed` if it returns true, or `unknown` if it throws.
+ */
 export function judged<End extends CallEnd>(end: End, failsWhen: ToolOptions['failsWhen']): End {
   if (!failsWhen || end.outcome !== 'succeeded') return end;
   const { result, resultText } = end;
@@ -103,14 +108,17 @@ export function threw(error: unknown): CallEnd {
   return { outcome: 'failed', error, errorMessage: messageOf(error), resultText };
 }
 
-/** The function was given up on while it ran. */
+/** The function started, but its result was never learned, as after a timeout. `what` completes "The call …". */
 export function cutOff(what: string, error: unknown, repeatable: boolean | undefined): CallEnd {
   const errorMessage = `The call ${what}, and may or may not have taken effect.`;
   const advice = repeatable ? 'It is safe to repeat.' : 'Do not repeat it: find out what happened first.';
   return { outcome: 'unknown', error, errorMessage, resultText: `${errorMessage} ${advice}` };
 }
 
-/** Puts what the model must know about its arguments before the result. A call that never ran gets no note. */
+/**
+ * Adds a note before the result if a check corrected the arguments, or if decoding left a notice. A refused call gets
+ * no note.
+ */
 export function withNote<End extends CallEnd>(
   end: End,
   call: Pick<ToolCallDiagnostics, 'check' | 'arguments' | 'notice'> | undefined,
@@ -124,7 +132,7 @@ export function withNote<End extends CallEnd>(
   return note ? { ...end, note, resultText: note + end.resultText } : end;
 }
 
-/** A call's end as the output of a `tool-result` part. */
+/** Converts a call's end to the output of a `tool-result` message part. */
 export function outputOf(end: Pick<CallEnd, 'outcome' | 'result' | 'resultText' | 'resultParts'>): ToolOutput {
   if (end.outcome !== 'succeeded') return { type: 'error-text', value: end.resultText };
   const parts = end.resultParts ?? (isToolContent(end.result) ? end.result.parts : undefined);

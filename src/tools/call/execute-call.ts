@@ -8,13 +8,13 @@ import { cutOff, judged, refused, returned, threw, unapproved, withNote } from '
 import { lostAnswerIn } from './lost-answer.js';
 import { effectDigestOf } from './repeats.js';
 
-/** The end of a call whose error leaves it open whether the work was done. */
+/** Returns an unknown outcome if the error shows that the work may have been done, such as a broken connection. */
 function endIfLost(call: ActiveCall, error: unknown): CallEnd | undefined {
   const what = lostAnswerIn(error);
   return what === undefined ? undefined : cutOff(what, error, call.repeatable);
 }
 
-/** The end of a call whose function threw, or was given up on. */
+/** Returns the end of a call whose function threw, timed out or was aborted. */
 async function endAfter(call: ActiveCall, error: unknown, cancellation: Cancellation): Promise<CallEnd> {
   if (!cancellation.aborted) return endIfLost(call, error) ?? threw(error);
   await Promise.all(call.entry?.subRunEnds ?? []);
@@ -22,14 +22,19 @@ async function endAfter(call: ActiveCall, error: unknown, cancellation: Cancella
   return cutOff(what, cancellation.reason, call.repeatable);
 }
 
-/** Waits until the call is saved as one that may have run. If it can't be, gives the end of a call that never did. */
+/**
+ * In a conversation, saves the call with an unknown outcome before it runs, in case the process dies. Returns a refusal
+ * if the save fails or the run is aborted meanwhile.
+ */
 async function announce(call: ActiveCall, entry: OpenCall, keeper: CallKeeper): Promise<CallEnd | undefined> {
   const ifLost = withNote(cutOff('was cut off when its process stopped', undefined, call.repeatable), entry);
   const saved = await keeper.beforeCall(entry, ifLost);
   return call.stopped() ?? (saved ? undefined : refused('stopped', 'Its conversation could not save it first.'));
 }
 
-/** Runs the function of a prepared call, until it ends or is suspended. It never rejects for what the function does. */
+/**
+ * Runs the function of a prepared call, until it ends or is suspended. If the function throws, that is in the result.
+ */
 export async function executeCall(call: ActiveCall): Promise<CallResult> {
   const { spec, request, entry } = call;
   if (entry && spec.idempotent) entry.argumentsDigest = effectDigestOf(call, entry.idempotencyKey);
@@ -47,7 +52,7 @@ export async function executeCall(call: ActiveCall): Promise<CallResult> {
     if (result instanceof Suspension)
       return { ...unapproved(), paused: result.approvals, suspended: result, input: call.input() };
     end = result instanceof Ended ? result.end : returned(result);
-    // An error that is returned counts as one that is thrown.
+    // A returned error is treated like a thrown error.
     if (end.outcome === 'failed' && end.error === result) end = { ...end, ...endIfLost(call, result) };
   } catch (error) {
     end = await endAfter(call, error, timed);

@@ -1,4 +1,5 @@
-// Which errors leave it open whether the work was done. They are known by their fields, so no client is imported.
+// Recognises errors after which the work may or may not have been done, such as a timeout. They are matched by their
+// fields, so that no client library is imported.
 import { classOf, peek } from '../../values/read-safely.js';
 import { ToolRefusedError } from '../refused-error.js';
 import { ToldError } from '../told-error.js';
@@ -16,7 +17,10 @@ const MCP_ERROR = '(McpError|ProtocolError|MCPClientError)';
 
 type Fact = 'name' | 'code' | 'status' | 'nameAndCode' | 'nameAndMessage';
 
-/** Each sign, with its words. The first that fits is taken. A message is read only where a client gives nothing else. */
+/**
+ * Each row has a fact about the error, a pattern for that fact, and the text for the model. The first match wins. A
+ * message is only matched for clients that give no code.
+ */
 const SIGNS: readonly (readonly [Fact, RegExp, string])[] = [
   ['name', /TimeoutError\b/, TIMED_OUT],
   // Node's sockets, axios and undici, which is behind `fetch`.
@@ -30,7 +34,7 @@ const SIGNS: readonly (readonly [Fact, RegExp, string])[] = [
   // A timer that aborts a request is the usual way to give it a timeout.
   ['name', /AbortError\b/, ABORTED],
   ['code', /^(ERR_CANCELED|UND_ERR_ABORTED)$/, ABORTED],
-  // A gateway's report of the same troubles.
+  // A gateway reports timeouts and broken connections with these statuses.
   ['status', /^(408|504|524)$/, TIMED_OUT],
   ['status', /^502$/, BROKE],
   // The MCP clients. Other JSON-RPC services use these two numbers for plain refusals.
@@ -41,7 +45,7 @@ const SIGNS: readonly (readonly [Fact, RegExp, string])[] = [
   ['nameAndMessage', /^MCPClientError: Request was aborted/, ABORTED],
   ['nameAndMessage', /^MCPClientError: (.*: )?Connection closed/, BROKE],
   ['nameAndMessage', /^MCPClientError: Failed to parse server response/, UNREADABLE],
-  // OpenAI Agents puts this in the place of any error from a server whose URL may hold a secret.
+  // OpenAI Agents replaces any error with this one if the server's URL may hold a secret.
   ['name', /\bMCPTransportError\b/, 'got no answer'],
   // node-postgres.
   ['nameAndMessage', /^Error: Connection terminated unexpectedly$/, BROKE],
@@ -59,7 +63,9 @@ function causesOf(error: unknown): unknown[] {
   return causes.filter((cause) => typeof cause === 'object' && cause !== null);
 }
 
-/** An error and those behind it. The cause of a refusal or of a run's failure is about other work, and is left out. */
+/**
+ * Returns an error and its causes. The cause of a refusal or a `RunError` is skipped, because it is about other work.
+ */
 function chainOf(error: unknown): Set<unknown> {
   const chain = new Set([error]);
   for (const each of chain) {
@@ -91,8 +97,8 @@ function wordsFor(error: unknown): string | undefined {
 }
 
 /**
- * If an error, or one behind it, says that a request may have been sent and its answer was never learned: words that
- * continue "The call …". They quote nothing from a foreign error. Never throws.
+ * Looks in an error and its causes for a request that may have been sent and never answered. Returns text that
+ * completes "The call …", or undefined. The text quotes nothing from another library's error. Never throws.
  */
 export function lostAnswerIn(error: unknown): string | undefined {
   try {
@@ -102,7 +108,7 @@ export function lostAnswerIn(error: unknown): string | undefined {
   }
 }
 
-/** The code of an error that shows that no connection was made, so that nothing can have been sent. */
+/** Returns the error's code if it shows that no connection was made, so that nothing can have been sent. */
 export function connectFailureIn(error: unknown): string | undefined {
   const failure = lostAnswerIn(error) === undefined ? [...chainOf(error)].find(isNotConnected) : undefined;
   return failure === undefined ? undefined : textOf(failure, 'code');

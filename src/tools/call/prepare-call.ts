@@ -1,4 +1,4 @@
-// The first half of a call: all that may keep its function from running.
+// The first half of a call: every stage that can stop its function from running.
 import type { Decoded } from '../../arguments/decoder.js';
 import type { Arguments } from '../../diagnostics/record/types.js';
 import type { ActiveCall } from './active-call.js';
@@ -9,7 +9,7 @@ import { badArguments, refused } from './endings.js';
 import { guardRepeat } from './repeats.js';
 import { check } from './run-checks.js';
 
-/** The call's end, or nothing to let it go on. It is a promise only where something had to be awaited. */
+/** What a stage returns: the call's end, or undefined to continue. It is a promise only if the stage had to wait. */
 export type Verdict = CallResult | undefined | Promise<CallResult | undefined>;
 
 const STAGES: readonly ((call: ActiveCall) => Verdict)[] = [decode, resume, check, guardRepeat, approve, release];
@@ -35,7 +35,9 @@ function release(call: ActiveCall): Verdict {
   return call.stopped() ?? call.replayed?.instead();
 }
 
-/** Takes a call through the stages. If none ends it, its arguments and the facts on its entry are ready to execute. */
+/**
+ * Runs the stages in order, and returns the first end that a stage gives. Undefined means that the call may execute.
+ */
 export function prepareCall(call: ActiveCall, from = 0): Verdict {
   for (let index = from; index < STAGES.length; index++) {
     const verdict = STAGES[index]?.(call);

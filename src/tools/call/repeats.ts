@@ -16,7 +16,7 @@ function spelledOut(args: unknown, schema: JsonSchema | undefined): unknown {
 }
 
 function mayBeSame(recorded: unknown, sent: unknown): boolean {
-  // What a store has blanked out could have been anything.
+  // A redacted value could have been anything.
   if (typeof recorded === 'string' && REDACTION_MARK.test(recorded)) return sent !== undefined;
   if (typeof recorded !== 'object' || typeof sent !== 'object' || !recorded || !sent) return recorded === sent;
   if (Array.isArray(recorded) !== Array.isArray(sent)) return false;
@@ -24,7 +24,7 @@ function mayBeSame(recorded: unknown, sent: unknown): boolean {
   return [...keys].every((key) => mayBeSame(Reflect.get(recorded, key), Reflect.get(sent, key)));
 }
 
-/** The calls of one tool that may have had these arguments, however they were spelled or ordered. */
+/** Returns the calls of a tool that may have had these arguments. Key order and omitted defaults make no difference. */
 export function sameCalls(
   calls: readonly ToolCallDiagnostics[],
   toolName: string,
@@ -37,7 +37,7 @@ export function sameCalls(
   return candidates.filter((call) => mayBeSame(spelledOut(call.arguments, schema), sent));
 }
 
-/** The JSON that arguments were sent as, where the values don't show all that they hold. */
+/** Returns the JSON that was sent, if the arguments have private fields that can't be compared. Otherwise null. */
 function hiddenPartOf({ spec, args }: ActiveCall, raw: string | undefined): unknown {
   if (!isOpaque(args)) return null;
   try {
@@ -47,14 +47,14 @@ function hiddenPartOf({ spec, args }: ActiveCall, raw: string | undefined): unkn
   }
 }
 
-/** A hash that is equal only for attempts at one effect, under one key. */
+/** Hashes a call's key, tool and arguments. It lets a retry be recognised even after the arguments are redacted. */
 export function effectDigestOf(call: ActiveCall, idempotencyKey: string): string {
   const { spec, args, entry } = call;
   const hidden = hiddenPartOf(call, entry?.rawArguments);
   return digestOf([idempotencyKey, declaredNameOf(spec), spelledOut(args, spec.decoder.schema), hidden], 32);
 }
 
-/** Whether a call is another attempt at an earlier one. Undefined if redaction has left that open. */
+/** Whether `call` is a retry of `earlier`. Undefined if redaction makes it impossible to tell. */
 function isRetryOf(earlier: ToolCallDiagnostics, call: ActiveCall): boolean | undefined {
   const { argumentsDigest, idempotencyKey, rawArguments } = earlier;
   if (argumentsDigest !== undefined) return argumentsDigest === effectDigestOf(call, idempotencyKey);
@@ -62,12 +62,15 @@ function isRetryOf(earlier: ToolCallDiagnostics, call: ActiveCall): boolean | un
   return identityOf(hiddenPartOf(call, rawArguments)) === identityOf(hiddenPartOf(call, call.entry?.rawArguments));
 }
 
-/** The stage that refuses the repeat of a call with an unknown outcome, or for an idempotent tool gives it that call's key. */
+/**
+ * The stage that refuses to repeat a write whose outcome is unknown. If the tool is idempotent, the repeat is allowed,
+ * and gets the earlier call's idempotency key.
+ */
 export function guardRepeat(call: ActiveCall): CallEnd | undefined {
   const { entry, spec, args } = call;
   if (!entry?.run.shared.unknownCalls.length || (call.readOnly && !spec.idempotent)) return undefined;
   const { unknownCalls } = entry.run.shared;
-  // An instance on record may be no more than the name of its class.
+  // A saved record may hold only the class name of an instance, so compare that form too.
   const forms = isOpaque(args) ? [args, reviveValue(saveValue(args))] : [args];
   const alike = forms.flatMap((form) => sameCalls(unknownCalls, spec.name, form, spec.decoder.schema));
   const retried = spec.idempotent ? alike.find((earlier) => isRetryOf(earlier, call)) : undefined;

@@ -5,7 +5,10 @@ import { toPlainText } from '../../values/plain-json.js';
 import { kindOf, tagOf } from '../../values/value-kind.js';
 import type { ActiveCall } from './active-call.js';
 
-/** `first`, with what is on record wherever a second decoding came out differently, as a random id or the time does. */
+/**
+ * Returns `first`, but takes the recorded value wherever two decodings differ. Such a part comes from a default that
+ * changes, such as a random id or the current time.
+ */
 function withRecordedParts(first: unknown, second: unknown, recorded: unknown): unknown {
   if (identityOf(first) === identityOf(second) || tagOf(Object(first)) !== tagOf(Object(recorded))) return first;
   const kind = typeof first === 'object' && first ? kindOf(first) : undefined;
@@ -18,9 +21,9 @@ function withRecordedParts(first: unknown, second: unknown, recorded: unknown): 
 }
 
 /**
- * Makes the arguments again that a call had earlier. They always come from the tool's present schema, since those on
- * record have lost their classes, and may no longer be what the function expects.
- * @returns The first reading that `fits`, if any does.
+ * Rebuilds the arguments that a call had before a pause or a retry. They are decoded with the tool's current schema,
+ * because recorded arguments have lost their classes and may no longer be what the function expects.
+ * @returns The first candidate that `fits`, or undefined.
  */
 export async function restoreArguments(
   { spec, request }: ActiveCall,
@@ -38,7 +41,7 @@ export async function restoreArguments(
   const sent = await decode(raw, delivery);
   if (sent && fits(sent)) return sent;
   if (sent) {
-    // Long enough for a default of the present time to differ.
+    // Wait until a default of the current time would come out differently.
     await cancellation.sleep(2);
     const merged = withRecordedParts(sent, (await decode(raw, delivery)) ?? sent, recorded) as Arguments;
     if (fits(merged)) return merged;

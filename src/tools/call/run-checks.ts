@@ -7,7 +7,7 @@ import type { CallContext } from './call-context.js';
 import type { Cancellation } from './cancellation.js';
 import { refused, refusedOnError } from './endings.js';
 
-/** What a call's checks have said so far, short of refusing it. */
+/** The corrections, asks and notes that a call's checks have returned so far. */
 interface Remarks {
   readonly corrections: string[];
   readonly asks: Set<string>;
@@ -17,8 +17,8 @@ interface Remarks {
 const VERDICTS = 'nothing, { refuse: reason }, { ask: reason }, { note: reason } or { correct: args, reason }';
 
 /**
- * Reads what a check returned. A refusal counts whatever is beside it. An ask beside a correction is no verdict.
- * @throws TypeError for anything that is no verdict, such as `false`: taking that for consent would let the call through.
+ * Validates what a check returned. `refuse` wins over any other key. `ask` together with `correct` is invalid.
+ * @throws TypeError for an invalid verdict, such as `false`. Treating it as acceptance would let the call through.
  */
 export function readVerdict<Args>(verdict: Verdict<Args>): Exclude<Verdict<Args>, void> | undefined {
   if (verdict === undefined || verdict === null) return undefined;
@@ -35,7 +35,7 @@ export function readVerdict<Args>(verdict: Verdict<Args>): Exclude<Verdict<Args>
   throw new TypeError(`A check must return ${VERDICTS}.`);
 }
 
-/** What is known of a waiting call's checks from its approval's reason alone. */
+/** Rebuilds a paused call's check record from the reason on its approval request. */
 export function checkThatAsked(reason: string): CheckRecord {
   return { verdict: 'accepted', reason: null, asks: Object.freeze(reason.split('\n')) };
 }
