@@ -17,41 +17,45 @@ export type { Coercion, CoercionKind, Decoded } from './readers/reading.js';
 
 /** How a decoder treats its input. */
 export interface DecoderOptions {
-  /** `ignore` drops unknown keys and notes them; a misspelling of a declared key is still refused. Default `refuse`. */
+  /**
+   * What to do with a key that the schema does not declare. `refuse` refuses the call. `ignore` drops the key and
+   * records a coercion, but still refuses a misspelling such as `dry_run` for `dryRun`. Defaults to `refuse`.
+   */
   readonly unknownKeys?: 'refuse' | 'ignore' | undefined;
   /**
-   * What becomes of an array or object that is sent for a string. With `accept`, the default, it is read as its JSON
-   * text and the model is told so.
+   * What to do when the model sends an array or object for a string. `accept` passes its JSON text to the tool, and
+   * tells the model so. `refuse` refuses the call. Defaults to `accept`.
    */
   readonly jsonForString?: 'accept' | 'refuse' | undefined;
+  /** Overrides the limits on the arguments. They default to 16 MiB of text, 128 levels of nesting and 1,000 digits. */
   readonly limits?: Partial<Limits> | undefined;
-  /** `value` reads one value of any type, such as a final answer. Default `arguments`. */
+  /** `arguments` expects an object. `value` accepts any type, as for a final answer. Defaults to `arguments`. */
   readonly root?: Root | undefined;
 }
 
 /** Decodes input for one schema. `raw` is text or an already parsed value, and is never changed. */
 export interface Decoder<T> {
-  /** The schema as advertised: 2020-12, inlined except for recursion. */
+  /** The JSON Schema (2020-12) that the model is sent. It has `$defs` only if it is recursive or large. */
   readonly schema: JsonSchema;
-  /** Whether anywhere an explicit null decodes differently from a missing key. */
+  /** Whether some property decodes differently when it is null than when it is missing. */
   readonly nullDiffersFromAbsent: boolean;
   /**
-   * Set if a parameter is named like an inherited member, such as `constructor`. Decoded values read it as undefined
-   * when it is absent, but a copy of them does not until it has been through this.
+   * Set if a parameter is named like an inherited member, such as `constructor`. In a decoded value, that parameter
+   * reads as undefined when it is absent. A copy of the value loses this, so pass copies through this function.
    */
   readonly hideInherited?: HideInherited | undefined;
   /** Throws `ArgumentError` for bad input. A schema with an async refinement needs `decodeAsync`. */
   decode(raw: unknown, delivery?: Delivery): Decoded<T>;
-  /** Like `decode`, and gives a promise only when an async refinement needs one. */
+  /** Like `decode`, but supports async refinements. It returns a promise only if one of them needs it. */
   decodeAsync(raw: unknown, delivery?: Delivery): Decoded<T> | Promise<Decoded<T>>;
   /**
-   * Unwraps without running a Standard Schema's own validation or transforms. The value is plain JSON that decodes to
-   * the same arguments, with 64-bit integers and decimals quoted: for hosts that parse and replay arguments.
+   * Returns plain JSON that decodes to the same arguments, with 64-bit integers and decimals in quotes. It is for hosts
+   * that parse arguments and send them again. A Standard Schema's own validation and transforms don't run.
    */
   canonical(raw: unknown, delivery?: Delivery): Decoded<JsonValue>;
 }
 
-/** Makes the decoder of a schema. Throws a TypeError that names whatever is unsupported in it. */
+/** Makes the decoder for a schema. Throws a TypeError that names the unsupported part. */
 export function createDecoder<S extends Schema>(schema: S, options: DecoderOptions = {}): Decoder<Infer<S>> {
   const { unknownKeys = 'refuse', root = 'arguments' } = options;
   if (unknownKeys !== 'refuse' && unknownKeys !== 'ignore') {
@@ -102,7 +106,7 @@ function canonical(raw: unknown, rules: InputRules, delivery: Delivery | undefin
   };
   const plain = toJsonValue(value);
   if (replays(plain)) return { value: plain, coercions };
-  // In `string | bigint`, quoting 42 would change its member, so the value stays as it was sent.
+  // For `string | bigint`, quoting 42 would turn it into a string. So fall back to the value as it was sent.
   const sent = toJsonValue(openEnvelope(raw, rules.root, new Reading(rules.limits, false)));
   if (replays(sent)) return { value: sent, coercions };
   const received = new Words('a number that is rounded if bare and means something else if quoted');

@@ -20,25 +20,26 @@ import { compileShape } from './shapes/shape-reader.js';
 import { schemaOf } from './shapes/shape-schema.js';
 import { shareRepeats } from './shapes/share-repeats.js';
 
-/** All that a decoder needs to know of a schema, whatever its kind. */
+/** What a decoder needs from a schema, in the same form for a shape, a Standard Schema and a JSON Schema. */
 export interface Plan {
   readonly schema: JsonSchema;
   readonly read: Reader;
   readonly nullDiffersFromAbsent: boolean;
-  /** A Standard Schema's own validation, which follows the reading. */
+  /** A Standard Schema's own validation, which runs after `read`. */
   readonly validate?: Validate;
   /** Set if a property is named like a member that every object inherits. */
   readonly hideInherited: HideInherited | undefined;
 }
 
-/** Prepares a schema of any kind. Throws a TypeError that names whatever is unsupported in it. */
+/** Compiles a schema of any kind. Throws a TypeError that names the unsupported part. */
 export function planFor(schema: Schema, root: Root, ignoreUnknown: boolean): Plan {
   const plan = planByKind(schema, ignoreUnknown);
   if (root === 'value') return plan;
   const advertised = plan.schema as SchemaObject;
   const types = facets(advertised, advertised).flatMap(typesOf);
   if (types.length > 0 && !types.includes('object')) {
-    throw new TypeError(`Parameters must be an object, not of type ${types[0]}. Make it a property of an object.`);
+    const fix = 'Make it a property of an object schema, such as z.object({ value: … }).';
+    throw new TypeError(`Parameters must be an object, but this schema has the type ${types[0]}. ${fix}`);
   }
   return { ...plan, schema: { ...advertised, type: 'object' } };
 }
@@ -63,13 +64,13 @@ function planByKind(schema: Schema, ignoreUnknown: boolean): Plan {
   const stray = Object.entries(schema).find(([, value]) => isShape(value) || isStandardSchema(value))?.[0];
   if (stray !== undefined) {
     throw new TypeError(
-      `"${stray}" is a schema in a plain object. Wrap them all in z.object(), shape.object() or the like.`,
+      `"${stray}" is a schema, but the object that holds the parameters is not. Wrap them all in your library's object schema, such as z.object({ … }) or shape.object({ … }).`,
     );
   }
   return schemaPlan(normalizeSchema(schema), { ignoreUnknown, structureOnly: false });
 }
 
-/** Adds to a schema's reader the rules that hold only for the input as a whole. */
+/** Extends a reader to unwrap `{"arguments": {…}}` and the like, which only happens at the top level. */
 export function wholeInputReader(read: Reader, schema: SchemaObject): Reader {
   return schema[HINT] === 'verbatim' ? read : unwrappingArguments(read, declaredKeysOf(schema, schema));
 }
@@ -89,7 +90,8 @@ function schemaPlan(schema: SchemaObject, rules: SchemaRules): Plan {
     read: (raw, reading) => {
       const exact = read(raw, reading);
       if (reading.hasPlainNumbers && reading.changes === 0) return exact;
-      // Numbers kept their spelling so far. After a refusal they are made plain quietly, so as not to report one twice.
+      // Up to here, numbers may be `JsonNumber`s, so convert them to plain numbers. If the input is already refused,
+      // discard the problems that this finds, so that no number is reported twice.
       const { unknown } = SCALAR_READERS;
       return reading.failures > 0 ? reading.attempt(unknown, exact).value : unknown(exact, reading);
     },

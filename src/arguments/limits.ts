@@ -1,19 +1,19 @@
 import { checkKeys } from '../values/check-options.js';
 
-/** How much input a decoder takes before it refuses with the code `limit`. */
+/** Limits on the size of a call's arguments. Input that exceeds a limit is refused with the code `limit`. */
 export interface Limits {
-  /** The size of the text, in UTF-8 bytes. Default 16 MiB. */
+  /** The maximum size of the text, in UTF-8 bytes. Defaults to 16 MiB. */
   readonly maxBytes: number;
-  /** How deep arrays and objects nest, quoted ones included. Default 128. */
+  /** The maximum depth of nested arrays and objects, including those inside quoted JSON. Defaults to 128. */
   readonly maxDepth: number;
-  /** The digits of one number, and the size of its exponent. Default 1,000. */
+  /** The maximum number of digits in a number, and the largest exponent. Defaults to 1,000. */
   readonly maxDigits: number;
 }
 
-/** The limits that hold unless a tool sets its own. */
+/** The limits that apply unless a tool sets its own. */
 export const DEFAULT_LIMITS: Limits = { maxBytes: 16 * 1024 * 1024, maxDepth: 128, maxDigits: 1000 };
 
-/** The defaults with `overrides` applied. Throws a TypeError for an unknown name or a value that is no limit. */
+/** Returns the defaults with `overrides` applied. Throws a TypeError for an unknown name or an invalid value. */
 export function resolveLimits(overrides: Partial<Limits> = {}): Limits {
   const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
   if (given.length === 0) return DEFAULT_LIMITS;
@@ -25,7 +25,7 @@ export function resolveLimits(overrides: Partial<Limits> = {}): Limits {
   return limits;
 }
 
-/** Whether the text takes more than `maxBytes` in UTF-8. It is encoded only when its length leaves that open. */
+/** Whether the text is larger than `maxBytes` in UTF-8. It is only encoded if its length does not settle that. */
 export function isTooLarge(text: string, { maxBytes }: Limits): boolean {
   if (text.length * 3 <= maxBytes) return false;
   return text.length > maxBytes || new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read < text.length;

@@ -6,7 +6,7 @@ import { cutOffProblem, problemOf, twoObjectsProblem } from './json/text-problem
 import type { Limits } from './limits.js';
 import { type Reader, Reading } from './readers/reading.js';
 
-/** What is known of how the input got here. */
+/** What may have happened to the input between the model and the decoder. */
 export interface Delivery {
   /** The provider may have parsed the numbers and printed them again. */
   readonly reprinted?: boolean | undefined;
@@ -19,18 +19,18 @@ export interface InputRules {
   readonly read: Reader;
   readonly root: Root;
   readonly limits: Limits;
-  /** Whether there are any parameters, so that `{}` from a cut-off reply may stand for lost ones. */
+  /** Whether the schema has parameters. If it does, `{}` in a cut-off reply may mean that the arguments were lost. */
   readonly hasParameters: boolean;
   readonly refusesJsonForString: boolean;
 }
 
-/** Reads the option `jsonForString`. Throws a TypeError for a value that it can't have. */
+/** Reads the option `jsonForString`. Throws a TypeError for an invalid value. */
 export function refusesJsonForString(option: unknown = 'accept'): boolean {
   if (option === 'accept' || option === 'refuse') return option === 'refuse';
   throw new TypeError(`jsonForString must be "accept" or "refuse", not "${option}".`);
 }
 
-/** Reads the whole input, text or already parsed. Problems are not thrown: they are in the reading. */
+/** Reads the whole input, which is text or a parsed value. Problems are collected in `reading`, and not thrown. */
 export function readInput(raw: unknown, rules: InputRules, delivery?: Delivery): { value: unknown; reading: Reading } {
   const { read, root, limits } = rules;
   const reprinted = delivery?.reprinted === true;
@@ -45,7 +45,7 @@ export function readInput(raw: unknown, rules: InputRules, delivery?: Delivery):
       reading = new Reading(limits, reprinted, rules.refusesJsonForString);
     }
     const sent = openEnvelope(raw, root, reading, cutOff);
-    // Some provider packages put `{}` in the place of arguments that never came.
+    // Some provider packages substitute `{}` for arguments that never arrived.
     if (cutOff && rules.hasParameters && isDataObject(sent) && Object.keys(sent).length === 0) throw cutOffProblem('');
     if (reading.notes.includes('empty_object_prefix') && reading.attempt(read, {}).failures === 0) {
       throw twoObjectsProblem();
@@ -59,7 +59,7 @@ export function readInput(raw: unknown, rules: InputRules, delivery?: Delivery):
   }
 }
 
-/** A copy in which nothing that can be changed appears twice. */
+/** Returns a copy in which no mutable object appears in two places. */
 function unshare(value: unknown): unknown {
   if (isContainer(value)) return mapParts(value, unshare);
   if (value instanceof URL) return new URL(value);

@@ -7,15 +7,15 @@ import { DEFAULT_LIMITS } from './limits.js';
 import { Reading } from './readers/reading.js';
 
 /**
- * The arguments text as a plain JSON object for the message history. The envelope is unwrapped, and a number whose
- * value a double would alter becomes a string. It never throws: malformed text or a non-object gives `{}`, because
- * providers refuse every later request whose history holds anything else.
+ * Converts a call's argument text to a plain JSON object for the messages. The outer wrapping is removed, and a number
+ * that a double would change becomes a string. It never throws. Malformed text or a non-object gives `{}`, because
+ * providers reject every later request if the messages hold anything but an object.
  */
 export function replayableInput(text: string): JsonValue {
   return argumentsIn(text) ?? {};
 }
 
-/** The same, but undefined for malformed text or a non-object. */
+/** Like `replayableInput`, but returns undefined for malformed text or a non-object. */
 export function argumentsIn(text: string): JsonValue | undefined {
   try {
     const native = parseNatively(text, DEFAULT_LIMITS);

@@ -8,12 +8,14 @@ import { normalizeSchema } from './schemas/normalize-schema.js';
 import { compileSchema } from './schemas/schema-reader.js';
 
 /**
- * Takes arguments as text or as a `parseJson` value, and gives them as JSON text, unwrapped, with every number's digits
- * as sent, also past 2^53. Throws `ArgumentError` if they can't be made to fit.
+ * Takes arguments as text or as a `parseJson` value, and returns the unwrapped arguments as JSON text. Every number
+ * keeps its digits, even above 2^53. Throws `ArgumentError` if the arguments don't fit the schema.
  */
 export type TextUnwrapper = (raw: unknown, delivery?: Delivery) => Decoded<string>;
 
-/** For a proxy, which passes arguments on and must not round them. Throws a TypeError for an unsupported schema. */
+/**
+ * Makes an unwrapper for a proxy, which must forward numbers unrounded. Throws a TypeError for an unsupported schema.
+ */
 export function createTextUnwrapper(schema: JsonSchema, options: Omit<DecoderOptions, 'root'> = {}): TextUnwrapper {
   const ignoreUnknown = options.unknownKeys === 'ignore';
   const normal = normalizeSchema(schema);

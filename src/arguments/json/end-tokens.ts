@@ -2,12 +2,12 @@
 const END_TOKEN =
   /^<(?:[|｜][\w▁/]+[|｜]|\w+\||end_of_turn|eos|\/s|\/(?:\w+:)?(?:tool|function|invoke|param|arg)[\w-]*)>$/;
 
-/** The text without the tokens that a model ends a call with, which some servers fail to take off. */
+/** Removes the special tokens that a model ends a call with. Some servers fail to strip them. */
 export function withoutEndTokens(text: string): string {
   let rest = text;
   while (rest.endsWith('>')) {
     const start = rest.lastIndexOf('<');
-    // Tokens alone are no call, not even one without arguments.
+    // Text with nothing but tokens is left alone, so that it is not taken for a call without arguments.
     if (start === 0) return text;
     if (start < 0 || !END_TOKEN.test(rest.slice(start))) break;
     rest = rest.slice(0, start).trimEnd();

@@ -5,17 +5,20 @@ import { isContainer, isDataObject, JsonNumber, mapParts, Source } from './exact
 import { cutOffProblem, depthProblem, sizeProblem } from './text-problems.js';
 import { MAX_QUOTINGS, opensWithQuotings, parseLiteral, quotingProblem } from './unquote.js';
 
-/** What the whole input stands for: a call's named arguments, or one value of any type. */
+/** What the whole input is: a call's named arguments, or one value of any type. */
 export type Root = 'arguments' | 'value';
 
 /** Some streams open a call with `{}` as a placeholder, and then send its arguments. */
 const EMPTY_OBJECT_PREFIX = /^\{\s*\}\s*(?=\{)/;
 
-/** The value of the whole input, which is text or already parsed, with its wrapping undone. Throws a `Problem`. */
+/**
+ * Parses the whole input, and removes its outer wrapping, such as a code fence or extra quotes. `raw` is text or a
+ * parsed value. Throws a `Problem`.
+ */
 export function openEnvelope(raw: unknown, root: Root, reading: Reading, cutOff = false): unknown {
   let value = typeof raw === 'string' ? openText(raw, root, reading, false) : adopt(raw, reading.limits);
   if (root === 'value') {
-    // Any prefix of a number is a number too.
+    // A number that was cut off still parses, so it can't be trusted.
     const isNumber = typeof value === 'number' || value instanceof JsonNumber;
     if (cutOff && isNumber && typeof raw === 'string') throw cutOffProblem(raw);
     return value;
@@ -63,8 +66,8 @@ function openText(raw: string, root: Root, reading: Reading, quoted: boolean): u
 }
 
 /**
- * A private copy of an already parsed value, in the form that the parser gives: ordinary arrays and objects, with no
- * undefined properties. Typed values stay as they are. Throws a `Problem` past the depth limit, and so for a cycle.
+ * Copies a parsed value into the form that our parser gives: plain arrays and objects, with no undefined properties.
+ * Typed values are kept as they are. Throws a `Problem` past the depth limit, which also catches a cycle.
  */
 export function adopt(value: unknown, limits: Limits, depth = 0): unknown {
   if (typeof value !== 'object' || value === null || !(isContainer(value) || holdsOnlyData(value))) return value;
@@ -74,7 +77,9 @@ export function adopt(value: unknown, limits: Limits, depth = 0): unknown {
   return source === undefined ? copy : Source.attach(copy, source);
 }
 
-/** An object with no prototype, one from another realm, or an instance of a class that has no text of its own. */
+/**
+ * True for an object with no prototype, a plain object from another realm, or an instance with no custom `toString`.
+ */
 function holdsOnlyData(value: object): boolean {
   if (Symbol.toStringTag in value) return false;
   const prototype: object | null = Object.getPrototypeOf(value);

@@ -1,4 +1,7 @@
-/** A JSON number that keeps its spelling, because a JavaScript number might not: `1.50`, `1e3`, `9007199254740993`. */
+/**
+ * A number from `parseJson` that keeps its original text. It is used where a JavaScript number might lose digits or
+ * change the spelling, as for `1.50`, `1e3` and `9007199254740993`. Pass it to an extractor such as `getInt64Argument`.
+ */
 export class JsonNumber {
   /** The number as it was written. */
   readonly text: string;
@@ -7,33 +10,34 @@ export class JsonNumber {
     this.text = text;
   }
 
+  /** Returns `text`. */
   toString(): string {
     return this.text;
   }
 
-  /** `JSON.stringify` can't write a number verbatim, so it gets the digits as a string. */
+  /** Returns `text`. `JSON.stringify` therefore writes a string, since it can't write a number's exact digits. */
   toJSON(): string {
     return this.text;
   }
 }
 
-/** A number that travelled inside a string, where no parser on the way can have altered it. */
+/** A number that arrived inside a string, so no parser on the way can have rounded it. */
 export class QuotedNumber extends JsonNumber {}
 
-/** What `parseJson` gives: plain JSON, with a `JsonNumber` wherever a number's spelling matters. */
+/** What `parseJson` returns: plain JSON, with a `JsonNumber` wherever a number's spelling matters. */
 export type ExactJson = string | number | boolean | null | JsonNumber | ExactJson[] | { [key: string]: ExactJson };
 
-/** An object of data, as opposed to an array or a typed value. */
+/** A plain object, as opposed to an array or a typed value such as a `Date`. */
 export type DataObject = Record<string, unknown>;
 
-/** Whether a value is an object of data. Values from outside go through `adopt` first, which gives them this form. */
+/** Whether a value is a plain object. `adopt` converts objects from outside to this form first. */
 export function isDataObject(value: unknown): value is DataObject {
   if (typeof value !== 'object' || value === null) return false;
   // The first test is the quick one; the second is for data with a key named `constructor`.
   return value.constructor === Object || Object.getPrototypeOf(value) === Object.prototype;
 }
 
-/** Whether a value is an array or an object of data. */
+/** Whether a value is an array or a plain object. */
 export function isContainer(value: unknown): value is DataObject | unknown[] {
   return Array.isArray(value) || isDataObject(value);
 }
@@ -63,8 +67,8 @@ class Host {
 }
 
 /**
- * The source text of a parsed array or object. It sits in a private field of the container itself, which stays plain
- * data to everyone else; a WeakMap would do the same at several times the cost.
+ * Keeps the source text of a parsed array or object. The text is stored in a private field on the container itself, so
+ * the container still looks like plain data. A WeakMap would do the same at several times the cost.
  */
 export class Source extends Host {
   readonly #text: string;

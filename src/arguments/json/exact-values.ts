@@ -2,18 +2,18 @@ import { Decimal } from '../../values/decimal.js';
 import type { JsonValue } from '../../values/json-value.js';
 import { isContainer, isDataObject, JsonNumber, mapParts } from './exact-json.js';
 
-/** The name in a value's `Symbol.toStringTag`, such as `Temporal.Duration`. Unlike `instanceof` it holds across copies. */
+/** A value's built-in tag, such as `Temporal.Duration`. Unlike `instanceof`, it works across copies of a package. */
 export function tagOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice(8, -1);
 }
 
 /** Whether a value is a decimal.js number, of any copy or clone. */
 export function isDecimal(value: unknown): value is Decimal {
-  // decimal.js goes by a property, which JSON data could imitate.
+  // `Decimal.isDecimal` only looks at a property, which JSON data could imitate.
   return typeof value === 'object' && !isDataObject(value) && Decimal.isDecimal(value);
 }
 
-/** The plain text of a value that is neither an array nor an object of data. */
+/** The text of a value that is neither an array nor a plain object. */
 export function plainText(value: unknown): string {
   if (isDecimal(value)) return Math.abs(value.e) > 1e6 ? value.toExponential() : value.toFixed();
   const tag = tagOf(value);
@@ -23,7 +23,7 @@ export function plainText(value: unknown): string {
   return tag === 'Temporal.ZonedDateTime' ? text.replace(/\[[+-][\d:]+\]$/, '') : text;
 }
 
-/** Whether a double prints the value that `text` spells. */
+/** Whether the number in `text` has the same value after it is parsed as a double and printed again. */
 export function survivesAsDouble(text: string): boolean {
   const double = Number(text);
   return Number.isFinite(double) && new Decimal(text).eq(String(double));
@@ -62,7 +62,9 @@ export function sameValue(a: unknown, b: unknown): boolean {
   return keys.every((key) => Object.hasOwn(b, key) && sameValue(Reflect.get(a, key), Reflect.get(b, key)));
 }
 
-/** A text that two values share exactly if `sameValue` holds, for finding duplicates in linear time. */
+/**
+ * Returns a string that is equal for two values exactly when `sameValue` is true. It finds duplicates in linear time.
+ */
 export function fingerprint(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
   if (!isDataObject(value)) return leafKey(value);

@@ -17,7 +17,7 @@ const WORDS = [['true', true] as const, ['false', false] as const, ['null', null
 const ESCAPE_IT = String.raw`Write each backslash as \\, each line break as \n and each tab as \t.`;
 
 /**
- * Strict JSON, by recursive descent. It throws a `Problem`, which is not an Error, because a stack trace would cost
+ * A recursive-descent parser for strict JSON. It throws a `Problem` and not an Error, because a stack trace would cost
  * more than the parse.
  */
 export class JsonParser {
@@ -109,7 +109,7 @@ export class JsonParser {
     return items;
   }
 
-  /** After an item: steps over a comma and says whether another item follows. Otherwise it rests on `close`. */
+  /** Call after an item. Steps over a comma and returns true if another item follows. Otherwise it stops at `close`. */
   protected continues(close: string): boolean {
     const next = this.peek();
     if (next === close) return false;

@@ -10,8 +10,8 @@ const BARE_KEY = lazyPattern(String.raw`[\p{L}_$][\p{L}\p{N}_$]*|0|[1-9]\d*`, 'u
 const ONE_READING = 'strings that have one reading';
 
 /**
- * JSON with the slips that have one reading, and Python's literals. It never supplies a missing quote, comma or
- * bracket, so text that is cut off stays malformed.
+ * Parses Python literals, and JSON with slips that can only mean one thing, such as a trailing comma. It never adds a
+ * missing quote, comma or bracket, so cut-off text stays malformed.
  */
 export class LooseParser extends JsonParser {
   /** How the text differed from strict JSON. */
@@ -28,11 +28,11 @@ export class LooseParser extends JsonParser {
       throw this.unexpected(ONE_READING);
     }
     if (this.traits.has('raw_control')) this.slips.add('raw_control_character');
-    // Python allows it, so there it is no slip.
+    // Python allows a trailing comma, so in a Python literal it is not a slip.
     if (this.slips.has('python_literal')) this.slips.delete('trailing_comma');
   }
 
-  /** Whether one part of the text casts doubt on how a string in another is meant. */
+  /** Whether the clues in different parts of the text conflict, so that a string could mean two things. */
   private hasTwoReadings(): boolean {
     const { traits, slips } = this;
     return (

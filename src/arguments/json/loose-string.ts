@@ -7,13 +7,13 @@ const ESCAPE = /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)/gs;
 const CONTROL = /[\x00-\x1f]/;
 const UNESCAPED_DRIVE = /^[a-z]:\\[^\\]/i;
 
-/** What one string shows of how its text was written. */
+/** A clue in a string about how the text was written. `LooseParser` refuses a text whose clues conflict. */
 export type StringTrait = 'json_escape' | 'python_escape' | 'escaped_control' | 'raw_control';
 
 /**
- * The value of the text between a string's quotes, in a text that is not strict JSON. Its traits are added to `traits`.
- * Gives undefined if a backslash in it may have been meant as a backslash. That is so for every escape that neither
- * JSON nor Python's `repr` writes, such as the `\v` of `D:\videos`.
+ * Unescapes the body of a string in a text that is not strict JSON, and adds its clues to `traits`. Returns undefined
+ * if a backslash may have been meant literally. That is true of every escape that neither JSON nor Python's `repr`
+ * writes, such as the `\v` in `D:\videos`.
  */
 export function unescapeLoosely(body: string, traits: Set<StringTrait>): string | undefined {
   const hasRawControl = CONTROL.test(body);

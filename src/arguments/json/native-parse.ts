@@ -2,9 +2,9 @@ import { isTooLarge, type Limits } from '../limits.js';
 import { LARGE_TEXT, plainNumberEnd, scanJson, startsNumber } from './scan-json.js';
 
 /**
- * `JSON.parse` of an array or object, where that provably loses nothing: no key comes twice, every number prints as it
- * was written, and no limit is passed. Gives undefined otherwise, and for malformed text; the exact parser then
- * decides. For a large text it may throw the `Problem` of a limit.
+ * The fast path. It uses `JSON.parse` on an array or object, if that provably loses nothing: no key is repeated, every
+ * number prints as it was written, and no limit is exceeded. Otherwise, and for malformed text, it returns undefined,
+ * and the caller uses the exact parser. For a large text it may throw a limit's `Problem`.
  */
 export function parseNatively(text: string, limits: Limits): object | undefined {
   const opens = text.charCodeAt(0) === 123 /* { */ || /^\s*[[{]/.test(text);
@@ -24,9 +24,9 @@ export function parseNatively(text: string, limits: Limits): object | undefined 
 }
 
 /**
- * The usual call's shortcut, which never walks through strings. It counts the colons that could follow a key, and gives
- * -1 if a number after one is not plain. A colon in a string can only raise the count, so a count that equals the keys
- * of the parsed value proves that none came twice. It does not see numbers in arrays.
+ * A cheaper `scanJson` for small text, which does not track strings. It counts the colons that could follow a key, and
+ * returns -1 if a number after a colon is not plain. A colon inside a string can only raise the count. So if the count
+ * equals the number of parsed keys, no key was repeated. It does not see numbers in arrays.
  */
 function countKeysByColon(text: string, limits: Limits): number {
   let keys = 0;
@@ -43,7 +43,7 @@ function countKeysByColon(text: string, limits: Limits): number {
 /** The second result of `countKeys`, kept here so that the walk allocates nothing. */
 let listsHoldNumbers = false;
 
-/** The keys at every depth, or NaN, which equals no count, if the value nests deeper than `levels`. */
+/** Counts the keys at every depth. Returns NaN, which equals no count, if the value nests deeper than `levels`. */
 function countKeys(container: object, levels: number): number {
   if (levels < 1) return Number.NaN;
   let count = 0;

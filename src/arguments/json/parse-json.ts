@@ -7,12 +7,15 @@ import { LARGE_TEXT, scanJson } from './scan-json.js';
 import { problemOf, sizeProblem } from './text-problems.js';
 
 /**
- * Parses strict JSON and loses nothing. A number whose spelling matters becomes a `JsonNumber`, and arrays and objects
- * remember their source text for `getStringArgument`; all else is as from `JSON.parse`.
- * Throws `ArgumentError` for malformed text, for a key that comes twice with different values, and past a limit.
+ * Parses strict JSON like `JSON.parse`, but never loses a digit. A number whose spelling matters, such as `1.50` or
+ * `9007199254740993`, becomes a `JsonNumber`. Arrays and objects remember their source text for `getStringArgument`, so
+ * don't change them.
+ * @param limits Overrides the default limits: 16 MiB of text, 128 levels of nesting and 1,000 digits in a number.
+ * @throws ArgumentError for malformed text, a key that is repeated with different values, or input past a limit.
  */
 export function parseJson(text: string, limits?: Partial<Limits>): ExactJson {
-  if (typeof text !== 'string') throw new TypeError('parseJson() takes the JSON text, as a string.');
+  if (typeof text !== 'string')
+    throw new TypeError('parseJson() takes JSON text, as a string. If the value is already parsed, use it as it is.');
   const resolved = resolveLimits(limits);
   const value = sizeProblem(text, resolved) ?? parseExactly(text, resolved);
   if (value instanceof Problem) throw new ArgumentError([value.at('')]);
@@ -22,7 +25,7 @@ export function parseJson(text: string, limits?: Partial<Limits>): ExactJson {
 /** The value of a complete text, or the first problem with it. */
 export function parseExactly(text: string, limits: Limits, options: ParseOptions = {}): ExactJson | Problem {
   try {
-    // The scan finds a limit that is passed late in a large text many times sooner than building up to it would.
+    // If a large text exceeds a limit near its end, the scan finds that many times sooner than the parser would.
     if (text.length > LARGE_TEXT) scanJson(text, limits, options.depth);
     return new JsonParser(text, limits, options).document();
   } catch (thrown) {

@@ -1,7 +1,7 @@
 import { hasTooManyDigits, type Limits } from '../limits.js';
 import { depthProblem, digitsProblem } from './text-problems.js';
 
-/** Up to this length, parsing a text that turns out to be past a limit wastes no time worth saving. */
+/** Longer text is scanned for limits before it is parsed. For shorter text, the scan would save nothing. */
 export const LARGE_TEXT = 32_768;
 
 const QUOTE = 34;
@@ -10,8 +10,8 @@ const ZERO = 48;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
 /**
- * One pass over JSON text that builds nothing. Gives the number of keys in it, or -1 if a number's spelling matters or
- * the text is not JSON at a glance. Throws a `Problem` past the limits on depth and digits.
+ * Scans JSON text once, without building a value. Returns the number of keys, or -1 if a number's spelling matters or
+ * the text is clearly not JSON. Throws a `Problem` if the text exceeds the limit on depth or digits.
  */
 export function scanJson(text: string, limits: Limits, startDepth = 0): number {
   let keys = 0;
@@ -30,7 +30,7 @@ export function scanJson(text: string, limits: Limits, startDepth = 0): number {
     } else if (code === 125 /* } */ || code === 93 /* ] */) {
       depth--;
     } else if (startsNumber(code)) {
-      // A lone digit is the densest thing that a text can be filled with, so it is worth a way of its own.
+      // Single digits, as in `[1,2,3]`, give the most numbers for a text's size, so they get a fast path.
       if (code !== 45 && text.charCodeAt(at + 1) === 44) continue;
       const end: number = isPlain ? plainNumberEnd(text, at, limits) : -1;
       isPlain = end > 0;
@@ -50,7 +50,7 @@ export function startsNumber(code: number): boolean {
 /** The JSON number at `start`, if there is one. Throws a `Problem` past the limit on digits. */
 export function numberAt(text: string, start: number, limits: Limits): string | undefined {
   NUMBER.lastIndex = 0;
-  // Only as much is looked at as it takes to know that a number is too long.
+  // Read only enough of the text to tell that a number is too long.
   const spelling = NUMBER.exec(text.slice(start, start + limits.maxDigits + 40))?.[0];
   if (spelling !== undefined && hasTooManyDigits(spelling, limits)) throw digitsProblem(spelling, limits);
   return spelling;
@@ -81,8 +81,9 @@ export function closingQuote(text: string, open: number): number {
 }
 
 /**
- * The end of the number at `start` if it is spelled just as its double prints, else -1. Up to 15 digits always
- * survive a double, so this is a matter of spelling: no exponent, no padding with zeros, not -0, not tiny.
+ * Returns the end of the number at `start` if its double prints with the same spelling, and otherwise -1. Up to 15
+ * digits always survive in a double, so only the spelling is checked: no exponent, no padding zeros, not -0, and not so
+ * small that it prints with an exponent.
  */
 export function plainNumberEnd(text: string, start: number, limits: Limits): number {
   const first = text.charCodeAt(start) === 45 ? start + 1 : start;

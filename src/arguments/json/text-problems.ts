@@ -2,7 +2,10 @@ import { isTooLarge, type Limits } from '../limits.js';
 import { Problem, Words } from '../readers/reading.js';
 import { JsonNumber } from './exact-json.js';
 
-/** The problem behind an exception: one that was thrown, or a stack that a raised `maxDepth` overran. Rethrows others. */
+/**
+ * Converts an exception to a `Problem`. A RangeError means that a raised `maxDepth` let the stack overflow. Any other
+ * error is rethrown.
+ */
 export function problemOf(thrown: unknown): Problem {
   if (thrown instanceof Problem) return thrown;
   if (!(thrown instanceof RangeError)) throw thrown;
@@ -26,7 +29,7 @@ export function digitsProblem(text: string, limits: Limits): Problem {
   return new Problem('limit', expected, new JsonNumber(text));
 }
 
-/** The problem with `{}` before an object, where either could be the one that is meant. */
+/** The problem with `{}` before another object, when either could be the arguments. */
 export function twoObjectsProblem(): Problem {
   return new Problem('syntax', 'one JSON object', new Words('{} and then another object'));
 }

@@ -5,10 +5,10 @@ import { LooseParser } from './loose-parser.js';
 import { parseExactly } from './parse-json.js';
 import { problemOf, sizeProblem } from './text-problems.js';
 
-/** How many times over one value may be quoted. Each time doubles its backslashes, so more is only ever a runaway. */
+/** How many layers of quotes a value may have. Each layer doubles the backslashes, so more means a runaway model. */
 export const MAX_QUOTINGS = 4;
 
-/** The problem with a value that is quoted more often than that. */
+/** The problem with a value that has more than `MAX_QUOTINGS` layers of quotes. */
 export function quotingProblem(): Problem {
   return new Problem('limit', 'plain JSON', new Words(`a value quoted more than ${MAX_QUOTINGS} times over`));
 }
@@ -21,8 +21,8 @@ export function opensWithQuotings(text: string, allowed: number): boolean {
 }
 
 /**
- * Parses JSON, or failing that an array or object that is written loosely, and notes how. A problem is that of the
- * JSON reading.
+ * Parses strict JSON. If that fails, it tries `LooseParser` on an array or object, and notes each slip. If both fail,
+ * it returns the strict parser's problem, unless the loose parser hit a limit.
  */
 export function parseLiteral(text: string, reading: Reading, quoted: boolean): ExactJson | Problem {
   const { limits, depth } = reading;
@@ -40,8 +40,8 @@ export function parseLiteral(text: string, reading: Reading, quoted: boolean): E
 }
 
 /**
- * The array or object that a string holds, with the unwrapping noted. Gives a problem if the text opens like one and
- * is not, and undefined if it is other text.
+ * Returns the array or object that is written inside a string, and notes the unwrapping. Returns a problem if the text
+ * starts like an array or object but is malformed, and undefined for any other text.
  */
 export function unquote(raw: string, due: 'array' | 'object', reading: Reading): ExactJson | Problem | undefined {
   let text = raw.trim();

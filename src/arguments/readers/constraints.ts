@@ -8,15 +8,17 @@ import { type Reader, Words } from './reading.js';
 
 type Numeric = number | bigint | Decimal | JsonNumber;
 
-/** One limit: its wording, and a test that values of other kinds pass, as in JSON Schema. */
+/** One constraint: its description for the model, and its test. As in JSON Schema, a value of another type passes. */
 interface Check {
   readonly expected: string;
   readonly holds: (value: unknown) => boolean;
-  /** The size that broke the limit, where the start of the value would not show it. */
+  /** Measures the value for the message, for constraints where a preview of the value would not show the problem. */
   readonly size?: (value: unknown) => number | undefined;
 }
 
-/** Adds limits to a reader. They are checked on the decoded value, exactly, and break with the code `range`. */
+/**
+ * Adds constraints to a reader. They are checked on the decoded value with no rounding, and fail with the code `range`.
+ */
 export function constrained(read: Reader, constraints: Constraints): Reader {
   const checks = checksOf(constraints);
   if (checks.length === 0) return read;
@@ -64,7 +66,7 @@ const FORMAT_EXAMPLES = new Map<string | undefined, string>([
   ['duration', ', such as "PT1H30M"'],
 ]);
 
-/** The test of a known format. An unknown one is only a hint to the model. */
+/** Returns the test for a known format. An unknown format is not enforced, and is only a hint to the model. */
 export function formatTest(name: string): ((text: string) => boolean) | undefined {
   // The validator's own "url" refuses private hosts, and backtracks badly on long text.
   if (name === 'url') return (text) => URL.canParse(text);
@@ -113,7 +115,7 @@ function sizes(
   ];
 }
 
-/** Whether a value is no array with an item twice. It takes linear time. */
+/** Returns false only for an array with a duplicate item. It takes linear time. */
 export function hasUniqueItems(value: unknown): boolean {
   return !Array.isArray(value) || new Set(value.map(fingerprint)).size === value.length;
 }

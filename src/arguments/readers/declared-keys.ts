@@ -15,7 +15,7 @@ export class DeclaredKeys {
     return this.#folded.size === 0;
   }
 
-  /** Whether a key that was sent is meant for a declared one: it is one, misspells one, or is a path into one. */
+  /** Whether a sent key is a declared key, a misspelling of a declared key, or a path into one, such as `a.b`. */
   claims(key: string): boolean {
     if (this.#matchesPattern(key)) return true;
     return (

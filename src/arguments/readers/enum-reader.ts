@@ -6,7 +6,7 @@ import type { Attempt, Reader, Reading } from './reading.js';
 import { SCALAR_READERS } from './scalar-readers.js';
 import { describeMembers, suggest } from './suggestions.js';
 
-/** Reads one of the listed JSON values: the one that was sent, or else the only one that it unwraps to. */
+/** Reads one of the listed JSON values. An exact match wins. Otherwise, unwrapping must lead to exactly one member. */
 export function enumReader(members: readonly unknown[]): Reader {
   const exact = new Set(members);
   const words = members.filter((member) => typeof member === 'string');

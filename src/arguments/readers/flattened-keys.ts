@@ -2,13 +2,13 @@ import { type DataObject, isContainer, isDataObject, Source, setOwn } from '../j
 import { depthProblem } from '../json/text-problems.js';
 import { Problem, preview, type Reading, Words } from './reading.js';
 
-/** The source text of an array or object that was put together from flattened keys, and so was never written. */
+/** Used as the source text of an array or object that was built from flattened keys, and so has no real source. */
 export const ASSEMBLED = '';
 
 const STEP = /\.([^.[\]]+)|\[(0|[1-9]\d{0,8})\]|\[(?![\d'"\s-])([^.[\]]+)\]/y;
 const NEST_IT = 'Send it once, as nested JSON.';
 
-/** An array or object that is being put together. Places in an array are numbers. */
+/** An array or object that is being built. An array's indexes are numbers. */
 class Branch extends Map<string | number, unknown> {}
 
 /** The first part of a key such as `a[0].b`, if it has more. */
@@ -18,8 +18,8 @@ export function headOf(key: string): string | undefined {
 }
 
 /**
- * A copy of `object` in which the `flattened` keys, such as `a[0].b`, have become nested values. Gives undefined, and
- * notes why, if they leave a gap in a list, name a place twice or are no paths.
+ * Returns a copy of `object` in which the `flattened` keys, such as `a[0].b`, have become nested values. Notes a
+ * problem and returns undefined if the keys leave a gap in a list, set one place twice, or are not valid paths.
  */
 export function nestKeys(object: DataObject, flattened: ReadonlySet<string>, reading: Reading): DataObject | undefined {
   const { failures } = reading;
@@ -45,8 +45,8 @@ export function nestKeys(object: DataObject, flattened: ReadonlySet<string>, rea
 }
 
 /**
- * Refuses a key such as `a.0` where no list has come of it. A type that takes both arrays and objects does not say
- * whether the 0 is a place or a key. `sent` has the keys as they came, and `result` is what they were read as.
+ * Refuses a key such as `a.0` if it was not read as a list. For a type that takes both arrays and objects, the 0 could
+ * be an index or a key. `sent` has the original keys, and `result` is the decoded object.
  */
 export function refuseUnreadPlaces(sent: DataObject, result: DataObject, reading: Reading): void {
   const dotted = Object.keys(sent).filter((key) => /\.0(?![^.[])/.test(key) && !Object.hasOwn(result, key));

@@ -3,7 +3,9 @@ import { libraryDecimals } from '../../values/value-kind.js';
 import { plainText } from '../json/exact-values.js';
 import type { Reader } from './reading.js';
 
-/** Reads a decimal with `read`, and gives it as another library's class. One that the class would alter is refused. */
+/**
+ * Reads a decimal with `read`, and converts it to another library's class. It is refused if the class would change it.
+ */
 export function libraryDecimalReader(read: Reader, make: (text: string) => object): Reader {
   const prototype: unknown = Object.getPrototypeOf(make('0'));
   const isMade = (raw: unknown): raw is object =>

@@ -8,13 +8,16 @@ import { remembering } from './remembering.js';
 
 /** What a list holds. */
 export interface ListRules {
-  /** The readers of the leading places. */
+  /** The readers for a tuple's fixed positions. */
   readonly items: readonly Reader[];
   /** How many items there must be. */
   readonly required: number;
   /** The reader of any further items; undefined if there may be none. */
   readonly rest: Reader | undefined;
-  /** Whether a lone value stands for a list of one: never, always, or with care because the items may be free text. */
+  /**
+   * Whether a single value is read as a list of one item. `value` means yes. `text` also means yes, unless the text
+   * could be several items or none, such as "a, b".
+   */
   readonly lone: 'never' | 'value' | 'text';
   /** The keys that an item declares. Default: none. */
   readonly itemKeys?: DeclaredKeys;
@@ -95,7 +98,7 @@ function arrayReader(rules: ListRules, readOther: Reader): Reader {
 function readLoneValue(raw: unknown, { rest, lone }: ListRules, reading: Reading): unknown {
   if (!rest || lone === 'never' || raw === null || raw === undefined) return reading.mismatch(A_LIST, raw);
   const attempt = reading.attempt(rest, raw);
-  // An object that was meant for the item is best told what is wrong with it.
+  // If the object was meant as the item, the most useful message says what is wrong inside it.
   if (attempt.failures > 0 && attempt.notes.some((note) => typeof note === 'object' && 'key' in note)) {
     return reading.accept(attempt);
   }

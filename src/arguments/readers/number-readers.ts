@@ -30,7 +30,9 @@ export const QUOTE_IT = 'It may have been rounded on the way: send it again in q
 const DECIMAL_NOTATION = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const PLAIN_INTEGER = /^[+-]?\d+$/;
 
-/** The decimal notation of a number in any of its forms, quoted included. Otherwise notes why not, and gives undefined. */
+/**
+ * Returns a number's text, from any of its forms, including a string. Otherwise notes a problem and returns undefined.
+ */
 export function numberText(raw: unknown, expected: string, reading: Reading): string | undefined {
   if (raw instanceof JsonNumber) return raw.text;
   if (typeof raw === 'number' && Number.isFinite(raw)) return String(raw);
@@ -51,7 +53,10 @@ function spellsInteger(text: string): boolean {
   return PLAIN_INTEGER.test(text) || new Decimal(text).isInteger();
 }
 
-/** Whether a number has been through a double, or may have been: it is one, or was sent bare and is spelled like one. */
+/**
+ * Whether a number may have been rounded to a double before it got here. That is so if it is a JavaScript number, or if
+ * the provider reprints numbers and this unquoted number is spelled as a double would print.
+ */
 export function mayBeRounded(raw: unknown, reading: Reading): boolean {
   if (typeof raw === 'number') return true;
   if (!reading.reprinted || !(raw instanceof JsonNumber) || raw instanceof QuotedNumber) return false;
@@ -80,7 +85,7 @@ export function integerReader(kind: IntegerKind): Reader {
   };
 }
 
-/** Reads an integer as a bigint. Quotes are the advertised form, so they are no coercion. */
+/** Reads an integer as a bigint. The schema asks for a string, so quotes are not recorded as a coercion. */
 export function bigIntegerReader(kind: BigIntegerKind): Reader {
   const range = BIG_INTEGER_RANGES[kind];
   return (raw, reading) => {
@@ -130,14 +135,15 @@ export const readNumber: Reader = (raw, reading) => {
   if (writtenOut && !survivesAsDouble(text)) {
     return reading.refuse('precision', 'a number that a double holds exactly', raw, `It would become ${value}.`);
   }
-  // A short mantissa such as 6.022e+23 was a magnitude all along; a long one is what is left of a long integer.
+  // A short mantissa, as in 6.022e+23, was meant as an approximation. A long mantissa is probably a rounded long
+  // integer.
   if (reading.reprinted && mayBeRounded(raw, reading) && (writtenOut || new Decimal(text).sd() > 15)) {
     return reading.refuse('precision', 'a number with its digits intact', raw, QUOTE_IT);
   }
   return value;
 };
 
-/** Reads a decimal number with every digit. Quotes are the advertised form, so they are no coercion. */
+/** Reads a decimal with every digit. The schema asks for a string, so quotes are not recorded as a coercion. */
 export const readDecimal: Reader = (raw, reading) => {
   const text = numberText(raw, 'a decimal number, such as "1250.75"', reading);
   if (text === undefined || isDecimal(raw)) return raw;
@@ -146,13 +152,13 @@ export const readDecimal: Reader = (raw, reading) => {
     return reading.refuse('precision', 'a decimal number with its digits intact', raw, QUOTE_IT);
   }
   reading.conversions++;
-  // An amount of -0 would say that it is negative.
+  // Turn -0 into 0, because `isNegative()` is true for -0.
   return value.isZero() ? value.abs() : value;
 };
 
 /**
- * Reads a JSON Schema number or integer and keeps its spelling, so that limits and proxies see every digit.
- * With `mustFitDouble` it refuses what `readNumber` would, which leaves such a number to a union's bigint.
+ * Reads a JSON Schema number or integer and keeps its spelling, so that limits and proxies see every digit. With
+ * `mustFitDouble`, it refuses the numbers that `readNumber` refuses, so that a bigint member of a union gets them.
  */
 export function exactNumberReader(type: 'number' | 'integer', mustFitDouble: boolean): Reader {
   const expected = type === 'number' ? 'a number' : 'an integer';

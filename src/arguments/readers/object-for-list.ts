@@ -5,17 +5,17 @@ import { type Attempt, type CoercionKind, hasDoubt, type Reader, type Reading } 
 /** The keys under which formats that come from XML put a list's items. */
 const WRAPPERS = ['item', 'items'];
 
-/** How the two things that an object may stand for are read. */
+/** The readers for the two meanings of an object that was sent for a list: a wrapper, or the only item. */
 export interface ListReadings {
   /** The keys that an item declares. */
   readonly itemKeys: DeclaredKeys;
-  /** Reads a list, or a lone value that is not taken for a wrapper again. */
+  /** Reads a wrapper's content as a list or a lone value. It does not look for a second wrapper. */
   readonly readContent: Reader;
   /** Reads the object as the one item of a list. */
   readonly readAsItem: Reader;
 }
 
-/** What an object would hold if it were a list's wrapper. It has a `kind` only if it is a known form of one. */
+/** An object's content, if the object is read as a list's wrapper. `kind` is set only for a known form of wrapper. */
 interface Wrapping {
   readonly content: unknown;
   readonly kind: CoercionKind | undefined;
@@ -47,10 +47,10 @@ export function looksWrapped(value: unknown, itemKeys: DeclaredKeys): boolean {
 export function readObjectForList(object: DataObject, readings: ListReadings, reading: Reading): Attempt | undefined {
   const { itemKeys, readContent, readAsItem } = readings;
   const keys = Object.keys(object);
-  // It could be no items, or one that is empty.
+  // `{}` could mean an empty list, or a list with one empty item.
   if (keys.length === 0) return undefined;
   const isClaimed = keys.some((key) => itemKeys.claims(key));
-  // An open schema takes any object, so one that has none of the item's keys is no evidence of an item.
+  // An open schema accepts any object. So an object with none of the item's keys is not assumed to be an item.
   const asItem = isClaimed || itemKeys.isEmpty ? reading.attempt(readAsItem, object) : undefined;
   const wrapping = wrappingOf(object);
   if (!wrapping || (isClaimed && !wrapping.kind)) return asItem ?? faultsOf(reading.attempt(readAsItem, object));
@@ -61,7 +61,8 @@ export function readObjectForList(object: DataObject, readings: ListReadings, re
     if (wrapping.kind) reading.coerce(wrapping.kind);
     return readContent(content, reading);
   }, wrapping.content);
-  // A reading that failed only because a part of it has two readings is not ruled out, so the other has not won.
+  // If one reading failed only because a part of it is ambiguous, it may still be right. So the other reading does not
+  // win.
   if (asItem && (asItem.failures === 0 ? hasDoubt(asWrapper) : hasDoubt(asItem))) return undefined;
   // A wrapper around a faulty list, or around nothing, is still more likely a wrapper than an item.
   const { content, kind } = wrapping;

@@ -21,15 +21,19 @@ export interface ObjectRules {
   readonly other: (key: string, reading: Reading) => Reader | undefined;
   /** Drop unknown keys instead of refusing them. */
   readonly ignoreUnknown?: boolean;
-  /** Whether a key may be so like a declared one without being its misspelling. Default: never. */
+  /**
+   * Whether a key that resembles a declared key is valid in its own right, and not a misspelling. Defaults to never.
+   */
   readonly isDistinct?: (key: string) => boolean;
   /** Whether the schema declares a key somewhere else, as another alternative may. Such a key is never a path. */
   readonly isDeclaredElsewhere?: (key: string) => boolean;
-  /** Whether other keys have a declared type. A key that is a path, and whose value has that type, has two readings. */
+  /**
+   * Whether undeclared keys have a declared type. If the value of `a.b` has that type, `a.b` could be a path or a key.
+   */
   readonly hasTypedRest?: boolean;
 }
 
-/** The object that a value is or quotes. Otherwise notes why not, and gives undefined. */
+/** Returns `raw` as an object, unquoting it if needed. Otherwise notes a problem and returns undefined. */
 export function openObject(raw: unknown, reading: Reading): DataObject | undefined {
   const object = typeof raw === 'string' ? unquote(raw, 'object', reading) : raw;
   if (isDataObject(object)) return object;
@@ -38,7 +42,7 @@ export function openObject(raw: unknown, reading: Reading): DataObject | undefin
   return undefined;
 }
 
-/** The object that a value is or quotes, if any. Nothing is noted unless the attempt is accepted. */
+/** Like `openObject`, but as a trial: nothing is noted unless the caller accepts the attempt. */
 export function probeObject(raw: unknown, reading: Reading): (Attempt & { readonly value: DataObject }) | undefined {
   const attempt = reading.attempt(openObject, raw);
   return attempt.failures === 0 ? (attempt as Attempt & { value: DataObject }) : undefined;
@@ -125,7 +129,7 @@ function fillMissing(result: DataObject, sent: DataObject, needed: readonly Prop
       reading.conversions++;
       continue;
     }
-    // The property's own reader knows the words for what is due.
+    // Ask the property's reader how it describes the expected value.
     const problem = reading.attempt(read, undefined).notes.find((note) => note instanceof Problem);
     const mark = reading.notes.length;
     reading.refuse('missing', problem?.expected ?? 'a value', undefined);
@@ -142,7 +146,7 @@ function otherKeyReader(rules: ObjectRules): (key: string, object: DataObject, r
 
   return (key, object, reading) => {
     const meant = names.length > 0 && key.length <= 256 ? byFoldedName.get(foldName(key)) : undefined;
-    // Even where other keys are welcome or ignored: `dry_run` for `dryRun` would lose what the model asked for.
+    // Refuse a misspelling even if other keys are allowed or ignored. Otherwise `dry_run` for `dryRun` would be lost.
     const isMisspelt = meant !== undefined && !Object.hasOwn(object, meant) && !rules.isDistinct?.(key);
     const { failures } = reading;
     const read = isMisspelt ? undefined : rules.other(key, reading);

@@ -5,9 +5,11 @@ import { isArgumentSupplied } from './scalar-readers.js';
 export interface PresenceRules {
   /** What null gives: null, or undefined for absent. */
   readonly forNull: null | undefined;
-  /** Whether a text that `mayMeanNull` could be meant as a value of the type, as it could of a string. */
+  /** Whether a text such as "null" could be a real value of the type, as it could for a string. */
   readonly keepsText: (text: string) => boolean;
-  /** Whether dropping a null means that the value did not fit as sent. A JSON Schema says so; a signature does not. */
+  /**
+   * Whether a dropped null counts as not fitting as sent. True for a JSON Schema, and false for a function's signature.
+   */
   readonly isNullInvalid: boolean;
 }
 
@@ -16,7 +18,7 @@ export function mayMeanNull(raw: unknown): raw is string {
   return raw === '' || raw === 'null' || raw === 'None';
 }
 
-/** Gates `read` on presence, so that it sees supplied values only. */
+/** Handles null and absent values, and calls `read` only for values that were supplied. */
 export function presenceReader(read: Reader, { forNull, keepsText, isNullInvalid }: PresenceRules): Reader {
   return (raw, reading) => {
     if (isArgumentSupplied(raw)) {

@@ -5,7 +5,10 @@ import { isContainer, JsonNumber } from '../json/exact-json.js';
 import { plainText, writeJson } from '../json/exact-values.js';
 import type { Limits } from '../limits.js';
 
-/** The ways in which a value is unwrapped. More may be added. */
+/**
+ * How a value was unwrapped to fit its type. For example, `quoted_number` means that `"5"` was read as `5`. Later
+ * releases may add more kinds.
+ */
 export type CoercionKind =
   | 'quoted_number'
   | 'quoted_boolean'
@@ -31,17 +34,19 @@ export type CoercionKind =
   | 'indexed_object'
   | 'flattened_keys';
 
-/** One piece of unwrapping. `path` is like `lines[0].qty`, and empty for the arguments as a whole. */
+/** One change that was made to what the model sent so that it fits the schema, such as reading `"5"` as `5`. */
 export interface Coercion {
+  /** Where the value is, such as `lines[0].qty`. Empty for the arguments as a whole. */
   readonly path: string;
+  /** How the value was unwrapped. */
   readonly kind: CoercionKind;
 }
 
-/** A value, and the unwrapping that it took. */
+/** A decoded value, and the unwrapping that it needed. */
 export interface Decoded<T> {
   readonly value: T;
   readonly coercions: readonly Coercion[];
-  /** What the model should be told with the call's result, because it may have meant something else. */
+  /** A note to send to the model with the call's result, because the model may have meant something else. */
   readonly notice?: string;
 }
 
@@ -49,7 +54,7 @@ export interface Decoded<T> {
 export class Problem {
   readonly code: ArgumentIssueCode;
   readonly expected: string;
-  /** The value that came, or `Words` for it. A union drops most problems, so the wording waits. */
+  /** The received value, or `Words` that describe it. It is formatted late, because a union discards most problems. */
   readonly received: unknown;
   readonly advice: string | (() => string) | undefined;
 
@@ -60,7 +65,7 @@ export class Problem {
     this.advice = advice;
   }
 
-  /** The issue that this problem is at `path`. Advice that takes a search is given only with `search`. */
+  /** Converts the problem to an issue at `path`. Advice that is costly to compute is included only with `search`. */
   at(path: string, search = true): ArgumentIssue {
     const { code, expected } = this;
     const advice = typeof this.advice !== 'function' ? this.advice : search ? this.advice() : undefined;
@@ -69,10 +74,13 @@ export class Problem {
   }
 }
 
-/** The refusal of a value whose reading is in doubt. It does not rule out the reading of a value that holds it. */
+/**
+ * A problem with a value that could mean two things. Unlike other problems, it does not prove that this reading of the
+ * enclosing value is wrong, so another reading does not win by default.
+ */
 export class Doubt extends Problem {}
 
-/** Stands for a received value that is better told than shown. */
+/** A description, such as "more", to put in a message instead of the received value. */
 export class Words {
   readonly text: string;
 
@@ -84,16 +92,16 @@ export class Words {
 /** A kind of unwrapping as it is noted. `json_text` is the `source_text` of an array or object. */
 type NotedKind = CoercionKind | 'json_text';
 
-/** What happened at a value: there, or under one of its keys. Paths are put together only at the end. */
+/** A coercion or a problem at a value, or the notes under one of its keys. Paths are only built at the end. */
 export type Note = NotedKind | Problem | { readonly key: string | number; readonly notes: readonly Note[] };
 
 /**
- * Decodes one value. It never throws and never changes `raw`; it gives `raw` itself if nothing needs to change, and
- * also after noting a problem. Undefined means absent.
+ * Decodes one value. It never throws and never changes `raw`. It returns `raw` itself if nothing needs to change, or
+ * after it has noted a problem. Undefined means that the value is absent.
  */
 export type Reader<T = unknown> = (raw: unknown, reading: Reading) => T;
 
-/** What one reader did with one value, kept apart so that it can be dropped or used later. */
+/** The result of a trial read. It has no effect on the `Reading` until it is passed to `accept`. */
 export interface Attempt {
   readonly value: unknown;
   readonly notes: readonly Note[];
@@ -105,7 +113,7 @@ export interface Attempt {
 /** An array or object stops being read at this many problems, so that a refusal is cheap however large the input. */
 export const MAX_ISSUES = 1000;
 
-/** No message has room for more issues than this. */
+/** Only this many issues get a "Did you mean" search, since no message has room for more. */
 const MAX_SEARCHES = 12;
 const MAX_NAMED_PATHS = 5;
 const PLAIN_KEY = lazyPattern(String.raw`^[\p{L}_$][\p{L}\p{N}_$-]*$`, 'u');
@@ -123,7 +131,7 @@ export class Reading {
   failures = 0;
   /** How often the input did not fit as sent. */
   changes = 0;
-  /** How often it fitted, but gave a value of another kind, as a date's text does. */
+  /** How often the input fitted but was converted to another type, such as a date's text to a `Date`. */
   conversions = 0;
   depth = 0;
   /** Above 0 while the current value may be read again by another reader. */
@@ -170,12 +178,12 @@ export class Reading {
     return this.refuse(raw === null || raw === undefined ? 'missing' : 'type', expected, raw);
   }
 
-  /** Files the notes made since `mark` under `key`. */
+  /** Groups the notes made since `mark` under `key`. */
   nest(mark: number, key: string | number): void {
     if (this.notes.length > mark) this.notes.push({ key, notes: this.notes.splice(mark) });
   }
 
-  /** Runs a reader and leaves no trace of it. */
+  /** Runs a reader as a trial, and leaves this reading unchanged. */
   attempt(read: Reader, raw: unknown): Attempt {
     const { failures, changes, conversions } = this;
     const mark = this.notes.length;
@@ -192,7 +200,7 @@ export class Reading {
     return attempt;
   }
 
-  /** Makes an attempt count, and gives its value. */
+  /** Adds an attempt's notes and counts to this reading, and returns its value. */
   accept(attempt: Attempt): unknown {
     for (const note of attempt.notes) this.notes.push(note);
     this.failures += attempt.failures;
@@ -223,7 +231,7 @@ export class Reading {
     return coercions;
   }
 
-  /** The outcome of a reading that gave `value`. Throws an `ArgumentError` if there was any problem. */
+  /** Returns `value` with its coercions and notice. Throws an `ArgumentError` if there was any problem. */
   conclude<T>(value: T): Decoded<T> {
     const coercions = this.finish();
     if (coercions.length === 0) return { value, coercions };
@@ -245,7 +253,7 @@ export function fits(attempt: Attempt): boolean {
   return attempt.failures === 0 && attempt.changes === 0;
 }
 
-/** Whether an attempt met a value, at any depth, whose reading is in doubt. */
+/** Whether an attempt found a `Doubt` at any depth. */
 export function hasDoubt(attempt: Attempt): boolean {
   return attempt.failures > 0 && !visit(attempt.notes, '', (note) => !(note instanceof Doubt));
 }

@@ -2,8 +2,8 @@ import { isContainer } from '../json/exact-json.js';
 import type { Attempt, Reader } from './reading.js';
 
 /**
- * Makes a reader read each value once. Without this, members that share a recursive part would each read it again,
- * and the cost would double with every level.
+ * Caches a reader's result for each value. Without this, each member of a union would read a shared recursive part
+ * again, and the cost would double with every level.
  */
 export function remembering(read: Reader): Reader {
   return (raw, reading) => {

@@ -18,7 +18,10 @@ import { objectReader } from './object-reader.js';
 import type { Reader, Reading } from './reading.js';
 import { timeReader } from './time-readers.js';
 
-/** Whether an argument is there: false for null and undefined, true for everything else, `""`, 0 and false included. */
+/**
+ * Returns false for null and undefined, and true for anything else, including `""`, 0 and false. Use it to test an
+ * optional argument before you call an extractor, since extractors throw for null and undefined.
+ */
 export function isArgumentSupplied(raw: unknown): boolean {
   return raw !== null && raw !== undefined;
 }
@@ -43,7 +46,7 @@ const readString: Reader = (raw, reading) => {
   return source !== undefined && isJson(source) ? source : writeJson(raw);
 };
 
-/** An array or object may have been written loosely, or as a Python literal. */
+/** The source text may be loose JSON or a Python literal, which a tool that expects JSON could not parse. */
 function isJson(text: string): boolean {
   try {
     JSON.parse(text);
@@ -94,7 +97,10 @@ const readNull: Reader = (raw, reading) => {
   return null;
 };
 
-/** Takes any value as sent. Only numbers are read, to become plain ones with their digits intact. */
+/**
+ * Accepts any value as sent. Only numbers are converted: they become plain numbers, or are refused if digits would
+ * change.
+ */
 const readUnknown: Reader = (raw, reading) => {
   if (typeof raw === 'number' || raw instanceof JsonNumber) return readNumber(raw, reading);
   if (Array.isArray(raw)) return readAnyList(raw, reading);

@@ -3,13 +3,13 @@ import { preview } from './reading.js';
 
 const LISTED_LENGTH = 160;
 
-/** A sentence that names the known word nearest to `word`. Empty if none is near, or if two are as near. */
+/** Returns "Did you mean …?" for the nearest known word. Empty if no word is near, or if two are equally near. */
 export function suggest(word: string, known: readonly string[]): string {
   const match = nearest(word, known);
   return match === undefined || match !== nearest(word, known.toReversed()) ? '' : `Did you mean ${preview(match)}?`;
 }
 
-/** The members in words, as many as a short message holds. */
+/** Lists the allowed values, or as many of them as fit in a short message. */
 export function describeMembers(members: readonly unknown[]): string {
   if (members.length < 2) return members.length === 0 ? 'nothing' : preview(members[0]);
   let listed = '';

@@ -70,7 +70,10 @@ function fromStamp(convert: (stamp: Stamp) => unknown): (text: string) => unknow
   };
 }
 
-/** How one type is read: the tag of its values, its wording, and a parser that gives undefined or throws on bad text. */
+/**
+ * How to read one type: its values' tag, its description for the model, and a parser. On bad text, the parser returns
+ * undefined or throws.
+ */
 interface TimeType {
   readonly tag: string;
   readonly expected: string;

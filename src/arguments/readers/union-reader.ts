@@ -5,25 +5,25 @@ import { objectReader, openObject } from './object-reader.js';
 import { type Attempt, Doubt, fits, Problem, type Reader, type Reading } from './reading.js';
 import { remembering } from './remembering.js';
 
-/** One member of a union, with what is known of it before any value comes. */
+/** One member of a union, with what its schema says about it. */
 export interface Member {
   readonly read: Reader;
-  /** It is a string, which would take the source text of any array or object. */
+  /** True for a string member. It is tried last for an array or object, since it would accept their JSON text. */
   readonly isText: boolean;
   /** If it is an object: its required keys that have a fixed set of values. */
   readonly tags: ReadonlyMap<string, readonly unknown[]> | undefined;
 }
 
 /**
- * Reads a union. A member that fits as sent wins; otherwise all members that can unwrap the value must agree.
- * With `exclusive`, as for `oneOf`, two members that fit as sent are a refusal.
+ * Reads a union. A member that fits as sent wins. Otherwise, all the members that can unwrap the value must give the
+ * same result. With `exclusive`, as for `oneOf`, the value is refused if two members fit as sent.
  */
 export function unionReader(members: readonly Member[], exclusive = false): Reader {
   const tag = [...(members[0]?.tags?.keys() ?? [])].find((key) => separates(key, members));
   return remembering(tag === undefined ? choiceReader(members, exclusive) : taggedReader(tag, members));
 }
 
-/** Whether every member has the key, and no value of it belongs to two. */
+/** Whether `key` identifies the member: every member has it, and no two members share a value for it. */
 function separates(key: string, members: readonly Member[]): boolean {
   const values = members.flatMap((member) => member.tags?.get(key) ?? [undefined]);
   return !values.includes(undefined) && !values.some(isContainer) && new Set(values).size === values.length;
@@ -73,7 +73,7 @@ function mayFallBackToText(attempts: readonly Attempt[]): boolean {
   return attempts.some((attempt) => attempt.failures === 0) || !attempts.some(isNearMiss);
 }
 
-/** Decides among members of which none fits as sent. */
+/** Chooses a member when none fits as sent. */
 function settle(attempts: readonly Attempt[], raw: unknown, reading: Reading): unknown {
   let readable = attempts.filter((attempt) => attempt.failures === 0);
   // For `T | T[]`, an object is the `T` itself, whatever needs unwrapping inside it.

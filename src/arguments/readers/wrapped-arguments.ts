@@ -4,9 +4,9 @@ import type { DeclaredKeys } from './declared-keys.js';
 import { probeObject } from './object-reader.js';
 import { fits, preview, type Reader, type Reading, Words } from './reading.js';
 
-/** What call formats name the place of the arguments. Any other key, such as `exclude`, may carry a meaning. */
+/** The keys under which call formats put the arguments. Any other key, such as `exclude`, may have a meaning. */
 const WRAPPERS = ['arguments', 'args', 'input', 'parameters', 'params', 'kwargs', 'tool_input'];
-/** How many wrappers deep parameters are looked for. */
+/** How many nested wrappers are searched for parameters. */
 const MAX_WRAPPERS = 4;
 
 type Entry = readonly [key: string, value: unknown];
@@ -31,7 +31,7 @@ export function unwrappingArguments(read: Reader, declared: DeclaredKeys): Reade
     });
   }
 
-  /** Reads an object that has a wrapper's key. Gives undefined if the key is no wrapper after all. */
+  /** Reads an object that has a wrapper's key. Returns undefined if the key turns out not to be a wrapper. */
   function readWrapped(object: DataObject, key: string, reading: Reading): unknown {
     const parameters = parametersIn(object[key], reading);
     const inner = Object.keys(object).length === 1 ? probeObject(object[key], reading) : undefined;

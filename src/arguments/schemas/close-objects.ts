@@ -1,8 +1,8 @@
 import { HINT, mapSubschemas, resolveRef, type SchemaObject, type Subschema } from './subschemas.js';
 
 /**
- * A normalised schema in which objects refuse undeclared keys, for a library that would silently strip them.
- * The sides of an intersection are merged first, since each would otherwise refuse the other's keys.
+ * Returns a normalised schema whose objects refuse undeclared keys, for a library that would silently strip them. The
+ * sides of an intersection are merged first, since each side would otherwise refuse the other's keys.
  */
 export function closeObjects(root: SchemaObject): SchemaObject {
   function close(schema: Subschema, place: string): Subschema {

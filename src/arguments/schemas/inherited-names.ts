@@ -10,7 +10,7 @@ type Hide = (object: DataObject, names: readonly string[]) => void;
 /** Gives a copy of decoded arguments in which an absent `constructor`, `toString` or the like reads as undefined. */
 export type HideInherited = <T>(value: T, hide?: Hide) => T;
 
-/** For a user's code: the object stays an ordinary one, with the same keys. */
+/** For a user's code. It adds non-enumerable getters, so the object keeps its prototype and its `Object.keys`. */
 const withBlanks: Hide = (object, names) => {
   for (const name of names) {
     const set = (value: unknown): void =>
@@ -22,7 +22,9 @@ const withBlanks: Hide = (object, names) => {
 /** For a validation library, which asks whether a key is `in` an object. */
 export const withoutPrototype: Hide = (object) => Object.setPrototypeOf(object, null);
 
-/** The way to hide inherited members for a normalised schema, or undefined if it names no property like one. */
+/**
+ * Returns the `HideInherited` for a normalised schema, or undefined if no property is named like an inherited member.
+ */
 export function inheritedNamesHider(root: SchemaObject): HideInherited | undefined {
   if (!DECLARES_ONE.test(JSON.stringify(root))) return undefined;
 

@@ -135,7 +135,7 @@ it.each([
       }),
   ],
 ])('refuses such a union when the tool is made, where a strip would pass for a transform: %s', (_, union) => {
-  expect(() => createDecoder(union(false, true))).toThrow(/anyOf\/1.*drop "b".*larger object first/);
+  expect(() => createDecoder(union(false, true))).toThrow(/anyOf\/1.*drop the key "b".*more keys first/);
   expect(createDecoder(union(true, false)).decode('{"to": {"a": 1, "b": 2}}').value).toEqual({ to: { a: 1, b: 2 } });
 });
 

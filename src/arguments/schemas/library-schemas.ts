@@ -7,26 +7,26 @@ import { schemaOf } from '../shapes/shape-schema.js';
 import type { JsonSchema } from './json-schema.js';
 import { HINT_KEYWORD, type SchemaObject } from './subschemas.js';
 
-/** A library's schema as JSON Schema, with what JSON Schema can't tell about it. */
+/** A library's schema as JSON Schema, with the facts that JSON Schema can't express. */
 export interface Converted {
   readonly schema: JsonSchema;
-  /** Its objects drop keys that they don't declare. */
+  /** True if the library drops the keys that an object does not declare. */
   readonly strips: boolean;
-  /** A transform may give objects other keys than they came with. */
+  /** True if a transform may add or remove keys. */
   readonly reshapes: boolean;
 }
 
 type Convert = (libraryOptions?: Record<string, unknown>) => JsonSchema;
 
 /**
- * Converts a Standard Schema through its Standard JSON Schema side. The three libraries that are known get hooks, so
- * that their bigints, dates and class instances convert too. Throws a TypeError that names what can't be converted.
+ * Converts a Standard Schema with its Standard JSON Schema converter. Zod, Valibot and ArkType get extra hooks, so that
+ * their bigints, dates and class instances convert too. Throws a TypeError that names what can't be converted.
  */
 export function convertLibrarySchema(schema: StandardSchemaV1): Converted {
   const { vendor, jsonSchema } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   if (typeof jsonSchema?.input !== 'function') {
     const fix = FIXES.get(vendor) ?? 'Use a version that implements Standard JSON Schema, or pass a JSON Schema.';
-    throw new TypeError(`This ${vendor} schema can't describe itself as JSON Schema. ${fix}`);
+    throw new TypeError(`This ${vendor} schema can't be converted to the JSON Schema that the model needs. ${fix}`);
   }
   const convert: Convert = (libraryOptions) =>
     jsonSchema.input({ target: 'draft-2020-12', ...(libraryOptions && { libraryOptions }) });
@@ -111,9 +111,9 @@ function fromValibot(convert: Convert): Converted {
       ...('fallback' in node && { [HINT_KEYWORD]: 'lenient' }),
     };
   };
-  // An action with no JSON Schema form, such as a custom check, is not advertised and still runs.
+  // An action with no JSON Schema form, such as a custom check, still runs. The model is not told about it.
   const schema = convert({ errorMode: 'ignore', overrideSchema });
-  // The converter stops before a transform and shows it to no hook.
+  // The converter does not report transforms to any hook, so assume that there may be one.
   return { schema, strips: true, reshapes: true };
 }
 
@@ -165,6 +165,8 @@ function instanceOf(Class: unknown, place: string): JsonSchema {
 }
 
 function noJsonForm(what: string): Error {
-  const classes = "Date, URL, or onrecord's Decimal or Temporal";
-  return new Error(`${what} has no JSON form. Take a JSON value and transform it, or use ${classes}.`);
+  const classes = "Date, URL, and onrecord's Decimal and Temporal types";
+  return new Error(
+    `${what} has no JSON form, so a model can't send it. Declare a JSON type, such as a string or an array, and transform it. The only classes that work directly are ${classes}.`,
+  );
 }

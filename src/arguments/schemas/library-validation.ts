@@ -8,13 +8,17 @@ import { type HideInherited, withoutPrototype } from './inherited-names.js';
 type Result = StandardSchemaV1.Result<unknown>;
 type Validated = Decoded<unknown>;
 
-/** Finishes a reading. It gives a promise only if `mayWait` and the schema needs one. Fails with `ArgumentError`. */
+/**
+ * Finishes a reading. It returns a promise only if `mayWait` is true and the schema is async. Fails with
+ * `ArgumentError`.
+ */
 export type Validate = (value: unknown, reading: Reading, mayWait: boolean) => Validated | Promise<Validated>;
 
 /** Runs a library's own refinements, defaults and transforms on the unwrapped value. */
 export function libraryValidation(schema: StandardSchemaV1, reshapes: boolean, hide?: HideInherited): Validate {
   return (value, reading, mayWait) => {
-    // The library adds its problems to ours, unless nothing was readable or there are plenty already.
+    // Run the library even after a problem, so that the model gets every problem at once. Skip it if nothing was
+    // readable, or if there are already many problems.
     if (reading.failures > (value === undefined ? 0 : 20)) reading.finish();
     const fail = (issues: readonly ArgumentIssue[], cause?: unknown): never => {
       throw new ArgumentError(withOwn(reading.issues(), issues), cause === undefined ? undefined : { cause });
@@ -81,8 +85,8 @@ function translate(issue: StandardSchemaV1.Issue, input: unknown): ArgumentIssue
 const GUARDED_KEYS = ['__proto__', 'constructor', 'prototype'];
 
 /**
- * The keys down to one that the library dropped, as an earlier member of a union does that declares fewer.
- * Where a transform may have dropped keys on purpose, only the guarded ones count.
+ * Returns the path of a key that the library dropped, as happens when a union matches a member with fewer keys. If a
+ * transform may have dropped keys on purpose, only `GUARDED_KEYS` count.
  */
 function findStripped(input: unknown, output: unknown, reshapes: boolean): (string | number)[] | undefined {
   if (input === output || !isContainer(input) || !isContainer(output)) return undefined;

@@ -17,12 +17,12 @@ import { checkKeywords, upgradeKeywords } from './upgrade-schema.js';
 const STRUCTURAL = ['$schema', '$id', '$anchor', '$dynamicAnchor', '$defs', 'definitions', '$ref', HINT_KEYWORD];
 const ANNOTATIONS = /^(description|title|default|examples|deprecated|readOnly|writeOnly|\$comment|id|x-.*)$/;
 
-/** A definition of more subschemas than this stays a reference: definitions that share others could grow without end. */
+/** A definition with more subschemas than this is not inlined, because nested definitions can grow exponentially. */
 const MAX_INLINED = 2000;
 
 /**
- * A private copy of a JSON Schema as 2020-12, with references inlined. Recursive ones point into the root's `$defs`.
- * Throws a TypeError that names whatever is unsupported, and where.
+ * Returns a copy of a JSON Schema as 2020-12, with its references inlined. Recursive and very large definitions stay in
+ * the root's `$defs`. Throws a TypeError that names the unsupported part and its place.
  */
 export function normalizeSchema(given: JsonSchema): SchemaObject {
   const root = copySchema(given) as SchemaObject;
@@ -71,7 +71,10 @@ export function normalizeSchema(given: JsonSchema): SchemaObject {
     lookup ??= indexOf(root);
     const target = lookup[String(holder.__absolute_ref__).replace(/#$/, '')] as Subschema | undefined;
     if (target === undefined) {
-      throw unsupported(place, `"$ref": "${ref}" is not in this schema, and nothing is fetched. Copy it into "$defs".`);
+      throw unsupported(
+        place,
+        `"$ref": "${ref}" is not in this schema, and other schemas are never fetched. Copy the definition into "$defs", and refer to it there.`,
+      );
     }
     if (typeof target === 'boolean') return target;
     if (!open.has(target)) {
@@ -91,10 +94,13 @@ export function normalizeSchema(given: JsonSchema): SchemaObject {
   if (names.size === 0) return top;
   for (const [name, definition] of Object.entries($defs)) {
     if (facets(definition, { $defs }).some((each) => inPlace(each, { $defs }).includes(definition))) {
-      throw unsupported(`#/$defs/${name}`, '"$ref" leads back to itself. Let it recur inside an array or object.');
+      throw unsupported(
+        `#/$defs/${name}`,
+        '"$ref" leads back to itself. A schema can only refer to itself from inside an array or object, such as in "items" or "properties".',
+      );
     }
   }
-  // Providers want to see the root's type, so a reference there is opened once.
+  // Providers need the root's type, so a reference at the root is inlined one level.
   const { $ref, ...others } = top;
   return { ...($ref && ($defs[$ref.slice('#/$defs/'.length)] as SchemaObject)), ...others, $defs };
 }

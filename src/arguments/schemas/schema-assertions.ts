@@ -5,11 +5,11 @@ import type { Reader } from '../readers/reading.js';
 import type { SchemaObject } from './subschemas.js';
 import { linearValidator } from './validate-linearly.js';
 
-/** Keywords that only say yes or no, and so give unwrapping nothing to follow. */
+/** Keywords that only accept or reject a value. They don't say what type to unwrap it to. */
 const ASSERTIONS = ['not', 'if', 'contains', 'dependentRequired', 'dependentSchemas'];
 const COMPANIONS = ['then', 'else', 'minContains', 'maxContains'];
 
-/** Hands a schema's conditional and negative keywords to the validator. Gives undefined if it has none. */
+/** Returns a reader that checks a schema's conditional and negative keywords with the validator, if it has any. */
 export function assertionReader(schema: SchemaObject, root: SchemaObject): Reader | undefined {
   const keywords = ASSERTIONS.filter((keyword) => keyword in schema);
   // These two depend on what every other keyword has looked at.

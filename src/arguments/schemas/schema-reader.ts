@@ -18,7 +18,7 @@ import { facets, HINT, resolveRef, type SchemaObject, type Subschema, typesOf, v
 /** How a normalised JSON Schema is read. */
 export interface SchemaRules {
   readonly ignoreUnknown: boolean;
-  /** Check structure only, because a library's own validation follows and words the limits as its user wants. */
+  /** Check only the structure. A library's validation follows, and reports constraints with the user's own messages. */
   readonly structureOnly: boolean;
 }
 
@@ -38,7 +38,7 @@ export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: R
     if (typeof schema === 'boolean') return schema ? asSent : (raw, reading) => reading.refuse('type', 'nothing', raw);
     const known = readers.get(schema);
     if (known) return known;
-    // A schema that contains itself finds this stand-in.
+    // A recursive schema finds this placeholder while it is still being compiled.
     readers.set(schema, (raw, reading) => read(raw, reading));
     const read = hinted(schema);
     readers.set(schema, read);
@@ -81,7 +81,7 @@ export function compileSchema(root: SchemaObject, rules: SchemaRules): { read: R
       return unionReader(types.map((type) => ({ read: readType(type), isText: type === 'string', tags: undefined })));
     }
     if (!PART_KEYWORDS.some((keyword) => keyword in schema)) return undefined;
-    // With no type, keywords about parts hold only for values that have such parts.
+    // With no `type`, object keywords apply only to objects, and array keywords only to arrays.
     const [readObject, readList] = [object(schema), list(schema)];
     return (raw, reading) => (isDataObject(raw) ? readObject : Array.isArray(raw) ? readList : asSent)(raw, reading);
   }
@@ -157,7 +157,10 @@ const PART_KEYWORDS = [
   ...['items', 'prefixItems'],
 ];
 
-/** Applies several readers to one value. If a later one unwraps it, all of them must accept the outcome as it stands. */
+/**
+ * Applies several readers to one value. If a later reader unwraps the value, every reader must accept the result
+ * unchanged.
+ */
 function sequence(steps: readonly Reader[], checkFirstToo = false): Reader {
   const pass = (raw: unknown, reading: Reading, mayRepeat: boolean): unknown => {
     const { failures } = reading;
@@ -183,7 +186,10 @@ function sequence(steps: readonly Reader[], checkFirstToo = false): Reader {
   };
 }
 
-/** The presence rules, for a value that is not valid as sent. Only the schema's own reader knows if it allows null. */
+/**
+ * Handles null and texts such as "null", but only if they are not valid as sent. A trial read finds out whether the
+ * schema allows null.
+ */
 function gated(read: Reader, isOptional: boolean, keepsText: (text: string) => boolean): Reader {
   const rules = { keepsText, isNullInvalid: true };
   const toNull = presenceReader(read, { ...rules, forNull: null });

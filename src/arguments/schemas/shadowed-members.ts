@@ -3,7 +3,7 @@ import { mapSubschemas, type SchemaObject, type Subschema, unsupported } from '.
 const withoutProse = (schema: Subschema | undefined): string =>
   JSON.stringify(schema, (key, value) => (key === 'description' && typeof value === 'string' ? undefined : value));
 
-/** A key of `later` that `earlier` would strip, if `earlier` takes the values that are meant for `later`. */
+/** If `earlier` would accept values that are meant for `later`, returns a key that it would strip from them. */
 function lostKey(earlier: Subschema, later: Subschema): string | undefined {
   if (typeof earlier === 'boolean' || typeof later === 'boolean' || earlier.additionalProperties !== undefined)
     return undefined;
@@ -19,8 +19,9 @@ function lostKey(earlier: Subschema, later: Subschema): string | undefined {
 }
 
 /**
- * Throws for a union in which an earlier object would take a later one's values and strip their keys. Where a schema
- * may have transforms, that can't be told from a key dropped on purpose once it has run, so it is caught beforehand.
+ * Throws for a union in which an earlier object would accept a later object's values and strip their keys. This is
+ * checked up front for a schema that may have transforms, because afterwards a stripped key looks the same as a key
+ * that a transform dropped on purpose.
  */
 export function refuseShadowedMembers(schema: SchemaObject, place = '#'): SchemaObject {
   const members = schema.anyOf ?? [];
@@ -30,10 +31,10 @@ export function refuseShadowedMembers(schema: SchemaObject, place = '#'): Schema
       .map((earlier) => lostKey(earlier, later))
       .find((lost) => lost !== undefined);
     if (key === undefined) continue;
-    const fix = 'List the larger object first, or make the smaller one strict.';
+    const fix = 'List the object with more keys first, or make the smaller object strict, as z.strictObject() does.';
     throw unsupported(
       `${place}/anyOf/${index}`,
-      `an earlier member of the union would take its values and drop "${key}". ${fix}`,
+      `an earlier member of the union also accepts this member's values, and would drop the key "${key}". ${fix}`,
     );
   }
   return mapSubschemas(schema, place, (inner, at) =>

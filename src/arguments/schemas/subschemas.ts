@@ -4,12 +4,12 @@ import type { ScalarKind } from '../shapes/shape-node.js';
 /** The keyword under which a library's converter leaves a `Hint`. Normalising moves it to the `HINT` symbol. */
 export const HINT_KEYWORD = 'x-onrecord';
 
-/** Holds a schema's `Hint`. It is a symbol so that it is never advertised. */
+/** Holds a schema's `Hint`. It is a symbol, so that it is never sent to the model. */
 export const HINT = Symbol('hint');
 
 /**
- * What JSON Schema can't say about a value: that it decodes to a typed one, that the library prepares it in its own
- * way (`verbatim`), or that the library has a fallback for a bad one (`lenient`).
+ * What JSON Schema can't express about a value. A `ScalarKind` names the type that it decodes to. `verbatim` means that
+ * the library preprocesses it, so we leave it as sent. `lenient` means that the library has a fallback for a bad value.
  */
 export type Hint = ScalarKind | 'verbatim' | 'lenient';
 
@@ -33,7 +33,7 @@ export interface SchemaObject {
   $defs?: Record<string, Subschema>;
 }
 
-/** A schema in any place where one may stand. */
+/** A schema at any level. JSON Schema also allows `true` and `false`. */
 export type Subschema = SchemaObject | boolean;
 
 const ONE = 'items additionalProperties propertyNames contains not if then else unevaluatedItems unevaluatedProperties';
@@ -90,7 +90,7 @@ export function inPlace(schema: SchemaObject, root: SchemaObject): Subschema[] {
   return [...target, ...(schema.allOf ?? []), ...(schema.anyOf ?? []), ...(schema.oneOf ?? [])];
 }
 
-/** A schema and, through any number of steps, all that are `inPlace` of it. */
+/** Returns a schema and every schema that applies to the same value, following `inPlace` to any depth. */
 export function facets(schema: Subschema, root: SchemaObject): SchemaObject[] {
   const found = new Set([schema]);
   for (const each of found) if (typeof each === 'object') for (const next of inPlace(each, root)) found.add(next);

@@ -1,6 +1,6 @@
-// @cfworker/json-schema checks `uniqueItems` by comparing each item with each other, and has no keywords of one's own.
-// So it is shown two rules in its place. The first makes it read the array's length, by which we learn which array it
-// is at. The second is a `maxItems` that no array meets if that one has an item twice.
+// @cfworker/json-schema checks `uniqueItems` in quadratic time, and does not support custom keywords. So it is given
+// two other rules instead. The first makes it read the array's length, which tells us which array it is validating. The
+// second is a `maxItems` getter, which returns an impossible limit if that array has a duplicate.
 import type { OutputUnit } from '@cfworker/json-schema';
 import { isContainer, mapParts } from '../json/exact-json.js';
 import { hasUniqueItems } from '../readers/constraints.js';
@@ -11,7 +11,7 @@ const IMPOSSIBLE = -1;
 /** `uniqueItems` in linear time, for one validator. */
 export class UniqueItems {
   #current: unknown[] | undefined;
-  /** The rules to put into an `allOf`. They hold for a value that has been through `watch`. */
+  /** The rules to put into an `allOf`. They only work on a value that `watch` returned. */
   readonly rules: readonly SchemaObject[];
 
   constructor() {
@@ -23,7 +23,7 @@ export class UniqueItems {
     this.rules = [{ minItems: 0 }, Object.defineProperty({}, 'maxItems', { get })];
   }
 
-  /** A copy of a value, whose arrays tell when their length is read. */
+  /** Returns a copy of a value, whose arrays report when their length is read. */
   watch(value: unknown): unknown {
     if (!isContainer(value)) return value;
     const copy = mapParts(value, (part) => this.watch(part));
@@ -36,7 +36,7 @@ export class UniqueItems {
     });
   }
 
-  /** An error of the validator's, in the words of the keyword that the schema has. */
+  /** Turns the validator's error about our `maxItems` back into an error about `uniqueItems`. */
   static reworded(error: OutputUnit): OutputUnit {
     const isOurs = error.keyword === 'maxItems' && error.error.endsWith(`> ${IMPOSSIBLE}).`);
     return isOurs ? { ...error, keyword: 'uniqueItems', error: 'The array has an item twice.' } : error;

@@ -8,7 +8,7 @@ const BOUNDS = [
   ['exclusiveMaximum', 'maximum'],
 ] as const;
 
-/** A copy of one schema object with the forms of older drafts and of OpenAPI 3.0 put as 2020-12 has them. */
+/** Returns a copy of one schema object, with the keywords of older drafts and OpenAPI 3.0 converted to 2020-12. */
 export function upgradeKeywords(original: SchemaObject): SchemaObject {
   const { additionalItems, dependencies, nullable, ...schema } = original as SchemaObject;
   // Servers in Go and Java write null for a keyword that is not set, and PHP writes [] for an empty object.
@@ -44,7 +44,7 @@ export function upgradeKeywords(original: SchemaObject): SchemaObject {
   return schema;
 }
 
-/** Throws a TypeError that names a keyword which is unsupported or has a value that it can't have. */
+/** Throws a TypeError that names a keyword that is unsupported or has an invalid value. */
 export function checkKeywords(schema: SchemaObject, place: string): void {
   for (const keyword of ['$dynamicRef', '$recursiveRef']) {
     if (keyword in schema) throw unsupported(place, `"${keyword}" is not supported. Use "$ref".`);

@@ -7,9 +7,9 @@ import { mapSubschemas, type SchemaObject, type Subschema } from './subschemas.j
 import { UniqueItems } from './unique-items.js';
 
 /**
- * Validates plain JSON against a normalised schema with @cfworker/json-schema, which would match patterns natively.
- * It is therefore never shown one: a `pattern` becomes a format of ours, and `patternProperties` become `properties`
- * for the keys in the value that match. `uniqueItems` is replaced too.
+ * Validates plain JSON against a normalised schema, using @cfworker/json-schema. That package matches patterns with
+ * `RegExp`, which can take exponential time, so it is never given a pattern. A `pattern` becomes a custom format, and
+ * `patternProperties` becomes `properties` for the matching keys. `uniqueItems` is replaced too.
  */
 export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']): (value: unknown) => OutputUnit[] {
   const tests = new Map<string, Matches>();
@@ -59,7 +59,7 @@ export function linearValidator(rule: SchemaObject, $defs: SchemaObject['$defs']
     const { format: formats, validate } = loadValidator();
     prepared ??= prepare([]);
     const [schema, lookup] = dependsOnKeys ? prepare([...keysIn(value, new Set())]) : prepared;
-    // The table of formats is shared with every user of the package, so ours stay in it for this one call.
+    // Every user of the package shares its table of formats, so ours are added only for the length of this call.
     for (const [name, test] of tests) formats[name] = test;
     try {
       return validate(unique ? unique.watch(value) : value, schema, '2020-12', lookup).errors.map(UniqueItems.reworded);

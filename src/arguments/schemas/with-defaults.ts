@@ -1,7 +1,7 @@
 import { isDataObject } from '../json/exact-json.js';
 import { resolveRef, type SchemaObject, type Subschema } from './subschemas.js';
 
-/** Plain JSON with each default that its schema declares spelled out. References must point into its `$defs`. */
+/** Returns plain JSON with its schema's defaults filled in. The schema's references must point into its `$defs`. */
 export function withDefaults(value: unknown, root: Subschema | undefined): unknown {
   return typeof root === 'object' ? filled(value, root, root) : value;
 }
