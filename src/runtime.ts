@@ -1,4 +1,5 @@
-// What generated files import. Users commit those files, so nothing here may change in a way that breaks an old one.
+// The entry `onrecord/runtime`, which generated files import. Users commit those files, so a change here must keep
+// files from every earlier release working.
 export { type Shape, shape } from './arguments/shapes/shape.js';
 export { defineTool } from './tools/define-tool.js';
 export type { Tool, ToolContext } from './tools/tool.js';

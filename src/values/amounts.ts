@@ -1,6 +1,6 @@
 // Sums of money as plain decimal text. The arithmetic is on bigints, so no setting of decimal.js can round one.
 
-/** Whether a value is an amount: digits, with or without a fraction, and with no sign or exponent. */
+/** Whether a value is an amount: a string of digits with an optional fraction, and no sign or exponent. */
 function isAmount(value: unknown): value is string {
   return typeof value === 'string' && /^\d+(?:\.\d+)?$/.test(value);
 }
@@ -35,7 +35,7 @@ export function sumAmounts(amounts: readonly string[]): string {
   );
 }
 
-/** What a whole number of things come to, at a price for a million. */
+/** The cost of `count` tokens, given the price of a million. */
 export function atPricePerMillion(count: number, price: string): string {
   const places = placesOf(price);
   return amountOf(BigInt(count) * unitsOf(price, places), places + 6);
@@ -47,7 +47,7 @@ export function reaches(amount: string, limit: string): boolean {
   return unitsOf(amount, places) >= unitsOf(limit, places);
 }
 
-/** Why an option is no amount, or undefined if it is one. */
+/** Returns an error message if an option is not a valid amount, and otherwise undefined. */
 export function whyNoAmount(name: string, value: unknown): string | undefined {
   if (isAmount(value)) return undefined;
   const rule = `${name} must be a decimal string from '0' up, such as '0.25'`;

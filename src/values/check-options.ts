@@ -18,10 +18,10 @@ export function requireCount(name: string, value: number | undefined, least: num
   check(name, value, holds, `a whole number from ${least} up, or Infinity`);
 }
 
-/** Every key of an options type. The compiler refuses a list that lacks one, or has one too many. */
+/** Every key of an options type. The compiler reports a missing or an extra key. */
 export type Keys<Options> = Readonly<Record<Options extends object ? keyof Options : never, 1>>;
 
-/** What each kind of place does with a near miss of one of its keys, and with any other unknown key. */
+/** What each kind of caller does with a near miss (a likely typo of a known key), and with any other unknown key. */
 const REACTIONS = {
   usual: { near: 'throw', other: 'warn' },
   strict: { near: 'throw', other: 'throw' },
@@ -33,19 +33,20 @@ const REACTIONS = {
   'pass-on': { near: 'throw', other: 'ignore' },
 } as const;
 
-/** Words in their own right, which lie one letter from a key of ours. */
+/** Real words that are one letter away from one of our keys. They are not treated as typos. */
 const ORDINARY_WORDS = /^(?:case|content|context|mode|pause|react|score|story)$/;
 const UNIT = /(?<=.) (?:ms|millis|milliseconds|s|secs?|seconds|mins?|minutes|hours|days)$/;
 
 const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[_.-]/g, ' ').toLowerCase();
 const singular = (name: string): string => foldName(name).replace(/ies$/, 'y').replace(/s$/, '');
 
-/** Whether `key` is `real` in another case or number, or with a slip of the fingers. */
+/** Whether `key` differs from `real` only by case, by a plural ending, or by a typo. */
 function misspells(key: string, real: string): boolean {
   if (singular(key) === singular(real)) return true;
   const [typed, meant] = [foldName(key), foldName(real)];
   if (ORDINARY_WORDS.test(typed) || Math.abs(typed.length - meant.length) > 2) return false;
-  // A new letter turns a short word into another, as `port` into `sort`. So one may only be swapped, doubled or dropped.
+  // A new letter turns a short word into another word, such as `sort` into `port`. So in a short key, only a swapped,
+  // doubled or dropped letter counts as a typo.
   if (
     meant.length < 5 &&
     (typed.length < Math.min(3, meant.length) || [...typed].some((letter) => !meant.includes(letter)))
@@ -54,18 +55,21 @@ function misspells(key: string, real: string): boolean {
   return editDistance(typed, meant) <= (meant.length < 10 ? 1 : 2);
 }
 
-/** Whether `key` is the first words of `real`, with no unit or another: `timeout` or `timeoutSeconds` for `timeoutMs`. */
+/**
+ * Whether `key` is the start of `real`, with no unit or another unit: `timeout` or `timeoutSeconds` for `timeoutMs`.
+ */
 function abridges(key: string, real: string): boolean {
   return wordsOf(real).startsWith(`${wordsOf(key).replace(UNIT, '')} `);
 }
 
-/** What has been worked out about each place and unknown key, so that a hot path pays for it once. */
+/** Caches the result for each place and unknown key, so that a hot path computes it once. */
 const strays = new Map<string, { readonly misspelled?: string; readonly abridged?: string; warned?: true }>();
 
 /**
- * Looks for keys that a place does not take, since a misspelled guard would otherwise be silently off.
- * It warns once for each place and key.
- * @throws TypeError as `REACTIONS` says, naming the key that was meant.
+ * Reports unknown keys in an options object, since a misspelled option would silently turn a guard off. `kind` chooses
+ * between throwing and warning (see `REACTIONS`). A warning is given once for each place and key.
+ * @param place The name of the function or option, for the message.
+ * @throws TypeError that suggests the intended key. For `budget`, it is a RangeError.
  */
 export function checkKeys<Options>(
   place: string,
@@ -86,7 +90,7 @@ function react(
   kind: keyof typeof REACTIONS,
 ): void {
   const id = `${place} has no option "${key}".`;
-  // Keys can come from outside data, so there may be no end of them.
+  // Keys can come from outside data, so the cache must be bounded.
   if (strays.size > 10_000) strays.clear();
   const stray = strays.get(id) ?? {
     misspelled: Object.keys(keys)
@@ -96,7 +100,8 @@ function react(
   };
   strays.set(id, stray);
   const { misspelled, abridged } = stray;
-  // Nothing is lost in `{ ...usage, inputTokens: usage.input_tokens }`, nor in a `timeout` beside a `timeoutMs`.
+  // No setting is lost if the real key has the same value, as in `{ ...usage, inputTokens: usage.input_tokens }`, or if
+  // a `timeout` has a `timeoutMs` beside it. So those don't count as near misses.
   const isNear = misspelled
     ? given[misspelled] === undefined || given[misspelled] !== given[key]
     : abridged && given[abridged] === undefined;

@@ -20,7 +20,9 @@ function freeze(value: object, kind: ObjectKind): void {
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-/** How many parts a mutable copy may spend on copying objects again, beyond ten times the parts of the value itself. */
+/**
+ * How many extra parts a mutable copy may create by duplicating shared objects, on top of ten times the value's own.
+ */
 const MAX_REPEATED_PARTS = 10_000;
 
 /** An object whose copy is still empty, and the object that it was found in. */
@@ -33,11 +35,11 @@ interface Unfilled {
   readonly parent: Unfilled | undefined;
 }
 
-/** One deep copy. It goes level by level, since linked rows form long chains though each is near the top. */
+/** Makes one deep copy. It works breadth first, because linked rows can form a chain that would overflow the stack. */
 class Copier {
   /** Whether `apart` stopped, because the copies of shared objects multiplied. */
   gaveUp = false;
-  /** `apart` copies an object once for each place that it is in. The others keep what is shared as shared. */
+  /** `apart` copies a shared object once for each place where it appears. The other modes keep it shared. */
   readonly #mode: 'frozen' | 'shared' | 'apart';
   readonly #copies = new Map<object, object>();
   readonly #unfilled: Unfilled[] = [];
@@ -77,7 +79,10 @@ class Copier {
     return copy;
   }
 
-  /** Without its `toJSON`, and the fields that this may read, a copy would show what the original hides. */
+  /**
+   * Copies `toJSON` and the non-enumerable fields that it may read. Otherwise the copy would show what the original
+   * hides.
+   */
   #keepHidden(next: Unfilled): void {
     const { original, copy } = next;
     for (const key of ['toJSON', ...Reflect.ownKeys(original)]) {
@@ -123,7 +128,7 @@ class Copier {
   }
 }
 
-/** A copy of an object that still lacks the copies of its parts. */
+/** Returns the start of a copy, whose parts `#fill` copies later. */
 function shellOf(value: object, kind: ObjectKind): object {
   switch (kind) {
     case 'array':
@@ -146,12 +151,17 @@ function shellOf(value: object, kind: ObjectKind): object {
   }
 }
 
-/** A deep copy for the record, frozen throughout. It keeps shared parts shared, and types that `structuredClone` breaks. */
+/**
+ * Returns a deeply frozen copy for the record. Shared parts stay shared. Unlike `structuredClone`, it keeps types such
+ * as `Decimal`.
+ */
 export function frozenCopy<T>(value: T): T {
   return isObject(value) ? new Copier('frozen').copyRoot(value) : value;
 }
 
-/** Like `frozenCopy`, but it never throws. A value with a part that can't be read is kept as a saved record has it. */
+/**
+ * Like `frozenCopy`, but never throws. If reading a part throws, it returns the value as a saved record would have it.
+ */
 export function copyForRecord(value: unknown): unknown {
   try {
     return frozenCopy(value);
@@ -161,8 +171,9 @@ export function copyForRecord(value: unknown): unknown {
 }
 
 /**
- * A deep copy that its receiver may change, also of a frozen value. An object that is in two places becomes two, so
- * that a change to one leaves the other alone, unless such copies would multiply.
+ * Returns a deep copy that may be changed, even of a frozen value. An object that appears in two places is copied
+ * twice, so that changing one copy does not change the other. If that would make the copy far too large, it stays
+ * shared.
  */
 export function mutableCopy<T>(value: T): T {
   const copier = new Copier('apart');

@@ -1,5 +1,5 @@
-// A promise is the dearest thing that a step makes: on Node 20, `AsyncLocalStorage` runs hooks for each one, and an async
-// function with one `await` makes two. So the code that every step goes through waits only where it has to.
+// Promises are the largest cost of a step. On Node 20, `AsyncLocalStorage` runs hooks for every promise, and an async
+// function with one `await` makes two. So the code that runs on every step makes a promise only when it has to wait.
 
 /** A value, or a promise of one where something had to be awaited. */
 export type Eventually<T> = T | Promise<T>;

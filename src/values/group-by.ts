@@ -1,4 +1,4 @@
-/** Sorts items into groups, in their order. It stands in for `Map.groupBy`, which Node 20 lacks. */
+/** Groups items by key, and keeps their order. It replaces `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
   const groups = new Map<Key, [T, ...T[]]>();
   for (const item of items) {

@@ -11,7 +11,9 @@ function write(json: JsonValue): string {
   return `{${fields.map((key) => `${JSON.stringify(key)}:${write(json[key] as JsonValue)}`).join()}}`;
 }
 
-/** A text that is equal for equal arguments, however they were spelled or ordered, and after a trip through a saved record. */
+/**
+ * Returns a string that is the same for equal arguments, whatever their key order, and also after saving and reviving.
+ */
 export function identityOf(args: unknown): string {
   return write(toPlainJson(args));
 }

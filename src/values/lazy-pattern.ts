@@ -1,6 +1,6 @@
 /**
- * A regular expression that is made on first use. Use it for one with `\p{…}`: V8 looks up the Unicode tables for such a
- * literal while it parses the file, and ours would add a tenth to the time of the core import.
+ * Returns a function that builds a regular expression on first use. Use it for patterns with `\p{…}`. For such a
+ * literal, V8 looks up Unicode tables while it parses the file, and ours would make the core import a tenth slower.
  */
 export function lazyPattern(source: string, flags: string): () => RegExp {
   let pattern: RegExp | undefined;

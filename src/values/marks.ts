@@ -1,5 +1,5 @@
-// `fail(…)` and `toolContent(…)` are told from data that only looks like them by a symbol, which no JSON can hold.
-// It is enumerable, so that a copy made by spreading keeps its meaning.
+// A symbol distinguishes the results of `fail(…)` and `toolContent(…)` from data with the same keys, since JSON can't
+// hold a symbol. The symbol is enumerable, so a spread copy keeps it.
 import { peek } from './read-safely.js';
 
 /** The key that shows a failure or a tool's content in types, and in a saved record. */
@@ -18,11 +18,12 @@ export function vouchFor<T extends object>(value: T): T {
   return Object.assign(value, { [OURS]: true });
 }
 
-/** Whether this library made a value, with this mark or with either. */
+/** Whether this library made `value`. Pass `mark` to accept only a failure, or only content. */
 export function isMarked(value: unknown, mark?: Mark): boolean {
   if (typeof value !== 'object' || value === null) return false;
   try {
-    // An older copy of this package sets no symbol. Its failures have a function of their own, which JSON can't hold either.
+    // An older copy of this package sets no symbol. Its failures have a `toJSON` function, which JSON can't hold
+    // either.
     const ours = OURS in value || ('__onrecordFailure' in value && typeof peek(value, 'toJSON') === 'function');
     return ours && (mark ? peek(value, mark) === true : looksMarked(value));
   } catch {

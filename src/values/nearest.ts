@@ -3,9 +3,9 @@ export function foldName(name: string): string {
   return name.replace(/[\s_.-]/g, '').toLowerCase();
 }
 
-/** The known name that `name` most likely stands for, or undefined if none is close. */
+/** Returns the known name that is closest to `name`, or undefined if none is close. */
 export function nearest(name: string, known: Iterable<string>): string | undefined {
-  // The comparison is quadratic, and no slip of the pen is this long.
+  // The comparison takes quadratic time, and a name this long is not a typo.
   if (name.length > 128) return undefined;
   const wanted = foldName(name);
   let best: string | undefined;
@@ -25,7 +25,7 @@ export function nearest(name: string, known: Iterable<string>): string | undefin
   return best;
 }
 
-/** Insertions, deletions, replacements and swaps of neighbours that turn one text into the other. */
+/** Counts the insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`. */
 export function editDistance(a: string, b: string): number {
   let older: number[] = [];
   let previous = Array.from({ length: b.length + 1 }, (_, index) => index);

@@ -8,13 +8,13 @@ import { base64Of, decimalOf, jsonFormOf, kindOf, MAX_DEPTH, put, tagOf } from '
 // Written out in full, 1e999999999 would be a gigabyte of zeros.
 const MAX_WRITTEN_EXPONENT = 1000;
 
-/** How many characters may go to printing cycles again, beyond twice the size of the value itself. */
+/** How many characters may be spent on repeating objects that are in a cycle, on top of twice the value's own size. */
 const MAX_REPEATED_CYCLES = 20_000;
 
-/** How many characters may go to printing objects again where, with no cycle, shared parts of shared parts multiply. */
+/** How many characters may be spent on repeats when shared objects contain shared objects, so that copies multiply. */
 const MAX_MULTIPLIED = 1_000_000;
 
-/** Among linked objects, one that holds no more characters than this is printed again, and not referred to. */
+/** In `printLinked`, an object of at most this many characters is printed again instead of as a reference. */
 const MAX_REPRINTED = 200;
 
 /** One level of an object: what it prints as, what its `toJSON` gives, or the parts of its array or object. */
@@ -75,9 +75,9 @@ function primitiveJson(value: unknown): JsonValue | undefined {
   return typeof value === 'bigint' ? String(value) : undefined;
 }
 
-/** Prints an object in full wherever it appears, and gives up once that is out of proportion to the value. */
+/** Prints an object in full wherever it appears. It gives up if the repeats grow far larger than the value itself. */
 class FullPrinter {
-  /** What was printed is then incomplete. */
+  /** If true, the output is incomplete and must be discarded. */
   gaveUp = false;
   /** Whether to give up unless the value is small, and has no array or object twice. */
   readonly #smallOnly: boolean;
@@ -220,9 +220,10 @@ function printLinked(root: object): JsonValue {
 }
 
 /**
- * Any value as plain JSON for a model or a host to read. Never throws, and never rounds: bigint, Decimal, NaN, dates
- * and bytes become strings, a Map an object (or pairs), a Set an array, and a cycle the text `[Circular]`. Where objects
- * refer to each other so much that the copies would multiply, each is printed once, and is `[Same as $.path]` elsewhere.
+ * Converts any value to plain JSON for a model or a host. It never throws and never rounds. A bigint, Decimal, NaN,
+ * date or buffer becomes a string. A Map becomes an object or a list of pairs, a Set an array, and a cycle the text
+ * `[Circular]`. If shared objects would make the output far too large, each is printed once, and its other places say
+ * `[Same as $.path]`.
  */
 export function toPlainJson(value: unknown): JsonValue {
   if (!isObject(value)) return primitiveJson(value) ?? null;
@@ -231,7 +232,9 @@ export function toPlainJson(value: unknown): JsonValue {
   return printer.gaveUp ? printLinked(value) : json;
 }
 
-/** Whether a value needs no converting, as most results don't. It says no past some levels or a size, as for a cycle. */
+/**
+ * Whether a value is already plain JSON, as most results are. It returns false past a depth or a size, so a cycle ends.
+ */
 function isPlainJson(value: unknown, levels: number, left: { size: number }): boolean {
   left.size -= typeof value === 'string' ? value.length + 8 : 8;
   if (typeof value !== 'object')
@@ -244,7 +247,7 @@ function isPlainJson(value: unknown, levels: number, left: { size: number }): bo
   return true;
 }
 
-/** A value as the text that a model is told: text as it is, and anything else as its plain JSON. */
+/** Converts a value to text for the model. A string is unchanged, and anything else is printed as plain JSON. */
 export function toPlainText(value: unknown): string {
   try {
     if (typeof value === 'object' && isPlainJson(value, 16, { size: MAX_MULTIPLIED })) return JSON.stringify(value);

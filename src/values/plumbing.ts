@@ -1,5 +1,5 @@
-// Sockets, streams and requests hold no data of a tool's, and often its credentials. Printing and saving both ask here
-// what to keep of an object, so that the model and the record never differ on it.
+// "Plumbing" means sockets, streams, requests and the like. They hold no useful data, and often hold credentials.
+// Printing and saving both use this file to decide what to keep, so that the model and the record get the same.
 import { classOf, peek } from './read-safely.js';
 import { type ObjectKind, tagOf } from './value-kind.js';
 
@@ -15,7 +15,7 @@ const isFunction = (value: unknown): boolean => typeof value === 'function';
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isEmitter = (value: object): boolean => Object.hasOwn(value, '_events') && isFunction(peek(value, 'emit'));
 
-/** It goes by what JSON can't hold, so that data with the same keys is never taken for it. */
+/** It looks for functions and classes, so that JSON data with the same keys is never mistaken for a config. */
 function isAxiosConfig(value: unknown): value is object {
   if (!isObject(value) || !Object.hasOwn(value, 'transformRequest')) return false;
   const hooks = ['transformRequest', 'transformResponse', 'validateStatus'].flatMap((key) => peek(value, key));

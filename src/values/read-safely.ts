@@ -1,4 +1,4 @@
-// Reading a value that is someone else's. Any read of it may run a getter or a Proxy's trap, and those may throw.
+// Reads values that come from user code. Any read may run a getter or a Proxy's trap, and those may throw.
 
 /** A property of any value, or undefined if it has none or reading it throws. */
 export function peek(value: unknown, key: PropertyKey): unknown {
@@ -21,7 +21,7 @@ export function nameOf(error: unknown): string {
   return typeof name === 'string' ? name : classOf(error);
 }
 
-/** Some fields of an object, by default its enumerable ones. One that throws is what `unreadable` makes of the error. */
+/** Returns an object's entries for `keys`. If reading a field throws, its value is `unreadable(error)`. */
 export function readFields(
   value: object,
   unreadable: (error: unknown) => unknown,

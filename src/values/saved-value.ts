@@ -6,15 +6,15 @@ import { isFailedRequest, plumbingIn } from './plumbing.js';
 import { classOf, nameOf, peek, readFields } from './read-safely.js';
 import { base64Of, decimalOf, jsonFormOf, kindOf, MAX_DEPTH, put, tagOf } from './value-kind.js';
 
-// Plain JSON stands for itself. Anything else is `{ "$": tag, "value": … }`, as docs/record.md lists. Nothing depends
-// on the order of keys, which databases change.
+// Plain JSON is saved as it is. Any other value is saved as `{ "$": tag, "value": … }`, and docs/record.md lists the
+// tags. Nothing depends on the order of keys, because databases reorder them.
 
 type Fields = Record<string, JsonValue>;
 type Tagged = { $: string; value: JsonValue; class?: string; shared?: JsonValue[] };
 
-/** Stands in a revived record where a value could not be saved: a function, a promise, a socket. */
+/** A placeholder in a revived record for a value that could not be saved, such as a function, a promise or a socket. */
 export class Unstorable {
-  /** What the value was. */
+  /** What the value was, such as `function` or `Socket`, or why it could not be saved. */
   readonly description: string;
 
   constructor(description: string) {
@@ -26,7 +26,10 @@ const tagged = ($: string, value: JsonValue = null): Tagged => ({ $, value });
 
 const HIDES_NOTHING = Symbol.for('onrecord.v1.hidesNothing');
 
-/** Marks the `toJSON` of a record or an entry. Inside another value, such an object is saved by its typed fields. */
+/**
+ * Marks a record's or an entry's `toJSON` as hiding nothing. Such an object is then saved field by field, with its
+ * types.
+ */
 export function hidingNothing<ToJson extends object>(toJSON: ToJson): ToJson {
   return Object.assign(toJSON, { [HIDES_NOTHING]: true });
 }
@@ -41,12 +44,15 @@ const unreadable = (error: unknown): Unstorable => new Unstorable(`unreadable ($
 
 const leftOut = new WeakMap<object, readonly unknown[]>();
 
-/** The requests and headers that were left out of what `saveValue` has just given. A secret in them may have an echo in it. */
+/**
+ * Returns the requests and headers that `saveValue` left out of `saved`. Redaction reads them, because a secret in a
+ * header may also appear in the saved value.
+ */
 export function leftOutOf(saved: unknown): readonly unknown[] {
   return leftOut.get(saved as object) ?? [];
 }
 
-/** Goes level by level, since linked rows form long chains though each is near the top. */
+/** Works breadth first, because linked rows can form a chain that would overflow the stack. */
 class Encoder {
   readonly #unfilled: (() => void)[] = [];
   readonly #nodes = new Map<object, JsonValue>();
@@ -220,7 +226,9 @@ function reviveBytes(base64: string, className: string | undefined): unknown {
 class Reviver {
   #shared: JsonValue[] = [];
   readonly #revived = new Map<JsonValue, unknown>();
-  /** Fills the objects that were made. Doing so at once would nest as deep as a chain of linked rows is long. */
+  /**
+   * The work of filling each new object. It is deferred, because a long chain of linked rows would overflow the stack.
+   */
   readonly #unfilled: (() => void)[] = [];
 
   reviveRoot(json: JsonValue): unknown {
@@ -270,12 +278,18 @@ class Reviver {
         return this.revive(value);
       case 'ref': {
         const target = this.#shared[value as number];
-        if (target === undefined) throw new TypeError(`A saved value refers to a missing part, ${text}.`);
+        if (target === undefined)
+          throw new TypeError(
+            `A saved value refers to shared part ${text}, which is missing. The saved JSON was edited or damaged, so load an intact copy.`,
+          );
         return this.#revived.get(target) ?? this.revive(target);
       }
     }
     const type: unknown = String(tag).startsWith('Temporal.') && Reflect.get(Temporal, tag.slice('Temporal.'.length));
-    if (typeof type !== 'function') throw new TypeError(`A saved value has the unknown tag ${JSON.stringify(tag)}.`);
+    if (typeof type !== 'function') {
+      const fix = 'If a newer release of onrecord saved it, upgrade. Otherwise the saved JSON was edited or damaged.';
+      throw new TypeError(`A saved value has the unknown tag ${JSON.stringify(tag)}. ${fix}`);
+    }
     return (type as unknown as { from(text: string): unknown }).from(text);
   }
 
@@ -325,17 +339,20 @@ class Reviver {
   }
 }
 
-/** Any value as JSON from which `reviveValue` restores it, types and cycles included. Never throws. */
+/** Converts any value to JSON that `reviveValue` can restore, including its types and cycles. Never throws. */
 export function saveValue(value: unknown): JsonValue {
   return new Encoder(false).encodeRoot(value);
 }
 
-/** Like `saveValue`, for data that a program goes on with: a plain object keeps the fields that its `toJSON` hides. */
+/**
+ * Like `saveValue`, but a plain object keeps the fields that its `toJSON` hides. Use it for data that code will use
+ * again.
+ */
 export function saveAllFields(value: unknown): JsonValue {
   return new Encoder(true).encodeRoot(value);
 }
 
-/** Restores what `saveValue` wrote. An instance of a class of the user's comes back as a plain object. */
+/** Restores what `saveValue` wrote. An instance of a user's class comes back as a plain object. */
 export function reviveValue(json: JsonValue): unknown {
   return new Reviver().reviveRoot(json);
 }

@@ -2,7 +2,7 @@ import type { Decimal } from './decimal.js';
 import { processWide } from './process-wide.js';
 import { peek } from './read-safely.js';
 
-/** The kinds of object that copying, saving and printing treat apart. */
+/** The kinds of object that copying, saving and printing handle differently. */
 export type ObjectKind =
   | 'array'
   | 'plain'
@@ -17,7 +17,7 @@ export type ObjectKind =
   | 'error'
   | 'instance';
 
-/** How deep a value is followed. The call stack, ours or that of `JSON.stringify`, would give out further down. */
+/** How deep a value is followed. Much deeper, our code or `JSON.stringify` would overflow the stack. */
 export const MAX_DEPTH = 500;
 
 const KIND_BY_TAG: Readonly<Record<string, ObjectKind>> = {
@@ -31,7 +31,7 @@ const KIND_BY_TAG: Readonly<Record<string, ObjectKind>> = {
   Error: 'error',
 };
 
-/** The number behind each decimal of another library's class that a decoder made, so that the record has it exactly. */
+/** Maps each decoded decimal of another library's class to its exact value, for the record. */
 export const libraryDecimals: WeakMap<object, Decimal> = processWide('libraryDecimals', () => new WeakMap());
 
 /** The number that an object of the kind `decimal` holds. */
@@ -39,7 +39,10 @@ export function decimalOf(value: object): Decimal {
   return libraryDecimals.get(value) ?? (value as Decimal);
 }
 
-/** A value's built-in tag, such as `Date` or `Temporal.Duration`. Unlike `instanceof`, it holds across realms and copies. */
+/**
+ * A value's built-in tag, such as `Date` or `Temporal.Duration`. Unlike `instanceof`, it works across realms and
+ * copies.
+ */
 export function tagOf(value: object): string {
   try {
     return Object.prototype.toString.call(value).slice(8, -1);

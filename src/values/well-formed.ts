@@ -1,8 +1,8 @@
 import { kindOf, MAX_DEPTH, put } from './value-kind.js';
 
 /**
- * A value with U+FFFD for each half of a surrogate pair in its strings and keys, as `slice` leaves of an emoji.
- * Providers refuse a request that holds one. Whatever needs no change is the same object.
+ * Replaces each lone surrogate in a value's strings and keys with U+FFFD. Slicing through an emoji leaves such a
+ * surrogate, and providers reject a request that has one. A part that needs no change is not copied.
  */
 export function wellFormed<T>(value: T): T {
   return isWellFormed(value, 0) ? value : (repaired(value, 0) as T);
