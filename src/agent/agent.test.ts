@@ -1,6 +1,6 @@
 import { getEventListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { callsTo, RunError, requireSuccess, shape, tool } from 'onrecord';
+import { callsTo, RunError, requireSuccess, shape, tool, toolContent } from 'onrecord';
 import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -76,6 +76,22 @@ describe('conversations', () => {
     const { prompt } = agent.model.requests.at(-1);
     expect([prompt[0].content, prompt.filter((message) => message.providerOptions).length]).toEqual(['Hi!', 1]);
   });
+
+  test('nor does middleware that changes a file, or the parts of a result', async () => {
+    const seen = [];
+    const agent = agentWith(
+      ({ step, prompt }) => {
+        const { url } = prompt[0].content[0].data;
+        url.searchParams.append('token', String(step));
+        if (step > 0) prompt.at(-1).content[0].output.value.push({ type: 'text', text: 'Be brief.' });
+        seen.push([url.search, ...prompt.flatMap(({ content }) => content[0].output?.value.length ?? [])]);
+        return step < 2 ? calling('t') : 'Done.';
+      },
+      [doing('t', () => toolContent(['A chart.']))],
+    );
+    await agent.run([{ role: 'user', content: [{ type: 'image', image: 'https://example.com/a.png' }] }]);
+    expect(seen).toEqual([['?token=0'], ['?token=1', 2], ['?token=2', 1, 2]]);
+  });
 });
 
 describe('steps', () => {
@@ -144,6 +160,21 @@ describe('steps', () => {
     expect(messages[2].content.map(({ output }) => output.value)).toEqual(
       messages[1].content.map(({ toolCallId }) => toolCallId),
     );
+  });
+
+  test('a run that fails on a call with no name first waits for the calls that are running', async () => {
+    const scripted = scriptedModel([calling('slow', 'other')]);
+    const doGenerate = async (options) => {
+      const reply = await scripted.doGenerate(options);
+      reply.content[1].toolName = undefined;
+      return reply;
+    };
+    const agent = agentWith([], [doing('slow', () => delay(5))], {
+      model: { ...scripted, doGenerate },
+      toolConcurrency: 2,
+    });
+    const error = await failure(agent.run('Go.'));
+    expect([error.reason, ...outcomes(error)]).toEqual(['internal', 'slow succeeded', 'undefined refused']);
   });
 
   test('the context reaches tools, checks and sub-agents, and stays off the record', async () => {

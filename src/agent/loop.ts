@@ -113,24 +113,30 @@ async function makeCalls(
   const running = new Set<Promise<unknown>>();
   let stop: Stop | undefined;
   let paused = false;
-  for (const call of calls) {
-    const alone = call.alone || limits.toolConcurrency === 1;
-    while (running.size >= (alone || paused ? 1 : limits.toolConcurrency)) await Promise.race(running);
-    if (paused) {
-      await effects.holdBack(call);
-      continue;
+  try {
+    for (const call of calls) {
+      const alone = call.alone || limits.toolConcurrency === 1;
+      while (running.size >= (alone || paused ? 1 : limits.toolConcurrency)) await Promise.race(running);
+      if (paused) {
+        await effects.holdBack(call);
+        continue;
+      }
+      stop = effects.mustStop('tool-call');
+      if (stop) break;
+      if (!alone) {
+        const started: Promise<unknown> = effects.callTool(call).then((outcome) => {
+          paused ||= outcome.call === 'paused';
+          running.delete(started);
+        });
+        running.add(started);
+      } else paused = (await effects.callTool(call)).call === 'paused';
     }
-    stop = effects.mustStop('tool-call');
-    if (stop) break;
-    if (!alone) {
-      const started: Promise<unknown> = effects.callTool(call).then((outcome) => {
-        paused ||= outcome.call === 'paused';
-        running.delete(started);
-      });
-      running.add(started);
-    } else paused = (await effects.callTool(call)).call === 'paused';
+    if (running.size > 0) await Promise.all(running);
+  } catch (error) {
+    // A call that outlived the run would be recorded as never made, and would then reject with no handler.
+    await Promise.allSettled(running);
+    throw error;
   }
-  if (running.size > 0) await Promise.all(running);
   return stop ? stopped(stop) : paused ? { end: 'paused' } : undefined;
 }
 

@@ -9,6 +9,7 @@ import {
   type ToolOutput,
 } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
+import { mutableCopy } from '../../values/copy.js';
 import type { AgentOffer } from '../dialects/agent-offer.js';
 import { callIdsFor } from '../dialects/call-ids.js';
 import type { Carryover } from '../dialects/carry-over.js';
@@ -117,10 +118,20 @@ function convertMessage(message: Message, target: Target): LanguageModelV4Messag
   return converted as LanguageModelV4Message;
 }
 
-/** A copy of a converted message whose own fields, list of parts and parts can be changed. */
+function copyOfPart(part: object): object {
+  const copy: Record<string, unknown> = { ...part };
+  for (const key in copy) {
+    const value = copy[key];
+    // A frozen value is the record's, and is safe to share. Conversion made the others, such as a file's `data`.
+    if (typeof value === 'object' && !Object.isFrozen(value)) copy[key] = mutableCopy(value);
+  }
+  return copy;
+}
+
+/** A copy of a converted message that middleware can change without affecting later requests. */
 function copyOf(message: LanguageModelV4Message): LanguageModelV4Message {
   const copy = { ...message };
-  if (typeof copy.content !== 'string') copy.content = copy.content.map((part) => ({ ...part })) as typeof copy.content;
+  if (typeof copy.content !== 'string') copy.content = copy.content.map(copyOfPart) as typeof copy.content;
   return copy;
 }
 
