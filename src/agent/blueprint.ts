@@ -10,18 +10,18 @@ import { DEFAULT_LIMITS, limitsFor, type RunLimits, SETTING_KEYS } from './run/l
 import { receiversOf, Team } from './team.js';
 import { Toolbox } from './toolbox.js';
 
-/** An agent's options, checked and made ready once for all its runs. */
+/** An agent's options, validated and prepared once for all its runs. */
 export interface Blueprint {
   readonly options: AgentOptions<unknown, unknown, Schema | undefined>;
   readonly limits: RunLimits;
   readonly toolbox: Toolbox;
   readonly output: Decoder<unknown> | undefined;
   readonly answerChecks: readonly TextCheck[];
-  /** For an agent with handoffs. It is put together on first use, when every agent in it has been defined. */
+  /** Set if the agent has handoffs. The team is built on first use, when all its agents have been defined. */
   readonly team: (() => Team) | undefined;
-  /** For an agent that was handed a conversation: its limits as it has them alone. */
+  /** Set on the receiver of a handoff: the limits that it would have if it were run directly. */
   readonly own?: RunLimits | undefined;
-  /** The toolbox that has a tool of this name, which may be that of an agent which had the conversation before. */
+  /** Returns the toolbox that has this tool. After a handoff, that can be an earlier agent's toolbox. */
   toolboxWith(toolName: string): Toolbox;
 }
 
@@ -44,7 +44,10 @@ const AGENT_KEYS: Keys<AgentOptions> = {
 /** The key under which an agent holds its blueprint. */
 export const BLUEPRINT: unique symbol = Symbol.for('onrecord.v1.agent');
 
-/** Tells a run's checks what its agent has that is not on record, and the record which agent a conversation came with. */
+/**
+ * Gives the log what checks need and the record lacks: the agent's instructions, prices and tools. If the run starts
+ * with a handoff's receiver, it also records that agent's name.
+ */
 export function describeAgent(log: RunLog, { options, toolbox, own }: Blueprint): void {
   if (own && log.state.activeAgent === undefined) log.change({ activeAgent: options.name });
   log.setting.instructions = options.instructions;
@@ -52,7 +55,7 @@ export function describeAgent(log: RunLog, { options, toolbox, own }: Blueprint)
   log.offer(toolbox.offered);
 }
 
-/** The agent that has a run's conversation now. Undefined if the record names one that `first` can't hand off to. */
+/** Returns the run's active agent, or undefined if the record names an agent that `first` can't hand off to. */
 export function activeIn(log: RunLog, first: Blueprint): Blueprint | undefined {
   const team = first.team?.();
   const { activeAgent } = log.state;
@@ -60,12 +63,12 @@ export function activeIn(log: RunLog, first: Blueprint): Blueprint | undefined {
   return team.member(activeAgent ?? team.holderOf(log) ?? first.options.name);
 }
 
-/** What is behind an agent. */
+/** Returns an `Agent`'s blueprint. */
 export function blueprintOf(agent: object): Blueprint {
   return Reflect.get(agent, BLUEPRINT);
 }
 
-/** @throws TypeError or RangeError for a mistake in the options, naming the fix. */
+/** Validates an agent's options, and builds its blueprint. @throws TypeError or RangeError for an invalid option. */
 export function blueprintFrom(options: Blueprint['options']): Blueprint {
   if (typeof options?.name !== 'string' || options.name === '') {
     throw new TypeError('An agent needs a name: new Agent({ name, model }).');

@@ -1,14 +1,26 @@
-// The one loop. It decides what happens next and does nothing itself: it imports nothing, it is given its effects, and
-// its state is plain data. So the same code serves `run` and `stream`, goes on after a pause, and runs as a workflow.
+// The agent loop. It only decides what happens next: it has no imports, it is passed its effects, and its state is
+// plain data. That lets the same code serve `run` and `stream`, resume after a pause, and run as a Temporal workflow.
 
-/** Why a run ended without an answer. */
+/**
+ * Why a run failed.
+ * - `aborted`: its `signal` was aborted, or its stream's reader left early.
+ * - `max_steps`: no answer came in `maxSteps` replies, or the model was looping.
+ * - `budget`: a budget is spent or can't be enforced, sub-agents exceeded `maxDepth`, or no request fits the
+ *   `contextWindow`.
+ * - `timeout`: the model did not reply within `modelTimeoutMs`, and no retry is left.
+ * - `model_error`: the request to the model failed, and can't be retried or has no retry left.
+ * - `answer_refused`: the answer was still refused or unreadable after `maxAnswerRetries` retries.
+ * - `internal`: something unexpected threw, such as `prepareStep` or `stopWhen`. See the error's `cause`.
+ */
 export type RunErrorReason =
   'aborted' | 'max_steps' | 'budget' | 'timeout' | 'model_error' | 'answer_refused' | 'internal';
 
 /**
- * More on why a run ended. With `max_steps`: the model was `stuck` on one invalid call, or there were too many `handoffs`.
- * With `budget`: no request could be kept under the `context_window`, or a cost budget met an `unknown_cost`.
- * Later releases may add more.
+ * Which limit ended a run. Later releases may add values.
+ * - `stuck` (reason `max_steps`): the model kept sending the same invalid call. See `maxRepeatedRefusals`.
+ * - `handoffs` (reason `max_steps`): the run exceeded `maxHandoffs`.
+ * - `context_window` (reason `budget`): the request could not be shortened to fit the `contextWindow`.
+ * - `unknown_cost` (reason `budget`): the run has a cost budget, but its cost can't be calculated.
  */
 export type RunErrorDetail = 'stuck' | 'handoffs' | 'context_window' | 'unknown_cost';
 
@@ -19,10 +31,10 @@ export interface Stop {
   readonly message: string;
 }
 
-/** How a run stops when it is aborted. */
+/** The stop for an aborted run. */
 export const ABORTED: Stop = { reason: 'aborted', message: 'The run was aborted.' };
 
-/** How far the loop may go. */
+/** The limits that the loop enforces. See `RunSettings`. */
 export interface LoopLimits {
   readonly maxSteps: number;
   readonly maxRetries: number;
@@ -31,35 +43,35 @@ export interface LoopLimits {
   readonly toolConcurrency: number;
 }
 
-/** A call that the model asked for, by its place in the turn. */
+/** A call that the model asked for, identified by its index among the reply's calls. */
 export interface PlannedCall {
   readonly index: number;
-  /** It has a check or may need approval, so it runs alone: after every earlier call, and before every later one. */
+  /** The call must not overlap any other, for example because it has a check or may need approval. */
   readonly alone: boolean;
 }
 
-/** How far a call has come. */
+/** Whether a call has ended, or is waiting for approval. */
 export interface CallOutcome {
   readonly call: 'ended' | 'paused';
 }
 
-/** Where the loop stands between two moves. */
+/** The loop's state between two calls of `advance`. */
 export interface LoopState {
   /** The replies so far. */
   readonly steps: number;
   /** The failed attempts at the next reply. */
   readonly retries: number;
-  /** How many models have been given up on for the next reply. */
+  /** How many models have failed to give the next reply. */
   readonly fallbacks?: number;
   readonly refusedAnswers: number;
   /** The calls to make before the model is asked again. */
   readonly calls: readonly PlannedCall[];
 }
 
-/** How the loop ended. `over`: by its `stopWhen`. */
+/** How the loop ended. `over` means that `stopWhen` was met. */
 export type LoopEnd = { readonly end: 'answered' | 'over' | 'paused' } | ({ readonly end: 'stopped' } & Stop);
 
-/** What came of asking the model. */
+/** The outcome of one request to the model. */
 export type Reply =
   | { readonly type: 'calls'; readonly calls: readonly PlannedCall[] }
   | { readonly type: 'answer' }
@@ -73,34 +85,34 @@ export type Reply =
       readonly canFallBack?: boolean;
     } & Stop);
 
-/** All that the loop does to the world. A fault of the model or of a tool is a value here, never a rejection. */
+/** The loop's side effects. They return a model's or a tool's failure as a value, and don't reject for it. */
 export interface LoopEffects {
-  /** Why the next call must not start, if the run was aborted or its budget is spent. */
+  /** Returns a stop if the next completion or call must not start, such as after an abort or a spent budget. */
   mustStop(next: 'completion' | 'tool-call'): Stop | undefined;
   /** Asks the model, and adds its reply to the conversation. */
   complete(step: number, fallbacks: number): Reply | Promise<Reply>;
   callTool(call: PlannedCall): Promise<CallOutcome>;
-  /** Keeps a call for after the pause, asking now for any approval that it needs. */
+  /** Postpones a call until the run resumes. If the call needs approval, it requests that now. */
   holdBack(call: PlannedCall): Promise<unknown>;
-  /** Whether the run's `stopWhen` ends it, now that a step's calls have ended. Nothing, if there is none to ask. */
+  /** Evaluates `stopWhen` after a step's calls have ended. Returns undefined if the run has no conditions. */
   isOver(): Promise<boolean> | undefined;
-  /** Decodes and checks the answer. If it does not stand, tells the model so and gives the reason. */
+  /** Decodes and checks the answer. If it is refused, adds feedback for the model and returns the reason. */
   judgeAnswer(): Promise<{ readonly objection?: string | undefined }>;
   /** Resolves after a time, or at once if the run is aborted. */
   sleep(ms: number): Promise<void>;
-  /** From 0 up to 1. */
+  /** Like `Math.random`. */
   random(): number;
 }
 
 /** The longest that the loop waits before a retry. A provider that asks for more is not retried. */
 const MAX_RETRY_DELAY_MS = 60_000;
 
-/** A stop, without whatever else came with it. */
+/** Copies only the fields of a `Stop`. */
 export const stopOf = ({ reason, detail, message }: Stop): Stop => ({ reason, message, ...(detail && { detail }) });
 
 const stopped = (stop: Stop): LoopEnd => ({ end: 'stopped', ...stopOf(stop) });
 
-/** The state of a run that starts, with the calls that an earlier run left waiting. */
+/** Returns the state of a new run. `calls` are those that a paused run left waiting. */
 export function initialState(calls: readonly PlannedCall[]): LoopState {
   return { steps: 0, retries: 0, refusedAnswers: 0, calls };
 }
@@ -140,7 +152,7 @@ async function makeCalls(
   return stop ? stopped(stop) : paused ? { end: 'paused' } : undefined;
 }
 
-/** Makes one move: the waiting calls if there are any, and then one attempt at a reply. */
+/** Advances the run once: makes any waiting calls, and then one attempt at a reply. */
 export async function advance(
   state: LoopState,
   limits: LoopLimits,
@@ -187,7 +199,7 @@ export async function advance(
   });
 }
 
-/** Moves until the run ends. */
+/** Calls `advance` until the run ends. */
 export async function runLoop(start: LoopState, limits: LoopLimits, effects: LoopEffects): Promise<LoopEnd> {
   let state: LoopState | LoopEnd = start;
   while (!('end' in state)) state = await advance(state, limits, effects);

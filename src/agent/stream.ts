@@ -5,13 +5,13 @@ import type { StartedRun } from './run/start-run.js';
 const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
 
 /**
- * Starts a streamed run. The run pushes into a queue, and is not an async generator, because a generator's body runs
- * in its reader's async context: tools would see the reader's run, or none.
+ * Starts a streamed run, which pushes its events into a queue. An async generator would not work, because its body runs
+ * in the reader's async context: tools would see the reader's run, or none.
  */
 export function streamRun(start: (observer: RunObserver) => StartedRun, options: StreamOptions): AgentStream<unknown> {
   const { onLeave = 'abort' } = options;
   if (onLeave !== 'abort' && onLeave !== 'finish')
-    throw new TypeError(`onLeave is 'abort' or 'finish', and not "${onLeave}".`);
+    throw new TypeError(`onLeave must be 'abort' or 'finish', but is "${onLeave}".`);
   let queue: RunEvent[] = [];
   let read = 0;
   let state: 'running' | 'ended' | 'left' = 'running';
@@ -54,7 +54,10 @@ export function streamRun(start: (observer: RunObserver) => StartedRun, options:
   return {
     result,
     [Symbol.asyncIterator]() {
-      if (taken) throw new TypeError('A stream has one reader. To hear its events elsewhere too, pass onEvent.');
+      if (taken)
+        throw new TypeError(
+          'A stream can have only one reader, and this stream already has one. To receive its events elsewhere too, pass `onEvent` to agent.stream.',
+        );
       taken = true;
       return iterator;
     },

@@ -1,4 +1,4 @@
-// Handoffs. A run stays one run, with one record and one budget, while the agent that has the conversation changes.
+// Handoffs. A handoff changes the active agent. It stays within one run, with one record and one budget.
 
 import type { OpenCall } from '../diagnostics/live/open-call.js';
 import { currentCall } from '../diagnostics/live/scope.js';
@@ -32,11 +32,11 @@ function handOver(to: string): unknown {
 function handoffTo({ options: { name, description } }: Blueprint): AnyTool {
   const does = `Hands the conversation to the agent "${name}", which then answers the user.`;
   const definition = { name: toolNameFor(name), description: description ? `${does} ${description}` : does };
-  // It changes nothing outside the run, so it is no evidence for a claim that something was done.
+  // A handoff is read-only, so that checks don't take it as evidence that something was done.
   return toolFrom({ ...specFrom({ ...definition, readOnly: true, execute: () => handOver(name) }), handsTo: name });
 }
 
-/** @throws TypeError unless `handoffs` gives agents. */
+/** Returns the blueprints of an agent's `handoffs`. @throws TypeError if they are not a list of agents. */
 export function receiversOf({ name, handoffs = [] }: Blueprint['options']): Blueprint[] {
   const agents: unknown = typeof handoffs === 'function' ? handoffs() : handoffs;
   const receivers = Array.isArray(agents) ? agents.map((agent) => blueprintOf(Object(agent))) : [undefined];
@@ -54,12 +54,12 @@ function bothChecks(first: ChecksByName = {}, own: ChecksByName = {}): ChecksByN
   ) as ChecksByName;
 }
 
-/** An agent, and all that a conversation can be handed to from it. */
+/** An agent, and every agent that it can reach through handoffs. */
 export class Team {
   readonly #first: Blueprint;
   readonly #members = new Map<string, Blueprint>();
 
-  /** @throws TypeError if two of them share a name, their answers have different types, or a check names no tool. */
+  /** @throws TypeError if two agents share a name, their `output` schemas differ, or a check names an unknown tool. */
   constructor(first: Blueprint) {
     const agents = new Set([first]);
     for (const agent of agents) for (const receiver of receiversOf(agent.options)) agents.add(receiver);
@@ -81,12 +81,12 @@ export class Team {
     return [...this.#members.values()];
   }
 
-  /** An agent as it works in this team: with its handoffs, and under the first agent's checks and limits. */
+  /** Returns an agent's blueprint in this team. It adds the handoff tools, and the first agent's checks and limits. */
   member(name: string): Blueprint | undefined {
     return this.#members.get(name);
   }
 
-  /** Who has the conversation when a run starts. The record says so, and without one the messages do. */
+  /** Returns the name of the agent that is active when a run starts. It reads `history`, or else the input messages. */
   holderOf({ history, head }: RunLog): string | undefined {
     const last = history.at(-1);
     const name = last
@@ -106,11 +106,12 @@ export class Team {
   #add(agent: Blueprint): void {
     const first = this.#first;
     const { name, tools = [], approve = first.options.approve } = agent.options;
-    if (this.#members.has(name)) throw new TypeError(`Two agents that take handoffs are named "${name}". Rename one.`);
+    if (this.#members.has(name))
+      throw new TypeError(`Two agents that are linked by handoffs are named "${name}". Rename one of them.`);
     if (agent.options.output !== first.options.output) {
-      const fix = 'Give both the same `output` schema object, or neither.';
+      const fix = 'Give both agents the same `output` schema object, or remove `output` from both.';
       throw new TypeError(
-        `"${name}" can answer in place of "${first.options.name}", so its answer needs the same type. ${fix}`,
+        `The agent "${first.options.name}" can hand off to "${name}", so their answers must have the same type. ${fix}`,
       );
     }
     const checks = bothChecks(first.options.checks, agent.options.checks);
@@ -129,7 +130,7 @@ export class Team {
   }
 }
 
-/** A reply's calls, with each handoff after the first marked to be refused. */
+/** Returns a reply's calls, with every handoff after the first marked for refusal. */
 export function withOneHandoff(calls: readonly TurnCall[], toolbox: Toolbox): readonly TurnCall[] {
   const isHandoff = ({ toolName }: TurnCall): boolean => toolbox.find(toolName)?.handsTo !== undefined;
   const first = calls.find(isHandoff);
@@ -140,7 +141,7 @@ export function withOneHandoff(calls: readonly TurnCall[], toolbox: Toolbox): re
     : calls;
 }
 
-/** Stops a run whose last call was a handoff too many. */
+/** Returns a stop if the run's last call was a handoff beyond `maxHandoffs`. */
 export function loopIn(log: RunLog, most: number, toolbox: Toolbox | undefined): Stop | undefined {
   const last = log.calls.at(-1)?.value;
   if (last?.outcome !== 'failed' || toolbox?.find(last.toolName)?.handsTo === undefined) return undefined;

@@ -9,34 +9,42 @@ import { type AgentOffer, offerOf } from './dialects/agent-offer.js';
 import type { LanguageModel } from './model/language-model.js';
 import type { AgentOptions } from './options.js';
 
-/** What an agent's options say about its tools. */
+/** The agent options that apply to all its tools. */
 type ToolDefaults = Pick<AgentOptions, 'strictTools' | 'jsonForString' | 'checks'>;
 
 type RunByProvider = ToolSpec & { readonly provider: ProviderTool };
 
 const isRunByProvider = (spec: ToolSpec): spec is RunByProvider => spec.provider?.runs === true;
 
-/** The tools that have been warned of. `prepareStep` can make a toolbox for every step. */
+/** The tools that already have a warning. `prepareStep` can make a new toolbox for every step. */
 const warnedOf = new Set<string>();
 
-/** @throws TypeError if a check names this tool, which the provider runs. Of one for every tool, it only warns. */
+/**
+ * Handles checks on a tool that the provider runs. A check under `'*'` only causes a warning.
+ * @throws TypeError if a check names the tool.
+ */
 function requireUnchecked(name: string, checks: NonNullable<ToolDefaults['checks']>): void {
-  const why = `The provider runs "${name}" before this process hears of the call`;
+  const why = `The provider runs "${name}" on its own servers, before any check can see the call`;
   const shared = checksFor(EVERY_TOOL, checks).length;
   if (checksFor(name, checks).length > shared)
-    throw new TypeError(`checks.${name} can't be enforced. ${why}. Remove the check, or use a tool that runs here.`);
+    throw new TypeError(
+      `checks.${name} can't be enforced. ${why}. Remove the check, or use a tool that runs in your process.`,
+    );
   if (shared === 0 || warnedOf.has(name)) return;
   warnedOf.add(name);
-  process.emitWarning(`${why}, so the checks under '*' do not cover it.`, 'OnrecordCheckWarning');
+  process.emitWarning(
+    `${why}, so the checks under '*' do not cover it. If they must, use a tool that runs in your process.`,
+    'OnrecordCheckWarning',
+  );
 }
 
-/** The tools on offer in a step: what can run, and how each model is told of it. */
+/** The tools offered in a step. It finds the tool for a call, and builds the definitions that each model is sent. */
 export class Toolbox {
-  /** Whether any of them has a `maxResultChars`. */
+  /** Whether any tool has a `maxResultChars`. */
   readonly limitsResults: boolean;
-  /** Those that the provider runs. They are offered, but are not among `names`, and `find` never gives one. */
+  /** The tools that the provider runs. They are offered to the model, but `names` and `find` leave them out. */
   readonly runByProvider: readonly RunByProvider[];
-  /** The tools that hand the conversation on. They are among the others. */
+  /** The handoff tools. `names` and `find` include them. */
   readonly handoffs: readonly AnyTool[];
   readonly #tools: Map<string, AnyTool>;
   readonly #defaults: ToolDefaults;
@@ -46,7 +54,7 @@ export class Toolbox {
   #definitions: object | undefined;
   #withReader: Toolbox | undefined;
 
-  /** @throws TypeError if one is not a tool, two share a name, or a check is for one that the provider runs. */
+  /** @throws TypeError for a value that is not a tool, a repeated name, or a check on a tool that the provider runs. */
   constructor(
     given: AgentTools<never>,
     { strictTools, jsonForString, checks }: ToolDefaults,
@@ -78,13 +86,13 @@ export class Toolbox {
     return this.#checked.get(name);
   }
 
-  /** The tools as checks know them. */
+  /** What checks can know about each tool, by name. */
   get offered(): ReadonlyMap<string, OfferedTool> {
     this.#offered ??= new Map([...this.#tools].map(([name, tool]) => [name, offeredAs(specOf(tool))]));
     return this.#offered;
   }
 
-  /** What any model is told of them, to estimate its size by. */
+  /** The tools' definitions in no provider's dialect, for estimating a request's size. */
   get definitions(): object {
     this.#definitions ??= [...this.#tools.values()].map(({ name, description, inputSchema }) => ({
       name,
@@ -94,7 +102,7 @@ export class Toolbox {
     return this.#definitions;
   }
 
-  /** The toolbox for other tools, which is this one if they are the same. */
+  /** Returns a toolbox with these tools instead, or this toolbox if the tools are the same. */
   with(tools: AgentTools<never>, handoffs: readonly AnyTool[] = []): Toolbox {
     const wanted = [...Object.values(ownTools(tools)), ...handoffs];
     const same =
@@ -102,7 +110,7 @@ export class Toolbox {
     return same ? this : new Toolbox(tools, this.#defaults, handoffs);
   }
 
-  /** These tools, and the one that reads shortened results. */
+  /** Returns a toolbox that also has the tool for reading shortened results. */
   withReader(): Toolbox {
     if (this.#tools.has(READ_RESULT)) return this;
     this.#withReader ??= new Toolbox([...this.#tools.values(), readResultTool()], this.#defaults);

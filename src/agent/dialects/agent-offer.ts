@@ -13,7 +13,7 @@ type SentTools = NonNullable<LanguageModelV4CallOptions['tools']>;
 /** The tools of one of an agent's requests. */
 export interface AgentOffer extends NameMap {
   readonly tools: SentTools;
-  /** The names of the tools that this model can't take, and what the record says of them. */
+  /** The names of the tools that this model does not support. `warnings` has a warning for each. */
   readonly leftOut: readonly string[];
   readonly warnings: readonly CompletionWarning[];
   /** A result of one of the tools, in the form that the provider takes. */

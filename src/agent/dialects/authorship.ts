@@ -1,14 +1,14 @@
-// Whether a reply in a conversation is one that a model's provider will take back as its own. The record says who wrote
-// it. For a reply that is not on record, the signatures and ids on its parts do.
+// Decides whether a provider will accept an earlier reply as its own. The record says which model wrote each reply. For
+// a reply that is not on record, we use the signatures and ids on its parts.
 import { type Message, type MessagePart, type ProviderOptions, partsOf } from '../../diagnostics/record/messages.js';
 import type { RunLog } from '../../diagnostics/record/run-log.js';
 import type { ChatCompletionDiagnostics } from '../../diagnostics/record/types.js';
 import { familyOf, isChatApi, type ModelIdentity } from './model-family.js';
 
-/** `unknown`: it is not on record, and nothing in it rules the model out. */
+/** Who wrote a reply. `unknown` means that it is not on record, and that this model could have written it. */
 export type Author = 'own' | 'other' | 'unknown';
 
-/** The fields in which packages keep what only its issuer can read. */
+/** The provider options that only their issuer can read, such as signatures. This file calls them seals. */
 const SEALS = [
   'signature',
   'thoughtSignature',
@@ -27,10 +27,10 @@ const REFUSALS = [
   /reasoning input is not enabled|reasoning: reasoning is not supported|reasoning(?:_content)?' is unsupported/i,
 ];
 
-/** Whether an error's message says that the provider does not take the reasoning or the items that it was sent back. */
+/** Whether an error says that the provider rejected reasoning or items from earlier replies. */
 export const refusesEarlierReplies = (message: string): boolean => REFUSALS.some((words) => words.test(message));
 
-/** A part's notes from providers. */
+/** Returns a part's `providerOptions`. */
 export const optionsOf = (part: MessagePart): ProviderOptions | undefined =>
   'providerOptions' in part ? part.providerOptions : undefined;
 
@@ -40,7 +40,7 @@ export const isProviderRun = (part: MessagePart): boolean =>
 
 const PLAIN_PARTS: ReadonlySet<string> = new Set(['text', 'tool-call', 'tool-approval-request']);
 
-/** Whether a part is more than text or a call of ours, which every provider takes from any other. */
+/** Whether a part is specific to a provider. Plain text and calls of our own tools are not. */
 export const isSpecific = (part: MessagePart): boolean =>
   optionsOf(part) !== undefined || isProviderRun(part) || !PLAIN_PARTS.has(part.type);
 
@@ -63,7 +63,7 @@ const GATEWAY_KEYS = {
   other: [],
 };
 
-/** The keys under which a model's package files its seals. Undefined for a package that we do not know. */
+/** The `providerOptions` keys where a model's package stores its seals. Undefined for an unknown package. */
 function keysOf(model: ModelIdentity): readonly string[] | undefined {
   const { provider, modelId } = model;
   const [maker = ''] = provider.split('.');
@@ -102,7 +102,7 @@ function authorByParts(parts: readonly MessagePart[], model: ModelIdentity): Aut
   return parts.some(isAlien) ? 'other' : 'unknown';
 }
 
-/** Tells a reply again after it has been through JSON, a browser or a pause. */
+/** Returns a fingerprint that identifies a reply after a trip through JSON, a browser or a pause. */
 function markOf(reply: Message): string {
   let mark = '';
   for (const part of partsOf(reply)) {
@@ -114,13 +114,13 @@ function markOf(reply: Message): string {
   return mark;
 }
 
-/** Says of each reply whether one model wrote it. The record is read only when a reply raises the question. */
+/** Decides whether a given model wrote each reply. It reads the record only when it has to. */
 export class Authorship {
   readonly #model: ModelIdentity;
   readonly #fallback: number | undefined;
   readonly #log: RunLog;
   readonly #authors = new Map<string, Author>();
-  /** How many of the run's completions have been read, once the earlier runs have. */
+  /** How many of the run's completions have been read. Undefined until the history has been read. */
   #read: number | undefined;
   /** The provider has refused earlier replies, so only those that it has written since are its own. */
   #refused = false;
@@ -149,10 +149,10 @@ export class Authorship {
     // OpenAI's items belong to one account, and a fallback with the same provider is often another account or region.
     if (fallback !== this.#fallback && familyOf(model) === 'openai') return false;
     if (provider === model.provider && modelId === model.modelId) return true;
-    // A maker's models read each other's signatures. The ids must show the maker: other hosts use its package too.
+    // Models from one maker accept each other's signatures. Test the model ids, since other hosts use its package too.
     const family = familyOf({ provider: '', modelId });
     if (family === 'other' || family !== familyOf({ provider: '', modelId: model.modelId })) return false;
-    // Claude's are good on every cloud. Gemini's are not.
+    // Claude's signatures are valid on every cloud. Gemini's are not.
     return provider === model.provider || [provider, model.provider].every((id) => id?.endsWith('.messages'));
   }
 

@@ -1,4 +1,4 @@
-// Makes the replies of other models fit to send to this one. A model's own replies go back as they are.
+// Converts other models' replies to a form that this model accepts. A model's own replies are sent back unchanged.
 import {
   type AssistantPart,
   isToolCall,
@@ -31,7 +31,7 @@ const GO_ON: Message = Object.freeze({ role: 'user', content: 'Go on.' });
 /** Google's documented stand-in for the signature of a call that Gemini did not make. */
 const UNSIGNED = 'skip_thought_signature_validator';
 
-/** Marks for a prompt cache are the developer's, and `phase` tells commentary from an answer on any account. */
+/** Options that any provider can be sent: the developer's cache marks, and `phase`, which marks text as commentary. */
 const PORTABLE = /cache|^phase$/i;
 
 function withPortableOptions<Holder extends object>(holder: Holder, warn?: Warn): Holder {
@@ -71,7 +71,7 @@ function forOthers(part: MessagePart, model: ModelIdentity, warn: Warn): Message
   return [withPortableOptions(part, warn)];
 }
 
-/** Adds to a reply with calls what the provider demands there, and only its own model writes. */
+/** Adds what a provider requires in a reply with calls, and which only that provider's own model would have written. */
 type Completer = (parts: readonly MessagePart[], author: Author) => readonly MessagePart[];
 
 const withSignature: Completer = (parts) => {
@@ -104,11 +104,11 @@ interface Carried {
   readonly warnings: readonly CompletionWarning[];
 }
 
-/** Carries the requests of a run over to one model. Each message is looked at once. */
+/** Converts a run's requests for one model. It processes each message once. */
 export class Carryover {
   /** What the latest request had to leave out. */
   warnings: readonly CompletionWarning[] = [];
-  /** It holds reasoning or signatures that the next would go without, if the provider refused them. */
+  /** The latest request has reasoning or signatures that a retry could omit, if the provider refuses them. */
   sendsBack = false;
   readonly #model: ModelIdentity;
   readonly #authorship: Authorship;
@@ -127,7 +127,7 @@ export class Carryover {
     this.#complete = completerFor(model, authorship);
   }
 
-  /** @param request Sealed messages. An array that comes again must only have grown, and then so has the result. */
+  /** @param request Sealed messages. If you pass the same array again, it may only have grown. So has the result. */
   of(request: readonly Message[]): readonly Message[] {
     if (request !== this.#request) {
       this.#request = request;

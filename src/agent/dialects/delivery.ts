@@ -1,12 +1,12 @@
 import { familyOf, type ModelIdentity } from './model-family.js';
 
-/** The provider id of `scriptedModel`, which has no wire, and hands over its script's text untouched. */
+/** The provider id of `scriptedModel`, which makes no HTTP request and delivers its script's text unchanged. */
 export const SCRIPTED_PROVIDER = 'onrecord.scripted';
 
 /**
- * Whether text in a provider's response can be the model's own. A name is never evidence that it is, but it can show
- * that it is not: something has then parsed the arguments and printed them again before they were sent.
- * @param format The API that the response came in.
+ * Whether arguments in a provider's response can be the model's own text. The model's name can't prove that they are.
+ * It can only show that they were parsed and printed again on the way.
+ * @param format The API format of the response.
  */
 export function canBeOwnText(model: ModelIdentity, format: string | undefined): boolean {
   const family = familyOf(model);

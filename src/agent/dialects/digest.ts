@@ -1,4 +1,4 @@
-/** A short hash of letters and digits, the same in every process: 64-bit FNV-1a. It keeps nothing secret. */
+/** A short hash of letters and digits (64-bit FNV-1a), the same in every process. It is not cryptographic. */
 export function digest(text: string, length: number): string {
   let hash = 0xcbf29ce484222325n;
   for (let index = 0; index < text.length; index++) {

@@ -18,7 +18,7 @@ const scalars: readonly SchemaNode[] = [{ type: 'string' }, { type: 'number' }, 
 const anyItem: readonly SchemaNode[] = [...scalars, { type: 'object' }];
 const anyValue: readonly SchemaNode[] = [...anyItem, { type: 'array', items: { anyOf: anyItem } }, { type: 'null' }];
 
-/** Types that contain themselves multiply as they unroll, so the depth gives way to keep the schema to this size. */
+/** Recursive types multiply as they unroll, so we unroll fewer levels to stay within this many nodes. */
 const maxNodes = 400;
 const maxUnrolling = 3;
 
@@ -51,8 +51,8 @@ export interface GeminiSchema {
   readonly tooLarge: readonly string[];
 }
 
-// Limits all go into the description. Google's package for spec v3 drops them without a word, and with them the API
-// refuses larger schemas as having too many states.
+// All constraints go into the description. Google's package for spec v3 silently drops them, and with them the API
+// refuses larger schemas for having too many states.
 function keeps(keyword: string, value: unknown): boolean {
   if (keyword === 'enum') return (value as unknown[]).every((member) => typeof member === 'string' && member !== '');
   if (keyword === 'format') return value === 'date-time';

@@ -43,7 +43,9 @@ function withCallsInWords(messages: readonly Message[]): readonly Message[] {
   });
 }
 
-/** Mistral refuses a user's message straight after results, which is how a conversation goes on after a failed run. */
+/**
+ * Mistral refuses a user message directly after tool results, which happens when a chat continues after a failed run.
+ */
 function withBridges(messages: readonly Message[]): readonly Message[] {
   return messages.flatMap((message, index) =>
     message.role === 'user' && messages[index - 1]?.role === 'tool' ? [BRIDGE, message] : [message],
@@ -51,8 +53,8 @@ function withBridges(messages: readonly Message[]): readonly Message[] {
 }
 
 /**
- * Gives a conversation in an order and form that one model's provider accepts. A message that can stay is the same object.
- * @param conversation An array that comes again must only have grown.
+ * Converts a conversation to an order and form that a model's provider accepts. Unchanged messages keep their identity.
+ * @param conversation If you pass the same array again, it may only have grown.
  * @param canCall The request offers tools, and lets the model call them.
  */
 export type HistoryRules = (conversation: readonly Message[], canCall: boolean) => History;
@@ -74,7 +76,7 @@ export function historyRulesFor(model: ModelIdentity): HistoryRules {
   };
 }
 
-/** The same, for a single request. */
+/** Applies a model's `HistoryRules` to a single request. */
 export function historyFor(model: ModelIdentity, conversation: readonly Message[], canCall: boolean): History {
   return historyRulesFor(model)(conversation, canCall);
 }

@@ -1,4 +1,4 @@
-/** All that a dialect is chosen from. Every AI SDK language model fits. */
+/** The fields that decide a model's dialect. Every AI SDK language model has them. */
 export interface ModelIdentity {
   readonly provider: string;
   readonly modelId: string;
@@ -22,7 +22,7 @@ const byProvider: Signs = [
   ['openai', /^(?:openai|azure)(?:\.chat|\.responses)?$/i],
 ];
 
-/** The model's id decides, since a gateway serves every family. A deployment name or alias leaves it to the provider. */
+/** Finds the family from the model id, since a gateway serves every family. For an alias, it uses the provider id. */
 export function familyOf({ provider, modelId }: ModelIdentity): ModelFamily {
   const match = byModelId.find(([, sign]) => sign.test(modelId)) ?? byProvider.find(([, sign]) => sign.test(provider));
   return match?.[0] ?? 'other';
@@ -33,7 +33,7 @@ export function isMistral({ provider, modelId }: ModelIdentity): boolean {
   return /^mistral/i.test(provider) || /(?:mi[sx]|codes|devs|magis|minis|pix)tral/i.test(modelId);
 }
 
-/** Whether the model is spoken to in OpenAI's chat completions, or in a host's copy of them. */
+/** Whether the model uses OpenAI's chat completions API, or a compatible one. */
 export function isChatApi({ provider }: ModelIdentity): boolean {
   return /^(?:openrouter|azure\.deepseek)$|^(?!google\.(?:vertex|generative-ai)).*\.chat$/.test(provider);
 }

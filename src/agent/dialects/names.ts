@@ -14,8 +14,8 @@ const MARKER = /<[|｜][^<>|｜]{1,40}[|｜]>|<\/?tool_call>|\[(?:TOOL_CALLS|ARG
 const BESIDE_MARKER = /^(?:(?:assistant)?(?:commentary|analysis|final)?(?:json)?)$/;
 
 /**
- * The offered name in one that has a piece of the model's own call format stuck to it, as `weather<|channel|>commentary`
- * and `functions.weather:0` have. A name with anything else in it comes back unchanged, since that may be another tool's.
+ * Strips leftover call markup from a tool name, as in `weather<|channel|>commentary` or `functions.weather:0`. A name
+ * with any other extra text is returned unchanged, because it may mean another tool.
  */
 export function withoutMarkers(name: string, isOffered: (name: string) => boolean): string {
   if (typeof name !== 'string' || isOffered(name)) return name;
@@ -26,8 +26,8 @@ export function withoutMarkers(name: string, isOffered: (name: string) => boolea
 }
 
 /**
- * Maps names one to one. An acceptable name stays, another loses the characters at fault, and a digest is added only
- * where that would be ambiguous. The order of `offered` makes no difference.
+ * Maps names one to one. A valid name is kept, and invalid characters become `_`. A digest is added only if the result
+ * would be ambiguous. The order of `offered` makes no difference.
  * @param startsAnyhow Whether the provider lets a name start with a digit or a hyphen.
  */
 export function mapNames(offered: readonly string[], startsAnyhow: boolean): NameMap {

@@ -23,7 +23,7 @@ export interface Offer extends NameMap {
   readonly tools: LanguageModelV4FunctionTool[];
 }
 
-/** Tools are offered at every step, and a schema never changes. */
+/** Caches a rewrite by schema. Tools are offered at every step, and their schemas never change. */
 function remembered<T>(rewrite: (schema: SchemaNode, toolName: string) => T): (tool: OfferedTool) => T {
   const results = new WeakMap<object, T>();
   return ({ inputSchema, name }) => {
@@ -38,8 +38,8 @@ function forGemini(root: SchemaNode, toolName: string): SchemaNode {
   if (tooLarge.length > 0) {
     const more = tooLarge.length > 3 ? ` and ${tooLarge.length - 3} more` : '';
     process.emitWarning(
-      `The tool "${toolName}" has types that are too large for Gemini, which is sent no $defs: ${tooLarge.slice(0, 3).join(', ')}${more}. ` +
-        'The model is shown only their outer levels, and its calls are still checked in full. Give the tool a narrower type.',
+      `The tool "${toolName}" has types that are too large for Gemini: ${tooLarge.slice(0, 3).join(', ')}${more}. ` +
+        'Gemini is sent each type inline, with no $defs, so the model sees only the outer levels of these. Its calls are still validated in full. Give the tool a narrower type.',
       'OnrecordSchemaWarning',
     );
   }
@@ -101,8 +101,9 @@ function defaultStrict(
 }
 
 /**
- * Puts tools into names and schemas that the model's provider accepts. A limit that the dialect can't carry moves into
- * the description; the tool's own decoder still enforces it. A tool that strict mode can't express goes without it.
+ * Converts tools to names and schemas that the model's provider accepts. A constraint that the provider does not
+ * support moves into the description, and the tool's decoder still enforces it. A tool that strict mode can't express
+ * is sent without strict mode.
  */
 export function offerTools(model: ModelIdentity, tools: readonly OfferedTool[]): Offer {
   const family = familyOf(model);

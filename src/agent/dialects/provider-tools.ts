@@ -18,8 +18,8 @@ const MAKERS: readonly (readonly [RegExp, string])[] = [
 ];
 
 /**
- * Whether a model takes the provider's tool with this id. Packages can't be left to say: some drop another provider's
- * tool without a word, and Google's drops every other tool with it. One that we do not know is given the tool.
+ * Whether a model supports the provider-defined tool with this id. We can't leave that to packages: some silently drop
+ * another provider's tool, and Google's drops all other tools with it. An unknown package is given the tool.
  */
 export function takesProviderTool(model: ModelIdentity, id: string): boolean {
   const { provider, modelId } = model;
@@ -31,7 +31,9 @@ export function takesProviderTool(model: ModelIdentity, id: string): boolean {
   return !isChatApi(model) || (maker !== 'openai' && provider.startsWith(`${maker}.`));
 }
 
-/** Packages swap a tool's key for the provider's own name and back, except for these, whose calls we run. */
+/**
+ * Packages map a tool's key to the provider's name and back. These tools, which we run, need the exact name instead.
+ */
 const FIXED_NAMES: readonly (readonly [RegExp, string])[] = [
   [/^anthropic\.bash_/, 'bash'],
   [/^anthropic\.text_editor_(?:20241022|20250124)/, 'str_replace_editor'],
@@ -46,7 +48,7 @@ export function nameForPackage(name: string, id: string): string {
   return FIXED_NAMES.find(([sign]) => sign.test(id))?.[1] ?? name;
 }
 
-/** What the record says of a request that goes without a tool. */
+/** The warning for a request that omits an unsupported tool. */
 export function leftOutWarning(name: string, id: string): CompletionWarning {
   return {
     type: 'unsupported',
@@ -55,7 +57,7 @@ export function leftOutWarning(name: string, id: string): CompletionWarning {
   };
 }
 
-/** OpenAI takes the results of these only as JSON of their own form. Each gives that form to any other text. */
+/** OpenAI accepts these tools' results only in a fixed JSON form. Each function wraps plain text in that form. */
 const RESULT_FORMS: Readonly<Record<string, (text: string, failed: boolean) => JsonValue | undefined>> = {
   'openai.shell': (text, failed) => ({
     output: [

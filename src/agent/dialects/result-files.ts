@@ -13,11 +13,11 @@ interface ResultFile {
   readonly filename?: string;
 }
 
-/** The files that reach a model by one route. Its package drops any other, throws on it, or has the request refused. */
+/** The files that one provider API accepts in results. Any other file is dropped, or makes the request fail. */
 interface Route {
   /** The media types that it takes as bytes. */
   readonly bytes: RegExp;
-  /** Those that it takes as a URL, and the URLs that will do. */
+  /** The media types that it takes as a URL. `urls` limits which URLs it accepts. */
   readonly linked: RegExp;
   readonly urls?: RegExp | undefined;
   /** A result holds only text, so the files go in a user message after the results. */
@@ -63,7 +63,7 @@ function routeOf(model: ModelIdentity): Route | undefined {
 const isText = (mediaType: string): boolean =>
   /^text\/|[/+](?:json|x-ndjson|jsonl|xml|(?:x-)?yaml)(?:;|$)/.test(mediaType);
 
-/** Shows the files of one conversation's results by a route. */
+/** Converts the files in one conversation's results to what a route accepts. */
 export class Showing {
   attachments: (TextPart | FilePart)[] = [];
   readonly warnings: CompletionWarning[] = [];
@@ -124,7 +124,7 @@ export class Showing {
   }
 }
 
-/** For a host that hands a model no file but an image, whatever the model's own route takes. */
+/** For a host framework that can pass only images to a model, whatever the provider accepts. */
 export function showingImagesTo(model: ModelIdentity): Showing {
   const route = routeOf(model);
   return new Showing(route?.attached ? CHAT_IMAGES : { ...IMAGES_ONLY, urls: route?.urls });
@@ -138,8 +138,8 @@ export const hasResultFiles = (message: Message): boolean =>
   message.role === 'tool' && message.content.some(holdsFiles);
 
 /**
- * A conversation with only such files in its results as reach the model. A text file that would not is given as text,
- * and any other as its URL or a note, with a warning. Every other message is returned as the same object.
+ * Replaces the files in results that the model can't receive. A text file becomes text. Any other file becomes its URL
+ * or a note, with a warning. Unchanged messages keep their identity.
  */
 export function withResultFilesShown(model: ModelIdentity, messages: readonly Message[]): History {
   const route = routeOf(model);

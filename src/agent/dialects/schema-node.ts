@@ -15,7 +15,7 @@ export interface SchemaNode {
 /** Wherever JSON Schema takes a schema, it also takes `true` (anything) and `false` (nothing). */
 export type Subschema = SchemaNode | boolean;
 
-/** Keywords that identify or house schemas, and say nothing to a model. */
+/** Keywords that only identify or contain schemas, and tell a model nothing. */
 export const bookkeeping: readonly string[] = ['$schema', '$id', '$anchor', '$comment', '$defs', 'definitions'];
 
 /** Spells a boolean schema as an object. */
@@ -104,7 +104,7 @@ export function nameOf(ref: string): string {
   return ref === '#' ? 'Arguments' : ref.slice(ref.lastIndexOf('/') + 1).replace(/\W/g, '_');
 }
 
-/** Both schemas as one. Where one keyword cannot hold both demands, the second goes into the description. */
+/** Merges two schemas. If they conflict on a keyword, the second schema's value goes into the description. */
 export function intersect(first: SchemaNode, second: SchemaNode): SchemaNode {
   const merged: Record<string, unknown> = { ...without(second, ['description']), ...first };
   const clashes: Record<string, unknown> = {};

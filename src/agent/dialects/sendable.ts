@@ -8,7 +8,7 @@ type Output = LanguageModelV4ToolResultOutput;
 /** Whether a text is one that providers refuse as a message or a result. */
 export const isBlank = (text: string): boolean => !/\S/.test(text);
 
-/** What stands for a text that has to be sent and is blank. White space is quoted, since it may be the result. */
+/** Returns the placeholder for a blank text that must be sent. White space is quoted, because it may be the result. */
 export const standIn = (text: string): string => (text === '' ? '(empty)' : JSON.stringify(text));
 
 function withContent(output: Output): Output {
@@ -44,8 +44,8 @@ function withoutBlanks(parts: readonly Part[], model: ModelIdentity): Part[] {
 }
 
 /**
- * A message of a prompt without what providers refuse: half an emoji, a blank text or an empty result. Since a message
- * is sent again with every later request, one of these would end the conversation for good.
+ * Repairs what providers refuse in a message: a lone surrogate (half an emoji), a blank text or an empty result. Every
+ * later request repeats the message, so any of these would break the conversation permanently.
  */
 export function sendable(message: LanguageModelV4Message, model: ModelIdentity): LanguageModelV4Message {
   if (message.role === 'system') return wellFormed(message);

@@ -105,7 +105,7 @@ export function strictSchema(root: SchemaNode, rules: StrictRules): StrictSchema
     size.depth = Math.max(size.depth, depth);
     size.enumMembers += node.enum?.length ?? 0;
     if (node.$ref !== undefined) {
-      // Nothing may stand beside a reference.
+      // A `$ref` can't have sibling keywords.
       const reference = { $ref: relink(node.$ref) };
       return node.description ? { description: node.description, anyOf: [reference] } : reference;
     }

@@ -1,5 +1,5 @@
-// With a thinking budget, Claude wants the turn that it is in to begin with its own thinking, and a turn lasts through
-// all its tool calls. Nothing can stand in for that block, so such a turn is finished with thinking off.
+// With a thinking budget, Claude requires the current turn to begin with its own thinking block. A turn lasts through
+// all its tool calls. That block can't be faked, so a turn that began without one continues with thinking off.
 import type { LanguageModelV4CallOptions, LanguageModelV4Message } from '@ai-sdk/provider';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
 import { familyOf, isChatApi, type ModelIdentity } from './model-family.js';
@@ -15,7 +15,10 @@ export const THINKING_OFF: CompletionWarning = {
 const isBudget = ([name, value]: [string, unknown]): boolean =>
   (name === 'thinking' || name === 'reasoningConfig') && (value as { type?: string } | null)?.type === 'enabled';
 
-/** Later models think adaptively, and take a turn that began without. An alias has no version. */
+/**
+ * Whether a request sets a thinking budget. Later models think adaptively, and accept a turn that began without
+ * thinking. A model alias has no version.
+ */
 function hasBudget({ modelId }: ModelIdentity, { reasoning, providerOptions }: LanguageModelV4CallOptions): boolean {
   const [, major, minor = 0] = /claude-(?:[a-z]+-)?(\d+)(?:[.-](\d)(?!\d))?/.exec(modelId) ?? [];
   const version = Number(`${major}.${minor}`);
@@ -24,7 +27,7 @@ function hasBudget({ modelId }: ModelIdentity, { reasoning, providerOptions }: L
   return version < 4.6 && reasoning !== undefined && reasoning !== 'none' && reasoning !== 'provider-default';
 }
 
-/** The first reply of the turn that the prompt leaves open. A user's words right after results go on with that turn. */
+/** Returns the first reply of the prompt's open turn. A user message directly after results continues that turn. */
 function openingOf(prompt: readonly LanguageModelV4Message[]): LanguageModelV4Message | undefined {
   let opening: LanguageModelV4Message | undefined;
   let afterUser = false;

@@ -9,7 +9,9 @@ import {
 /** The key under which a reply's `providerOptions` keep the text that its package picked out as the typed answer. */
 export const OWN_OPTIONS = 'onrecord';
 
-/** A provider's note on a part. Azure and Vertex file the same notes under their own names. */
+/**
+ * Reads a key of a part's provider options, under any provider. Azure and Vertex use the same keys under their names.
+ */
 function noteOn(options: ProviderOptions | undefined, key: string): unknown {
   return options && Object.values(options).find((own) => own?.[key] !== undefined)?.[key];
 }

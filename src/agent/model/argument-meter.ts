@@ -9,7 +9,7 @@ export type LimitsOf = (toolName: string) => Partial<Limits> | undefined;
 /** A call that is only a little too large is read to its end, which keeps the reply's other calls and its usage. */
 const GRACE_BYTES = 16 * 1024;
 
-/** What stands for the end of a reply that was stopped. Its usage never came. */
+/** The `finish` part for a reply that we stopped. Its usage is unknown. */
 export const STOPPED: Extract<Part, { type: 'finish' }> = {
   type: 'finish',
   finishReason: { unified: 'length', raw: undefined },
@@ -19,10 +19,10 @@ export const STOPPED: Extract<Part, { type: 'finish' }> = {
   },
 };
 
-/** What the model is told under a host that gives a reply's calls only at its end, so that a stopped reply has none. */
+/** The feedback under a host that delivers calls only when a reply ends, so that a stopped reply has none. */
 export const TOO_LARGE = 'Its arguments are too large, so the reply was stopped there and none of its calls ran.';
 
-/** Counts the arguments of each call of a stream, so that a call which can only be refused is not read without end. */
+/** Counts the bytes of each streamed call's arguments, so that we can stop reading a call that is too large. */
 export class ArgumentMeter {
   /** The tool whose call has passed its `maxBytes`, once one has. */
   overrun: string | undefined;
@@ -54,7 +54,9 @@ export class ArgumentMeter {
   }
 }
 
-/** The same parts, until a call passes its limit. Then the connection is let go, and the reply ends as one that was cut off. */
+/**
+ * Passes a stream through until a call exceeds its limit. Then it closes the connection, and ends the reply as cut off.
+ */
 export function metered(stream: ReadableStream<Part>, limitsOf: LimitsOf): ReadableStream<Part> {
   const meter = new ArgumentMeter(limitsOf);
   const source = stream.getReader();

@@ -14,22 +14,22 @@ import { fieldsOf, tryJson, type WireCall } from './wire.js';
 export interface Arrival {
   readonly raw: string;
   readonly delivery: Delivery;
-  /** The call never runs: its arguments may look whole and not be, or it has a `problem`. */
+  /** The call never runs: its arguments may only look complete, or it has a `problem`. */
   readonly doubtful: boolean;
-  /** What was wrong with the call before it got here, in words for the model. */
+  /** A fault that was found before decoding. The model is sent this text. */
   readonly problem?: string;
 }
 
 type Call = LanguageModelV4ToolCall;
 
-/** The arrival of text that is, or may not be, the model's own, at a place where the reply may have been cut off. */
+/** Describes a call's text, given whether it may have been reprinted and whether the reply may be cut off there. */
 export function arrival(raw: string, reprinted: boolean, state: Ending['last']): Arrival {
-  // Provider packages turn arguments that never came into `{}`, and those that reprint close whatever was open.
+  // Provider packages turn missing arguments into `{}`. Those that reprint arguments also close any open brackets.
   const doubtful = state === 'doubtful' || (state === 'cut' && (reprinted || raw.trim() === '{}'));
   return { raw, delivery: { reprinted, cutOff: state !== 'whole' }, doubtful };
 }
 
-/** The arrival of a call that has been found wrong already. */
+/** Describes a call that is already known to be invalid. */
 export function rejectedArrival(raw: string, problem: string): Arrival {
   return { raw, delivery: { reprinted: false, cutOff: false }, doubtful: true, problem };
 }
@@ -58,8 +58,8 @@ export function pairWithWire(calls: readonly Call[], onWire: readonly WireCall[]
 }
 
 /**
- * The text that the model wrote, where a package has handed over less: `{}` in the place of text that is not JSON, or
- * the first part of it that is. Any other difference is the deliberate work of middleware, and stands.
+ * Recovers the model's invalid JSON if a package replaced it with `{}`, or kept only its valid start. Any other
+ * difference is taken to be a deliberate change by middleware, and is kept.
  */
 function beforeSubstitution(input: string, written: string | undefined): string | undefined {
   if (written === undefined || written === input || !written.trim() || tryJson(written) !== undefined) return undefined;
@@ -92,8 +92,8 @@ class Wrappers {
 }
 
 /**
- * How each call of a reply arrived. Its text counts as the model's own only on evidence: the provider's response holds
- * that very text. Deltas are no evidence, since packages also make them from arguments that they have parsed.
+ * Describes how each call of a reply arrived. A call's text counts as the model's own only if the provider's response
+ * contains exactly that text. Deltas don't prove it, because packages also make deltas from parsed arguments.
  */
 export function arrivalsOf(
   calls: readonly Call[],
@@ -110,7 +110,7 @@ export function arrivalsOf(
   const wrappers = new Wrappers();
   return calls.map((call) => {
     const written = pairs?.get(call);
-    // A client that joins a stream's pieces as text makes that of an object.
+    // A client that concatenates streamed pieces turns an object into `[object Object]`.
     const input = argumentsText(call.input === '[object Object]' ? (written?.object ?? call.input) : call.input);
     const wrapped = wrappers.read(call, input);
     const problem = rejection ?? wrapped.problem;

@@ -1,15 +1,16 @@
-// Models write a call in a markup of their own, which their host is meant to take out of the text. Sometimes it fails to.
+// Models write calls in their own markup, which the host should parse out of the text. This file detects markup that
+// the host left in.
 
 const NAME = String.raw`(?:functions\.)?([A-Za-z_][\w.-]{0,127})`;
 
-/** What stands before a call, in the markups of Hermes and Qwen, Claude, Mistral, Llama, DeepSeek, Kimi and Gemini. */
+/** The tags that open a call, in the markups of Hermes and Qwen, Claude, Mistral, Llama, DeepSeek, Kimi and Gemini. */
 const OPENING = [
   String.raw`<(?:\w{1,20}:)?(?:tool_(?:calls?|use|code)|function_calls?|TOOLCALL)>`,
   String.raw`\[TOOL_(?:CALLS|REQUEST)\]`,
   '<[|｜](?:python_tag|tool[_▁](?:calls?(?:[_▁](?:section_)?(?:begin|start))?|sep))[|｜]?>',
 ].join('|');
 
-/** Each finds the name of the tool that is called. Prose that merely mentions a tag has no name in that place. */
+/** Each pattern captures the tool's name. Prose that only mentions a tag has no name in that position. */
 const CALLS = [
   String.raw`<function(?:=|\s{1,9}name=)["']?${NAME}`,
   String.raw`<(?:\w{1,20}:|[|\uff5c]DSML[|\uff5c]\s?)?(?:invoke|tool_call)\s{1,9}name=["']${NAME}`,
@@ -21,7 +22,7 @@ const CALLS = [
 
 const CODE = /^ {0,3}(`{3,}|~{3,})[\s\S]*?(?:^ {0,3}\1|$(?![\s\S]))|`[^`\n]+`/gm;
 
-/** What a model is told of a call that it wrote as text. */
+/** The feedback for a model that wrote a call as text. */
 export function markupProblem(toolName: string): string {
   return `You wrote a call of ${toolName} as text, so it was not made. Make it as a tool call, or answer without it.`;
 }
@@ -40,13 +41,13 @@ export function namesCalledIn(text: string): string[] {
 }
 
 /**
- * The tool that a reply calls in its text, where that makes no call. Markup in a code span or block is the model
- * talking about a call, and so is markup in the middle of a text that names none of the tools.
- * @param offered The tool behind a name, if one was offered.
+ * Returns the tool that a reply calls in its text. Two kinds of markup count as talk about a call, and are ignored:
+ * markup in a code span or block, and markup in the middle of a text that names no offered tool.
+ * @param offered Returns the offered tool with this name, if there is one.
  */
 export function callWrittenIn(text: string, offered: (name: string) => string | undefined): string | undefined {
   if (!/[<[{]/.test(text)) return undefined;
-  // DeepSeek's markup has the arguments in a code block, whose first line is all that tells it from prose.
+  // DeepSeek's markup puts the arguments in a code block. Keep the fence, since only that distinguishes it from prose.
   const names = namesCalledIn(text.replace(CODE, (_, fence) => fence ?? '`'));
   const onlyMarkup = /^\s*(?:<|\[TOOL_)/.test(text);
   return names.map(offered).find((name) => name !== undefined) ?? (onlyMarkup ? names[0] : undefined);

@@ -4,7 +4,7 @@ import { fieldsOf, tryJson, Wire } from './wire.js';
 
 const OBJECT_ARGUMENTS = 'ObjectArgumentsError';
 
-/** A model call that failed, and whether another try could go better. */
+/** A failed request to a model, and whether a retry could succeed. */
 export interface Fault extends Stop {
   readonly error: unknown;
   readonly retryable: boolean;
@@ -13,12 +13,12 @@ export interface Fault extends Stop {
   readonly tooLarge?: boolean;
   /** The provider refused parts of earlier replies, and the next request goes without them. */
   readonly mended?: boolean;
-  /** It is how a replayed run ended, so no other model is asked. */
+  /** The replayed run ended with this failure, so no fallback is tried. */
   readonly final?: boolean;
 }
 
-// The fields of the AI SDK's `APICallError` are read by name, so that any release of it will do. The gateway's errors
-// have it as their cause.
+// Reads the fields of the AI SDK's `APICallError` by name, so that any release works. The gateway's errors have the
+// `APICallError` as their cause.
 function fromResponse(error: unknown, key: 'responseHeaders' | 'responseBody'): unknown {
   const fields = fieldsOf(error);
   return fields[key] ?? fieldsOf(fields.cause)[key];
@@ -36,18 +36,18 @@ function retryAfterMs(error: unknown): number | undefined {
   return ms === undefined ? undefined : Math.max(0, ms);
 }
 
-/** Whether the provider turned the request down with an HTTP error, so that it cost nothing. */
+/** Whether the provider rejected the request with an HTTP error, so that it cost nothing. */
 export function wasTurnedDown(error: unknown): boolean {
   const { statusCode } = fieldsOf(error);
   return typeof statusCode === 'number' && statusCode >= 400;
 }
 
-/** The body of the response that a package made an error of, if it is JSON. */
+/** Returns the parsed response body from a provider package's error, if it is JSON. */
 export function bodyBehind(error: unknown): unknown {
   return tryJson(fromResponse(error, 'responseBody'));
 }
 
-/** An error that names the cause, where a package could only say that the response is not valid. */
+/** Replaces a package's vague "invalid response" error if the cause is known. Returns any other error unchanged. */
 export function explained(error: unknown, wire?: Wire): unknown {
   // In a stream, the error has the event as its `value`.
   if (!(wire ?? new Wire(bodyBehind(error) ?? fieldsOf(error).value)).objectArguments) return error;
@@ -56,7 +56,7 @@ export function explained(error: unknown, wire?: Wire): unknown {
   return Object.assign(new Error(message, { cause: error }), { name: OBJECT_ARGUMENTS });
 }
 
-/** @param midway The provider had taken the request and begun to answer, so the request itself was fine. */
+/** Describes a failed request. @param midway The reply had begun, so the request itself was valid. */
 export function faultOf(error: unknown, midway: boolean): Fault {
   const { isRetryable, statusCode, name } = fieldsOf(error);
   const accepted = midway || (typeof statusCode === 'number' && statusCode < 300);

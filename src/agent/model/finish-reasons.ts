@@ -1,28 +1,29 @@
 /** How a reply ended. */
 export interface Ending {
-  /** The finish reason, as the record has it for every loop. */
+  /** The normalised finish reason that goes on the record. */
   readonly reason: string | undefined;
-  /** The provider's own word, unless the reply ended in the ordinary way. */
+  /** The provider's raw finish reason. Omitted if the reply ended normally. */
   readonly word?: string | undefined;
   /**
-   * What that says of the reply's last call. `cut`: it may end early, so it runs only if the model's own text is whole.
-   * `doubtful`: it never runs.
+   * What the ending means for the reply's last call. `cut`: the call may be cut off, so it runs only if the model's own
+   * text is complete. `doubtful`: the call never runs.
    */
   readonly last: 'whole' | 'cut' | 'doubtful';
-  /** The provider took a break, and goes on when it is sent the reply back. */
+  /** The provider paused its turn, and continues when it is sent the reply back. */
   readonly paused?: boolean;
 }
 
-/** All that is known of why a reply ended. */
+/** Everything that is known about why a reply ended. */
 export interface EndingFacts {
-  /** A provider package's reading of `word`. A host gives none. */
+  /** The provider package's normalised form of `word`. A host framework gives none. */
   readonly unified?: string | undefined;
+  /** The raw finish reason. */
   readonly word?: string | undefined;
-  /** The word of the provider behind a router. */
+  /** The raw finish reason of the provider behind a router. */
   readonly upstreamWord?: string | undefined;
-  /** The word is known to be a provider's, and not the invention of a custom model. */
+  /** `word` is known to come from a provider, and not from a custom model. */
   readonly fromProvider?: boolean;
-  /** This API always gives a word, so it means something if there is none. */
+  /** This API always sends a finish reason, so a missing one suggests that the reply was cut off. */
   readonly wordExpected?: boolean;
   readonly hasCalls: boolean;
 }
@@ -43,8 +44,8 @@ const meaningOf = (word: string | undefined): string | undefined =>
 const isOrdinary = (reason: string | undefined): boolean => reason === 'stop' || reason === 'tool-calls';
 
 /**
- * Works out how a reply ended. A package's reading is not enough: several say `tool-calls` of any reply that holds a
- * call, whatever the provider said, and most say `other` of a word that is newer than they are.
+ * Works out how a reply ended. The package's normalised reason is not enough. Several packages report `tool-calls` for
+ * any reply with a call, whatever the provider said, and most report `other` for a reason that they don't know.
  */
 export function endingOf(facts: EndingFacts): Ending {
   const { unified, upstreamWord, hasCalls } = facts;
@@ -59,20 +60,20 @@ export function endingOf(facts: EndingFacts): Ending {
   if (isOrdinary(meaning))
     return { reason: isOrdinary(unified) ? unified : hasCalls ? 'tool-calls' : meaning, last: 'whole' };
   if (meaning) return { reason: meaning, word, last: unified === undefined && isCutOff(meaning) ? 'cut' : 'doubtful' };
-  // No package falls back on `stop`, so one that says so knows the word.
+  // No package defaults to `stop`, so a package that reports it has recognised the raw reason.
   if (unified === 'stop' || (unified === 'tool-calls' && !facts.fromProvider))
     return { reason: unified, last: 'whole' };
   return { reason: 'other', word, last: 'doubtful' };
 }
 
-/** Whether a reply with this finish reason, as the record has it, ended before the model meant it to. */
+/** Whether a recorded finish reason means that the reply was cut off. */
 export function isCutOff(finishReason: string | null | undefined): boolean {
   return finishReason === 'length' || finishReason === 'content-filter' || finishReason === 'interrupted';
 }
 
 /**
- * Why a reply is no reply at all, so that the request is worth making again; undefined if it is one.
- * @param holds The most that the reply holds: a call, an answer, or neither.
+ * Returns why a reply is unusable, so that the request should be retried. Returns undefined for a usable reply.
+ * @param holds Whether the reply has a call, only an answer, or neither.
  */
 export function whyNoReply(
   { reason, word, last, paused }: Ending,

@@ -14,15 +14,15 @@ import type { ReplyContext } from './reply.js';
 
 export type { ModelReply } from './model-request.js';
 
-/** What answers the steps of one run. */
+/** Supplies a run's replies: a `ModelCaller`, or a replay. */
 export type StepAnswerer = Pick<ModelCaller, 'call'>;
 
-/** A replay, as an agent meets it. */
+/** The interface through which an agent uses a replay. */
 export interface ModelStandIn {
   answererFor(run: OpenRun): StepAnswerer;
-  /** False for a run whose record shows no repeats being counted. It must go on as it did then. */
+  /** False if the recorded run did not count repeated invalid calls. The replay must then not count them either. */
   countsRepeats(run: OpenRun): boolean;
-  /** False unless the record stops here for want of a price. Its replies bring their costs with them. */
+  /** True only if the recorded run stopped here for lack of a price. Replayed replies have their recorded costs. */
   needsPrices(run: OpenRun): boolean;
 }
 
@@ -34,7 +34,7 @@ function callIdsIn(messages: readonly Message[]): Set<string> {
   return ids;
 }
 
-/** Makes the model calls of one run, streamed or not, and puts each on record however it ends. */
+/** Sends a run's requests to the model, streamed or not, and records each one however it ends. */
 export class ModelCaller {
   readonly #run: OpenRun;
   readonly #streamed: boolean;
@@ -92,7 +92,7 @@ export class ModelCaller {
     return options;
   }
 
-  /** Providers send empty and repeated ids, and refuse them back. Nine letters and digits is a form that all accept. */
+  /** Providers send empty and repeated ids, but refuse to receive them. They all accept nine letters and digits. */
   #uniqueId(providerId: string): string {
     let id = providerId;
     for (let count = this.#callIds.size; !id || this.#callIds.has(id); count++)

@@ -27,11 +27,11 @@ export interface SetUp {
   readonly prompter: Prompter;
   readonly context: ReplyContext;
   readonly fallback: number | undefined;
-  /** The provider refused earlier replies. The next request needs a new set-up, which finds that refusal on record. */
+  /** The provider refused earlier replies. The next request needs a new set-up, which reads that from the record. */
   refused: boolean;
 }
 
-/** One request to a model. It is on record from when it is made, and ends there whatever the provider does. */
+/** One request to a model. It opens a completion on the record, and ends it whatever the provider does. */
 export class ModelRequest {
   readonly #run: OpenRun;
   readonly #step: Step;

@@ -22,7 +22,7 @@ type Version = LanguageModel['specificationVersion'];
 /** How a provider wants the parts of a prompt. */
 interface Target {
   readonly version: Version;
-  /** The name and the id under which it knows one of our calls. */
+  /** Convert a call's tool name and id to forms that the provider accepts. */
   toolName(name: string): string;
   callId(id: string): string;
   resultOf: AgentOffer['resultOf'];
@@ -81,7 +81,7 @@ function convertPart(part: MessagePart, role: Message['role'], target: Target): 
     case 'tool-result': {
       // A spread is several times slower here, since the part is frozen.
       const converted = Object.assign({}, part);
-      // A result inside a reply is the provider's own, like the call that it answers.
+      // A result inside a reply comes from the provider, like its call, so neither is renamed.
       if (part.type === 'tool-call' ? !part.providerExecuted : role === 'tool') {
         converted.toolName = target.toolName(part.toolName);
         converted.toolCallId = target.callId(part.toolCallId);
@@ -161,7 +161,7 @@ export class Prompter {
   }
 
   /**
-   * @param request Sealed messages. An array that comes again must only have grown.
+   * @param request Sealed messages. If you pass the same array again, it may only have grown.
    * @param canCall The request offers tools, and lets the model call them.
    */
   promptFor(request: readonly Message[], canCall: boolean): LanguageModelV4Message[] {

@@ -12,7 +12,7 @@ import { pairWithWire } from './arrived-calls.js';
 import { interimTokens } from './usage.js';
 import { tryJson, Wire } from './wire.js';
 
-/** A reply, whole or as far as it has come. */
+/** A complete reply, or as much of one as has arrived. */
 export interface Received
   extends Partial<
     Pick<LanguageModelV4GenerateResult, 'finishReason' | 'usage' | 'response' | 'warnings' | 'structuredOutputText'>
@@ -43,20 +43,20 @@ class BrokenStreamError extends Error {
 }
 
 /**
- * Whether to ask a stream for the provider's own events. They show what its package did to the calls, and hold the usage
- * of a stream that breaks. Vercel's gateway would send each one twice.
+ * Whether to ask a stream for the provider's raw events. They show how the package changed the calls, and give the
+ * usage of a stream that breaks. Vercel's gateway would send each event twice.
  */
 export function wantsRawEvents({ provider }: { readonly provider: string }): boolean {
   return provider !== 'gateway';
 }
 
-/** A whole response as a reply, with the evidence that its body holds. */
+/** Adds `wire` to a response that was not streamed, if its body is available. */
 export function receivedWhole(result: Received): Received {
   const body = result.response?.body;
   return body === undefined ? result : { ...result, wire: new Wire(body) };
 }
 
-/** Whether the provider never said that the reply was over. Packages put that in four ways. */
+/** Whether the provider never said that the reply had ended. Packages report that in four different ways. */
 export function lacksEnding({ finishReason, wire }: Received): boolean {
   if (!finishReason || finishReason.unified === 'interrupted') return true;
   if (finishReason.raw !== undefined) return false;
@@ -66,7 +66,7 @@ export function lacksEnding({ finishReason, wire }: Received): boolean {
   );
 }
 
-/** Builds from a stream's parts the same reply that a whole response gives, and tells observers of the deltas. */
+/** Assembles a stream's parts into the same reply that `doGenerate` would give, and emits the deltas. */
 export class StreamReader {
   readonly received: Required<Pick<Received, 'unfinished' | 'spelled'>> & Received = {
     content: [],
@@ -80,7 +80,7 @@ export class StreamReader {
   #error: { error: unknown } | undefined;
   #cancelled = false;
 
-  /** @param completion Is told of the deltas. */
+  /** @param completion Receives the deltas. */
   constructor(completion?: OpenCompletion) {
     this.#completion = completion;
   }
@@ -104,7 +104,7 @@ export class StreamReader {
     return this.end();
   }
 
-  /** The reply, once its last part is in. @throws the stream's error, or one of our own if it just stopped. */
+  /** Returns the finished reply. @throws the stream's error, or a `BrokenStreamError` if the stream ended early. */
   end(): Received {
     const unended = lacksEnding(this.received);
     this.received.brokenOff = unended || (this.#error && this.received.finishReason?.raw === undefined) === true;
@@ -114,14 +114,14 @@ export class StreamReader {
     return this.received;
   }
 
-  /** Lets go of the connection. */
+  /** Closes the connection. */
   cancel(): void {
     this.#cancelled = true;
     this.#reader?.cancel().catch(() => undefined);
   }
 
-  // The model must hear of such a call, or its reply would pass for an answer. It never runs, since it may also have
-  // been left out by middleware.
+  // Adds calls that the package dropped for invalid JSON. Otherwise the reply would look like an answer, and the model
+  // would get no feedback. Such a call never runs, because middleware may have dropped it on purpose.
   #addWithheld(): void {
     const { received } = this;
     const calls = received.content.filter((part) => part.type === 'tool-call');
@@ -135,7 +135,7 @@ export class StreamReader {
     }
   }
 
-  /** Takes in one part. */
+  /** Reads one part. */
   take(part: LanguageModelV4StreamPart): void {
     const { received } = this;
     switch (part.type) {
@@ -195,7 +195,7 @@ export class StreamReader {
         received.content.push(part);
         break;
       case 'custom':
-        // That one announces the stream. It is no part of the reply, and a whole response has nothing like it.
+        // `message_start` only opens the stream. It is not content, and a response that is not streamed lacks it.
         if (part.kind !== 'anthropic.message_start') received.content.push(part);
         break;
       case 'stream-start':

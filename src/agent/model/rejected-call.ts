@@ -12,9 +12,9 @@ export function isRejection(body: unknown): boolean {
 }
 
 /**
- * Groq checks a call itself, and answers a bad one with the error `tool_use_failed`. The mistake is the model's, so
- * this gives the reply that the model wrote: one call, which never runs. It is undefined for any other error.
- * @param received What a stream had brought before the error. Its text stays, and its calls are dropped.
+ * Groq validates calls itself, and answers an invalid call with the error `tool_use_failed`. That is the model's
+ * mistake, so this rebuilds the model's reply: one call, which never runs. Returns undefined for any other error.
+ * @param received What a stream delivered before the error. Its text is kept, and its calls are dropped.
  */
 export function replyBehind(thrown: unknown, received: Received | undefined): Received | undefined {
   // Provider packages keep the body as text. OpenAI's and Groq's own clients keep the body or its error, parsed.
@@ -36,7 +36,7 @@ export function replyBehind(thrown: unknown, received: Received | undefined): Re
     finishReason: { unified: 'other', raw: 'tool_use_failed' },
     response: received?.response,
     warnings: received?.warnings,
-    // A request that was turned down used no tokens. Only with an HTTP error is it known to have cost nothing.
+    // A rejected request used no tokens. Its cost is known to be zero only if the error was an HTTP error.
     interimTokens: received?.interimTokens ?? (!received && isHttpError(thrown) ? NO_TOKENS : { ...NO_TOKENS }),
     rejection: `The provider rejected the call: ${shorten(message, 1000)}${wrote}`,
   };

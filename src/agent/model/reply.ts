@@ -14,13 +14,13 @@ import { type Ending, endingOf, isCutOff, whyNoReply } from './finish-reasons.js
 import { lacksEnding, type Received } from './read-stream.js';
 import { tokensOf } from './usage.js';
 
-/** A reply as the conversation keeps it, and the calls in it that are ours to make. */
+/** A reply as a message, with the calls in it that we must run. */
 export interface ReadReply {
   readonly message: Message;
   readonly calls: readonly TurnCall[];
   /** The reply ended before the model meant it to. */
   readonly cutOff: boolean;
-  /** The provider took a break, so a reply without calls is no answer yet. */
+  /** The provider paused its turn, so a reply without calls is not yet an answer. */
   readonly paused?: boolean | undefined;
 }
 
@@ -72,12 +72,12 @@ function otherPart(content: LanguageModelV4Content): AssistantPart | undefined {
   }
 }
 
-/** Whether a part asks for a call that is ours to run, and not the provider's. */
+/** Whether a part is a call that we run, and not one that the provider runs. */
 export function isClientCall(part: { readonly type: string }): part is LanguageModelV4ToolCall {
   return part.type === 'tool-call' && !(part as LanguageModelV4ToolCall).providerExecuted;
 }
 
-/** How a reply ended, by its package's account and the provider's own. */
+/** Works out how a reply ended, from the package's finish reason and the provider's raw one. */
 export function endingIn({ finishReason, wire, content }: Received, model: ModelIdentity): Ending {
   // A model of an earlier specification gives the reason alone.
   const said: unknown = finishReason;
@@ -86,14 +86,14 @@ export function endingIn({ finishReason, wire, content }: Received, model: Model
     unified: finishReason?.unified,
     word: finishReason?.raw ?? wire?.finish ?? bare,
     upstreamWord: wire?.upstreamFinish,
-    // The gateway relays another package's reading, without the response that it was read from.
+    // The gateway passes on another package's finish reason, without the raw response.
     fromProvider: wire?.format !== undefined || model.provider === 'gateway',
     wordExpected: wire?.format === 'chat' || (wire !== undefined && finishReason?.unified === 'other'),
     hasCalls: content.some(isClientCall),
   });
 }
 
-/** Why what came back is no reply, so that none of it counts; undefined if it is one. */
+/** Returns why a response is unusable as a reply, or undefined if it is usable. */
 export function faultIn(received: Received, ending: Ending): string | undefined {
   const { content } = received;
   const answers = (part: LanguageModelV4Content): boolean =>
@@ -103,7 +103,7 @@ export function faultIn(received: Received, ending: Ending): string | undefined 
   return whyNoReply(ending, holds);
 }
 
-/** Reads a reply into a sealed message, with the provider's metadata kept on each part to go back unchanged. */
+/** Converts a reply to a sealed message. Each part keeps the provider's metadata, to be sent back unchanged. */
 export function readReply(received: Received, ending: Ending, context: ReplyContext): ReadReply {
   const asked = received.content.filter(isClientCall);
   const arrivals = asked.length > 0 ? arrivalsOf(asked, received, ending, context.model) : [];

@@ -1,14 +1,14 @@
-// Tells a request that a shorter one would cure from its look-alikes. A false yes costs the model part of its
-// conversation, and a false no ends the run.
+// Recognises errors that a shorter request would fix. A false positive drops part of the conversation for nothing, and
+// a false negative ends the run.
 import { fieldsOf, tryJson } from './wire.js';
 
-/** What an error says, wherever its package, a gateway or a proxy has put that. */
+/** An error's messages and codes, from wherever a package, gateway or proxy has put them. */
 interface Said {
   readonly texts: string[];
   readonly codes: string[];
 }
 
-/** Other fields can quote the request or the reply, whose words must not count. */
+/** The only fields to search. Others can quote the request or the reply, which must not match. */
 const NESTED = ['message', 'error', 'errors', 'detail', 'metadata', 'raw', 'response', 'data', 'value', 'cause'];
 const MAX_DEPTH = 8;
 const MAX_TEXT = 2000;
@@ -22,7 +22,7 @@ function gather(value: unknown, said: Said, depth: number): void {
     return;
   }
   const fields = fieldsOf(Array.isArray(value) ? value[0] : value);
-  // The message of these two is a copy of what could not be read.
+  // The messages of these two errors quote the unreadable text, so they are skipped.
   if (fields.name === 'AI_JSONParseError') return;
   const keys = fields.name === 'AI_TypeValidationError' ? ['value'] : NESTED;
   for (const code of [fields.code, fields.type, fields.statusCode]) if (code) said.codes.push(String(code));
@@ -56,14 +56,14 @@ const WORDS = anyOf(
   /'(?:messages|input)\[\d+\]\.(?:content|output)[^']*': string too long/,
 );
 
-/** One thing is over a limit of its own, and shortening leaves it as it is. */
+/** A single tool or file exceeds its own limit. A shorter conversation would not help. */
 const ONE_THING = anyOf(
   /\b(?:tools|functions)(?:\[\d+\]|\.\d+)/,
   /\b(?:tool|function) (?:name|description)/,
   /\b(?:image|pdf|document|file|audio|video)s?\b[^.\n]{0,30}(?:exceed|too (?:large|big|long))/,
 );
 
-/** Waiting cures a rate limit, unless one request is more than the whole allowance. */
+/** A rate limit needs a wait, not a shorter request, unless a single request exceeds the whole allowance. */
 const RATE_LIMIT = /rate.?limit|per (?:min|day|hour)|quota|throttl/i;
 const OVER_ALLOWANCE = /request too large for .* on (?:input )?tokens per/i;
 
@@ -79,8 +79,8 @@ function outputFillsWindow(text: string): boolean {
 }
 
 /**
- * Whether a provider refused a request for its size, so that a shorter one may do.
- * @param event The error as a stream's own event had it.
+ * Whether a provider refused a request for its size, so that a shorter request may succeed.
+ * @param event The raw stream event that carried the error.
  */
 export function isTooLarge(error: unknown, event?: unknown): boolean {
   const said: Said = { texts: [], codes: [] };

@@ -9,8 +9,8 @@ function count(first: unknown, ...more: unknown[]): number | undefined {
 }
 
 /**
- * The usage so far, after one more of a stream's own events. Provider packages keep usage back for the end of a stream,
- * so without this a broken one would lose tokens that the provider has reported, and bills.
+ * Updates the usage so far from one raw stream event. Provider packages report usage only at the end of a stream, so a
+ * broken stream would otherwise lose tokens that the provider has reported and will bill.
  */
 export function interimTokens(event: unknown, earlier: ReportedTokens | undefined): ReportedTokens | undefined {
   const { usage, usageMetadata, message, response } = fieldsOf(event);
@@ -34,7 +34,7 @@ export function interimTokens(event: unknown, earlier: ReportedTokens | undefine
   };
 }
 
-/** A reply's tokens as the provider bills them: from its final usage, or else from what it had reported on the way. */
+/** Returns a reply's billed tokens, from its final usage or else from the usage reported during the stream. */
 export function tokensOf(usage: LanguageModelV4Usage | undefined, interim: ReportedTokens | undefined): ReportedTokens {
   const inputTokens = usage?.inputTokens?.total;
   const output = usage?.outputTokens?.total;

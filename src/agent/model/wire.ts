@@ -1,4 +1,4 @@
-/** A call as the provider's response spells it, before any package has read it. */
+/** A call as it appears in the provider's response, before any package has parsed it. */
 export interface WireCall {
   readonly id: string;
   readonly name: string;
@@ -25,16 +25,16 @@ function addArguments(call: WireCall, written: unknown): void {
 }
 
 /**
- * What the provider itself sent, from a response's body or a stream's raw events. It is the evidence against which a
- * package's account of the reply is checked. It reads the APIs that carry arguments as text, and ignores anything else.
+ * What the provider sent, read from a response body or a stream's raw events. We compare the provider package's version
+ * of the reply with this. It reads only the APIs that send arguments as text.
  */
 export class Wire {
   /** The API whose form was recognised. */
   format: 'chat' | 'responses' | 'anthropic' | undefined;
   readonly calls: WireCall[] = [];
-  /** The provider's word for why the reply ended. */
+  /** The provider's raw finish reason. */
   finish: string | undefined;
-  /** The word of the provider behind a router, which the router may have replaced. */
+  /** The raw finish reason of the provider behind a router, which the router may have replaced. */
   upstreamFinish: string | undefined;
   /** An error that came as an event. */
   error: unknown;
@@ -49,7 +49,7 @@ export class Wire {
     return this.calls.some((call) => call.object !== undefined);
   }
 
-  /** Takes in a whole body, or one event. */
+  /** Reads a whole body, or one event. */
   see(raw: unknown): void {
     const event = fieldsOf(raw);
     if (event.error) this.error = event;
@@ -110,7 +110,7 @@ export class Wire {
   }
 }
 
-/** The value of a JSON text, or undefined if it is none. Numbers may be rounded. */
+/** Parses JSON text, or returns undefined if it is not JSON. Numbers may be rounded. */
 export function tryJson(text: unknown): unknown {
   try {
     return typeof text === 'string' ? JSON.parse(text) : undefined;

@@ -18,16 +18,16 @@ export interface Answer {
   readonly sequence: number;
   readonly text: string;
   readonly cutOff: boolean;
-  /** The tool that its text calls in markup, which makes it no answer. */
+  /** Set if the text is a call of this tool, written in markup. Such a reply is not accepted as an answer. */
   readonly called?: string | undefined;
 }
 
-/** An answer that stands, or why it does not. */
+/** An accepted answer's output, or the reason that the answer was refused. */
 export type Judgement = { readonly output: unknown; readonly reason?: undefined } | TextRefusal;
 
 /**
- * Tells the model the form of its answer. It is asked for as text, and not through a provider's JSON mode,
- * which takes fewer schemas, often can't be combined with tools, and in some provider packages rounds numbers.
+ * Returns the instructions that ask for a JSON answer. We don't use a provider's JSON mode: it accepts fewer schemas,
+ * often can't be combined with tools, and rounds numbers in some provider packages.
  */
 export function outputInstructions(output: Decoder<unknown>): string {
   return `Give your final answer as JSON alone, with no other text. It must fit this JSON Schema:\n${JSON.stringify(output.schema)}`;
@@ -65,8 +65,9 @@ export async function judge(
 }
 
 /**
- * Checks the text of a reply that asks for calls, before any of them starts. It gives nothing where there is nothing to
- * check, and otherwise a promise of what the model must be told. That never rejects: an abort stops the calls anyway.
+ * Checks the text of a reply that asks for calls, before any call starts. Returns undefined if there is nothing to
+ * check. Otherwise it resolves to the feedback for the model, if any. It never rejects, because an abort stops the
+ * calls anyway.
  */
 export function judgeBesideCalls(
   { sequence, message }: { readonly sequence: number; readonly message: Message },

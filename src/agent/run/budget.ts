@@ -1,13 +1,21 @@
 import type { TokenUsage } from '../../diagnostics/record/tokens.js';
 import type { Stop } from '../loop.js';
 
-/** The most that a run may spend, with its sub-agents. It is looked at before each call, so the last reply can pass it. */
+/**
+ * The most that a run and its sub-agents may spend. A key that you omit has no limit.
+ *
+ * The budget is tested before each request and each tool call, so the last reply can exceed it. If that reply is not
+ * the answer, the run fails with the reason `budget`.
+ */
 export interface Budget {
-  /** Input and output tokens together. */
+  /** The most input and output tokens, added together. The run also fails if a reply reports no usage. */
   readonly tokens?: number | undefined;
-  /** Calls that the model asks for, whatever their outcome. */
+  /** The most tool calls. Every call that the model asks for counts, whatever its outcome. */
   readonly toolCalls?: number | undefined;
-  /** A decimal string such as `'0.5'`, in the currency of `prices`. The run also stops if its cost can't be known. */
+  /**
+   * The highest cost, as a decimal string such as `'0.5'`, in the currency of `prices`. The run also fails if its cost
+   * is unknown.
+   */
   readonly cost?: string | undefined;
 }
 
@@ -19,7 +27,7 @@ export interface Spent {
   readonly unmetered: boolean;
 }
 
-/** Why a budget forbids the next call, if it does. */
+/** Returns a stop if the budget forbids the next completion or call. */
 export function overBudget(budget: Budget, spent: Spent, next: 'completion' | 'tool-call'): Stop | undefined {
   const { tokens = Number.POSITIVE_INFINITY, toolCalls = Number.POSITIVE_INFINITY } = budget;
   const stop = (message: string): Stop => ({ reason: 'budget', message });

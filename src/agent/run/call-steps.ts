@@ -18,7 +18,7 @@ import type { PausedSubRun, TurnCall } from './turn.js';
 const ENDED: CallOutcome = { call: 'ended' };
 const PAUSED: CallOutcome = { call: 'paused' };
 
-/** The change by which the model is told how a call ended. */
+/** Returns the change that gives a call its result. */
 export function answering(index: number, end: CallEnd): Change {
   return { type: 'result', index, output: outputOf(end) };
 }
@@ -27,7 +27,7 @@ function onRefusal<End extends CallEnd>(call: OpenCall, end: End): End {
   return currentStandIn<ModelStandIn>()?.countsRepeats(call.run) === false ? end : notingRepeats(call, end);
 }
 
-/** Puts a call on record that is not made, and gives its end. */
+/** Records a call that is refused before it reaches `callTool`, and returns its end. */
 function recordUnmade(run: OpenRun, call: TurnCall, spec: ToolSpec | undefined, refusal: CallEnd): CallEnd {
   const entry = run.startToolCall({ toolName: call.toolName, id: call.id, rawArguments: call.raw });
   if (spec) entry.declaredName = declaredNameOf(spec);
@@ -37,7 +37,7 @@ function recordUnmade(run: OpenRun, call: TurnCall, spec: ToolSpec | undefined, 
   return end;
 }
 
-/** The end of a call whose arguments may look whole and not be, or that was found wrong before it got here. */
+/** Returns the refusal for a call that may be cut off, or that has a `problem`. */
 export function endOfDoubtful({ raw, problem }: Pick<TurnCall, 'raw' | 'problem'>): CallEnd {
   const facts = { path: '', code: 'syntax', expected: 'complete arguments', received: raw } as const;
   const issue =
@@ -53,7 +53,7 @@ function refusalOf(call: TurnCall, spec: ToolSpec | undefined, toolbox: Toolbox)
   return call.doubtful ? endOfDoubtful(call) : undefined;
 }
 
-/** One of the turn's calls, as the call path takes it. */
+/** Builds the `callTool` request for one of the turn's calls. */
 export function requestFor({ state, run, frame, cancellation, limits }: StepContext, index: number): CallRequest {
   const { raw, id, delivery, input, resumed } = state.callAt(index);
   const request = {
@@ -76,7 +76,7 @@ export function requestFor({ state, run, frame, cancellation, limits }: StepCont
   };
 }
 
-/** How a call is to be made, where that differs from the usual. */
+/** Overrides for a call's request. */
 type How = Pick<CallRequest, 'execute' | 'askOnly' | 'input'>;
 
 function changeFor(index: number, end: CallResult, how: How | undefined): Change {
@@ -88,7 +88,7 @@ function changeFor(index: number, end: CallResult, how: How | undefined): Change
   return { type: 'wait', index, input: end.input, ...waiting };
 }
 
-/** Sends one of the turn's calls down the one path. */
+/** Makes one of the turn's calls, and commits its result or its wait for approval. */
 export function makeCall(context: StepContext, toolbox: Toolbox, index: number, how?: How): Promise<CallOutcome> {
   const { state, run } = context;
   const call = state.callAt(index);
@@ -102,12 +102,15 @@ export function makeCall(context: StepContext, toolbox: Toolbox, index: number, 
   );
 }
 
-/** Keeps a call for after a pause. One that could never run is refused now, since its text does not survive in messages. */
+/**
+ * Postpones a call until the run resumes. A call that could never run is refused now, because the saved messages don't
+ * keep its raw text.
+ */
 export async function holdBack(context: StepContext, toolbox: Toolbox, index: number): Promise<CallOutcome> {
   const call = context.state.callAt(index);
   const spec = toolbox.find(call.toolName);
   if (!spec || refusalOf(call, spec, toolbox)) return makeCall(context, toolbox, index);
-  // Only a call behind one that waits can be resumed from messages.
+  // A call can be resumed from messages only if an earlier call of the reply is waiting.
   if (spec.handsTo !== undefined && !context.state.turn?.calls.slice(0, index).some(({ result }) => !result)) {
     const later = refused(
       'stopped',
@@ -126,7 +129,7 @@ export async function holdBack(context: StepContext, toolbox: Toolbox, index: nu
   return makeCall(context, toolbox, index, { input, askOnly: true });
 }
 
-/** Gives calls that have no result one that says why, so that the conversation can be sent again. */
+/** Refuses every call that has no result yet, so that the conversation can be sent to a provider again. */
 export function stopCalls(
   run: OpenRun,
   calls: Iterable<readonly [number, TurnCall]>,

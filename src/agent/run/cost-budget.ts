@@ -24,7 +24,7 @@ function cantBeKept(unknown: UnknownCost | undefined): Stop {
   return stop(`The cost budget can't be kept, because ${why}.${fix}`);
 }
 
-/** A sub-agent that had no price stopped before it spent anything. The run above must not go on as if it had tried. */
+/** Finds a sub-agent that stopped for lack of a price. It spent nothing, but the calling run must stop too. */
 function stopBelow({ subRuns }: RunLog): Stop | undefined {
   for (const { value: below } of subRuns) {
     const { errorDetail, errorMessage } = below.state;
@@ -34,7 +34,7 @@ function stopBelow({ subRuns }: RunLog): Stop | undefined {
   return undefined;
 }
 
-/** Why a run's cost budget forbids its next completion or call, if it does. */
+/** Returns a stop if the run's cost has reached its budget, or is unknown. */
 export function overCost(limit: string, log: RunLog): Stop | undefined {
   const { totalCost, unknownCost } = log.cost;
   if (totalCost === undefined) return cantBeKept(unknownCost);
@@ -43,8 +43,8 @@ export function overCost(limit: string, log: RunLog): Stop | undefined {
 }
 
 /**
- * Stops a run under a cost budget before it asks a model that has no price. Its fallbacks and its summary model are looked
- * at too, so that a gap shows at the first step, and not in an outage.
+ * Returns a stop if the model has no price, for a run with a cost budget. It also tests the fallback models and the
+ * summary model, so that a missing price shows at the first step and not during an outage.
  */
 export function missingPrice(run: OpenRun, asked: LanguageModel, limits: RunLimits): Stop | undefined {
   if (currentStandIn<ModelStandIn>()?.needsPrices(run) === false) return undefined;

@@ -8,7 +8,7 @@ import { fieldsOf } from '../model/wire.js';
 import type { Step } from './requests.js';
 import type { StepContext } from './steps.js';
 
-/** Which fallback gave the last reply, counted from 1, if it stood in for this very model. Otherwise 0. */
+/** Returns the number, from 1, of the fallback that gave the last reply in place of this model. Otherwise returns 0. */
 function standingIn({ completions, state }: RunLog, { provider, modelId }: LanguageModel): number {
   const last = completions.findLast(({ value }) => value.succeeded)?.value;
   if (!last?.fallback || last.agentName !== state.activeAgent) return 0;
@@ -17,8 +17,8 @@ function standingIn({ completions, state }: RunLog, { provider, modelId }: Langu
 }
 
 /**
- * The server that a model's package talks to. A provider's name does not tell: OpenAI's package has one name for every
- * host. Packages don't promise to show it, and a wrapped model does not, so it can be unknown.
+ * Returns the origin of a model's server. The provider's name is not enough, because OpenAI's package uses one name for
+ * every host. Returns undefined if the package does not expose its URL, or the model is wrapped.
  */
 function originOf(model: LanguageModel): string | undefined {
   const { baseURL, baseUrl, url } = fieldsOf(fieldsOf(model).config);
@@ -38,8 +38,8 @@ const NO_HEADERS: CompletionWarning = {
 };
 
 /**
- * A step on the model whose turn it is. That is the one that answered last, and after each that is given up on the next
- * in the list, and then the first again.
+ * Returns the step with the model to ask next. The first attempt goes to the model that answered last. Each failed
+ * model moves on to the next in the list, and after the last fallback comes the step's own model.
  */
 export function onModel({ run, limits }: StepContext, step: Step, fallbacks: number): Step {
   const models = limits.fallbackModels;
@@ -54,7 +54,7 @@ export function onModel({ run, limits }: StepContext, step: Step, fallbacks: num
   return { ...step, model, fallback, settings: { ...settings, headers: undefined }, warning: NO_HEADERS };
 }
 
-/** Why each model failed at the reply that is due: the error of its last attempt, in the order that they were asked. */
+/** Returns each model's last error since the last successful reply, in the order that the models were asked. */
 function reasonsIn({ completions }: RunLog): string[] {
   const failed = completions.slice(completions.findLastIndex(({ value }) => value.succeeded) + 1);
   const lastAttempts = new Map(failed.map(({ value }) => [value.fallback, value]));
@@ -64,7 +64,7 @@ function reasonsIn({ completions }: RunLog): string[] {
   });
 }
 
-/** What the loop is told of a failed attempt. When no model is left to try, the message says why each one failed. */
+/** Turns a failed attempt into a `Reply`. If no model is left to try, the message says why each model failed. */
 export function replyTo(
   { mended, final, ...fault }: Omit<Fault, 'error'>,
   { run, limits }: StepContext,

@@ -16,23 +16,23 @@ export interface FrameSettings {
   /** The agent that has the conversation. */
   readonly blueprint: Blueprint;
   readonly limits: RunLimits;
-  /** The run's own, which comes before the agent's. */
+  /** The run's `approve` option, which overrides the agent's. */
   readonly approve?: Approver | undefined;
   readonly streamed?: boolean;
-  /** Whether anyone could resume it after a pause. If not, a call that would wait is denied. */
+  /** Whether the run can be resumed after a pause. If not, a call that would wait for approval is denied. */
   readonly canPause: boolean;
 }
 
-/** What an agent's run hands down to the agents that run inside it, however they were started. */
+/** The settings and limits that a run passes on to every agent that runs inside it, through `asTool` or otherwise. */
 export class Frame {
   readonly streamed: boolean;
   readonly canPause: boolean;
   readonly limits: RunLimits;
   /** The agent that has the conversation. */
   blueprint: Blueprint;
-  /** What the model can read of results that were shortened. */
+  /** The shortened results that the model can read in full. */
   readable: Readable | undefined;
-  /** Whether a reply has come with no usage, here or below. */
+  /** Whether any reply in this run or its sub-agents reported no usage. */
   unmetered = false;
   readonly #run: OpenRun;
   readonly #approve: Approver | undefined;
@@ -56,12 +56,12 @@ export class Frame {
     return this.#approve ?? this.blueprint.options.approve ?? this.#above?.approve;
   }
 
-  /** Whether a cost budget holds, here or above. */
+  /** Whether this run or any enclosing run has a cost budget. */
   get limitsCost(): boolean {
     return (this.limits.budget?.cost ?? this.blueprint.own?.budget?.cost) !== undefined || !!this.#above?.limitsCost;
   }
 
-  /** How its calls ask for approval. */
+  /** Asks for approval of one of the run's calls. */
   readonly ask: Ask = async (request, call) => {
     const answer = this.approve ? await asking(this.approve)(request, call) : 'pause';
     return answer === 'pause' && !this.canPause
@@ -75,11 +75,11 @@ export class Frame {
     this.#above?.markUnmetered();
   }
 
-  /** Why this run's limits, or those of a run above it, forbid its next completion or call. */
+  /** Returns a stop if a limit of this run or an enclosing run forbids the next completion or call. */
   forbids(next: 'completion' | 'tool-call'): Stop | undefined {
     const { log, depth } = this.#run;
     const { maxRepeatedRefusals, maxHandoffs } = this.limits;
-    // A summary is no level of sub-agents.
+    // A summary's run does not count towards `maxDepth`.
     const stop = this.#spent(next, log.head.purpose ? depth - 1 : depth);
     if (stop || next === 'tool-call' || log.calls.at(-1)?.value.succeeded !== false) return stop;
     return stuckIn(log, maxRepeatedRefusals) ?? loopIn(log, maxHandoffs, this.blueprint.toolbox);
@@ -93,7 +93,7 @@ export class Frame {
         message: `Sub-agents may go ${maxDepth} level(s) deep, and no further. See maxDepth.`,
       };
     }
-    // An agent that was handed the conversation holds the whole run to its budget too.
+    // After a handoff, the receiver's own budget also applies to the whole run.
     const stop = this.#over(budget, next) ?? this.#over(this.blueprint.own?.budget, next);
     return stop || !this.#above ? stop : this.#above.#spent(next, depth);
   }

@@ -9,7 +9,7 @@ import { stopConditionsIn } from './stop-when.js';
 
 type Optional = 'budget' | 'toolTimeoutMs' | 'modelTimeoutMs' | 'maxResultChars' | 'contextWindow' | 'fallbackModels';
 
-/** How far a run may go, with the defaults filled in. */
+/** A run's limits, with the defaults filled in. */
 export interface RunLimits extends LoopLimits, Pick<RunSettings, Optional> {
   readonly prices?: PriceTable | undefined;
   readonly stopWhen?: readonly StopCondition[] | undefined;
@@ -18,7 +18,7 @@ export interface RunLimits extends LoopLimits, Pick<RunSettings, Optional> {
   readonly maxHandoffs: number;
 }
 
-/** What holds where neither the agent nor the run says otherwise. */
+/** The limits that apply unless the agent or the run overrides them. */
 export const DEFAULT_LIMITS: RunLimits = {
   maxSteps: 25,
   maxDepth: 5,
@@ -53,7 +53,7 @@ export const SETTING_KEYS: Keys<RunSettings> = {
   onEvent: 1,
 };
 
-/** The options of a run. `run` takes those of `stream` too. */
+/** The options of a run. `run` also accepts the options of `stream`. */
 export const RUN_KEYS: Keys<StreamOptions> = {
   ...SETTING_KEYS,
   signal: 1,
@@ -65,8 +65,8 @@ export const RUN_KEYS: Keys<StreamOptions> = {
 };
 
 /**
- * Lays settings over limits.
- * @throws RangeError for a value that makes no sense, such as NaN, which would otherwise switch its limit off.
+ * Returns `base`, overridden by `settings`.
+ * @throws RangeError for an invalid value, such as NaN, which would otherwise turn its limit off.
  */
 export function withSettings(base: RunLimits, settings: RunSettings<never>): RunLimits {
   const limits: RunLimits = {
@@ -115,8 +115,8 @@ export function withSettings(base: RunLimits, settings: RunSettings<never>): Run
 }
 
 /**
- * An agent's limits for one run.
- * @throws TypeError or RangeError as `withSettings` does, and if the run could end without the typed answer that it owes.
+ * Returns an agent's limits for one run.
+ * @throws TypeError or RangeError for an invalid setting, or for `stopWhen` combined with an `output` schema.
  */
 export function limitsFor(
   { limits: base, output }: Pick<Blueprint, 'limits' | 'output'>,
@@ -125,18 +125,19 @@ export function limitsFor(
   const limits = withSettings(base, settings);
   if (!output || !limits.stopWhen?.length) return limits;
   throw new TypeError(
-    "stopWhen ends a run without an answer, so it can't go with an `output` schema. Read the result from the record and drop `output`, or have prepareStep return { settings: { toolChoice: 'none' } } to make the model answer.",
+    "stopWhen ends a run without an answer, so it can't go with an `output` schema. Either remove `output` and read the result from the record, or remove stopWhen and make the model answer: return { settings: { toolChoice: 'none' } } from prepareStep.",
   );
 }
 
 function requireWindow(window: NonNullable<RunSettings['contextWindow']>): void {
   checkKeys('contextWindow', Object(window) as typeof window, { tokens: 1, summaryModel: 1 }, 'strict');
   if (!(Number.isInteger(window?.tokens) && window.tokens > 0))
-    throw new RangeError('contextWindow needs a whole number of tokens: contextWindow: { tokens: 100_000 }.');
+    throw new RangeError('contextWindow needs `tokens`, a whole number above 0. For example: { tokens: 100_000 }.');
   if (window.summaryModel !== undefined) requireModel(window.summaryModel, 'summaryModel');
 }
 
 function requireModels(models: NonNullable<RunSettings['fallbackModels']>): void {
-  if (!Array.isArray(models)) throw new TypeError('fallbackModels is a list of models.');
+  if (!Array.isArray(models))
+    throw new TypeError("fallbackModels must be an array of models, such as [openai('gpt-5')].");
   for (const [index, model] of models.entries()) requireModel(model, `fallbackModels[${index}]`);
 }

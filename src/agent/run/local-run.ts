@@ -44,7 +44,7 @@ export interface RunParts extends Omit<StepContext, 'commit' | 'blueprint' | 'li
   /** The agent that was run. */
   readonly first: Blueprint;
   readonly options: RunSettings;
-  /** The function for a call whose sub-agent may pause, or has. */
+  /** Returns the function for a call whose sub-agent can pause, or is paused. */
   subAgentFor(spec: ToolSpec, call: TurnCall, canPause: boolean): ToolSpec['execute'];
 }
 
@@ -83,7 +83,7 @@ export class LocalRun implements LoopEffects, StepContext {
     return this.frame.blueprint;
   }
 
-  /** Takes the run to its end. Rejects with a `RunError`. */
+  /** Runs the loop to its end. Rejects with a `RunError` if the run fails. */
   async drive(): Promise<RunResult<unknown>> {
     const { state, run, cancellation } = this;
     let end: LoopEnd;
@@ -125,7 +125,7 @@ export class LocalRun implements LoopEffects, StepContext {
     return askStopWhen(this, diagnostics).then(({ met }) => met);
   }
 
-  /** Goes on as the agent that has been handed the conversation, if one has. */
+  /** After a handoff, switches to the receiver's blueprint, limits and requests. */
   #takeOver(): void {
     const { activeAgent } = this.run.log.state;
     if (activeAgent === undefined || activeAgent === this.blueprint.options.name) return;
@@ -158,7 +158,7 @@ export class LocalRun implements LoopEffects, StepContext {
     const toolbox = this.#toolbox;
     const call = this.state.callAt(index);
     const spec = toolbox.find(call.toolName);
-    // A conversation can always resume a pause, so there a sub-agent needs no permission to.
+    // A conversation can always resume a paused run, so `canPause` defaults to true there.
     const canPause = (spec?.canPause ?? Boolean(spec?.agent && this.run.keeper)) && this.frame.canPause;
     const how =
       spec && (canPause || call.subRun) ? { execute: this.#parts.subAgentFor(spec, call, canPause) } : undefined;
@@ -166,7 +166,7 @@ export class LocalRun implements LoopEffects, StepContext {
   }
 
   holdBack(call: PlannedCall): Promise<unknown> {
-    // A sub-agent that has started was running beside the call that waits, and goes on without it.
+    // A sub-agent that had already started was running in parallel with the waiting call, so it continues.
     return this.state.callAt(call.index).subRun ? this.callTool(call) : holdBack(this, this.#toolbox, call.index);
   }
 

@@ -1,4 +1,4 @@
-// Puts the calls that a provider ran itself on record. They come in its replies, with their results.
+// Records the calls that a provider ran itself. They arrive in its replies, with their results.
 import type { CallEnd } from '../../diagnostics/live/open-call.js';
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import {
@@ -27,7 +27,7 @@ function endOf(part: ToolResultPart | undefined): CallEnd {
   return { outcome: 'failed', result, resultText, errorMessage: shorten(resultText, 1000) };
 }
 
-/** The offered tool behind a call. Gemini names some by their kind, as in `server:GOOGLE_SEARCH_WEB`. */
+/** Finds the offered tool for a call. Gemini names some tools by kind, as in `server:GOOGLE_SEARCH_WEB`. */
 function toolOf({ toolName }: ToolCallPart, { toolbox }: Step): ToolSpec | undefined {
   const byKind = toolName.toLowerCase().replace(/^server:/, 'google.');
   return toolbox.runByProvider.find(({ name, provider }) => name === toolName || byKind.startsWith(provider.id));
@@ -57,9 +57,9 @@ function earlierCall(request: readonly Message[], id: string): ToolCallPart | un
 }
 
 /**
- * Records the provider's calls in the run's latest completion, also in one that broke off. A call whose result is to
- * come in a later reply goes on record with that one.
- * @param paused The provider took a break, and will go on from this reply.
+ * Records the provider's calls in the run's latest completion, even if it failed partway. A call whose result comes in
+ * a later reply is recorded with that reply.
+ * @param paused The provider paused its turn, and will continue from this reply.
  */
 export function recordProviderCalls(run: OpenRun, step: Step, paused: boolean | undefined): void {
   const completion = run.log.completions.at(-1)?.value;

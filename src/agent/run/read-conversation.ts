@@ -13,7 +13,7 @@ import type { RunInput } from '../options.js';
 import { type ReadCall, readTurn } from './read-turn.js';
 import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js';
 
-/** A run's input, ready to go on from. */
+/** A run's input, split into finished messages and any calls that still wait. */
 export interface Conversation {
   /** Messages in which every call has its result. */
   readonly messages: Message[];
@@ -29,25 +29,28 @@ const NOT_RECORDED = 'No result of this call was kept. It may or may not have ta
 const DEALT_WITH = 'The conversation has this call twice, and it counts once.';
 
 /**
- * A run's input as messages.
- * @throws TypeError if it is neither text nor messages.
+ * Returns a run's input as messages.
+ * @throws TypeError if it is neither a string nor an array of messages.
  */
 export function inputMessagesOf(input: RunInput): readonly InputMessage[] {
   if (typeof input === 'string') return [{ role: 'user', content: input }];
   if (!Array.isArray(input) || input.length === 0)
-    throw new TypeError('A run takes a string, or an array of messages.');
+    throw new TypeError(
+      "A run takes a string, or an array of at least one message, such as [{ role: 'user', content: 'Hi' }].",
+    );
   for (const [index, message] of input.entries()) {
     const content: unknown = message?.content;
     const readable = typeof content === 'string' || (Array.isArray(content) && content.every((part) => part?.type));
     if (!ROLES.includes(message?.role) || !readable) {
-      const fix = "It needs a role and a content. For useChat's messages, call convertToModelMessages first.";
-      throw new TypeError(`Message ${index} is not a model message. ${fix}`);
+      const fix =
+        "It needs a `role` (system, user, assistant or tool) and a `content` (a string, or an array of parts). For messages from useChat, call the AI SDK's convertToModelMessages first.";
+      throw new TypeError(`The input's message at index ${index} is not a model message. ${fix}`);
     }
   }
   return input;
 }
 
-/** What the model is told of a call that has no result and will get none. */
+/** Returns the result text for a call that has no result and will never run. */
 function lastWordOn({ resumed, subRun }: TurnCall): string {
   if (!resumed || (resumed.decision && !subRun)) return NOT_RECORDED;
   const refusal = refused('stopped', MOVED_ON);
@@ -55,9 +58,9 @@ function lastWordOn({ resumed, subRun }: TurnCall): string {
 }
 
 /**
- * Finds the turn that a paused run left open, and gives every other call that lacks a result an honest one,
- * since providers refuse a conversation with an unanswered call.
- * @param given The decisions that came beside the messages.
+ * Finds the turn that a paused run left open. Any other call without a result gets one that says what is known, because
+ * providers refuse a conversation with an unanswered call.
+ * @param given The decisions that were passed separately from the messages.
  */
 export function readConversation(input: readonly Message[], given: readonly ApprovalRecord[]): Conversation {
   const lastReply = input.findLastIndex((message) => message.role === 'assistant');
@@ -98,8 +101,8 @@ export function readConversation(input: readonly Message[], given: readonly Appr
 }
 
 /**
- * Reads the input of a run that a user starts.
- * @throws TypeError for what is no decision, or is one on a call that is not waiting.
+ * Reads the input of a top-level run, with its `approvals` option.
+ * @throws TypeError if a decision is invalid, or is for a call that is not waiting.
  */
 export function readInput(input: readonly Message[], approvals: Approvals = {}): Conversation {
   const given = Object.entries(approvals).map(([approvalId, decision]) => {
@@ -114,7 +117,7 @@ export function readInput(input: readonly Message[], approvals: Approvals = {}):
   const asked = [...waiting.map(({ approvalId }) => approvalId), ...calls.flatMap(innerApprovalsOf)];
   const stray = given.find(({ approvalId }) => !asked.includes(approvalId));
   if (!stray) return conversation;
-  const fix = "Pass the paused run's messages as the input.";
+  const fix = "Pass the paused run's `messages` as the input, and use an approvalId from its `pendingApprovals`.";
   throw new TypeError(`No call in these messages waits for the approval "${stray.approvalId}". ${fix}`);
 }
 

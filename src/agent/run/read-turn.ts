@@ -14,18 +14,18 @@ import { groupBy } from '../../values/group-by.js';
 import type { JsonValue } from '../../values/json-value.js';
 import type { PausedSubRun, Turn, TurnCall } from './turn.js';
 
-/** A call as saved messages have it. */
+/** A call, as read from saved messages. */
 export interface ReadCall {
   readonly call: TurnCall;
-  /** For a call that can be resumed: what every copy of it has in common. */
+  /** Set if the call can be resumed. Every copy of the call in the messages has the same mark. */
   readonly mark?: string;
-  /** Someone has decided on it, or on a call inside it. */
+  /** There is a decision on this call, or on a call of its sub-agent. */
   readonly hasDecision?: boolean;
 }
 
 const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every((item) => typeof item === 'string');
 
-/** @throws TypeError if it is not as a run wrote it. */
+/** Reads the paused sub-agent that a call's part holds, if any. @throws TypeError if that data was altered. */
 function subRunOf({ providerOptions, toolCallId }: ToolCallPart): PausedSubRun | undefined {
   const subRun = providerOptions?.onrecord as PausedSubRun | undefined;
   if (subRun === undefined) return undefined;
@@ -34,11 +34,11 @@ function subRunOf({ providerOptions, toolCallId }: ToolCallPart): PausedSubRun |
     !subRun?.approval || (typeof subRun.approval.approvalId === 'string' && subRun.approval.approved === true);
   if (decisionFits && typeof key === 'string' && isTexts(runIds) && isTexts(approvalIds) && Array.isArray(messages))
     return subRun;
-  const fix = "Pass the paused run's messages as they were.";
+  const fix = "Pass the paused run's `messages` unchanged, including each part's `providerOptions`.";
   throw new TypeError(`The call "${toolCallId}" has a paused sub-agent that can't be read. ${fix}`);
 }
 
-/** A reply in which no call has more than one part. */
+/** Removes repeated parts for the same call id from a reply. */
 function withoutRepeats(reply: Message): Message {
   const seen = new Set<string>();
   const content = partsOf(reply).filter(
@@ -58,8 +58,9 @@ function responseOf({ approvalId, approved, reason, by }: ApprovalRecord): Appro
 }
 
 /**
- * A reply and the tool messages after it, as a turn. Only a call at or behind an approval request can be resumed.
- * @param given The decisions from outside the turn. The first on a call counts, and comes before the turn's own.
+ * Reads a reply and the tool messages after it as a turn. A call can be resumed only if it, or an earlier call of the
+ * reply, has an approval request.
+ * @param given The decisions from outside the turn. They override the turn's own, and the first for each call wins.
  * @param final No message follows the turn.
  */
 export function readTurn(
@@ -86,7 +87,7 @@ export function readTurn(
     const asked = requests.flatMap(({ toolCallId, approvalId }) => (toolCallId === id ? approvalId : []));
     const approvalId = asked.findLast((each) => !subRun || idempotencyKeyOf(each) === subRun.key);
     const decisions = [...asked, ...(subRun?.approvalIds ?? [])].flatMap((each) => decisionOn(each) ?? []);
-    // `convertToModelMessages` answers a fresh denial by itself. The run does that instead, so that it is on record.
+    // `convertToModelMessages` adds its own result for a new denial. We ignore it, so that the run records the denial.
     const freshDenial = final && decisions.some(({ approved }) => !approved);
     const result = results.get(id)?.find(({ output }) => !(freshDenial && output?.type === 'execution-denied'));
     const call = { id, toolName, raw: JSON.stringify(input), delivery: {}, result, approvalId, subRun };

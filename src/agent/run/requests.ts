@@ -8,30 +8,30 @@ import type { StepChanges } from '../options.js';
 import type { Toolbox } from '../toolbox.js';
 import { outputInstructions } from './answer.js';
 
-/** All that goes into one request. */
+/** Everything that goes into one request. */
 export interface Step {
   readonly model: LanguageModel;
   readonly toolbox: Toolbox;
   readonly settings: ModelSettings | undefined;
-  /** Sealed, instructions first. */
+  /** The sealed messages (see `sealMessage`), starting with the instructions. */
   readonly request: readonly Message[];
   /** How many of its messages are the instructions. */
   readonly instructions: number;
-  /** `prepareStep` gave its messages. */
+  /** `prepareStep` replaced the messages. */
   readonly rewritten: boolean;
   /** `prepareStep` took every tool away. */
   readonly toolless: boolean;
   readonly leftOut?: LeftOut | undefined;
-  /** Which of the fallback models it asks, counted from 1. */
+  /** Which fallback model is asked, counted from 1. */
   readonly fallback?: number | undefined;
-  /** What that model is not given of the settings. */
+  /** Says which settings were withheld from the fallback model. */
   readonly warning?: CompletionWarning | undefined;
 }
 
 const NO_CHANGES: StepChanges = {};
 const CHANGE_KEYS: Keys<StepChanges> = { model: 1, instructions: 1, tools: 1, handoffs: 1, messages: 1, settings: 1 };
 
-/** Puts together the requests of one run, from its agent and what `prepareStep` changes. */
+/** Builds a run's requests, from its agent's options and the changes that `prepareStep` returns. */
 export class Requests {
   /** The tools of the latest step. */
   toolbox: Toolbox;
@@ -53,7 +53,9 @@ export class Requests {
     this.#system = this.#systemFor(blueprint.options.instructions);
   }
 
-  /** The step that sends `messages`, which are sealed. An array that comes again must only have grown. */
+  /**
+   * Builds the step that sends `messages`, which are sealed. If you pass the same array again, it may only have grown.
+   */
   next(messages: readonly Message[], changes: StepChanges = NO_CHANGES): Step {
     checkKeys('What prepareStep returns', changes, CHANGE_KEYS);
     const { options, toolbox } = this.#blueprint;
@@ -79,7 +81,7 @@ export class Requests {
     };
   }
 
-  // The request grows with the conversation, in place of being copied, so that a step costs the same however many came before.
+  // Appends to the previous request instead of copying it, so that a step's cost does not grow with the conversation.
   #requestFor(messages: readonly Message[]): readonly Message[] {
     if (messages !== this.#conversation) this.#request = [...this.#system];
     this.#conversation = messages;

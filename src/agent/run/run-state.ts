@@ -7,22 +7,22 @@ import type { Answer } from './answer.js';
 import type { Conversation } from './read-conversation.js';
 import { messagesOfTurn, resultPart, type Turn, type TurnCall } from './turn.js';
 
-/** What a step does to a run, besides what it puts on record. */
+/** A change that a step makes to the run's state, apart from the record. */
 export type Change =
   /** The latest completion asks for these calls. `objection`: why its text was withdrawn. */
   | { readonly type: 'turn'; readonly calls: readonly TurnCall[]; readonly objection?: string | undefined }
   /** The latest completion asks for no calls. `typed`: the agent has an output schema. */
   | ({ readonly type: 'answer'; readonly typed?: boolean } & Pick<Answer, 'cutOff' | 'called'>)
   | { readonly type: 'message'; readonly message: Message }
-  /** It has its `schema` if that names a key like an inherited member, which a saved copy must hide again. */
+  /** `schema` is set if it has a key such as `constructor`. A restored copy must hide that inherited member again. */
   | { readonly type: 'output'; readonly value: unknown; readonly schema?: JsonSchema | undefined }
   | { readonly type: 'cause'; readonly value: unknown }
-  /** A call of the turn has ended. The last to do so ends the turn. */
+  /** A call of the turn has ended. The turn ends with its last call. */
   | { readonly type: 'result'; readonly index: number; readonly output: ToolOutput }
-  /** A call of the turn is kept for after a pause. */
+  /** A call of the turn waits until the run resumes. */
   | ({ readonly type: 'wait'; readonly index: number } & Pick<TurnCall, 'approvalId' | 'input' | 'subRun'>);
 
-/** Where a run stands. Only `apply` changes it, so the same changes give the same state in any process. */
+/** A run's state. Only `apply` changes it, so the same changes give the same state in any process. */
 export class RunState {
   readonly log: RunLog;
   /** The conversation up to the open turn. */
@@ -30,7 +30,7 @@ export class RunState {
   turn: Turn | undefined;
   answer: Answer | undefined;
   output: unknown;
-  /** What lies behind the latest fault, to become the `cause` if the run ends on it. */
+  /** The error behind the latest failure. It becomes the `RunError`'s `cause` if the run ends there. */
   cause: unknown;
 
   constructor(log: RunLog, { messages, turn }: Conversation) {
@@ -39,7 +39,7 @@ export class RunState {
     this.turn = turn;
   }
 
-  /** The conversation, with the open turn as far as it has come. */
+  /** The conversation, including the open turn and its results so far. */
   get conversation(): Message[] {
     return this.messages.concat(this.turn ? messagesOfTurn(this.turn) : []);
   }

@@ -20,22 +20,22 @@ import type { StepContext } from './steps.js';
 import { earlierRunsOf, subAgentAnswer, subAgentFailure, suspensionOf } from './sub-agent.js';
 import type { TurnCall } from './turn.js';
 
-/** Keeps a conversation's run. */
+/** Saves a run that is part of a conversation. */
 export interface ChatKeeper extends CallKeeper {
-  /** Is given the run's state before its first step. */
+  /** Receives the run's state before the first step. */
   onStart(state: RunState): void;
 }
 
 /** How a run is being used. */
 export interface RunMode {
-  /** Is given the events, deltas included, of a streamed run. */
+  /** Receives the events of a streamed run, including deltas. */
   readonly stream?: RunObserver | undefined;
-  /** False for another agent's tool, where no one could resume it. */
+  /** False for a sub-agent that can't be resumed after a pause. Defaults to true. */
   readonly canPause?: boolean;
   /** For a sub-agent: the call that it runs for. */
   readonly call?: TurnCall | undefined;
   readonly purpose?: OpenRunExtras['purpose'];
-  /** For a run that a conversation keeps. Its input is then sealed already. */
+  /** Set if a conversation saves the run. The input is then already sealed (see `sealMessage`). */
   readonly chat?: ChatParts & Pick<OpenRunExtras, 'conversation'> & { readonly keeper: ChatKeeper };
 }
 
@@ -45,7 +45,7 @@ export interface StartedRun {
   readonly cancellation: Cancellation;
 }
 
-/** The function of a tool that `asTool` made. With `canPause`, it is suspended when its run pauses. */
+/** Returns the function of an `asTool` tool. With `canPause`, the call is suspended when the sub-agent's run pauses. */
 export function subAgentFor(
   { agent }: Pick<ToolSpec, 'agent'>,
   call?: TurnCall,
@@ -65,7 +65,7 @@ export function subAgentFor(
   };
 }
 
-/** Has summaries written below the current run. They are retried as its own requests are, and stop with it. */
+/** Returns a function that writes summaries in sub-runs. They use this run's retry settings, and abort with it. */
 export function summariserFor({ limits, cancellation }: Pick<StepContext, 'limits' | 'cancellation'>): Summarise {
   return async (agent, input) => {
     const { maxRetries, retryDelayMs, modelTimeoutMs } = limits;
@@ -74,7 +74,7 @@ export function summariserFor({ limits, cancellation }: Pick<StepContext, 'limit
   };
 }
 
-/** Tells an agent that has been handed the conversation of the events from then on. */
+/** Returns an observer that calls a handoff receiver's `onEvent` while that agent is active. */
 function observerOfReceivers(first: Blueprint): RunObserver | undefined {
   const team = first.team?.();
   if (!team?.members.some(({ own, options }) => own && options.onEvent)) return undefined;
@@ -88,14 +88,14 @@ function observerOfReceivers(first: Blueprint): RunObserver | undefined {
   };
 }
 
-/** The call that a run is made for, also through the records that the tool opened with `recordRun`. */
+/** Returns the tool call that started a run, looking through any `recordRun` that the tool opened in between. */
 function callAround({ parentCall, parent }: OpenRun): OpenRun['parentCall'] {
   return parentCall ?? (parent && !parent.frame ? callAround(parent) : undefined);
 }
 
 /**
- * Opens a run in the caller's async context, and sets the loop going.
- * @throws TypeError or RangeError for a mistake in the input or the options, before anything has started.
+ * Opens a run in the caller's async context, and starts the loop.
+ * @throws TypeError or RangeError if the input or an option is invalid. Nothing has started by then.
  */
 export function startRun(blueprint: Blueprint, input: RunInput, options: RunOptions, mode: RunMode = {}): StartedRun {
   checkKeys('A run', options, RUN_KEYS, 'strict');

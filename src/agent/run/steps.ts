@@ -1,4 +1,4 @@
-// A run's steps other than its calls. A local run and a Temporal activity take the same ones, and differ in `commit`.
+// A run's steps, except tool calls. Local runs and Temporal activities share them, and differ only in `commit`.
 import type { OpenRun } from '../../diagnostics/live/open-run.js';
 import { feedbackOn, READ_RESULT } from '../../diagnostics/record/feedback.js';
 import type { RunDiagnostics } from '../../diagnostics/record/types.js';
@@ -38,11 +38,13 @@ export interface StepContext {
   readonly frame: Frame;
   readonly cancellation: Cancellation;
   readonly summarise: Summarise;
-  /** Ends a step: makes its changes count, with what it has put on record, and then gives its outcome back. */
+  /**
+   * Ends a step: applies its changes, saves them with its record entries if the run is durable, and returns `outcome`.
+   */
   commit<Outcome extends object>(outcome: Outcome, changes: readonly Change[]): Outcome | Promise<Outcome>;
 }
 
-/** Asks `prepareStep`, and puts the next request together. */
+/** Calls the `prepareStep` option, and builds the next request. */
 export async function prepareStep(context: StepContext, requests: Requests, step: number): Promise<Step> {
   const { state, blueprint, run, cancellation } = context;
   const messages = Object.freeze(state.conversation);
@@ -51,7 +53,7 @@ export async function prepareStep(context: StepContext, requests: Requests, step
   return requests.next(messages, changes ?? undefined);
 }
 
-/** The calls of a turn that have yet to be made. A handoff comes last, since the others are still this agent's. */
+/** Returns the turn's calls that have no result yet. A handoff goes last, because the others belong to this agent. */
 export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox, { own }: Blueprint): PlannedCall[] {
   const planned: PlannedCall[] = [];
   let handoff: PlannedCall | undefined;
@@ -65,7 +67,7 @@ export function planCalls(calls: readonly TurnCall[], toolbox: Toolbox, { own }:
   return handoff ? [...planned, handoff] : planned;
 }
 
-/** The step for the calls that an earlier run left waiting. They get the tools that `prepareStep` offers now. */
+/** Prepares the step for the calls that a paused run left waiting. They get the tools that `prepareStep` offers now. */
 export async function prepareResumed(context: StepContext, requests: Requests): Promise<Step> {
   const step = await prepareStep(context, requests, 0);
   if (step.toolless || !context.state.turn?.calls.some(({ toolName }) => toolName === READ_RESULT)) return step;
@@ -73,7 +75,9 @@ export async function prepareResumed(context: StepContext, requests: Requests): 
   return { ...step, toolbox: step.toolbox.withReader() };
 }
 
-/** The tool that a reply calls in its text. A typed answer may have the very form of a call. */
+/**
+ * Returns the tool that a reply calls in its text. Valid JSON is exempt in a typed answer, which may look like a call.
+ */
 function calledInText(text: string, { toolbox, model }: Step, typed: boolean): string | undefined {
   if (toolbox.names.length === 0 || (typed && tryJson(text) !== undefined)) return undefined;
   return callWrittenIn(text, (name) => (toolbox.find(toolbox.offerTo(model).toolName(name)) ? name : undefined));
@@ -83,9 +87,9 @@ function calledInText(text: string, { toolbox, model }: Step, typed: boolean): s
 export interface Asking {
   readonly model: StepAnswerer;
   readonly step: Step;
-  /** How many models have been given up on for this reply. */
+  /** How many models have failed to give this reply. */
   readonly fallbacks: number;
-  /** Is given the step as it will be sent, and is awaited. */
+  /** Receives the final step. The request is sent once the returned promise, if any, resolves. */
   announce(step: Step): undefined | Promise<unknown>;
 }
 
@@ -107,7 +111,7 @@ function afterReply(context: StepContext, step: Step, reply: ModelReply): Eventu
       ]),
     );
   }
-  // The reply joins the conversation unjudged, and the provider goes on from it in the next step.
+  // The provider paused its turn. The reply is kept without checks, and the provider continues in the next step.
   if (reply.paused) return context.commit<Reply>({ type: 'calls', calls: [] }, [{ type: 'answer', cutOff }]);
   const typed = blueprint.output !== undefined;
   const called = calledInText(answerIn(reply.message, typed), step, typed);
@@ -135,7 +139,7 @@ export function complete(context: StepContext, asking: Asking): Eventually<Reply
   );
 }
 
-/** Decodes and checks the answer. If it does not stand, the model is told so. */
+/** Decodes and checks the answer. If it is refused, adds feedback for the model. */
 export async function judgeAnswer(context: StepContext): Promise<{ objection?: string }> {
   const { state, blueprint, run, cancellation } = context;
   const answer = state.answer as Answer;
@@ -152,12 +156,12 @@ export async function judgeAnswer(context: StepContext): Promise<{ objection?: s
   ]);
 }
 
-/** Why a run stops when something is thrown that no step expects, such as by a hook. */
+/** Returns the stop for an unexpected error, such as one from a hook. */
 export function stopFor(error: unknown, { aborted }: Cancellation, what = ''): Stop {
   return aborted ? ABORTED : { reason: 'internal', message: `The run failed: ${what}${messageOf(error)}` };
 }
 
-/** What a run that has ended resolves to, or rejects with. */
+/** Returns a finished run's result, or the `RunError` to reject with. */
 export function resultOf(
   state: Pick<RunState, 'log' | 'conversation' | 'output' | 'cause'>,
   diagnostics: RunDiagnostics,

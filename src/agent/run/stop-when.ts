@@ -1,4 +1,4 @@
-// Ending a run on a condition on its record, in place of an answer.
+// `stopWhen`: ends a run when a condition on its record is true, without waiting for an answer.
 import { checksBesideCalls, checkText } from '../../checks/answer-checks.js';
 import { feedbackOn, isFeedback } from '../../diagnostics/record/feedback.js';
 import { textOf } from '../../diagnostics/record/messages.js';
@@ -11,10 +11,10 @@ import type { StepContext } from './steps.js';
 const NO_STEPS =
   "stopWhen is given the run's record, and not the AI SDK's { steps }. For isStepCount(5), write (run) => run.chatCompletions.length >= 5. For hasToolCall('x'), write (run) => run.toolCalls.some((call) => call.toolName === 'x').";
 
-/** How the source of the AI SDK's conditions begins, minified or not. */
+/** Matches the start of the source code of the AI SDK's conditions, even when minified. */
 const TAKES_STEPS = /^[\w\s]*\(\s*\{\s*steps\b/;
 
-/** A condition that reads `steps` in some other way must not be false for ever. */
+/** Throws for any other condition that reads `steps`, since it would never become true. */
 const WITHOUT_STEPS: ProxyHandler<RunDiagnostics> = {
   get(record, key) {
     if (key === 'steps') throw new TypeError(NO_STEPS);
@@ -23,8 +23,8 @@ const WITHOUT_STEPS: ProxyHandler<RunDiagnostics> = {
 };
 
 /**
- * The option `stopWhen` as a list.
- * @throws TypeError for what is no condition on the record.
+ * Returns the `stopWhen` option as a list.
+ * @throws TypeError for a value that is not a function, or is one of the AI SDK's conditions.
  */
 export function stopConditionsIn(stopWhen: unknown): readonly StopCondition[] {
   const conditions: unknown[] = [stopWhen].flat();
@@ -36,7 +36,7 @@ export function stopConditionsIn(stopWhen: unknown): readonly StopCondition[] {
   return conditions as StopCondition[];
 }
 
-/** The conditions that hold after the latest step. A receiver's own count once it has made a step. */
+/** Returns the conditions to evaluate after the latest step. A handoff receiver's own apply once it has made a step. */
 export function conditionsFor({ limits, blueprint, run }: StepContext): readonly StopCondition[] | undefined {
   const own = blueprint.own?.stopWhen;
   if (!own) return limits.stopWhen;
@@ -45,7 +45,7 @@ export function conditionsFor({ limits, blueprint, run }: StepContext): readonly
   return justHanded ? limits.stopWhen : [...(limits.stopWhen ?? []), ...own];
 }
 
-/** The run that this one takes up, if its process stopped after a step's calls, where its conditions were due. */
+/** Returns the previous run if it was interrupted after a step's calls, before its conditions were evaluated. */
 export function interruptedAfterCalls({ run, state }: StepContext): RunDiagnostics | undefined {
   const before = run.log.history.at(-1);
   if (before?.status !== 'interrupted' || before.toolCalls.length === 0) return undefined;
@@ -63,7 +63,9 @@ async function isMet(context: StepContext, diagnostics: RunDiagnostics): Promise
   return false;
 }
 
-/** The last reply's text becomes the output, so it is held to the answer checks. One that refuses withdraws it. */
+/**
+ * The last reply's text becomes the output, so the answer checks run on it. If a check refuses, the output is empty.
+ */
 async function endingChanges({ run, blueprint, cancellation }: StepContext): Promise<Change[]> {
   const { completions, calls, state } = run.log;
   const reply = completions.at(-1)?.value;
@@ -79,7 +81,7 @@ async function endingChanges({ run, blueprint, cancellation }: StepContext): Pro
   return text === '' ? [nothing] : [nothing, { type: 'message', message: feedbackOn('text', refusal.told) }];
 }
 
-/** Asks the run's conditions, and if one is met puts on record that the run ends so. */
+/** Evaluates the run's conditions. If one is met, records that `stopWhen` ended the run. */
 export async function askStopWhen(
   context: StepContext,
   diagnostics: RunDiagnostics = context.run.diagnostics,

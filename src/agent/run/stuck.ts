@@ -1,4 +1,4 @@
-// A model that sends a call which can't be read, is told so, and sends the very same again.
+// Detects a model that keeps sending the same invalid call after it is refused.
 import type { CallEnd, OpenCall } from '../../diagnostics/live/open-call.js';
 import type { RunLog } from '../../diagnostics/record/run-log.js';
 import type { ToolCallDiagnostics } from '../../diagnostics/record/types.js';
@@ -12,7 +12,7 @@ const isInvalid = ({ refusal }: Pick<CallEnd, 'refusal'> | ToolCallDiagnostics):
 const isSame = (a: Sent, b: Sent): boolean => a.toolName === b.toolName && a.rawArguments === b.rawArguments;
 const stepStart = (log: RunLog): number => log.completions.at(-1)?.value.sequence ?? -1;
 
-/** The end of a call that the model asked for. If an earlier step had it refused in the same way, the model is told so. */
+/** If an earlier step sent the same invalid call, counts the repeat and adds a reminder to the call's result text. */
 export function notingRepeats<End extends CallEnd>(call: OpenCall, end: End): End {
   if (!isInvalid(end)) return end;
   const { log } = call.run;
@@ -27,7 +27,7 @@ export function notingRepeats<End extends CallEnd>(call: OpenCall, end: End): En
   };
 }
 
-/** Stops a run whose last `most` steps each had one and the same invalid call, with no valid call among them. */
+/** Returns a stop if each of the last `most` steps sent the same invalid call, with no valid call in between. */
 export function stuckIn(log: RunLog, most: number): Stop | undefined {
   const { calls } = log;
   const start = stepStart(log);

@@ -19,8 +19,8 @@ function callsMadeIn(run: RunDiagnostics): string {
 }
 
 /**
- * What the calling model is told of a sub-agent that gave no answer: what it had done by then, so that the work is not
- * blindly asked for again. A provider's or a hook's own words are left out, since they can hold secrets.
+ * Returns the failure for a sub-agent that gave no answer. It lists the calls already made, so that the calling model
+ * does not blindly repeat them. It omits error messages from providers and hooks, which can contain secrets.
  */
 export function subAgentFailure(
   name: string,
@@ -31,7 +31,7 @@ export function subAgentFailure(
   return fail(`The agent "${name}" stopped without an answer (${error.reason}).${why}${done}`, { cause: error });
 }
 
-/** What a sub-agent's call returns for its answer. Text that only stood beside its last calls must not pass for one. */
+/** Returns the result of a sub-agent's call. Text from a run that `stopWhen` ended is labelled as not an answer. */
 export function subAgentAnswer(name: string, result: RunResult<unknown>): unknown {
   if (result.diagnostics.endedBy) {
     const said = result.text && `\nBefore its last calls it had said: ${result.text}`;
@@ -41,7 +41,9 @@ export function subAgentAnswer(name: string, result: RunResult<unknown>): unknow
   return fail(`The answer of "${name}" was cut off (${result.finishReason}).`, { data: result.text });
 }
 
-/** What the current call returns when its sub-agent has paused. The run above knows the approvals by this call's id. */
+/**
+ * Suspends the current call because its sub-agent has paused. The calling run lists the approvals under this call's id.
+ */
 export function suspensionOf(result: RunResult<unknown>, before: PausedSubRun | undefined): Suspension {
   const { id: toolCallId, idempotencyKey: key, approval } = currentCall() as OpenCall;
   const { messages, pendingApprovals, diagnostics } = result;
@@ -54,7 +56,7 @@ export function suspensionOf(result: RunResult<unknown>, before: PausedSubRun | 
   );
 }
 
-/** The history of a sub-agent that goes on: its runs before the pause, as far as the runs above have them. */
+/** Returns a resumed sub-agent's history: those of its earlier runs that are in the enclosing runs' history. */
 export function earlierRunsOf({ runIds }: PausedSubRun, above: RunLog): readonly RunDiagnostics[] {
   const { earlierRuns } = above;
   return Object.freeze(runIds.flatMap((id) => earlierRuns.find(({ runId }) => runId === id) ?? []));

@@ -22,20 +22,20 @@ export interface PausedSubRun {
   /** Its runs so far. */
   readonly runIds: readonly string[];
   readonly messages: readonly Message[];
-  /** What it waits for, at any depth. */
+  /** The approvals that it waits for, including those of its own sub-agents. */
   readonly approvalIds: readonly string[];
 }
 
-/** One call of a turn, and what has become of it. */
+/** One call of a turn, with its result or the state that it needs to resume. */
 export interface TurnCall {
   readonly id: string;
   readonly toolName: string;
   /** The arguments' text as it arrived. */
   readonly raw: string;
   readonly delivery: Delivery;
-  /** The arguments may look whole and not be: the reply was cut off, and its provider package has closed the brackets. */
+  /** The arguments may only look complete: the reply was cut off, and the provider package closed the brackets. */
   readonly doubtful?: boolean;
-  /** What was wrong with a doubtful call before it got here, if it was not cut off, in words for the model. */
+  /** Why a doubtful call is refused, if it was not cut off. The model is sent this text. */
   readonly problem?: string | undefined;
   readonly resumed?: Resumed;
   readonly result?: ToolResultPart | undefined;
@@ -47,18 +47,18 @@ export interface TurnCall {
   readonly decisions?: readonly ApprovalRecord[];
 }
 
-/** A reply that asks for tool calls, until all of them have their results. */
+/** A reply that asks for tool calls. The turn is open until every call has a result. */
 export interface Turn {
   readonly reply: Message;
   readonly calls: TurnCall[];
   readonly decisions?: readonly ApprovalResponsePart[];
   /** What the user wrote after a paused run. It must come after the results. */
   readonly followedBy?: readonly Message[];
-  /** Why the reply's text was withdrawn. The model hears it once every call has its result. */
+  /** Why the reply's text was withdrawn. The model is sent this once every call has a result. */
   readonly objection?: string | undefined;
 }
 
-/** The part that answers a call. */
+/** Builds the `tool-result` part for a call. */
 export function resultPart(call: Pick<TurnCall, 'id' | 'toolName'>, output: ToolOutput): ToolResultPart {
   return { type: 'tool-result', toolCallId: call.id, toolName: call.toolName, output };
 }
@@ -69,7 +69,7 @@ function withSubRun({ providerOptions, ...part }: ToolCallPart, subRun: PausedSu
   return Object.keys(options).length > 0 ? { ...part, providerOptions: options } : part;
 }
 
-/** The reply with all that a later run needs to take up the calls that wait. */
+/** Adds to the reply everything that a later run needs to resume the waiting calls. */
 function withWaitingCalls({ reply, calls, decisions = [] }: Turn): Message {
   const parts = reply.content as AssistantPart[];
   const waiting = new Map(calls.flatMap((call) => (call.result ? [] : [[call.id, call]])));
@@ -88,7 +88,7 @@ function withWaitingCalls({ reply, calls, decisions = [] }: Turn): Message {
   return deepFreeze({ ...reply, content } as Message);
 }
 
-/** The reply of a turn that is over. No provider is sent a sub-agent's conversation. */
+/** Removes paused sub-agents' data from a finished turn's reply, so that no provider is sent their conversations. */
 function withoutSubRuns({ reply, calls }: Turn): Message {
   if (!calls.some(({ subRun }) => subRun)) return reply;
   const parts = reply.content as AssistantPart[];
