@@ -2,16 +2,24 @@ import { isMarked } from '../values/marks.js';
 import { toPlainText } from '../values/plain-json.js';
 import type { CallEnd } from './live/open-call.js';
 
-/** What a tool returns to say that it did not do its job. Make one with `fail`. */
+/** A result that marks a tool call as failed, without throwing. Make one with `fail`. */
 export interface Failure<Data = unknown> {
+  /** Marks the value as a failure. Test for it with `isFailure`. */
   readonly __onrecordFailure: true;
+  /** What went wrong. It is sent to the model, and recorded as the call's `errorMessage`. */
   readonly message: string;
+  /** Details that are sent to the model after the message. */
   readonly data?: Data;
+  /** The underlying error. It is recorded as the call's `error`, and is not sent to the model. */
   readonly cause?: unknown;
+  /** `'unknown'` means that the call may have taken effect. Defaults to `'failed'`. */
   readonly outcome?: 'failed' | 'unknown';
 }
 
-/** Whether a tool's result is a `fail(…)`, also after a trip through a saved record. Data that only looks like one is not. */
+/**
+ * Whether a value came from `fail(…)`, even if it was then saved and revived with a record. Returns false for data that
+ * only has the same fields.
+ */
 export function isFailure(value: unknown): value is Failure {
   return isMarked(value, '__onrecordFailure');
 }

@@ -4,26 +4,38 @@ import type { RecordRunOptions, RunBuilder } from './builder.js';
 import { OpenRun } from './open-run.js';
 import { type CaptureSlot, currentCall, currentRun, inScope, openScope, type Scope } from './scope.js';
 
-/** Reads the record of the run that is going on. It is an interface so that it can be injected, and faked in tests. */
+/** The type of `inFlightDiagnostics`. Use it to inject a fake in tests. */
 export interface InFlightDiagnostics {
-  /** A fresh, frozen snapshot of the innermost run still going on this async flow, or null outside any run. */
+  /**
+   * A frozen snapshot of the current run's record, or null outside any run. Inside a sub-agent, it is the sub-agent's
+   * record. A snapshot never changes: read `current` again for a newer one.
+   */
   readonly current: RunDiagnostics | null;
 }
 
-/** The record of the run that the calling code is part of. */
+/**
+ * Reads the record of the run in progress, from a tool or any code that it calls.
+ * @example const calls = inFlightDiagnostics.current?.toolCalls;
+ */
 export const inFlightDiagnostics: InFlightDiagnostics = Object.freeze({
   get current(): RunDiagnostics | null {
     return currentRun()?.diagnostics ?? null;
   },
 });
 
-/** Reads the records of runs that have ended. */
+/** What `captureDiagnostics` passes to your callback. */
 export interface DiagnosticsCapture {
-  /** The record of the last run to end, however it ended, among those started in the capture. Sub-agents are inside it. */
+  /**
+   * The record of the last run to end, even if it failed. It is null until a run ends. Only runs started inside the
+   * callback count, and sub-agents' runs are in that record's `subRuns`.
+   */
   readonly lastRunDiagnostics: RunDiagnostics | null;
 }
 
-/** Gives `work` the records of the runs that it starts, however deep in its code. Resolves to what `work` returns. */
+/**
+ * Calls `work`, and lets it read the record of a run that it starts, however indirectly. Use it when the code that runs
+ * the agent does not return the record. Resolves to what `work` returns.
+ */
 export async function captureDiagnostics<T>(work: (capture: DiagnosticsCapture) => T | PromiseLike<T>): Promise<T> {
   const slot: CaptureSlot = { last: null };
   const scope: Scope = { kind: 'capture', owner: slot, outer: openScope() };
@@ -40,8 +52,11 @@ export async function captureDiagnostics<T>(work: (capture: DiagnosticsCapture) 
 }
 
 /**
- * Opens a run for any loop, and ends it when `work` does. Inside, `inFlightDiagnostics` shows it and `tool.invoke` is
- * recorded. Resolves to what `work` returns; what `work` throws is recorded as the run's failure, and thrown on.
+ * Records your own agent loop as a run, which ends when `work` does. Inside `work`, `inFlightDiagnostics` shows the
+ * run, and `tool.invoke` is recorded. Use the builder to record completions and other calls.
+ *
+ * Resolves to what `work` returns. If `work` throws, the run is recorded as failed, and the promise rejects with the
+ * same error.
  */
 export async function recordRun<T>(
   options: RecordRunOptions,
@@ -57,7 +72,7 @@ export async function recordRun<T>(
     onEvent: 1,
   });
   if (typeof options?.agentName !== 'string')
-    throw new TypeError('recordRun needs a name: recordRun({ agentName }, work).');
+    throw new TypeError("recordRun needs an agentName, as in recordRun({ agentName: 'my-loop' }, work).");
   const run = new OpenRun(options);
   try {
     return await run.within(() => work(run));
@@ -69,7 +84,10 @@ export async function recordRun<T>(
   }
 }
 
-/** Adds a value to the `customMetrics` of the running tool call. Outside a call it does nothing. */
+/**
+ * Saves a copy of `value` under `key` in the current tool call's `customMetrics`. It is not sent to the model. Outside
+ * a tool call, this does nothing.
+ */
 export function attachMetric(key: string, value: unknown): void {
   currentCall()?.attachMetric(key, value);
 }

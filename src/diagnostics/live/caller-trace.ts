@@ -11,8 +11,8 @@ const TRACEPARENT = /^00-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f][1
 const next = processWide<{ caller?: CallerSpan | undefined }>('caller-trace', () => ({}));
 
 /**
- * Has the call that `start` begins at once traced below a W3C `traceparent`. One that is malformed is ignored, and so is
- * one that is not sampled, since a client could otherwise keep its calls out of the server's traces.
+ * Makes a W3C `traceparent` the parent span of the call that `start` begins synchronously. A malformed header is
+ * ignored. So is an unsampled header, because a client could use it to keep its calls out of the server's traces.
  */
 export function calledFrom<T>(traceparent: unknown, start: () => T): T {
   const [, traceId, spanId] = (typeof traceparent === 'string' && TRACEPARENT.exec(traceparent)) || [];
@@ -24,7 +24,7 @@ export function calledFrom<T>(traceparent: unknown, start: () => T): T {
   }
 }
 
-/** The caller of the call that is starting, if it has one. The calls inside that one don't. */
+/** Returns the starting call's remote parent span, and clears it so that nested calls don't get it too. */
 export function takeCaller(): CallerSpan | undefined {
   const { caller } = next;
   next.caller = undefined;

@@ -7,16 +7,17 @@ import type {
   ToolCallDiagnostics,
 } from '../record/types.js';
 
-/** How far a call has come. Give whichever parts you know. */
+/** A tool call's progress report. Every field is optional. */
 export interface ToolProgress {
   /** How much is done, in any unit. */
   readonly done?: number | undefined;
+  /** The value of `done` when the work is complete. */
   readonly total?: number | undefined;
-  /** For a person to read. The model is not told it. */
+  /** A status for a person to read. It is not sent to the model. */
   readonly message?: string | undefined;
 }
 
-/** What a `RunEvent` says, apart from which run says it. Later releases may add types: ignore one that you don't know. */
+/** The fields of a `RunEvent` that depend on its `type`. Later releases may add types, so ignore any you don't know. */
 export type RunEventBody =
   | { readonly type: 'run-start'; readonly diagnostics: RunDiagnostics }
   | {
@@ -45,29 +46,32 @@ export type RunEventBody =
       readonly toolName: string;
     } & ToolProgress)
   | { readonly type: 'tool-call-end'; readonly call: ToolCallDiagnostics }
-  /** Comes in place of `tool-call-end` for a call that waits for a decision. */
+  /** Emitted instead of `tool-call-end` for a call that waits for approval. */
   | { readonly type: 'approval-request'; readonly sequence: number; readonly approval: PendingApproval }
   /**
-   * The text of the completion with this sequence does not stand: it was refused, or its stream broke. A broken
-   * stream's reasoning does not stand either, so `text` can be empty. With `besideCalls`, this comes before the first of
-   * the completion's calls starts, and the calls do stand.
+   * Discard the text of the completion with this `sequence`: it was refused, or its stream broke. After a broken
+   * stream, discard its reasoning too. `text` can then be empty. With `besideCalls`, the event comes before the
+   * completion's first call starts, and the calls still run.
    */
   | ({ readonly type: 'answer-withdrawn' } & RefusedAnswer)
-  /** From here on, the run's events have the receiver's `agentName`. */
+  /** The conversation was handed off. The run's later events have the receiver's `agentName`. */
   | ({ readonly type: 'handoff' } & Handoff)
   | { readonly type: 'run-end'; readonly diagnostics: RunDiagnostics };
 
-/** Something that happened in a run, or in a sub-agent's run below it. */
+/** An event of a run, or of one of its sub-agents. Switch on `type`, and ignore any type that you don't know. */
 export type RunEvent = RunEventBody & {
+  /** The run that the event belongs to. */
   readonly runId: string;
+  /** The enclosing run, or null for a top-level run. */
   readonly parentRunId: string | null;
+  /** The run's active agent. After a handoff, this is the receiver. */
   readonly agentName: string;
-  /** 0 for a run that nothing encloses, 1 for its sub-agents, and so on. */
+  /** 0 for a top-level run, 1 for its sub-agents, and so on. */
   readonly depth: number;
 };
 
 /**
- * Is called with each event as it happens, outside the run's scope, and is not awaited.
- * What it throws or rejects with becomes a process warning, and never reaches the run.
+ * Receives each event as it happens. It is not awaited, and `inFlightDiagnostics.current` is null inside it. If it
+ * throws or rejects, the error becomes a process warning and does not affect the run.
  */
 export type RunObserver = (event: RunEvent) => unknown;

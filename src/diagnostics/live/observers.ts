@@ -18,8 +18,9 @@ const observers = processWide('observers', () => new Set<RunObserver>());
 const wrappers = processWide('wrappers', () => new Set<ContextWrapper>());
 
 /**
- * Sends the events of every run that starts from now on, in any loop or adapter, to `observer`.
- * @returns A function that stops it.
+ * Calls `observer` with the events of every run that starts from now on in this process. That includes runs from
+ * `recordRun` and the adapters.
+ * @returns A function that removes the observer.
  */
 export function observeRuns(observer: RunObserver): () => void {
   const subscription: RunObserver = (event) => (observers.has(subscription) ? observer(event) : undefined);
@@ -38,7 +39,7 @@ export type ClearedCall = Pick<ToolCallDiagnostics, 'runId' | 'sequence' | keyof
   readonly caller?: { readonly sequence: number } | undefined;
 };
 
-/** Each is told of a call just before it can take effect, to have that on file in case the process dies. None may throw. */
+/** Called just before a call can take effect, so that it can be saved in case the process dies. They must not throw. */
 export const clearanceListeners = processWide('clearances', () => new Set<(call: ClearedCall) => void>());
 
 /** Runs `work` inside every context wrapper. */
@@ -52,7 +53,7 @@ export function wrapped<T>(activity: Activity, work: () => T): T {
   return next();
 }
 
-/** The observers of one run: those of the run above it, or else of the process, and its own. */
+/** A run's observers: its own, plus those of its parent run or, for a top-level run, those from `observeRuns`. */
 export class Audience {
   readonly #observers: readonly RunObserver[];
   #reported: Set<RunObserver> | undefined;
@@ -65,7 +66,7 @@ export class Audience {
     return this.#observers;
   }
 
-  /** Tells every observer. Never throws. */
+  /** Sends an event to every observer. Never throws. */
   tell(event: RunEvent): void {
     inScope(undefined, () => {
       for (const observer of this.#observers) {
@@ -79,12 +80,12 @@ export class Audience {
     });
   }
 
-  // Once a run for each observer: one that throws on every delta would otherwise flood the log.
+  // Warns once per run and observer. An observer that throws on every delta would otherwise flood the log.
   #report(observer: RunObserver, event: RunEvent, cause: unknown): void {
     this.#reported ??= new Set();
     if (this.#reported.has(observer)) return;
     this.#reported.add(observer);
-    const message = `An observer of "${event.agentName}" threw on ${event.type}: ${messageOf(cause)}`;
+    const message = `An onEvent or observeRuns callback threw on the ${event.type} event of "${event.agentName}". The run is not affected. The error was: ${messageOf(cause)}`;
     process.emitWarning(Object.assign(new Error(message, { cause }), { name: 'OnrecordObserverWarning' }));
   }
 }

@@ -40,7 +40,7 @@ type CallFacts = { -readonly [Key in keyof Facts]: Facts[Key] };
 
 export interface OpenCall extends CallFacts {}
 
-/** A tool call, from its start until it is on record. The facts that are set on it before it ends go into its entry. */
+/** A tool call in progress. Any `CALL_FACTS` that are set on it before it ends go into its entry. */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the facts that must have a value get it below.
 export class OpenCall implements ToolCallBuilder {
   readonly sequence: number;
@@ -61,7 +61,7 @@ export class OpenCall implements ToolCallBuilder {
   declaredName: string | null = null;
   /** Aborts when the call is given up. An agent that runs inside the call stops with it. */
   cancellation: { readonly signal: AbortSignal } | undefined;
-  /** The ends of those agents' runs. They follow an abort promptly, so the call waits to have them on record. */
+  /** Resolve when those agents' runs end. After an abort they end promptly, so the call waits to record them. */
   subRunEnds: Promise<unknown>[] | undefined;
   /** The call's record, once it has ended. */
   entry: ToolCallDiagnostics | undefined;
@@ -69,7 +69,7 @@ export class OpenCall implements ToolCallBuilder {
   readonly #scope: Scope;
   readonly #tentative: boolean;
 
-  /** @param tentative It may yet be discarded, so observers hear of it only if it pauses. */
+  /** @param tentative The call may still be discarded, so its start is emitted only if it pauses. */
   constructor(run: OpenRun, start: ToolCallStart, tentative: boolean) {
     const enclosing = currentCall();
     this.run = run;
@@ -111,7 +111,7 @@ export class OpenCall implements ToolCallBuilder {
     if (this.run.observed) for (const listener of clearanceListeners) listener(this);
   }
 
-  /** Tells observers how far it has come. */
+  /** Emits a progress report. */
   progress(progress: ToolProgress): void {
     const { run, sequence, id, toolName } = this;
     if (run.observed && run.isUnderWay(this)) run.emit({ type: 'tool-progress', sequence, id, toolName, ...progress });
@@ -138,13 +138,13 @@ export class OpenCall implements ToolCallBuilder {
     this.end({ outcome: 'refused', errorMessage: reason, resultText: reason });
   }
 
-  /** Ends it because its run has. */
+  /** Ends the call with an unknown outcome, because its run has ended. */
   cutOff(): void {
     const message = 'The run ended before this call did. It may have taken effect.';
     this.end({ outcome: 'unknown', errorMessage: message, resultText: message });
   }
 
-  /** Sets the call aside until someone decides on it, or on the calls inside it. */
+  /** Closes the call without an entry, and records the approvals that it or its sub-agent waits for. */
   pause(approvals: readonly PendingApproval[]): void {
     if (!this.#close()) return;
     if (this.#tentative) this.#announce();
@@ -169,7 +169,7 @@ export class OpenCall implements ToolCallBuilder {
     this.run.addCall(this.entry, this.caller === undefined && !this.providerExecuted);
   }
 
-  /** The record that the call would have, if it ended so now. */
+  /** Builds the entry that the call would have if it ended now with `end`. */
   entryFor(end: CallEnd): ToolCallDiagnostics {
     const completedAt = this.run.now();
     const entry = {

@@ -33,7 +33,7 @@ function checkEnd(end: CompletionEnd | undefined, kind?: 'never-throw'): void {
   for (const warning of end?.warnings ?? []) checkKeys('A warning', warning, { type: 1, feature: 1, message: 1 }, kind);
 }
 
-/** What an agent's loop knows of a completion. One that is undefined is left out. */
+/** Extra fields that an agent's loop records on a completion. Undefined fields are omitted. */
 export type CompletionFacts = {
   readonly [Key in keyof typeof COMPLETION_FACTS]?: ChatCompletionDiagnostics[Key] | undefined;
 };
@@ -45,15 +45,15 @@ export class OpenCompletion implements CompletionBuilder {
   readonly startedAt: number;
   /** The id of the model that was asked. A host that hides it until the reply has come sets it then. */
   model: string;
-  /** They go into its entry. */
+  /** Extra fields for the completion's entry. */
   facts: CompletionFacts | undefined;
-  /** For a copy of a recorded completion, which keeps that one's cost whatever the prices are now. */
+  /** Set when copying a recorded completion, to keep the recorded cost whatever the prices are now. */
   recordedCost: CompletionCost | undefined;
   readonly #run: OpenRun;
   readonly #start: CompletionStart;
   readonly #request: readonly Message[];
 
-  /** @param request Sealed messages, in an array that at most grows, after this has ended. */
+  /** @param request Sealed messages. The array may only grow, and only after this completion has ended. */
   constructor(run: OpenRun, start: CompletionStart, request: readonly Message[]) {
     this.#run = run;
     this.#start = start;
@@ -68,12 +68,12 @@ export class OpenCompletion implements CompletionBuilder {
     }
   }
 
-  /** Runs the request's code as this completion, for a tracer's sake. */
+  /** Runs the request's code inside the context wrappers, so that a tracer links it to this completion. */
   within<T>(work: () => T): T {
     return wrapped(this, work);
   }
 
-  /** Tells observers of a piece of the reply. */
+  /** Emits a piece of the streamed reply. */
   delta(type: 'text-delta' | 'reasoning-delta', text: string): void {
     if (text && this.#run.observed && this.#run.isUnderWay(this))
       this.#run.emit({ type, sequence: this.sequence, text });
@@ -95,7 +95,7 @@ export class OpenCompletion implements CompletionBuilder {
     this.#end(partial ?? {}, response, partial ? tokenUsage(partial.tokens) : NO_TOKENS, error, messageOf(error));
   }
 
-  /** Ends it because its run has. */
+  /** Ends the completion as failed, because its run has ended. */
   cutOff(): void {
     this.fail(new Error('The run ended before the model had replied.'), {});
   }

@@ -28,21 +28,23 @@ interface Shared {
   readonly clockOffset: number;
   /** The calls with an unknown outcome, here or in the history, which an identical call must not blindly repeat. */
   readonly unknownCalls: ToolCallDiagnostics[];
-  /** The approvals that resumed calls have brought, each of which counts once. */
+  /** The approvals that resumed calls have used. Each can be used only once. */
   usedApprovals?: Set<string>;
 }
 
-/** Keeps a run and its sub-agents where they outlive the process. Neither method rejects: it aborts the run instead. */
+/** Saves a run and its sub-agents to durable storage. If saving fails, a method aborts the run instead of rejecting. */
 export interface CallKeeper {
-  /** Saves the run, with the end that a call has if no more is heard of it. Its function may run only if this gives true. */
+  /**
+   * Saves the run, with `ifLost` as the call's end if the process dies. The call may run only if this resolves to true.
+   */
   beforeCall(call: OpenCall, ifLost: CallEnd): Promise<boolean>;
-  /** Saves the run, now that a call has ended or been set aside. */
+  /** Saves the run after a call has ended or paused. */
   afterCall(call: OpenCall): Promise<unknown>;
 }
 
 /** What a conversation gives each of its runs. */
 export interface ChatParts {
-  /** In the conversation's own order, which the clocks of several machines may not show. */
+  /** The earlier runs, in the conversation's order. Their timestamps may disagree if they ran on different machines. */
   readonly history: readonly RunDiagnostics[];
   readonly keeper: CallKeeper;
 }
@@ -52,28 +54,28 @@ export interface OpenRunExtras {
   /** In place of `inputMessages`, when they are sealed already. */
   readonly sealedInput?: Message[];
   readonly observers?: readonly (RunObserver | undefined)[];
-  /** For a sub-agent that goes on after a pause: its earlier runs, from the history of a run above. */
+  /** For a resumed sub-agent: its earlier runs, from an enclosing run's history. */
   readonly continues?: readonly RunDiagnostics[] | undefined;
-  /** Whether it takes up calls that an earlier run left waiting, where the loop knows that. */
+  /** Whether the run resumes calls that an earlier run left waiting, if the loop knows. */
   readonly takesUpCalls?: boolean | 'in-host';
   readonly purpose?: RunHead['purpose'];
-  /** The conversation that it is a run of. */
+  /** The conversation that the run belongs to. */
   readonly conversation?: RunHead['conversation'];
-  /** Given with `conversation`, if the conversation keeps it. */
+  /** Set with `conversation`, if the conversation saves the run. */
   readonly chat?: ChatParts | undefined;
-  /** Takes up a run that started in another process, from its restored log. Its start is not announced again. */
+  /** Continues a run that started in another process, from its restored log. No second `run-start` is emitted. */
   readonly restored?: Pick<OpenRun, 'log' | 'requests' | 'audience'>;
 }
 
-/** A replay, as the record meets it. */
+/** The interface through which a replay blocks live requests. */
 export interface CompletionGuard {
-  /** Throws, before any loop can send the request that it is about to put on record. */
+  /** Throws when a loop starts a completion, so that the request is never sent. */
   forbidCompletion(run: OpenRun): never;
 }
 
 let lastOffset = Number.NEGATIVE_INFINITY;
 
-/** It follows the system clock, but not its rounding to milliseconds, which could make a later run seem the earlier. */
+/** Follows the system clock, but ignores small differences. Rounding could otherwise make a later run look earlier. */
 function clockOffset(): number {
   const offset = Date.now() - performance.now();
   if (Math.abs(offset - lastOffset) > 100) lastOffset = offset;
@@ -83,7 +85,7 @@ function clockOffset(): number {
 /** The brand of a `RunError`, whose class is in the layer above. */
 export const RUN_ERROR = Symbol.for('onrecord.RunError');
 
-/** The reason and detail of a `RunError`, such as one that an agent inside the run threw, or any other error's class. */
+/** Returns a `RunError`'s reason and detail, or the class name of any other error. */
 function kindOfFailure(error: unknown): [type: string, detail?: string | undefined] {
   if (peek(error, RUN_ERROR) !== true) return [classOf(error)];
   const { reason, detail } = error as { readonly reason: string; readonly detail?: string };
@@ -93,8 +95,8 @@ function kindOfFailure(error: unknown): [type: string, detail?: string | undefin
 const NO_HISTORY: readonly RunDiagnostics[] = Object.freeze([]);
 
 /**
- * A run from its start until `end`: the one builder behind the agent, `recordRun` and every adapter.
- * It opens below whichever run is current where it is made.
+ * A run, from its start until `end`. The agent, `recordRun` and every adapter write their records through it. If
+ * another run is current when it is created, it becomes a sub-run of that run.
  */
 export class OpenRun implements RunBuilder {
   readonly runId: string;
@@ -109,7 +111,7 @@ export class OpenRun implements RunBuilder {
   readonly shared: Shared;
   readonly audience: Audience;
   readonly keeper: CallKeeper | undefined;
-  /** Whether anyone hears its events, so that none are made for nobody. */
+  /** Whether the run has any observer. If not, no events are built. */
   readonly observed: boolean;
   /** The calls started by this run and its sub-agents. */
   callsStarted = 0;
@@ -126,7 +128,7 @@ export class OpenRun implements RunBuilder {
     const { parent } = this;
     const call = currentCall();
     const prices = withPrices(undefined, options.prices);
-    // In the order they started, however they were given: a stale success must never pass for the latest.
+    // `reviveHistory` sorts the runs by start time, so that an old success is never mistaken for the latest.
     const history = chat?.history ?? (options.history ? Object.freeze(reviveHistory(options.history)) : NO_HISTORY);
     this.runId = restored?.log.head.runId ?? crypto.randomUUID();
     this.parentCall = call && call.run === parent ? call : undefined;
@@ -190,7 +192,7 @@ export class OpenRun implements RunBuilder {
     return this.startSealedCompletion(start, this.requests.seal(start.requestMessages ?? []));
   }
 
-  /** Like `startCompletion`, for messages that are sealed already, in an array that at most grows, after it has ended. */
+  /** Like `startCompletion`, for sealed messages. The array may only grow, and only after the completion has ended. */
   startSealedCompletion(start: CompletionStart, request: readonly Message[]): OpenCompletion {
     currentStandIn<CompletionGuard>()?.forbidCompletion(this);
     this.log.settleCompletion();
@@ -202,7 +204,7 @@ export class OpenRun implements RunBuilder {
     return new OpenCall(this, start, tentative);
   }
 
-  /** Adds to `callsStarted`, here and above. */
+  /** Adds to the `callsStarted` of this run and every enclosing run. */
   countCalls(count: number): void {
     for (let run: OpenRun | undefined = this; run; run = run.parent) run.callsStarted += count;
   }
@@ -217,13 +219,13 @@ export class OpenRun implements RunBuilder {
     if (!this.ended) this.log.change({ outputResponse: text });
   }
 
-  /** Notes an answer that goes back to the model, and tells observers that it does not stand. */
+  /** Records a refused answer, and emits `answer-withdrawn`. */
   refuseAnswer(answer: RefusedAnswer): void {
     this.log.change({ refusedAnswers: Object.freeze([...this.log.state.refusedAnswers, Object.freeze(answer)]) });
     this.emit({ type: 'answer-withdrawn', ...answer });
   }
 
-  /** Puts on record what a check noted about text that stands. */
+  /** Records a check's note on text that was accepted. */
   noteAnswer(answer: RefusedAnswer): void {
     const { notedAnswers = [] } = this.log.state;
     this.log.change({ notedAnswers: Object.freeze([...notedAnswers, Object.freeze(answer)]) });
@@ -249,7 +251,7 @@ export class OpenRun implements RunBuilder {
     return diagnostics;
   }
 
-  /** Tells the observers of this run and of those above it. */
+  /** Sends an event to the observers of this run and of every enclosing run. */
   emit(body: RunEventBody): void {
     if (!this.observed) return;
     const { runId, parentRunId } = this.log.head;
@@ -262,7 +264,7 @@ export class OpenRun implements RunBuilder {
   reserve(work: UnderWay): number {
     if (this.ended) {
       throw new Error(
-        `The run of "${this.log.head.agentName}" has ended. Await all of its work before its callback returns.`,
+        `The run of "${this.log.head.agentName}" has ended, so it can't record another completion or tool call. Await all of the run's work before its callback returns.`,
       );
     }
     this.#underWay.push(work);
@@ -274,7 +276,7 @@ export class OpenRun implements RunBuilder {
     return this.#underWay.includes(work);
   }
 
-  /** Lets a completion or a call end. False if it has ended before. */
+  /** Marks a completion or a call as ended. Returns false if it had already ended. */
   release(work: UnderWay): boolean {
     const index = this.#underWay.indexOf(work);
     if (index < 0) return false;
@@ -293,7 +295,7 @@ export class OpenRun implements RunBuilder {
     if (this.observed) this.emit({ type: 'completion-end', completion });
   }
 
-  /** Logs a call. One that another tool or the provider made is not among those that its completion waits for. */
+  /** Logs a call. A pending completion does not wait for calls that another tool or the provider made. */
   addCall(call: ToolCallDiagnostics, askedByModel: boolean): void {
     this.log.addCall(call);
     trackUnknownCalls(this.shared.unknownCalls, call);

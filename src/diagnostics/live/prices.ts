@@ -4,19 +4,22 @@ import type { RunLog } from '../record/run-log.js';
 import { NO_TOKENS, type TokenUsage } from '../record/tokens.js';
 import type { ChatCompletionDiagnostics } from '../record/types.js';
 
-/** What a million of a model's tokens cost, as decimal strings such as `'0.25'`. */
+/** A model's prices for a million tokens, as decimal strings such as `'0.25'`. */
 export interface ModelPrice {
-  /** For input that was neither read from the provider's cache nor written to it. */
+  /** The price of input tokens that were neither read from nor written to the provider's cache. */
   readonly input: string;
-  /** For output, reasoning included. */
+  /** The price of output tokens, including reasoning. */
   readonly output: string;
-  /** Without it, a completion that reads from the cache has an unknown cost. */
+  /** The price of input read from the cache. Without it, a completion that reads from the cache has an unknown cost. */
   readonly cacheRead?: string | undefined;
-  /** Without it, a completion that writes to the cache has an unknown cost. */
+  /** The price of input written to the cache. Without it, a completion that writes to the cache has an unknown cost. */
   readonly cacheWrite?: string | undefined;
 }
 
-/** Prices by the id of the model that is asked, all in one currency. */
+/**
+ * Prices for a million tokens, all in one currency. Each key is the `modelId` of a model that you send requests to.
+ * @example { 'my-model': { input: '0.1', output: '2' } }
+ */
 export type Prices = Readonly<Record<string, ModelPrice>>;
 
 /** Prices that have been checked and copied. */
@@ -44,19 +47,23 @@ function checkedPrice(model: string, given: ModelPrice): ModelPrice {
 }
 
 /**
- * Lays prices over others. A model's price is replaced whole.
- * @throws TypeError for a mistake in them.
+ * Returns `base`, overridden by `given`. A model's prices are replaced together, not merged.
+ * @throws TypeError if a price is invalid.
  */
 export function withPrices(base: PriceTable | undefined, given: Prices | undefined): PriceTable | undefined {
   if (given === undefined) return base;
   // A promise would pass for a table with nothing in it.
-  if (!isRecord(given) || given instanceof Promise) throw new TypeError(`prices takes an object by model id: ${FORM}.`);
+  if (!isRecord(given) || given instanceof Promise)
+    throw new TypeError(`prices must be a plain object, keyed by model id, as in ${FORM}.`);
   const table = new Map(base);
   for (const [model, price] of Object.entries(given)) table.set(model, checkedPrice(model, price));
   return table;
 }
 
-/** A model's price in a run: the nearest, from the run upwards. Null if it has none, and undefined if no model has. */
+/**
+ * Finds a model's price in this run, or else the nearest enclosing run. Returns null if the model has no price, and
+ * undefined if no prices were given at all.
+ */
 export function priceIn(log: RunLog | undefined, model: string): ModelPrice | null | undefined {
   if (!log) return undefined;
   const { receiverPrices, prices } = log.setting;
@@ -64,7 +71,7 @@ export function priceIn(log: RunLog | undefined, model: string): ModelPrice | nu
   return price ?? (receiverPrices || prices ? null : price);
 }
 
-/** Whether counts are all there, and agree. Every request has some input, so a zero stands for a usage that never came. */
+/** Whether the counts are complete and consistent. Every request has input, so zero input means unreported usage. */
 function isWhole(tokens: TokenUsage): boolean {
   const { inputTokens, outputTokens, totalTokens, cachedInputTokens, cacheWriteTokens = 0 } = tokens;
   return (
@@ -93,15 +100,16 @@ export function isHttpError(error: unknown): boolean {
   const { statusCode, status, name, cause, url, responseHeaders } = Object(error) as Record<string, unknown>;
   // Vercel's gateway package makes up a status for a lost connection.
   if (String(name).startsWith('Gateway') && cause !== undefined) return isHttpError(cause);
-  // Others make one up for an error event early in a stream. Gemini alone labels a true HTTP error as a stream.
+  // Other packages make up a status for an early error event in a stream. Only Gemini sends a real HTTP error with a
+  // stream's content type.
   const streamed = String(Object(responseHeaders)['content-type']).startsWith('text/event-stream');
   if (streamed && !String(url).includes('alt=sse')) return false;
   return [statusCode, status].some((code) => typeof code === 'number' && code >= 400);
 }
 
 /**
- * What a completion of a run cost. Undefined where no prices were given.
- * Its tokens are `NO_TOKENS` itself if the provider never took the request on.
+ * Returns a completion's cost, or undefined if no prices were given. `tokens` is the `NO_TOKENS` object itself if the
+ * provider never accepted the request.
  */
 export function costOf(
   log: RunLog,

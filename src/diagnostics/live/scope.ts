@@ -4,14 +4,14 @@ import type { RunDiagnostics } from '../record/types.js';
 import type { OpenCall } from './open-call.js';
 import type { OpenRun } from './open-run.js';
 
-/** Where `captureDiagnostics` is handed the records of finished runs. */
+/** Receives the records of finished runs for `captureDiagnostics`. */
 export interface CaptureSlot {
   last: RunDiagnostics | null;
 }
 
 /**
- * One level of the async context. A timer or socket made inside keeps it for as long as it lives, so the owner is
- * cleared when it ends: what is left is this small cell, through which nothing shows and nothing is kept alive.
+ * One level of the async context. A timer or socket that is created inside a scope keeps the scope alive. So `owner` is
+ * cleared when it ends: later code can't see the owner, and it can be garbage collected.
  */
 export type Scope = { readonly outer: Scope | undefined } & (
   | { readonly kind: 'run'; owner: OpenRun | undefined }
@@ -26,7 +26,7 @@ export function inScope<T>(scope: Scope | undefined, work: () => T): T {
   return storage.run(scope, work);
 }
 
-/** The innermost scope that is still open. Linking to this one keeps runs that schedule each other from forming a chain. */
+/** Returns the innermost open scope. New scopes link to it, so that runs which schedule each other form no chain. */
 export function openScope(): Scope | undefined {
   let scope = storage.getStore();
   while (scope && !scope.owner) scope = scope.outer;
@@ -41,7 +41,9 @@ export function currentRun(): OpenRun | undefined {
   return undefined;
 }
 
-/** The call that this code belongs to, unless it has ended: a tool that outlives its call never acts for another. */
+/**
+ * Returns the current call, or undefined if it has ended. A tool that outlives its call never acts as an outer call.
+ */
 export function currentCall(): OpenCall | undefined {
   for (let scope = storage.getStore(); scope; scope = scope.outer) {
     if (scope.kind === 'call') return scope.owner;

@@ -1,7 +1,7 @@
 import { addAmounts } from '../../values/amounts.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, UnknownCost } from './types.js';
 
-/** A run's cost as its record has it. With neither field, it is unknown because no prices were given. */
+/** The cost fields of a run's record. If both are absent, no prices were given. */
 export type RunCost = Pick<RunDiagnostics, 'totalCost' | 'unknownCost'>;
 
 /** Nothing spent. */
@@ -22,13 +22,13 @@ export function costAddedBy({ cost, unknownCost: reason, model, sequence }: Chat
 const placeOf = ({ unknownCost }: RunCost): number =>
   unknownCost ? (unknownCost.sequence ?? Number.MAX_SAFE_INTEGER) : Number.POSITIVE_INFINITY;
 
-/** The sum of two costs. It is unknown if either is, and keeps the earliest reason in whichever order they are added. */
+/** Adds two costs. The sum is unknown if either cost is. It keeps the earliest reason, whichever order they come in. */
 export function addCosts(a: RunCost, b: RunCost): RunCost {
   if (a.totalCost === undefined) return placeOf(b) < placeOf(a) ? b : a;
   return b.totalCost === undefined ? b : { totalCost: addAmounts(a.totalCost, b.totalCost) };
 }
 
-/** Whether a run, or its JSON form, has spent nothing and does not say so. Only a release without costs writes that. */
+/** Whether a run, or its JSON form, spent nothing but has no `totalCost`. Only a release without costs writes that. */
 export function predatesCosts(
   run: RunCost & Record<'chatCompletions' | 'subRuns', readonly unknown[]> & { readonly pendingCompletion: unknown },
 ): boolean {

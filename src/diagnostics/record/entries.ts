@@ -22,7 +22,7 @@ export type CompletionJson = Omit<CompletionFields, 'error'> & {
 
 const REQUEST = Symbol.for('onrecord.request');
 
-/** Makes an object with lazy fields print as the plain data that it stands for. */
+/** Makes `console.log` print an object's lazy fields as values, and not as getters. */
 export const PRINT_AS_DATA: PropertyDescriptorMap = {
   [inspect.custom]: {
     value(this: object): object {
@@ -57,7 +57,7 @@ export function completionEntry(fields: CompletionFields, request: RequestLink):
   return Object.freeze(fields) as ChatCompletionDiagnostics;
 }
 
-/** Turns `fields` into the frozen record of a call, which `JSON.stringify` takes whatever values it holds. */
+/** Turns `fields` into the frozen record of a call. `JSON.stringify` works on it, whatever values it holds. */
 export function toolCallEntry(fields: ToolCallDiagnostics): ToolCallDiagnostics {
   return Object.freeze(Object.defineProperty(fields, 'toJSON', CALL_TO_JSON));
 }

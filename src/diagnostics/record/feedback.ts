@@ -1,16 +1,19 @@
 import type { Message } from './messages.js';
 
-// Providers have no role for the loop's own words, so they go as the user's. Saved messages carry no other mark of them.
+// Providers have no role for the loop's feedback, so it is sent as a user message. These openings are the only way to
+// recognise it in saved messages.
 const OPENINGS = {
   answer: 'Your answer was not accepted. ',
   text: 'The text beside your last tool call was not accepted, and was withdrawn. ',
   leftOut: '[Earlier messages of this conversation are left out here, to save space.] ',
 } as const;
 
-/** The name of the tool that reads a shortened result. What it gives is a copy of that result, and no source of its own. */
+/** The tool that reads a shortened result. It returns a copy of that result, so checks don't count it as a source. */
 export const READ_RESULT = 'read_tool_result';
 
-/** The message that tells the model why its answer, or its text beside a call, does not stand, or what it is not sent. */
+/**
+ * Builds the message that tells the model why its answer or text was refused, or that earlier messages were left out.
+ */
 export function feedbackOn(what: keyof typeof OPENINGS, reason: string): Message {
   return { role: 'user', content: OPENINGS[what] + reason };
 }

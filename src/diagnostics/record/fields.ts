@@ -1,6 +1,6 @@
-// The one table of record fields. Saving, reviving, restoring and redacting all go by it, and the compiler holds it to
-// the record's types. A new field needs its type, a row here, and the code that sets it. Make it optional, since the
-// records of earlier releases lack it.
+// The table of record fields. Saving, reviving, restoring and redacting all use it, and the compiler checks it against
+// the record's types. A new field needs its type, a row here, and the code that sets it. Make it optional, because
+// records from earlier releases lack it.
 import type { Coercion } from '../../arguments/decoder.js';
 import type {
   ApprovalRecord,
@@ -18,11 +18,11 @@ import type {
 
 /**
  * What a field holds.
- * - `safe`: plain JSON that is never redacted. Names, ids, times and counts hold the record together.
+ * - `safe`: plain JSON that is never redacted. The record's structure depends on these names, ids, times and counts.
  * - `text`: words that somebody wrote.
  * - `message`: a message of the conversation.
  * - `value`: any value, which is saved with its types.
- * - `result`: the same, but it belongs to a tool, so it is never frozen.
+ * - `result`: like `value`, but a tool owns the object, so it is never frozen.
  */
 export type FieldKind = 'safe' | 'text' | 'message' | 'value' | 'result';
 
@@ -82,7 +82,7 @@ const CALL_NOTES = {
   repeats: 'safe',
 } satisfies FieldTable;
 
-/** What is settled about a call before its function runs. Set these on the `OpenCall`. */
+/** The fields of a call that are known before its function runs. Set these on the `OpenCall`. */
 export const CALL_FACTS = { ...CALL_ARGUMENTS, ...CALL_NOTES };
 
 /** The fields of a call. Values come before texts, so that redaction knows a secret field before a text echoes it. */
@@ -200,7 +200,7 @@ function mapField(value: unknown, row: FieldKind | FieldTable, map: FieldMap): u
   return typeof row === 'string' ? map(value, row) : Object.freeze(mapFields(value as object, row, map));
 }
 
-/** The fields that a table lists and `source` has, each converted by `map`, or without one as they are. */
+/** Copies the fields of `source` that the table lists. If `map` is given, it converts each value. */
 export function mapFields<Result>(source: object, table: FieldTable, map?: FieldMap): Result {
   const fields: Record<string, unknown> = {};
   for (const key in table) {

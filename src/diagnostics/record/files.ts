@@ -1,7 +1,7 @@
 import { base64Of } from '../../values/value-kind.js';
 import type { FileContent, FilePart, ImagePart } from './messages.js';
 
-/** A file, either in hand or at a URL that the provider fetches. */
+/** A file, either as base64 or as a URL that the provider fetches. */
 export type ResolvedFile = { readonly mediaType: string } & (
   | { readonly base64: string; readonly url?: undefined }
   | { readonly url: string }

@@ -1,9 +1,10 @@
 import type { JsonValue } from '../../values/json-value.js';
 
-/** Settings and metadata for one provider or another, by provider name. They are passed on unchanged. */
+/** Provider-specific settings and metadata, by provider name. They are passed on unchanged. */
 export type ProviderOptions = Record<string, Record<string, JsonValue | undefined>>;
 
 interface WithProviderOptions {
+  /** Provider-specific settings and metadata, such as a cache mark or a signature. */
   providerOptions?: ProviderOptions;
 }
 
@@ -13,7 +14,7 @@ export interface TextPart extends WithProviderOptions {
   text: string;
 }
 
-/** A model's reasoning. Providers want it back as it came, signature and all. */
+/** A model's reasoning. Keep it unchanged, because providers verify its signature when it is sent back. */
 export interface ReasoningPart extends WithProviderOptions {
   type: 'reasoning';
   text: string;
@@ -22,15 +23,20 @@ export interface ReasoningPart extends WithProviderOptions {
 /** An image, as base64 or a URL. */
 export interface ImagePart<Data = string> extends WithProviderOptions {
   type: 'image';
+  /** The image's content, or its URL. */
   image: Data;
+  /** Such as `image/png`. By default it is detected from the content. */
   mediaType?: string;
 }
 
 /** A file, as base64 or a URL. */
 export interface FilePart<Data = string> extends WithProviderOptions {
   type: 'file';
+  /** The file's content, or its URL. */
   data: Data;
+  /** Such as `application/pdf`. */
   mediaType: string;
+  /** The file's name, for providers that show it to the model. */
   filename?: string;
 }
 
@@ -44,15 +50,19 @@ export interface ReasoningFilePart extends WithProviderOptions {
 /** Content that only its provider understands. */
 export interface CustomPart extends WithProviderOptions {
   type: 'custom';
+  /** The provider's name and the type of content, joined by a dot. */
   kind: `${string}.${string}`;
 }
 
-/** A model's request to call a tool. In `input`, a number that JSON would round is a string. */
+/** A model's request to call a tool. */
 export interface ToolCallPart extends WithProviderOptions {
   type: 'tool-call';
+  /** The call's id. The call's result has the same id. */
   toolCallId: string;
   toolName: string;
+  /** The arguments, as JSON. A number that `JSON.parse` would round is kept as a string. */
   input: unknown;
+  /** True if the provider ran the call itself, as it does for web search. */
   providerExecuted?: boolean;
 }
 
@@ -62,14 +72,14 @@ export type ToolOutputPart =
   | { type: 'file'; data: { type: 'data'; data: string }; mediaType: string; filename?: string }
   | { type: 'file-url'; url: string; mediaType?: string };
 
-/** What a model is told about one tool call. */
+/** A tool call's result, in the form that is sent to the model. */
 export type ToolOutput =
   | { type: 'text' | 'error-text'; value: string }
   | { type: 'json' | 'error-json'; value: JsonValue }
   | { type: 'execution-denied'; reason?: string }
   | { type: 'content'; value: ToolOutputPart[] };
 
-/** The answer to the tool call with the same id. */
+/** The result of the tool call with the same `toolCallId`. */
 export interface ToolResultPart extends WithProviderOptions {
   type: 'tool-result';
   toolCallId: string;
@@ -77,23 +87,26 @@ export interface ToolResultPart extends WithProviderOptions {
   output: ToolOutput;
 }
 
-/** Marks the tool call with the same id as waiting for a decision. */
+/** Marks the tool call with the same `toolCallId` as waiting for approval. */
 export interface ApprovalRequestPart {
   type: 'tool-approval-request';
+  /** The key for this call's decision in a run's `approvals`. */
   approvalId: string;
   toolCallId: string;
 }
 
-/** A decision on a call that waits. */
+/** The decision on the approval request with the same `approvalId`. */
 export interface ApprovalResponsePart {
   type: 'tool-approval-response';
   approvalId: string;
   approved: boolean;
+  /** Who made the decision. */
   by?: string;
+  /** Why the call was approved or denied. */
   reason?: string;
 }
 
-/** Anything that a model's reply can hold. */
+/** Any part of a model's reply. */
 export type AssistantPart =
   | TextPart
   | ReasoningPart
@@ -104,7 +117,7 @@ export type AssistantPart =
   | ToolResultPart
   | ApprovalRequestPart;
 
-/** One message of a conversation: plain JSON, in the shape of the AI SDK's `ModelMessage`. */
+/** One message of a conversation. It is plain JSON, in the shape of the AI SDK's `ModelMessage`. */
 export type Message = WithProviderOptions &
   (
     | { role: 'system'; content: string }
@@ -116,9 +129,11 @@ export type Message = WithProviderOptions &
 /** A file's content: bytes, base64, or a URL (also a data URL). */
 export type FileContent = string | Uint8Array | ArrayBuffer | URL;
 
-/** A message on its way in: a `Message`, the AI SDK's `ModelMessage`, or either with bytes for its files. */
+/** A message that you can pass to a run: a `Message`, or the AI SDK's `ModelMessage`. Files can be bytes or a `URL`. */
 export interface InputMessage {
+  /** Who the message is from: `system`, `user`, `assistant` or `tool`. */
   readonly role: Message['role'];
+  /** The message's text, or its parts. */
   readonly content:
     | string
     | readonly (
@@ -128,6 +143,7 @@ export interface InputMessage {
         | FilePart<FileContent>
         | { readonly type: string }
       )[];
+  /** Provider-specific settings, such as a cache mark. They are passed on unchanged. */
   readonly providerOptions?: object | undefined;
 }
 
@@ -154,7 +170,7 @@ export function textOf(message: Message): string {
   return text;
 }
 
-/** Whether a part asks for a call that is ours to run, and not the provider's. */
+/** Whether a part is a call that we run, and not one that the provider runs. */
 export function isToolCall(part: MessagePart): part is ToolCallPart {
   return part.type === 'tool-call' && !part.providerExecuted;
 }

@@ -1,5 +1,5 @@
-// What checks held against a run, as the store, the viewer and OpenTelemetry count and word it. A call or a text has
-// at most one objection of each kind, however many checks raised it.
+// The objections that checks raised in a run, as the store, the viewer and OpenTelemetry count and describe them. A
+// call or a text has at most one objection of each kind, however many checks raised it.
 import { groupBy } from '../../values/group-by.js';
 import type {
   ArgumentSource,
@@ -23,24 +23,28 @@ export interface RecordedObjection {
 /** An objection to what a model said. */
 export interface TextObjection extends RecordedObjection, Pick<RefusedAnswer, 'sequence' | 'besideCalls'> {}
 
-/** As much of a call as says what was held against it. One that has not ended has no `refusal`. */
+/** The fields of a call that show its objections. A call that has not ended has no `refusal`. */
 type CheckedCall = Partial<Pick<ToolCallDiagnostics, 'check' | 'refusal' | 'errorMessage'>>;
 
 const objection = (kind: ObjectionKind, reasons: readonly string[] | undefined): RecordedObjection[] =>
   reasons?.length ? [{ kind, reason: reasons.join('\n') }] : [];
 
-/** The objections to a call. An ask that nobody could be asked is a refusal, and no ask. */
+/**
+ * Returns the objections to a call. If a check asked for approval and nobody could give it, that counts as a refusal.
+ */
 export function objectionsToCall({ check, refusal, errorMessage }: CheckedCall): RecordedObjection[] {
   const stop = refusal === 'check' ? objection('refuse', [errorMessage ?? '']) : objection('ask', check?.asks);
   return [...stop, ...objection('note', check?.notes)];
 }
 
-/** The ask that a call waits on, if a check sent it to approval. The runs above a sub-agent hold the same approval. */
+/** Returns the ask behind a pending approval, if a check raised it. A sub-agent's callers list the same approval. */
 export function objectionsToWaiting({ reason }: Pick<PendingApproval, 'reason'>): RecordedObjection[] {
   return reason === undefined ? [] : [{ kind: 'ask', reason }];
 }
 
-/** The objections to one run's answers and to its text beside calls, or with `sequence` to one completion's. */
+/**
+ * Returns the objections to a run's answers and its text beside calls. With `sequence`, only those to one completion.
+ */
 export function objectionsToText(
   run: Pick<RunDiagnostics, 'refusedAnswers' | 'notedAnswers'>,
   sequence?: number,

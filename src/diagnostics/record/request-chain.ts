@@ -5,7 +5,7 @@ import type { InputMessage, Message } from './messages.js';
 /** A new message, or the messages of an earlier request from one index up to another. */
 export type RequestPart = Message | readonly [start: number, end: number];
 
-/** A request's messages as their difference from an earlier request's, which keeps a long run linear in size. */
+/** A request's messages, stored as a difference from an earlier request. This keeps a long run's size linear. */
 export interface RequestLink {
   /** The completion that sent it; null for the run's input, where every chain starts. */
   readonly sequence: number | null;
@@ -15,7 +15,7 @@ export interface RequestLink {
 
 const isRange = (part: RequestPart): part is readonly [number, number] => Array.isArray(part);
 
-/** A message as the record keeps it: a frozen copy, in plain JSON. */
+/** Seals a message: returns a frozen copy in plain JSON, which the record can share without copying it again. */
 export function sealMessage(message: InputMessage): Message {
   return deepFreeze(toPlainJson(message)) as unknown as Message;
 }
@@ -83,7 +83,7 @@ function difference(base: readonly Message[], messages: readonly Message[]): Req
 export class RequestChain {
   #link: RequestLink;
   #messages: readonly Message[];
-  /** How many of them the last request had. The array may have grown since. */
+  /** The length of `#messages` at the last request. The array may have grown since. */
   #length: number;
   #texts: WeakMap<Message, string> | undefined;
 
@@ -94,8 +94,8 @@ export class RequestChain {
   }
 
   /**
-   * Seals messages that came from outside. One that equals a message of the last request becomes that very message.
-   * @param sealed Others that need no sealing.
+   * Seals messages from outside. A message that equals one in the last request is replaced by that same object.
+   * @param sealed Other messages that are known to be sealed.
    */
   seal(messages: readonly InputMessage[], sealed: readonly Message[] = []): Message[] {
     const last = this.#messages;
@@ -112,7 +112,10 @@ export class RequestChain {
     });
   }
 
-  /** Adds a request of sealed messages. Afterwards the array may only grow, and if it comes again, only its new end is read. */
+  /**
+   * Adds a request of sealed messages. The array may only grow afterwards: if it is passed again, only its new messages
+   * are read.
+   */
   add(sequence: number, messages: readonly Message[]): RequestLink {
     const parts =
       messages === this.#messages

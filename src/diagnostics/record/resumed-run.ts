@@ -9,7 +9,7 @@ function userTextsOf(messages: readonly Message[]): string[] {
     .filter((text) => !isFeedback(text));
 }
 
-/** Whether a run goes on with the turn of the run before it: that one paused, and the user has said nothing since. */
+/** Whether a run resumes `before`: that run paused, and the user has sent no message since. */
 export function resumes(run: Pick<RunDiagnostics, 'inputMessages'>, before: RunDiagnostics): boolean {
   if (before.status !== 'paused') return false;
   const now = userTextsOf(run.inputMessages);
@@ -24,8 +24,9 @@ export function resumes(run: Pick<RunDiagnostics, 'inputMessages'>, before: RunD
 }
 
 /**
- * The id of the paused run that a run with this input goes on from, if its history has that run.
- * @param takesUpCalls Whether it takes up calls that wait, where its loop knows that. `in-host`: it does, under a host.
+ * Returns the id of the paused run that this input resumes, if that run is in `history`.
+ * @param takesUpCalls Whether the run resumes waiting calls, if its loop knows. `in-host` means yes, under a host
+ * framework.
  */
 export function resumedRunIdOf(
   inputMessages: readonly Message[],

@@ -1,5 +1,5 @@
-// Each run of a chat has the whole chat so far as its input. Kept in full, the inputs would grow with the square of the
-// chat, so a saved run can hold its input as a difference from an earlier run's, and builds it only when it is read.
+// Each run of a chat has the whole chat so far as its input, so storing every input in full would take quadratic space.
+// A saved run can instead store its input as a difference from an earlier run's, and build it when it is read.
 import type { Message } from './messages.js';
 import { messagesOf, type RequestLink } from './request-chain.js';
 
@@ -9,7 +9,7 @@ interface HasInput {
   readonly inputMessages: readonly Message[];
 }
 
-/** A run's input as a link, which is the first of its requests. */
+/** Returns a run's input as the first link of its request chain. */
 export function inputLinkOf(run: HasInput): RequestLink {
   return Reflect.get(run, INPUT) ?? { sequence: null, base: undefined, parts: run.inputMessages ?? [] };
 }
@@ -22,7 +22,7 @@ export function linkInput<Run extends object>(run: Run, link: RequestLink, enume
   }) as Run & HasInput;
 }
 
-/** Passes on an input that is a difference, from a run's head to a snapshot. */
+/** Copies a linked input from a run's head to a snapshot, without building it. */
 export function copyLinkedInput(head: HasInput, snapshot: object): void {
   if (INPUT in head) linkInput(snapshot, inputLinkOf(head), true);
 }

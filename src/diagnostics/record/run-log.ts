@@ -18,15 +18,15 @@ export interface RunProgress extends Pick<RunDiagnostics, Exclude<keyof typeof R
 export interface RunTree {
   /** The next sequence to reserve. */
   sequence: number;
-  /** Counts the changes to all the tree's logs, so that one number says what a snapshot holds. */
+  /** Counts the changes to all logs in the tree, so that one number identifies the moment of a snapshot. */
   tick: number;
-  /** The completions and calls of all the tree's logs, as they were logged, so that an index can read on from where it was. */
+  /** Every completion and call in the tree, in the order logged, so that an index can read only the new entries. */
   entries: LoggedEntry[];
   /** Where checks keep their indexes. Copies of a tree share it. */
   readonly indexes: { byRun?: Map<string, unknown> };
 }
 
-/** A tool, as checks know it apart from its calls. */
+/** What checks can know about a tool without a call of it. */
 export interface OfferedTool {
   readonly declaredName: string | null;
   readonly readOnly: boolean | ((args: Arguments) => boolean) | undefined;
@@ -39,13 +39,13 @@ export interface OfferedTool {
 /** What a live run was given that is not on record. It is never saved. */
 export interface RunSetting {
   context?: unknown;
-  /** A resumed call is checked before any request holds them. */
+  /** Kept here because a resumed call is checked before any request has recorded the instructions. */
   instructions?: string | undefined;
   /** Every tool that has been on offer, by name. Absent where the loop does not say. */
   tools?: ReadonlyMap<string, OfferedTool>;
-  /** Its own prices. They come before those of the runs above it. */
+  /** The run's own prices. They override those of enclosing runs. */
   prices?: PriceTable | undefined;
-  /** Those of the agent that has been handed the conversation, which come first of all. */
+  /** The prices of a handoff's receiver. They override all others. */
   receiverPrices?: PriceTable | undefined;
 }
 
@@ -85,14 +85,14 @@ export class RunLog {
   readonly calls: Logged<ToolCallDiagnostics>[] = [];
   readonly subRuns: Logged<RunLog>[] = [];
   readonly states: Logged<RunProgress>[] = [{ value: RUNNING, tick: 0 }];
-  /** Its cost, sub-agents' too, after each change to it. */
+  /** The run's cost, including sub-agents, after each change. */
   readonly costs: Logged<RunCost>[] = [{ value: NO_COST, tick: 0 }];
   readonly setting: RunSetting = {};
   /** The tokens of the settled completions, now. */
   aggregateTokens: TokenUsage = NO_TOKENS;
   /** The tokens of all completions, sub-agents' too, now. */
   totalTokens: TokenUsage = NO_TOKENS;
-  /** Set on a log that lacks earlier calls. It throws at a reader who would take the calls here for all of them. */
+  /** Set on a log that lacks earlier calls. It throws, so that no reader mistakes these calls for all of them. */
   beforeCallsAreRead: (() => void) | undefined;
 
   constructor(head: RunHead, parent: RunLog | undefined, history: readonly RunDiagnostics[]) {
@@ -134,14 +134,14 @@ export class RunLog {
     this.addCost(costAddedBy(completion));
   }
 
-  /** Adds to the cost, here and above, as of the latest change. */
+  /** Adds to the cost of this run and every enclosing run, at the current tick. */
   addCost(added: RunCost): void {
     const value = addCosts(this.cost, added);
     if (value !== this.cost) this.costs.push({ value, tick: this.tree.tick });
     this.parent?.addCost(added);
   }
 
-  /** Counts the pending completion, if there is one, as over. */
+  /** Marks the pending completion, if there is one, as no longer pending. */
   settleCompletion(): void {
     const last = this.completions.at(-1);
     if (last?.settledTick !== Number.POSITIVE_INFINITY) return;

@@ -71,7 +71,7 @@ const LAZY_FIELDS: PropertyDescriptorMap = {
 // One at a time is a third faster than `Object.defineProperties`.
 const LAZY_ENTRIES = Reflect.ownKeys(LAZY_FIELDS).map((key) => [key, LAZY_FIELDS[key] as PropertyDescriptor] as const);
 
-/** The run as it stands at a tick. For the present tick this takes constant time: its arrays are built on first use. */
+/** Returns the run's record at a tick. For the current tick this takes constant time: arrays are built on first use. */
 export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick): RunDiagnostics {
   const { head } = log;
   const present = tick === log.tree.tick;
@@ -96,7 +96,7 @@ export function snapshot(log: RunLog, time: number, tick: number = log.tree.tick
   return Object.freeze(fields) as RunDiagnostics;
 }
 
-/** A snapshot of the same run as it stands now, for an observer that kept an earlier one. It takes constant time. */
+/** Returns a current snapshot of the same run, for an observer that kept an earlier one. It takes constant time. */
 export function latestSnapshot(earlier: RunDiagnostics, time: number): RunDiagnostics {
   return snapshot((Reflect.get(earlier, MOMENT) as Moment).log, time);
 }

@@ -1,17 +1,22 @@
-/** Tokens as providers bill them: input includes cache reads and writes, and output includes reasoning. */
+/** Token counts, as providers bill them. A count that the provider did not report is 0. */
 export interface TokenUsage {
+  /** The tokens sent to the model, including those read from or written to the provider's cache. */
   readonly inputTokens: number;
+  /** The tokens that the model wrote, including reasoning. */
   readonly outputTokens: number;
+  /** Input plus output tokens, or the reported total if that is higher. */
   readonly totalTokens: number;
+  /** The input tokens that were read from the provider's cache. */
   readonly cachedInputTokens: number;
+  /** The output tokens that were spent on reasoning. */
   readonly reasoningTokens: number;
-  /** Present when there are any: the input tokens that were written to the provider's cache. */
+  /** The input tokens that were written to the provider's cache. Omitted if there are none. */
   readonly cacheWriteTokens?: number;
-  /** Present when some usage went unreported, so that the counts are a lower bound. */
+  /** True if some usage was not reported, so that the counts are a lower bound. Otherwise omitted. */
   readonly incomplete?: true;
 }
 
-/** The counts that a provider reported. One that it left out is undefined. */
+/** The token counts that a provider reported. Omit any count that it did not report. */
 export type ReportedTokens = { readonly [Key in keyof TokenUsage]?: TokenUsage[Key] | undefined };
 
 /** Nothing spent. */
@@ -31,7 +36,7 @@ function seal(usage: TokenUsage, cacheWriteTokens: number, incomplete: boolean |
   return Object.freeze(incomplete ? { ...usage, incomplete } : usage);
 }
 
-/** Fills in what a provider left out with zeros, and marks the usage incomplete if input or output is among it. */
+/** Fills in missing counts with zeros. Marks the usage as incomplete if the input or output count is missing. */
 export function tokenUsage(reported: ReportedTokens = {}): TokenUsage {
   if (reported === NO_TOKENS) return NO_TOKENS;
   const inputTokens = countOf(reported.inputTokens);

@@ -1,15 +1,15 @@
-// A call with an unknown outcome stays in doubt until another attempt at it, which has its idempotency key, succeeds.
+// A call's outcome stays unknown until a retry with the same idempotency key succeeds.
 import type { RunDiagnostics, ToolCallDiagnostics } from './types.js';
 import { allCallsOf } from './walk-runs.js';
 
-/** The calls that some earlier runs have left in doubt. */
+/** Returns the calls in earlier runs whose outcome is still unknown. */
 export function unknownCallsIn(history: readonly RunDiagnostics[]): ToolCallDiagnostics[] {
   const calls = history.flatMap(allCallsOf);
   const settled = new Set(calls.flatMap((call) => (call.succeeded ? call.idempotencyKey : [])));
   return calls.filter((call) => call.outcome === 'unknown' && !settled.has(call.idempotencyKey));
 }
 
-/** Brings a list of the calls in doubt up to date with a call that has just ended. */
+/** Updates the list of calls with an unknown outcome, after a call has ended. */
 export function trackUnknownCalls(unknownCalls: ToolCallDiagnostics[], ended: ToolCallDiagnostics): void {
   if (ended.outcome === 'unknown') unknownCalls.push(ended);
   for (let index = ended.succeeded ? unknownCalls.length - 1 : -1; index >= 0; index--) {
