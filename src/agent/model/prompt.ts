@@ -9,6 +9,7 @@ import {
   type ToolOutput,
 } from '../../diagnostics/record/messages.js';
 import type { CompletionWarning } from '../../diagnostics/record/types.js';
+import { mutableCopy } from '../../values/copy.js';
 import type { AgentOffer } from '../dialects/agent-offer.js';
 import { callIdsFor } from '../dialects/call-ids.js';
 import type { Carryover } from '../dialects/carry-over.js';
@@ -21,7 +22,7 @@ type Version = LanguageModel['specificationVersion'];
 /** How a provider wants the parts of a prompt. */
 interface Target {
   readonly version: Version;
-  /** The name and the id under which it knows one of our calls. */
+  /** Convert a call's tool name and id to forms that the provider accepts. */
   toolName(name: string): string;
   callId(id: string): string;
   resultOf: AgentOffer['resultOf'];
@@ -80,7 +81,7 @@ function convertPart(part: MessagePart, role: Message['role'], target: Target): 
     case 'tool-result': {
       // A spread is several times slower here, since the part is frozen.
       const converted = Object.assign({}, part);
-      // A result inside a reply is the provider's own, like the call that it answers.
+      // A result inside a reply comes from the provider, like its call, so neither is renamed.
       if (part.type === 'tool-call' ? !part.providerExecuted : role === 'tool') {
         converted.toolName = target.toolName(part.toolName);
         converted.toolCallId = target.callId(part.toolCallId);
@@ -117,10 +118,20 @@ function convertMessage(message: Message, target: Target): LanguageModelV4Messag
   return converted as LanguageModelV4Message;
 }
 
-/** A copy of a converted message whose own fields, list of parts and parts can be changed. */
+function copyOfPart(part: object): object {
+  const copy: Record<string, unknown> = { ...part };
+  for (const key in copy) {
+    const value = copy[key];
+    // A frozen value is the record's, and is safe to share. Conversion made the others, such as a file's `data`.
+    if (typeof value === 'object' && !Object.isFrozen(value)) copy[key] = mutableCopy(value);
+  }
+  return copy;
+}
+
+/** A copy of a converted message that middleware can change without affecting later requests. */
 function copyOf(message: LanguageModelV4Message): LanguageModelV4Message {
   const copy = { ...message };
-  if (typeof copy.content !== 'string') copy.content = copy.content.map((part) => ({ ...part })) as typeof copy.content;
+  if (typeof copy.content !== 'string') copy.content = copy.content.map(copyOfPart) as typeof copy.content;
   return copy;
 }
 
@@ -150,7 +161,7 @@ export class Prompter {
   }
 
   /**
-   * @param request Sealed messages. An array that comes again must only have grown.
+   * @param request Sealed messages. If you pass the same array again, it may only have grown.
    * @param canCall The request offers tools, and lets the model call them.
    */
   promptFor(request: readonly Message[], canCall: boolean): LanguageModelV4Message[] {
