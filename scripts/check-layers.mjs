@@ -19,7 +19,7 @@ const LAYERS = [
   ['values'],
 ];
 const CORE_DEPTH = LAYERS.findIndex((layer) => layer.includes('index.ts'));
-const CORE_PACKAGES = /^(node:|decimal\.js$|temporal-polyfill$|@cfworker\/json-schema$)/;
+const CORE_PACKAGES = /^(node:|decimal\.js$|temporal-polyfill$)/;
 const LOOP = 'agent/loop.ts';
 const IMPORT = /^(?:import|export)\s+(type\s)?(?:[^;'"`]*?\sfrom\s+)?'([^']+)';|\bimport\(\s*'([^']+)'/gm;
 
