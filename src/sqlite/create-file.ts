@@ -5,6 +5,9 @@ const DEFAULT_FOLDER = '.onrecord';
 
 /** Makes an empty file and its folder, unless they are there. The default folder is made to ignore itself in git. */
 export function createFile(path: string): void {
+  if (Reflect.get(globalThis, 'navigator')?.userAgent === 'Cloudflare-Workers') {
+    throw new Error('SQLite does not run in Cloudflare Workers. There, use PostgreSQL: openConversations({ pool })');
+  }
   const folder = dirname(path);
   if (!existsSync(path)) {
     mkdirSync(folder, { recursive: true });

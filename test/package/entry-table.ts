@@ -6,7 +6,7 @@ import { table } from './runtimes-page.js';
 const ID = '9007199254740993';
 export const calls = [`refund ${ID} failed`, `findOrder ${ID} succeeded`, `refund ${ID} succeeded`];
 export const refunded = `Refunded ${ID}.`;
-const NO_DISK = /operation not permitted/;
+const NO_DISK = /SQLite does not run in Cloudflare Workers/;
 
 /** For each row of the table: its program, what that gives where it works, and the error where it can't. */
 export const ROWS: Record<string, { program: string; gives: unknown; fails?: RegExp; lacksServer?: boolean }> = {
@@ -27,13 +27,12 @@ export const ROWS: Record<string, { program: string; gives: unknown; fails?: Reg
   '`onrecord/mcp`: `connectMcp` with a URL': {
     program: 'mcp-url',
     gives: refunded,
-    fails: /must be a file URL|isMockActive/,
   },
   '`onrecord/mcp`: `serveHttp`': { program: 'mcp-http', gives: refunded },
   '`onrecord/mcp`: `serveStdio`, `connectMcp` with a command': {
     program: 'mcp-stdio',
     gives: refunded,
-    fails: /must be a file URL/,
+    fails: /spawn.*not implemented/,
   },
   '`onrecord/conversations` in PostgreSQL': {
     program: 'conversations-postgres',

@@ -21,5 +21,7 @@ const dispatcher: Dispatcher = {
 
 /** The global `fetch`, with no limit of its own on how long an answer may take. */
 export function patientFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-  return fetch(url, { ...init, dispatcher } as RequestInit);
+  // Using `Headers` loads Undici, which sets its dispatcher. In Jest's sandbox and outside Node there is none to find.
+  const headers = new Headers(init?.headers);
+  return fetch(url, { ...init, headers, ...(globalDispatcher() && { dispatcher }) } as RequestInit);
 }

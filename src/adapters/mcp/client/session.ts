@@ -62,6 +62,15 @@ async function leave(link: Link): Promise<void> {
   await link.transport.close();
 }
 
+/** A bundle has no package.json of ours beside it, and in workerd no `import.meta.url`. */
+function ownVersion(): string {
+  try {
+    return createRequire(import.meta.url)('../../../../package.json').version;
+  } catch {
+    return 'unknown';
+  }
+}
+
 /** It opens with `initialize`, since some older servers exit on any other first request. */
 async function start(
   options: ConnectOptions,
@@ -70,7 +79,7 @@ async function start(
 ): Promise<Session> {
   const link = options.url === undefined ? stdioLink(options) : httpLink(options);
   const client = new Client(
-    { name: 'onrecord', version: createRequire(import.meta.url)('../../../../package.json').version },
+    { name: 'onrecord', version: ownVersion() },
     { versionNegotiation: { mode }, listMaxPages: MAX_PAGES, jsonSchemaValidator: new CfWorkerJsonSchemaValidator() },
   );
   try {
