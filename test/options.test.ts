@@ -160,3 +160,11 @@ test.each([
   const call = await send(tool({ name: 'pay', parameters: shape.object({}), execute }));
   expect([call.outcome, execute.mock.calls]).toEqual(['refused', []]);
 });
+
+test.each([
+  ['parameters', () => tool({ name: 't', inputSchema: {}, execute() {} })],
+  ['instructions', () => new Agent({ name: 'a', model: scriptedModel([]), system: 'Help.' })],
+  ['maxSteps', () => new Agent({ name: 'a', model: scriptedModel([]), maxTurns: 3 })],
+])("another library's name for `%s` is answered with ours", (ours, make) => {
+  expect(make).toThrow(`Did you mean "${ours}"?`);
+});

@@ -8,7 +8,8 @@ const hashOf = (id: string): string => createHash('sha256').update(JSON.stringif
 function requireId(name: string, id: unknown): asserts id is string {
   if (typeof id === 'string' && id.trim() !== '') return;
   const given = typeof id === 'string' ? 'empty' : `${typeof id === 'object' && id ? 'an object' : String(id)}`;
-  const fix = typeof id === 'number' || typeof id === 'bigint' ? ` Pass String(${name}).` : '';
+  const isNumber = typeof id === 'number' || typeof id === 'bigint';
+  const fix = isNumber ? ` Pass String(${name}).` : name === 'ownerId' ? " Pass the signed-in user's id." : '';
   throw new TypeError(`${name} must be a string that is not empty, but it is ${given}.${fix}`);
 }
 

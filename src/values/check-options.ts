@@ -82,6 +82,21 @@ export function checkKeys<Options>(
   }
 }
 
+/** Other libraries' names for options of ours. */
+const FOREIGN_NAMES = new Map([
+  ['inputSchema', 'parameters'],
+  ['schema', 'parameters'],
+  ['system', 'instructions'],
+  ['systemPrompt', 'instructions'],
+  ['abortSignal', 'signal'],
+  ['maxTurns', 'maxSteps'],
+]);
+
+function ourNameFor(key: string, keys: object): string | undefined {
+  const ours = FOREIGN_NAMES.get(key);
+  return ours && ours in keys ? ours : undefined;
+}
+
 function react(
   place: string,
   key: string,
@@ -107,7 +122,8 @@ function react(
     : abridged && given[abridged] === undefined;
   const reaction = REACTIONS[kind][isNear ? 'near' : 'other'];
   if (reaction === 'ignore' || (reaction === 'warn' && stray.warned)) return;
-  const meant = misspelled ?? abridged ?? (reaction === 'throw' && nearest(key, Object.keys(keys)));
+  const meant =
+    misspelled ?? abridged ?? (reaction === 'throw' && (ourNameFor(key, keys) ?? nearest(key, Object.keys(keys))));
   const message = `${id} ${meant ? `Did you mean "${meant}"?` : `It takes ${Object.keys(keys).join(', ')}.`}`;
   if (reaction === 'throw') throw new (kind === 'budget' ? RangeError : TypeError)(message);
   stray.warned = true;
