@@ -10,9 +10,10 @@ const src = join(root, 'src');
 const compiler = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin', 'tsc');
 
 // Loading the core as over a hundred modules would take longer than running them, so its code goes in one file,
-// dist/core.js, and each of its modules only re-exports from there. The loop and the budget stay apart, because a
-// Temporal workflow loads them where nothing from Node may follow.
-const CORE = /^(?:(?:values|arguments|diagnostics|tools|checks|agent)\/(?!(?:loop|run\/budget)$).*|index|runtime)$/;
+// dist/core.js, and each of its modules only re-exports from there.
+const CORE = /^(?:(?:values|arguments|diagnostics|tools|checks|agent)\/.*|index|runtime)$/;
+// These two have no state, and are also written out whole: a Temporal workflow loads them, and can't load the core.
+const STANDALONE = /^agent\/(?:loop|run\/budget)$/;
 
 const nameOf = (path) =>
   relative(src, path)
@@ -22,6 +23,8 @@ const isCore = (path) => isAbsolute(path) && !path.endsWith('.cjs') && CORE.test
 const modules = readdirSync(src, { recursive: true })
   .map((file) => join(src, file))
   .filter((path) => path.endsWith('.ts') && !/\.(?:d|test|test-d)$|\/fixtures\/|^viewer\/page\//.test(nameOf(path)));
+
+const reExports = (path) => isCore(path) && !STANDALONE.test(nameOf(path));
 
 function compile(paths, output) {
   const inside = (specifier, importer) =>
@@ -41,14 +44,14 @@ function compile(paths, output) {
   });
 }
 
-await compile(modules.filter(isCore), {
+await compile(modules.filter(reExports), {
   // One character outside ASCII makes Node hold the whole file as UTF-16, and parse it a fifth slower.
   charset: 'ascii',
   chunkFileNames: '[name].js',
   codeSplitting: { groups: [{ name: 'core', test: isCore }] },
 });
 await compile(
-  modules.filter((path) => !isCore(path)),
+  modules.filter((path) => !reExports(path)),
   { preserveModules: true, preserveModulesRoot: src },
 );
 const LOADER = 'arguments/load-on-use.cjs';

@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import type { JsonValue } from '../../values/json-value.js';
 import { toPlainJson } from '../../values/plain-json.js';
 import { hidingNothing, saveValue } from '../../values/saved-value.js';
@@ -21,10 +20,12 @@ export type CompletionJson = Omit<CompletionFields, 'error'> & {
 };
 
 const REQUEST = Symbol.for('onrecord.request');
+/** This is `util.inspect.custom`. Importing `node:util` for it would load all of that module's optional parts. */
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
 /** Makes `console.log` print an object's lazy fields as values, and not as getters. */
 export const PRINT_AS_DATA: PropertyDescriptorMap = {
-  [inspect.custom]: {
+  [INSPECT]: {
     value(this: object): object {
       return { ...this };
     },
@@ -53,7 +54,7 @@ export function requestOf(completion: ChatCompletionDiagnostics): RequestLink {
 export function completionEntry(fields: CompletionFields, request: RequestLink): ChatCompletionDiagnostics {
   Object.defineProperty(fields, 'requestMessages', REQUEST_MESSAGES);
   Object.defineProperty(fields, REQUEST, { value: request });
-  Object.defineProperty(fields, inspect.custom, PRINT_AS_DATA[inspect.custom] as PropertyDescriptor);
+  Object.defineProperty(fields, INSPECT, PRINT_AS_DATA[INSPECT] as PropertyDescriptor);
   return Object.freeze(fields) as ChatCompletionDiagnostics;
 }
 
