@@ -19,14 +19,18 @@ const env = {
   LANGCHAIN_TRACING_V2: 'false',
 };
 
+/** The tests that drive a browser, a Temporal server or many processes. `npm run test:slow` runs them. */
+const SLOW = ['test/{viewer,temporal,scenarios,mcp}/**/*.test.ts', 'test/**/processes.test.ts'];
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
       {
         resolve: { alias },
-        test: { name: 'all', include: ['src/**/*.test.ts', 'test/**/*.test.ts'], env, ...timeouts },
+        test: { name: 'main', include: ['src/**/*.test.ts', 'test/**/*.test.ts'], exclude: SLOW, env, ...timeouts },
       },
+      { resolve: { alias }, test: { name: 'slow', include: SLOW, env, ...timeouts } },
       // The AI SDK's tests again, with ai 6 and its provider packages.
       {
         resolve: {
