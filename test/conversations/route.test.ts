@@ -1,6 +1,6 @@
 import { anthropic } from '@ai-sdk/anthropic';
 import { isToolUIPart, validateUIMessages } from 'ai';
-import { requireEvidence } from 'onrecord';
+import { fail, requireEvidence, requireSource } from 'onrecord';
 import { chatRoute } from 'onrecord/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { IS_AI_6 } from '../hosts/ai-major.js';
@@ -307,6 +307,57 @@ describe('what a browser sends', () => {
     ]);
     expect(responses.map(({ status }) => status)).toEqual([401, 401, 405, 415, 413, ...Array(11).fill(400), 409]);
     expect([agent.model.requests, await desk.chats.list('ann')]).toEqual([[], []]);
+  });
+});
+
+describe('the state of a call’s part', () => {
+  const statesIn = (messages) => messages.flatMap(({ parts }) => parts.filter(isToolUIPart).map(({ state }) => state));
+  const waits = { needsApproval: true };
+
+  test.each([
+    ['succeeded', 'output-available', () => 'ok', {}, {}],
+    ['failed', 'output-error', () => fail('No.'), {}, {}],
+    ['timed out', 'output-error', () => deferred().promise, { timeoutMs: 1 }, {}],
+    ['a hook denied', 'output-error', undefined, waits, { approve: () => false }],
+  ])('a call that %s is %s, also after a reload', async (_, state, work, toolOptions, options) => {
+    const desk = deskWith(agentWith([calling('pay'), 'Over.'], [doing('pay', work, toolOptions)], options));
+    const tab = await desk.tab();
+    await tab.say('Pay.');
+    expect([statesIn(tab.messages), statesIn((await desk.load()).messages)]).toEqual([[state], [state]]);
+  });
+
+  test('a call that a check refused is output-error, with the text that the model got', async () => {
+    const script = [callingWith('refund', { order: 9007199254740993n }), 'Which order?'];
+    const agent = agentWith(script, [refunds().refund], { checks: { '*': requireSource() } });
+    const desk = deskWith(agent);
+    const tab = await desk.tab();
+    await tab.say('Refund it.');
+    const errorText = agent.model.requests[1].toolResults[0].text;
+    expect(errorText).toContain('Do not guess. Copy the exact value');
+    for (const { parts } of [tab, await desk.tab()])
+      expect(parts[0]).toMatchObject({ state: 'output-error', errorText });
+  });
+
+  test('calls that a new message dropped are output-error only after a reload', async () => {
+    const desk = deskWith(
+      agentWith([calling('pay', 'mail'), 'Fine.'], [doing('pay', undefined, waits), doing('mail')]),
+    );
+    const tab = await desk.tab();
+    await tab.say('Pay.');
+    await tab.say('Never mind.');
+    expect(statesIn(tab.messages)).toEqual(['approval-requested', 'input-available']);
+    expect(statesIn((await desk.load()).messages)).toEqual(['output-error', 'output-error']);
+  });
+
+  test('a call whose approval expired is output-error after a reload, and output-denied after the next run', async () => {
+    const agent = agentWith([calling('pay'), 'Too late.'], [doing('pay', undefined, waits)]);
+    const desk = deskWith(agent, {}, { approvalExpiryMs: 1 });
+    await (await desk.tab()).say('Pay.');
+    await vi.waitFor(async () => expect(await desk.chat.pendingApprovals()).toEqual([]));
+    const tab = await desk.tab();
+    expect(statesIn(tab.messages)).toEqual(['output-error']);
+    await tab.say('Well?');
+    expect(statesIn((await desk.load()).messages)).toEqual(['output-denied']);
   });
 });
 
