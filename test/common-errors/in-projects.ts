@@ -99,6 +99,23 @@ export const inProjects: Record<string, Attempt> = {
     if (stats.hasErrors()) throw new Error(stats.toString('errors-only'));
   },
 
+  "Could not find a declaration file for module 'json-schema'": (fixed) => {
+    const project = projectWith({
+      'main.ts': "export type { LanguageModelV4 } from '@ai-sdk/provider';",
+      'tsconfig.json': { compilerOptions: { strict: true, module: 'nodenext', noEmit: true } },
+    });
+    // Linked packages would find this repository's types.
+    unlinkSync(project.path('node_modules/@types'));
+    for (const name of ['@ai-sdk/provider', 'json-schema']) {
+      cpSync(installed(name), project.path(`node_modules/${name}`), { recursive: true });
+    }
+    if (fixed) {
+      expect(project.tsc('--skipLibCheck')).toMatchObject({ stdout: '', status: 0 });
+      project.link('@types/json-schema');
+    }
+    return project.run(installed('typescript/bin/tsc'));
+  },
+
   'No tools found': (fixed) =>
     projectWith({ 'orders.ts': orders('', fixed ? '@agentFunction' : '') }).run(cli, 'generate'),
 
