@@ -48,7 +48,7 @@ export interface Chat {
   ): Promise<RunResult<OutputOf<OutputSchema>>>;
   /**
    * Continues the chat with no new input. After a pause, pass the decisions as `{ approvals }`. After a failed or
-   * interrupted run, no options are needed.
+   * interrupted run, no decisions are needed. `context` is not stored, so pass the owner's context again.
    * Rejects as `agent.run` does, or with a `ConversationError`, such as `already_decided` or `nothing_to_do`.
    */
   run<Context, OutputSchema extends Schema | undefined>(

@@ -57,7 +57,10 @@ export interface ScriptedToolResult {
 
 /** A request that a scripted model got. */
 export interface ScriptedRequest {
-  /** The messages as a provider gets them, instructions first. */
+  /**
+   * The whole chat as a provider gets it, instructions first. An answer check's feedback is a `user` message, and a
+   * refused call is a result in a `tool` message.
+   */
   readonly prompt: readonly Message[];
   /** The tools that the model was offered. */
   readonly tools: readonly {
@@ -65,9 +68,9 @@ export interface ScriptedRequest {
     readonly description?: string;
     readonly inputSchema?: JsonSchema;
   }[];
-  /** The number of assistant messages in the prompt: 0 on a conversation's first request. */
+  /** The number of assistant messages in the prompt, including earlier turns. It is 0 only on a chat's first request. */
   readonly step: number;
-  /** Every tool result in the prompt, oldest first. */
+  /** Every tool result in the prompt, including earlier turns, oldest first. */
   readonly toolResults: readonly ScriptedToolResult[];
   /** Whether the caller asked for a stream. */
   readonly streamed: boolean;
