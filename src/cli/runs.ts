@@ -13,7 +13,7 @@ import {
   timeText,
 } from '../viewer/wording.js';
 import { readOptions, UsageError } from './command.js';
-import { CONVERSATION_OPTIONS, conversationFrom, metadataFilterFrom } from './run-filters.js';
+import { CONVERSATION_OPTIONS, conversationFrom, metadataFilterFrom, refuseEmpty } from './run-filters.js';
 import { type Cell, print, printJson, reading, STORE_HELP, STORE_OPTION, stateCell, table } from './terminal.js';
 
 /** The help of `onrecord runs`. */
@@ -54,6 +54,7 @@ function statusCell(run: RunSummary): Cell {
 
 function runLines(runs: readonly RunSummary[]): string[] {
   const priced = runs.some(({ totalCost, totalTokens }) => totalCost !== undefined && totalTokens > 0);
+  const owned = runs.some(({ conversation }) => conversation);
   const rows = runs.map((run): Cell[] => [
     shortId(run.runId),
     timeText(run.startedAt),
@@ -64,11 +65,16 @@ function runLines(runs: readonly RunSummary[]): string[] {
     countText(run.totalTokens),
     ...(priced ? [run.totalCost ?? 'unknown'] : []),
     durationText(run.durationMs),
+    ...(owned ? [run.conversation?.ownerId ?? ''] : []),
     run.input,
   ]);
   const figures = ['CALLS', 'NOT OK', 'TOKENS', ...(priced ? ['COST'] : []), 'TIME'];
   const toTheRight = figures.map((_, index) => 4 + index);
-  return table(['RUN', 'STARTED', 'AGENT', 'STATUS', ...figures, 'INPUT'], rows, toTheRight);
+  return table(
+    ['RUN', 'STARTED', 'AGENT', 'STATUS', ...figures, ...(owned ? ['OWNER'] : []), 'INPUT'],
+    rows,
+    toTheRight,
+  );
 }
 
 function toolLines(stats: readonly ToolStats[]): string[] {
@@ -116,6 +122,8 @@ export function run(args: readonly string[]): number {
     ...{ limit: { ...text, short: 'n' }, deep: flag, tools: flag, json: flag },
   });
   const { store, tools, json, metadata, owner, chat, ...filters } = values;
+  for (const [name, value] of Object.entries(filters)) refuseEmpty(`--${name}`, value);
+  refuseEmpty('The text to search for', positionals);
   const labels = { metadata: metadataFilterFrom(metadata), conversation: conversationFrom({ owner, chat }) };
   return reading(store, (reader) => {
     try {

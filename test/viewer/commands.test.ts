@@ -88,6 +88,7 @@ describe('with chats and approvals in the store', () => {
       JSON.parse(await output(store.path, 'runs', '--json', ...flags)).map(({ agentName }) => agentName);
     expect(await found('--metadata', 'ticket=12', '--metadata', 'query=a=b')).toEqual(['resumer']);
     expect(await found('--owner', 'ann', '--chat', '2')).toEqual(['2']);
+    expect(await output(store.path, 'runs', '--owner', 'ann')).toMatch(/^RUN .* OWNER +INPUT\n.* ann\b/);
     expect(await found('--waiting')).toEqual(['waits']);
     const shown = await output(store.path, 'show', resumer.runId);
     expect(shown).toContain(`resumes: ${resumer.resumedRunId}\n\nMetadata\n  ticket: 12\n  query: a=b\n`);
@@ -172,7 +173,7 @@ describe('a mistake', () => {
     [['runs', '--status', 'ok'], 2, /--status must be one of: running/],
     [['runs', '--metadata', 'ticket'], 2, /a key and a value/],
     [['runs', '--chat', '1'], 2, /--chat needs --owner/],
-    [['delete', '--owner', 'ann', '--chat', ''], 2, /--chat needs an id/],
+    [['delete', '--owner', 'ann', '--chat', ''], 2, /--chat is empty/],
     [['delete', ''], 2, /Give either the ids of runs, or --owner/],
     [['prune', '--older-than', '30m'], 2, /an age in days/],
     [['runs', '--tools', 'refund'], 2, /--tools filters only by --agent/],
@@ -184,6 +185,22 @@ describe('a mistake', () => {
       code,
       stdout: '',
       stderr: expect.stringMatching(message),
+    });
+  });
+
+  it.each([
+    ...'agent status tool outcome objection since until limit owner chat metadata'
+      .split(' ')
+      .map((name): [string, string[]] => [`--${name}`, [`--${name}`, '']]),
+    ['--agent', ['--tools', '--agent=']],
+    ['The text to search for', ['--deep', '']],
+  ])('of an empty filter is refused: %s', async (name, args) => {
+    const { path } = recording();
+    await runReturning(1);
+    expect(await onrecord(path, 'runs', ...args)).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining(`${name} is empty. Give it a value.`),
     });
   });
 
