@@ -104,7 +104,10 @@ function callLines(call: CallDetails): string[] {
   const unwrapped = coercions.map(({ path, kind }) => oneLine(`${path || 'the whole text'}: ${reasonText(kind)}`));
   return [
     ...factLines({ 'call id': call.id, 'idempotency key': call.idempotencyKey }),
-    ...section('As sent', quoted(call.sent.map(({ text }) => text).join(''))),
+    ...section(call.sentTitle, [
+      ...quoted(call.sent.map(({ text }) => text).join('')),
+      ...indented(call.sentNote ? [oneLine(call.sentNote)] : []),
+    ]),
     ...section('Unwrapped', indented(unwrapped)),
     ...section('Refused', indented(issues.map(({ message }) => oneLine(message)))),
     ...valueSection('Before the check', call.originalArguments),

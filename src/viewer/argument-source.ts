@@ -5,7 +5,7 @@ import { leavesIn, printPath, stepsOf } from '../checks/trail/leaves.js';
 import { Story } from '../checks/trail/story.js';
 import { Trail } from '../checks/trail/trail.js';
 import { originText } from '../diagnostics/record/objections.js';
-import { REDACTION_MARK, type ValueSource } from '../diagnostics/record/types.js';
+import { REDACTION_MARK, type RunDiagnostics, type ValueSource } from '../diagnostics/record/types.js';
 import { findRun } from '../diagnostics/record/walk-runs.js';
 import { lineOf } from '../tools/calls-to.js';
 import { toPlainText } from '../values/plain-json.js';
@@ -49,6 +49,12 @@ function excerptOf(value: string, source: ValueSource, trail: Trail): SourceView
   return undefined;
 }
 
+/** Where a value of a call in `run` came from. It names the source's run if that is an earlier one. */
+export function originFrom(run: RunDiagnostics, source: ValueSource): string {
+  const [top = run] = lineOf(run);
+  return originText(source) + (findRun(top, source.runId) ? '' : `, in the earlier run ${shortId(source.runId)}`);
+}
+
 /** @param path The value's place in the arguments, as a `ValueView` has it. */
 export function sourcesOf({ call, run, before, gap }: CallInContext, path: string): ArgumentSources {
   const [args, original] = argumentsOf(call, run).map((value) =>
@@ -63,12 +69,10 @@ export function sourcesOf({ call, run, before, gap }: CallInContext, path: strin
 
   const trail = Trail.of(before);
   const found = recorded.length > 0 ? recorded : [findSource(args.text, trail) ?? []].flat();
-  const [top = before] = lineOf(before);
   const sources = found.map((source): SourceView => {
-    const earlier = findRun(top, source.runId) ? '' : `, in the earlier run ${shortId(source.runId)}`;
     const { runId, sequence = null } = source;
     const excerpt = source.whole ? undefined : excerptOf(args.text, source, trail);
-    return { runId, sequence, path: source.path, text: `From ${originText(source)}${earlier}`, excerpt };
+    return { runId, sequence, path: source.path, text: `From ${originFrom(before, source)}`, excerpt };
   });
   const notes = [
     call.check?.verdict === 'corrected' && original?.text !== args.text && 'A check set this value.',

@@ -1,11 +1,13 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
 import { costAddedBy, type RunCost, whyUnknown } from '../diagnostics/record/cost.js';
-import { objectionsToText, objectionsToWaiting, sourceText } from '../diagnostics/record/objections.js';
+import { objectionsToText, objectionsToWaiting } from '../diagnostics/record/objections.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { findRun } from '../diagnostics/record/walk-runs.js';
 import { issuesOf } from '../store/rows.js';
 import { type Mark, marksOf } from './argument-marks.js';
+import { originFrom } from './argument-source.js';
 import { type FindingView, findingsOf, type ObjectionView, objectionView } from './findings.js';
+import { firstSent } from './first-sent.js';
 import { type MessagesView, type MessageView, messagesView, messageView } from './message-view.js';
 import { callNotices, completionNotices, type NoticeView, runNotices, sequelNotices } from './notices.js';
 import { type AgentTokens, type OutlineRow, runRow, stepRow, tokensByAgent } from './outline.js';
@@ -13,6 +15,7 @@ import { type ShownTree, sequelsTo } from './pauses.js';
 import { piecesOf, type SentPiece } from './sent-text.js';
 import { argumentsOf, type CallStep, findStep, objectionsToStep, waitedForBy } from './steps.js';
 import { type ValueView, viewOf } from './value-view.js';
+import { shortId } from './wording.js';
 
 interface Shown<Kind extends OutlineRow['kind']> {
   readonly kind: Kind;
@@ -66,6 +69,10 @@ type CallFacts =
 export interface CallDetails extends Shown<'call'>, Partial<Pick<ToolCallDiagnostics, CallFacts>> {
   readonly id: string;
   readonly sent: readonly SentPiece[];
+  /** "As sent" only if `sent` is the text that arrived. */
+  readonly sentTitle: 'As sent' | 'As saved';
+  /** For a resumed call, where that text is from. */
+  readonly sentNote?: string | undefined;
   readonly marks: readonly Mark[];
   readonly issues: readonly ArgumentIssue[];
   readonly arguments?: ValueView;
@@ -104,7 +111,7 @@ function runDetails(run: RunDiagnostics, tree: ShownTree, limit: number): RunDet
         arguments: viewOf(call.arguments),
         objections: objectionsToWaiting(call).map(objectionView),
         waits: !sequels,
-        notices: sequels ? sequelNotices(sequels) : [],
+        notices: sequels ? sequelNotices(sequels, call.toolName) : [],
       };
     }),
     findings: findingsOf(run, tree.open),
@@ -130,20 +137,31 @@ function completionDetails(
   };
 }
 
-function callDetails(step: CallStep, run: RunDiagnostics, row: OutlineRow, { pauses }: ShownTree): CallDetails {
-  const { id, coercions, check, approval, idempotencyKey, agentName, callerSequence } = step;
-  const [args, original] = argumentsOf(step, run);
+const SAVED = "This call was resumed from saved JSON. The store does not have the model's own text, which may differ.";
+
+function callDetails(step: CallStep, run: RunDiagnostics, row: OutlineRow, tree: ShownTree): CallDetails {
+  const { id, check, approval, idempotencyKey, agentName, callerSequence } = step;
+  const { pauses } = tree;
+  const first = firstSent(step, run, tree);
+  const earlier = first?.call === step ? undefined : first;
+  // The marks explain the text that is shown, so they come from the same entry.
+  const { rawArguments, coercions } = earlier?.call ?? step;
+  const [args, uncorrected] = argumentsOf(step, run);
+  const original = (earlier && argumentsOf(earlier.call, earlier.run)[1]) ?? uncorrected;
   const issues = !('state' in step) && step.refusal === 'arguments' ? issuesOf(step.error) : [];
   const marks = marksOf(coercions ?? [], issues, original, args);
   const waited = waitedForBy(step, run);
   const started: CallDetails = {
     ...{ kind: 'call', row, id, coercions, check, approval, idempotencyKey, agentName, callerSequence, issues, marks },
-    notices: waited.length > 0 ? sequelNotices(sequelsTo(waited, pauses)) : callNotices(step, run, pauses),
-    sent: piecesOf(step.rawArguments, marks),
+    notices:
+      waited.length > 0 ? sequelNotices(sequelsTo(waited, pauses), step.toolName) : callNotices(step, run, pauses),
+    sent: piecesOf(rawArguments, marks),
+    sentTitle: first ? 'As sent' : 'As saved',
+    sentNote: first ? earlier && `Sent in run ${shortId(earlier.run.runId)}, before the pause.` : SAVED,
     objections: objectionsToStep(step, run)
       .filter(({ kind }) => kind !== 'refuse')
       .map(objectionView),
-    sources: check?.sources?.map(sourceText).join('\n'),
+    sources: check?.sources?.map((source) => `${source.argument}: ${originFrom(run, source)}`).join('\n'),
     arguments: viewIfAny(args),
     originalArguments: viewIfAny(original),
   };

@@ -9,6 +9,7 @@ import { isUpgraded } from '../store/upgrade.js';
 import { waitingAmong } from '../store/waiting.js';
 import { countIn, filtersFrom, type Params } from './filters.js';
 import { type FindingView, findingsOf } from './findings.js';
+import { type Fates, fatesOf } from './pause-fates.js';
 
 /** One page of a list. */
 export interface Page<Item> {
@@ -17,12 +18,17 @@ export interface Page<Item> {
   readonly next?: Params | undefined;
 }
 
-/** A run in the list. `waits`: a call in it still waits for approval. */
-export type ListedRun = RunSummary & { readonly waits: boolean };
+/** A run in the list. */
+export interface ListedRun extends RunSummary {
+  /** Whether a call in it still waits for approval. */
+  readonly waits: boolean;
+  /** If it paused and no longer waits, what became of each waiting call. */
+  readonly fates: Fates;
+}
 
 /** A run with the first of its findings. */
 export interface RunFindings {
-  readonly run: ListedRun;
+  readonly run: RunSummary;
   readonly findings: readonly FindingView[];
   readonly omitted: number;
 }
@@ -31,7 +37,11 @@ const PAGE_SIZE = 50;
 const RUNS_WITH_FINDINGS = 20;
 const FINDINGS_A_RUN = 10;
 
-export function runsPage(db: Database, { sort, order, after, ...params }: Params, size = PAGE_SIZE): Page<ListedRun> {
+function summariesPage(
+  db: Database,
+  { sort, order, after, ...params }: Params,
+  size: number,
+): Page<Omit<ListedRun, 'fates'>> {
   const paging = {
     sort: sort === undefined ? undefined : oneOf('sort', sort, SORT_KEYS),
     ascending: oneOf('order', order ?? 'down', ['up', 'down']) === 'up',
@@ -42,6 +52,15 @@ export function runsPage(db: Database, { sort, order, after, ...params }: Params
   const waiting = roots.length > 0 ? waitingAmong(db, isUpgraded(db), roots) : new Set();
   const items = found.slice(0, size).map(({ id, ...run }) => ({ ...run, waits: waiting.has(id) }));
   return { items, next: found.length > size ? { after: items.at(-1)?.runId as string } : undefined };
+}
+
+export function runsPage(db: Database, params: Params): Page<ListedRun> {
+  const { items, next } = summariesPage(db, params, PAGE_SIZE);
+  const fates = fatesOf(
+    db,
+    items.filter(({ status, waits }) => status === 'paused' && !waits),
+  );
+  return { items: items.map((run) => ({ ...run, fates: fates.get(run.runId) ?? [] })), next };
 }
 
 export function chatsPage(db: Database, { skip, ...params }: Params): Page<ChatSummary> {
@@ -69,7 +88,7 @@ export function callsPage(db: Database, all: Params): Page<ListedCall> & { reado
 
 export function findingsPage(db: Database, params: Params): Page<RunFindings> {
   const { objection = 'any', tool } = params;
-  const { items: runs, next } = runsPage(db, { ...params, objection }, RUNS_WITH_FINDINGS);
+  const { items: runs, next } = summariesPage(db, { ...params, objection }, RUNS_WITH_FINDINGS);
   const oldestFirst = runs.map(({ runId }) => runId).reverse();
   const trees = readTrees(db, oldestFirst).reverse();
   const items = runs.map((run, index) => {

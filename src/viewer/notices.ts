@@ -39,14 +39,31 @@ function decisionNotice(approval: ApprovalRecord, link: NoticeView['link']): Not
   return { tone: approved ? 'approved' : 'refused', title: decisionText(approval), text, link };
 }
 
-/** What became of a call that waited. */
-export function sequelNotices(sequels: readonly Sequel[] | undefined): NoticeView[] {
+function sequelNotice({ approval, place, cancelled }: Sequel, toolName: string): NoticeView {
+  const unknown = { tone: 'noted', title: 'No longer waits' };
+  if (!place)
+    return { ...unknown, text: 'The later run has been deleted, so the store does not show whether the call ran.' };
+  const link = runLink(place.sequence === null ? 'The later run' : 'The call in run', place.runId, place.sequence);
+  if (approval) return decisionNotice(approval, link);
+  if (cancelled) {
+    const subject = cancelled.toolName === toolName ? 'Not run' : `${cancelled.toolName} was not run`;
+    const text = `The model was told: ${cancelled.told}`;
+    return { tone: 'cancelled', title: `${subject}: a new message cancelled it`, text, link };
+  }
+  const text =
+    place.sequence === null
+      ? 'The later run has no decision on this call, and no record of running it.'
+      : 'The later run has this call, with no decision on it. Open the call to see how it ended.';
+  return { ...unknown, text, link };
+}
+
+/**
+ * What became of a call that waited.
+ * @param toolName The tool of the call that the notices are shown on. It may have started the sub-agent that waited.
+ */
+export function sequelNotices(sequels: readonly Sequel[] | undefined, toolName: string): NoticeView[] {
   if (!sequels) return [{ tone: 'waiting', title: 'Waits for approval', text: 'The call has not run.' }];
-  return sequels.map(({ approval, place }) => {
-    if (approval && place) return decisionNotice(approval, runLink('The call in run', place.runId, place.sequence));
-    const text = place ? 'A later run went on, and has no decision on it.' : 'The run that went on has been deleted.';
-    return { tone: 'noted', title: 'No longer waits', text, link: place ? runLink('Run', place.runId) : undefined };
-  });
+  return sequels.map((sequel) => sequelNotice(sequel, toolName));
 }
 
 const BY_PROVIDER = { tone: 'completion', title: 'The provider ran this call', text: 'No check or approval saw it.' };

@@ -6,7 +6,7 @@ import type { ChatCompletionDiagnostics, RunDiagnostics, RunStatus, ToolOutcome 
 import { completionsOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { inputPreview, preview } from '../store/rows.js';
 import { groupBy } from '../values/group-by.js';
-import { type ShownTree, sequelsTo } from './pauses.js';
+import { type Fate, fateOf, type ShownTree, sequelsTo } from './pauses.js';
 import { type CallStep, objectionsToStep, type Step, stepsOf, waitedForBy } from './steps.js';
 
 /** The state of a row. A call that needs approval is `waiting`, and becomes `paused` once its run has been resumed. */
@@ -20,8 +20,7 @@ export type RowMark =
   | 'noted'
   | 'answer refused'
   | 'text withdrawn'
-  | 'approved'
-  | 'denied'
+  | Fate
   | 'waiting'
   | 'resumed'
   | 'handoff'
@@ -91,7 +90,7 @@ function callContent(call: CallStep, run: RunDiagnostics, { pauses }: ShownTree)
     call.check?.verdict === 'corrected' && 'corrected',
     // A refused call needs no mark, since its state says so.
     ...objectionsToStep(call, run).map(({ kind }) => kind !== 'refuse' && (kind === 'ask' ? 'asked' : 'noted')),
-    ...(sequels ?? [call]).map(({ approval }) => (approval ? (approval.approved ? 'approved' : 'denied') : undefined)),
+    ...(sequels ?? [call]).map(fateOf),
     run.handoffs?.some(({ sequence }) => sequence === call.sequence) && 'handoff',
     'providerExecuted' in call && call.providerExecuted && 'by the provider',
   ]);
@@ -135,6 +134,8 @@ export function stepRow(step: Step, run: RunDiagnostics, tree: ShownTree, depth:
 /** The row of a run. */
 export function runRow(run: RunDiagnostics, { pauses }: ShownTree, depth: number): OutlineRow {
   const { pendingApprovals, purpose } = run;
+  const sequels = sequelsTo(pendingApprovals, pauses);
+  const since = sequels?.every(({ cancelled }) => cancelled) ? 'cancelled' : 'resumed';
   return {
     kind: 'run',
     runId: run.runId,
@@ -144,10 +145,7 @@ export function runRow(run: RunDiagnostics, { pauses }: ShownTree, depth: number
     name: run.agentName,
     note: inputPreview(run.inputMessages),
     state: run.status,
-    marks: marksOf([
-      purpose,
-      pendingApprovals.length > 0 && (sequelsTo(pendingApprovals, pauses) ? 'resumed' : 'waiting'),
-    ]),
+    marks: marksOf([purpose, pendingApprovals.length > 0 && (sequels ? since : 'waiting')]),
     startedAt: run.startedAt,
     durationMs: run.status === 'running' ? null : run.totalDurationMs,
     tokens: run.totalTokenUsage,

@@ -3,8 +3,11 @@
 import type { ApprovalRecord, PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
 import { completionsOf, findRun, runsIn } from '../diagnostics/record/walk-runs.js';
 import type { Database } from '../store/database.js';
-import { readTree, type StoredTree } from '../store/read-run.js';
+import { type OpenStep, readTree, type StoredTree } from '../store/read-run.js';
 import { pauseBefore, resumersOf, wasResumed } from '../store/resumptions.js';
+import { StoreError } from '../store/store-error.js';
+import { type Cancellation, cancellationIn } from './cancelled-call.js';
+import { isOpening } from './steps.js';
 
 /** A run, or with a sequence one of its steps. */
 export interface Place {
@@ -14,11 +17,21 @@ export interface Place {
 
 /**
  * How a later run settled a waiting call. `approval` is null if that run has no decision on the call. `place` is null
- * if that run has been deleted.
+ * if that run has been deleted, and has a sequence if that run has an entry for the call.
  */
 export interface Sequel {
   readonly approval: ApprovalRecord | null;
   readonly place: Place | null;
+  readonly cancelled?: Cancellation | undefined;
+}
+
+/** What became of a waiting call, in a word. */
+export type Fate = 'approved' | 'denied' | 'cancelled';
+
+/** Undefined if the record does not show one. */
+export function fateOf({ approval, cancelled }: Partial<Pick<Sequel, 'approval' | 'cancelled'>>): Fate | undefined {
+  if (approval) return approval.approved ? 'approved' : 'denied';
+  return cancelled && 'cancelled';
 }
 
 /** How the runs of a tree are linked to others by pauses. */
@@ -29,6 +42,8 @@ export interface Pauses {
   readonly resumers: ReadonlyMap<string, readonly string[]>;
   /** By the id of a run: the paused run that it resumed. */
   readonly resumed: ReadonlyMap<string, string>;
+  /** Reads the paused run that a run resumed, with the unfinished steps of its tree. The run may be of any tree. */
+  before(run: RunDiagnostics): { readonly run: RunDiagnostics; readonly open: readonly OpenStep[] } | undefined;
 }
 
 /** A stored tree, with all that is needed to show it. */
@@ -54,6 +69,13 @@ function decisionIn(run: RunDiagnostics, { open }: StoredTree, pending: PendingA
   return call && { approval: call.approval ?? null, place: { runId: call.runId, sequence: call.sequence } };
 }
 
+/** What a later run shows of a call that it has no decision on. A check may have refused the call first, for example. */
+function undecidedIn(run: RunDiagnostics, pending: PendingApproval): Sequel {
+  const call = run.toolCalls.find((each) => each.id === pending.toolCallId && isOpening(each, run));
+  const place = { runId: run.runId, sequence: call?.sequence ?? null };
+  return { approval: null, place, cancelled: call ? undefined : cancellationIn(run, pending) };
+}
+
 function sequelsOf(db: Database, paused: RunDiagnostics, pending: PendingApproval, treeOf: TreeOf): Sequel[] {
   const resumers = resumersOf(db, paused.runId, inConversation(paused));
   if (resumers.length === 0) return wasResumed(db, paused.runId) ? [{ approval: null, place: null }] : [];
@@ -66,8 +88,24 @@ function sequelsOf(db: Database, paused: RunDiagnostics, pending: PendingApprova
         approvalId === pending.approvalId || (toolCallId === pending.toolCallId && completionsOf(run).length === 0),
     );
     if (run && again && !decision) return sequelsOf(db, run, again, treeOf);
-    return decision ?? { approval: null, place: { runId, sequence: null } };
+    return decision ?? (run ? undecidedIn(run, pending) : { approval: null, place: { runId, sequence: null } });
   });
+}
+
+/** A damaged record counts as missing, so that the runs after it can still be shown. */
+function readable(runId: string, treeOf: TreeOf): StoredTree | undefined {
+  try {
+    return treeOf(runId);
+  } catch (error) {
+    if (error instanceof StoreError) return undefined;
+    throw error;
+  }
+}
+
+function pausedIdOf(db: Database, run: RunDiagnostics): string | undefined {
+  // A sub-agent's first run has one message, and so needs no look-up.
+  const mayResume = run.parentSequence === null || run.inputMessages.length > 1;
+  return run.resumedRunId ?? (mayResume ? pauseBefore(db, run.runId, inConversation(run)) : undefined);
 }
 
 /** @param treeOf Gives the tree of another run, for a caller that has some at hand. */
@@ -78,18 +116,22 @@ export function withPauses(db: Database, tree: StoredTree, treeOf: TreeOf = (run
     new Map<string, string>(),
   ];
   for (const run of runsIn(tree.record)) {
-    const { runId, status, pendingApprovals, resumedRunId, inputMessages } = run;
-    // A sub-agent's first run has one message, and so needs no look-up.
-    const mayResume = run.parentSequence === null || inputMessages.length > 1;
-    const before = resumedRunId ?? (mayResume ? pauseBefore(db, runId, inConversation(run)) : undefined);
-    if (before) resumed.set(runId, before);
+    const { runId, status, pendingApprovals } = run;
+    const pausedId = pausedIdOf(db, run);
+    if (pausedId) resumed.set(runId, pausedId);
     if (status !== 'paused') continue;
     resumers.set(runId, resumersOf(db, runId, inConversation(run)));
     // A sub-agent that pauses its caller too is resumed through that caller, which comes first here.
     for (const pending of pendingApprovals)
       if (!sequels.has(pending.approvalId)) sequels.set(pending.approvalId, sequelsOf(db, run, pending, treeOf));
   }
-  return { ...tree, pauses: { sequels, resumers, resumed } };
+  const before: Pauses['before'] = (later) => {
+    const pausedId = pausedIdOf(db, later);
+    const paused = pausedId ? readable(pausedId, treeOf) : undefined;
+    const run = pausedId && paused && findRun(paused.record, pausedId);
+    return run ? { run, open: paused.open } : undefined;
+  };
+  return { ...tree, pauses: { sequels, resumers, resumed, before } };
 }
 
 /** What became of some calls that waited. Undefined while any of them still does. */

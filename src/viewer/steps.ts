@@ -36,6 +36,11 @@ export function findStep(
   return undefined;
 }
 
+/** Whether a run made a call before it asked a model, as it does with the calls that it resumes. */
+export function isOpening({ sequence, callerSequence }: CallStep, run: RunDiagnostics): boolean {
+  return callerSequence === undefined && sequence < (completionsOf(run)[0]?.sequence ?? Number.POSITIVE_INFINITY);
+}
+
 /** The approvals that a call was set aside for: its own, or those inside its sub-agent. */
 export function waitedForBy(call: CallStep, run: RunDiagnostics): PendingApproval[] {
   const waits = 'state' in call && call.state === 'waiting';

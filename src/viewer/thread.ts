@@ -101,7 +101,7 @@ function callContent(call: CallStep, run: RunDiagnostics, { pauses }: ShownTree)
     text: 'state' in call ? '' : preview(call.resultText),
     objections: objectionsToStep(call, run).map(objectionView),
     notices: [
-      ...(waited.length > 0 ? sequelNotices(sequelsTo(waited, pauses)) : []),
+      ...(waited.length > 0 ? sequelNotices(sequelsTo(waited, pauses), call.toolName) : []),
       ...callNotices(call, run, pauses),
     ],
   };
@@ -140,7 +140,7 @@ function threadRun(run: RunDiagnostics, tree: ShownTree, before: RunDiagnostics 
     entries: entries.slice(-MAX_ENTRIES),
     omitted: Math.max(0, entries.length - MAX_ENTRIES),
     notices: unlisted.flatMap((pending) =>
-      sequelNotices(sequelsTo([pending], tree.pauses)).map((each) => ({
+      sequelNotices(sequelsTo([pending], tree.pauses), pending.toolName).map((each) => ({
         ...each,
         title: `${pending.toolName}: ${each.title}`,
       })),

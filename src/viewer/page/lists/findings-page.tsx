@@ -39,6 +39,7 @@ export function FindingsPage({ params, store }: ListProps): VNode {
         <article key={run.runId} class="found">
           <header>
             <h2 class="names">{run.agentName}</h2>
+            {run.conversation && <span class="names faint owner">owner: {run.conversation.ownerId}</span>}
             <span class="line note muted">{run.input}</span>
             <span class="faint">{timeText(run.startedAt)}</span>
             <a href={chatLink(run.runId)}>Read as a chat</a>

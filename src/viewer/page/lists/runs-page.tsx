@@ -13,8 +13,19 @@ import { TotalsBar } from './totals.js';
 const CHECKS = OBJECTIONS.map((kind): Option => [kind, kind === 'any' ? 'refuse, ask or note' : kind]);
 const APPROVALS: readonly Option[] = [
   ['waiting', 'Still waits'],
-  ['decided', 'Decided since'],
+  ['decided', 'No longer waits'],
 ];
+
+/** What became of the calls that a run paused for. */
+function pauseText({ waits, fates }: ListedRun): string {
+  if (waits) return 'waits for approval';
+  const kinds = [...new Set(fates)];
+  if (kinds.length <= 1) return kinds[0] ? `later ${kinds[0]}` : 'no longer waits';
+  const counted = kinds.map(
+    (kind) => `${countText(fates.filter((fate) => fate === kind).length)} ${kind ?? 'not known'}`,
+  );
+  return counted.join(', ');
+}
 
 function RunRow({ run }: { readonly run: ListedRun }): VNode {
   const objections = objectionsText(run);
@@ -22,14 +33,13 @@ function RunRow({ run }: { readonly run: ListedRun }): VNode {
     <tr>
       <td class="standing">
         <State state={run.status} />
-        {(run.waits || run.status === 'paused') && (
-          <div class="faint">{run.waits ? 'waits for approval' : 'resumed since'}</div>
-        )}
+        {(run.waits || run.status === 'paused') && <div class="faint">{pauseText(run)}</div>}
       </td>
       <td class="who">
         <a href={runLink(run.runId)} class="item names strong">
           {run.agentName}
         </a>
+        {run.conversation && <div class="names faint owner">owner: {run.conversation.ownerId}</div>}
         <div class="line faint">
           <span class="code">{shortId(run.runId)}</span>
           {run.subRunCount > 0 && ` · ${plural(run.subRunCount, 'sub-run')}`}

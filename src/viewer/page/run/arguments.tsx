@@ -115,10 +115,11 @@ export function Arguments({
     <>
       <div class="pair">
         <Section
-          title="As sent"
+          title={call.sentTitle}
           aside={<CopyButton label="Copy the text" text={sent.map(({ text }) => text).join('')} />}
         >
           <Sent pieces={sent} />
+          {call.sentNote && <p class="faint sent-note">{call.sentNote}</p>}
         </Section>
         <Section title={issues.length > 0 ? 'Refused' : 'Decoded'} aside={hint}>
           {call.arguments ? (
