@@ -86,6 +86,17 @@ inChromium('a call that waited', (open) => {
     await panelText(page).toMatch(/bid was not run: a new message cancelled it\s+.*stopped part-way/);
   });
 
+  it('leads to its entry in the later run if a check refused it there, before any decision', async () => {
+    const store = recording();
+    const paused = await agentWith([bidding(SENT)], [bid]).run('Bid.');
+    const checks = { bid: () => ({ refuse: 'Bidding has closed.' }) };
+    await agentWith(['Sorry.'], [bid], { checks }).run(paused.messages);
+    const { page } = await open(store.path, `#/runs/${idOf(paused)}/1`);
+    await panelText(page).toContain('The later run has this call, with no decision on it.');
+    await page.getByRole('link', { name: /^The call in run/ }).click();
+    await panelText(page).toContain('Bidding has closed.');
+  });
+
   it('is not called cancelled if the later run does not show that', async () => {
     const store = recording();
     const paused = await agentWith([bidding(SENT)], [bid]).run('Bid.');
