@@ -10,7 +10,7 @@ export const CONVERSATION_OPTIONS = { owner: { type: 'string' }, chat: { type: '
  * An empty filter, as from an unset shell variable, is an error. Ignoring it would widen what is listed or deleted.
  * @param name The filter as a message names it, such as `--agent`.
  */
-export function refuseEmpty(name: string, value: unknown): void {
+function refuseEmpty(name: string, value: unknown): void {
   if ([value].flat().includes(''))
     throw new UsageError(
       `${name} is empty. Give it a value. If it comes from a shell variable, check that the variable is set.`,

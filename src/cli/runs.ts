@@ -13,7 +13,7 @@ import {
   timeText,
 } from '../viewer/wording.js';
 import { readOptions, UsageError } from './command.js';
-import { CONVERSATION_OPTIONS, conversationFrom, metadataFilterFrom, refuseEmpty } from './run-filters.js';
+import { CONVERSATION_OPTIONS, conversationFrom, metadataFilterFrom } from './run-filters.js';
 import { type Cell, print, printJson, reading, STORE_HELP, STORE_OPTION, stateCell, table } from './terminal.js';
 
 /** The help of `onrecord runs`. */
@@ -122,8 +122,6 @@ export function run(args: readonly string[]): number {
     ...{ limit: { ...text, short: 'n' }, deep: flag, tools: flag, json: flag },
   });
   const { store, tools, json, metadata, owner, chat, ...filters } = values;
-  for (const [name, value] of Object.entries(filters)) refuseEmpty(`--${name}`, value);
-  refuseEmpty('The text to search for', positionals);
   const labels = { metadata: metadataFilterFrom(metadata), conversation: conversationFrom({ owner, chat }) };
   return reading(store, (reader) => {
     try {

@@ -1,7 +1,7 @@
 import { toPlainText } from '../values/plain-json.js';
 import { reviveDiagnostics, type SavedRun } from './json/revive-record.js';
 import { type Message, partsOf } from './record/messages.js';
-import { objectionsToCall, objectionsToText, objectionsToWaiting, sourceText, titleOf } from './record/objections.js';
+import { objectionsToCall, objectionsToText, objectionsToWaiting, sourcesText, titleOf } from './record/objections.js';
 import type { TokenUsage } from './record/tokens.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from './record/types.js';
 import { completionsOf } from './record/walk-runs.js';
@@ -68,7 +68,7 @@ function callBlocks(call: ToolCallDiagnostics, run: RunDiagnostics, level: numbe
     unwrapped.length > 0 && `Unwrapped: ${unwrapped.join(', ')}.`,
     check && (check.reason ? block(`Its check ${check.verdict} it`, check.reason) : 'Its check accepted it.'),
     ...objectionsToCall(call).map((each) => each.kind !== 'refuse' && block(titleOf(each), each.reason)),
-    check?.sources && block('Sources', check.sources.map(sourceText).join('\n')),
+    check?.sources && block('Sources', sourcesText(run, check.sources)),
     (unwrapped.length > 0 || call.originalArguments) && block('Arguments', toPlainText(call.arguments)),
     approval && (approval.approved ? 'It was approved.' : 'It was denied.'),
     ...run.subRuns

@@ -4,10 +4,8 @@ import { findSource } from '../checks/sources/source-index.js';
 import { leavesIn, printPath, stepsOf } from '../checks/trail/leaves.js';
 import { Story } from '../checks/trail/story.js';
 import { Trail } from '../checks/trail/trail.js';
-import { originText } from '../diagnostics/record/objections.js';
-import { REDACTION_MARK, type RunDiagnostics, type ValueSource } from '../diagnostics/record/types.js';
-import { findRun } from '../diagnostics/record/walk-runs.js';
-import { lineOf } from '../tools/calls-to.js';
+import { originFrom } from '../diagnostics/record/objections.js';
+import { REDACTION_MARK, type ValueSource } from '../diagnostics/record/types.js';
 import { toPlainText } from '../values/plain-json.js';
 import type { CallInContext } from './call-in-context.js';
 import type { Place } from './pauses.js';
@@ -49,12 +47,6 @@ function excerptOf(value: string, source: ValueSource, trail: Trail): SourceView
   return undefined;
 }
 
-/** Where a value of a call in `run` came from. It names the source's run if that is an earlier one. */
-export function originFrom(run: RunDiagnostics, source: ValueSource): string {
-  const [top = run] = lineOf(run);
-  return originText(source) + (findRun(top, source.runId) ? '' : `, in the earlier run ${shortId(source.runId)}`);
-}
-
 /** @param path The value's place in the arguments, as a `ValueView` has it. */
 export function sourcesOf({ call, run, before, gap }: CallInContext, path: string): ArgumentSources {
   const [args, original] = argumentsOf(call, run).map((value) =>
@@ -72,7 +64,7 @@ export function sourcesOf({ call, run, before, gap }: CallInContext, path: strin
   const sources = found.map((source): SourceView => {
     const { runId, sequence = null } = source;
     const excerpt = source.whole ? undefined : excerptOf(args.text, source, trail);
-    return { runId, sequence, path: source.path, text: `From ${originFrom(before, source)}`, excerpt };
+    return { runId, sequence, path: source.path, text: `From ${originFrom(before, source, shortId)}`, excerpt };
   });
   const notes = [
     call.check?.verdict === 'corrected' && original?.text !== args.text && 'A check set this value.',

@@ -1,11 +1,9 @@
 // A waiting call that a new message cancelled has no entry in the later run. The only trace is the result that the later
 // run's first request gave it.
+import { MOVED_ON } from '../diagnostics/record/feedback.js';
 import { partsOf, partsOfType } from '../diagnostics/record/messages.js';
 import type { PendingApproval, RunDiagnostics } from '../diagnostics/record/types.js';
 import { completionsOf } from '../diagnostics/record/walk-runs.js';
-
-/** How that result ends, in the records of every release. */
-const MOVED_ON = 'It was waiting for approval when the conversation moved on.';
 
 /** A waiting call that never ran, because a new message came before a decision. */
 export interface Cancellation {

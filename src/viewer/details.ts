@@ -1,11 +1,10 @@
 import type { ArgumentIssue } from '../arguments/argument-error.js';
 import { costAddedBy, type RunCost, whyUnknown } from '../diagnostics/record/cost.js';
-import { objectionsToText, objectionsToWaiting } from '../diagnostics/record/objections.js';
+import { objectionsToText, objectionsToWaiting, sourcesText } from '../diagnostics/record/objections.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
 import { findRun } from '../diagnostics/record/walk-runs.js';
 import { issuesOf } from '../store/rows.js';
 import { type Mark, marksOf } from './argument-marks.js';
-import { originFrom } from './argument-source.js';
 import { type FindingView, findingsOf, type ObjectionView, objectionView } from './findings.js';
 import { firstSent } from './first-sent.js';
 import { type MessagesView, type MessageView, messagesView, messageView } from './message-view.js';
@@ -161,7 +160,7 @@ function callDetails(step: CallStep, run: RunDiagnostics, row: OutlineRow, tree:
     objections: objectionsToStep(step, run)
       .filter(({ kind }) => kind !== 'refuse')
       .map(objectionView),
-    sources: check?.sources?.map((source) => `${source.argument}: ${originFrom(run, source)}`).join('\n'),
+    sources: check?.sources && sourcesText(run, check.sources, shortId),
     arguments: viewIfAny(args),
     originalArguments: viewIfAny(original),
   };

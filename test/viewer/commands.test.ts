@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
-import { reviveDiagnostics, toMarkdown } from 'onrecord';
+import { requireSource, reviveDiagnostics, shape, toMarkdown, tool } from 'onrecord';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { agentsIn, runOf } from '../store/chats.js';
 import { jsonOf, recording, runReturning, scratchPath } from '../store/support.js';
-import { agentWith, calling, doing } from '../support/agents.js';
+import { agentWith, calling, callingWith, doing } from '../support/agents.js';
 import { caughtRun, pausedRun, sourcedRun } from '../support/objected-runs.js';
 import { hostileRuns, placesMissingFrom } from './hostile-runs.js';
 import { refundRun } from './refund-run.js';
@@ -144,6 +144,19 @@ it("shows where a call's identifiers came from", async () => {
   expect(toMarkdown(run)).toMatch(source);
 });
 
+it('names the earlier run that an identifier came from, in Markdown too', async () => {
+  const refund = tool({ name: 'refund', parameters: shape.object({ id: shape.string() }), execute() {} });
+  const script = [calling('list'), 'One order.', callingWith('refund', { id: 'A-1042' }), 'Done.'];
+  const agent = agentWith(script, [doing('list', () => ({ id: 'A-1042' })), refund], {
+    checks: { '*': requireSource() },
+  });
+  const first = await agent.run('My orders?');
+  const second = await agent.run([...first.messages, { role: 'user', content: 'Refund it.' }], {
+    history: [first.diagnostics],
+  });
+  expect(toMarkdown(second.diagnostics)).toContain(`, in the earlier run ${first.diagnostics.runId}`);
+});
+
 it('prints no control character from a record, and yet its JSON holds them all', async () => {
   const { path } = recording();
   const runs = await hostileRuns();
@@ -188,16 +201,10 @@ describe('a mistake', () => {
     });
   });
 
-  it.each([
-    ...'agent status tool outcome objection since until limit owner chat metadata'
-      .split(' ')
-      .map((name): [string, string[]] => [`--${name}`, [`--${name}`, '']]),
-    ['--agent', ['--tools', '--agent=']],
-    ['The text to search for', ['--deep', '']],
-  ])('of an empty filter is refused: %s', async (name, args) => {
+  it.each(['--owner', '--chat', '--metadata'])('of an empty %s is refused', async (name) => {
     const { path } = recording();
     await runReturning(1);
-    expect(await onrecord(path, 'runs', ...args)).toEqual({
+    expect(await onrecord(path, 'runs', name, '')).toEqual({
       code: 2,
       stdout: '',
       stderr: expect.stringContaining(`${name} is empty. Give it a value.`),

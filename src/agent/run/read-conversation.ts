@@ -1,3 +1,4 @@
+import { MOVED_ON } from '../../diagnostics/record/feedback.js';
 import {
   type InputMessage,
   isToolCall,
@@ -24,7 +25,6 @@ export interface Conversation {
 type Approvals = Readonly<Record<string, ApprovalDecision>>;
 
 const ROLES = ['system', 'user', 'assistant', 'tool'];
-const MOVED_ON = 'It was waiting for approval when the conversation moved on.';
 const NOT_RECORDED = 'No result of this call was kept. It may or may not have taken effect.';
 const DEALT_WITH = 'The conversation has this call twice, and it counts once.';
 

@@ -8,6 +8,9 @@ const OPENINGS = {
   leftOut: '[Earlier messages of this conversation are left out here, to save space.] ',
 } as const;
 
+/** Ends the result of a waiting call that a new message cancelled. Stored records have no other trace of that, so never reword it. */
+export const MOVED_ON = 'It was waiting for approval when the conversation moved on.';
+
 /** The tool that reads a shortened result. It returns a copy of that result, so checks don't count it as a source. */
 export const READ_RESULT = 'read_tool_result';
 

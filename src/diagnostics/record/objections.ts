@@ -9,6 +9,7 @@ import type {
   ToolCallDiagnostics,
   ValueSource,
 } from './types.js';
+import { findRun } from './walk-runs.js';
 
 /** What a check did, by the key of its verdict. */
 export type ObjectionKind = 'refuse' | 'ask' | 'note';
@@ -77,7 +78,7 @@ export function titleOf(objection: RecordedObjection | TextObjection): string {
 }
 
 /** A source, for people: `the result of findOrder (step 3), at orders[0].id`. */
-export function originText({ kind, whole, path, toolName, sequence }: ValueSource): string {
+function originText({ kind, whole, path, toolName, sequence }: ValueSource): string {
   const origin = {
     user: "the user's words",
     instructions: 'the instructions',
@@ -88,7 +89,22 @@ export function originText({ kind, whole, path, toolName, sequence }: ValueSourc
   return `${origin}${path && `, at ${path}`}${whole ? '' : ', within text'}`;
 }
 
-/** Where an argument came from, for people. */
-export function sourceText(source: ArgumentSource): string {
-  return `${source.argument}: ${originText(source)}`;
+/** Where a value of a call in `run` came from. It names the source's run, by `nameOf` its id, if that is an earlier one. */
+export function originFrom(
+  run: RunDiagnostics,
+  source: ValueSource,
+  nameOf: (runId: string) => string = String,
+): string {
+  let top = run;
+  while (top.parent) top = top.parent;
+  return originText(source) + (findRun(top, source.runId) ? '' : `, in the earlier run ${nameOf(source.runId)}`);
+}
+
+/** Where each argument of a call in `run` came from, for people. */
+export function sourcesText(
+  run: RunDiagnostics,
+  sources: readonly ArgumentSource[],
+  nameOf?: (runId: string) => string,
+): string {
+  return sources.map((source) => `${source.argument}: ${originFrom(run, source, nameOf)}`).join('\n');
 }

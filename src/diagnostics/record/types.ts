@@ -119,7 +119,7 @@ export interface ToolCallDiagnostics extends Span {
   readonly toolName: string;
   /** The tool's name before any renaming. Null if only `toolName` is known. */
   readonly declaredName?: string | null;
-  /** The arguments' text as it arrived. */
+  /** The arguments' text as it arrived. For a call resumed after a pause, this is the saved JSON, and the paused run has the model's text. */
   readonly rawArguments: string;
   /** A frozen copy of the decoded arguments, even if the call was then refused. Undefined if decoding failed. */
   readonly arguments: Arguments | undefined;
