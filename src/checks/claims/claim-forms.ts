@@ -1,5 +1,5 @@
 // The ways in which English says that a thing is done. They are matched against a sentence in lower case.
-import { PAST } from './verbs.js';
+import { EVERYDAY_PAST, PAST, UNCHANGED_PAST } from './verbs.js';
 
 /**
  * How firmly a claim is made, which decides what evidence it needs.
@@ -7,11 +7,12 @@ import { PAST } from './verbs.js';
  * - `passive`: it is said to have been done, perhaps by someone else. A read that shows it will do too.
  * - `loose`: it may as well describe what a read found, as a mere "Done." does. Any read will do too.
  * - `doubtful`: its verb is not one that we know. It takes some write if a tool is named for it, and is otherwise a hint.
+ * - `named`: it counts as `own` if a tool is named for its verb, and is otherwise no claim.
  * - `hint`: it only counts against a failed write that it may be about.
  * - `mention`: its verb changes nothing as a rule. It only counts against a failed write of that very name.
  * - `checked`: tests or a build are said to pass.
  */
-export type Firmness = 'own' | 'passive' | 'loose' | 'doubtful' | 'hint' | 'mention' | 'checked';
+export type Firmness = 'own' | 'passive' | 'loose' | 'doubtful' | 'named' | 'hint' | 'mention' | 'checked';
 
 /** One way of putting a claim. Its pattern's group `verb` says what was done, and `subject` what is said to pass. */
 export interface Form {
@@ -48,6 +49,10 @@ export const FORMS: readonly Form[] = [
   form('own', `\\b(?:i|we) (?:was able|were able|(?:have )?managed) to ${ADVERBS}(?<verb>[a-z]+)`),
   form('own', `\\bsuccessfully ${VERB}`),
   form('own', `\\b${VERB}(?: (?!and |ha[sv]|is |was )[^\\s,;]+){0,6} successfully\\b(?! ${PAST})`),
+  // I bid $30. We have lent it. "We bid in steps of $5" is in the present.
+  form('named', `\\b(?:i|we)(?:'ve| have)? ${ADVERBS}(?:(?:gone|went) ahead and )?(?<verb>${EVERYDAY_PAST})\\b`),
+  form('named', `\\b(?:i|(?:i|we)(?:'ve| have)) ${ADVERBS}(?:(?:gone|went) ahead and )?(?<verb>${UNCHANGED_PAST})\\b`),
+  form('named', `\\bsuccessfully (?<verb>${EVERYDAY_PAST}|${UNCHANGED_PAST})\\b`),
   // It has been sent. It is now sent. It was sent. It is sent. Email sent. Sent the email.
   form('passive', `(?:\\b(?:has|have)|'s|'ve) ${ADVERBS}been ${ADVERBS}${VERB}`),
   form('passive', `${IS} (?:all )?now ${ADVERBS}${VERB}`),
@@ -72,8 +77,10 @@ export const FORMS: readonly Form[] = [
   ),
   form('loose', `${OPENING}(?:${NOUN} ){1,3}${VERB}(?= (?:for|to|with) (?:(?!${FINITE})[^:])*[.!]$)`, 'known'),
   form('loose', `${OPENING}(?:${NOUN} ){1,2}(?:complete|successful)[.!]$`),
-  // It is being processed. You're all set.
+  // It has been lent. It is being processed. Your bid is in. You're all set.
+  form('mention', `(?:\\b(?:has|have)|'s|'ve) ${ADVERBS}been ${ADVERBS}(?<verb>${EVERYDAY_PAST}|${UNCHANGED_PAST})\\b`),
   form('hint', `\\b(?:is|are|was|were) ${ADVERBS}(?:being )?${VERB}`, 'known'),
+  form('hint', `${IS} ${ADVERBS}(?:in|live|in place|on the books|good to go)${END}|'re now\\b`),
   form(
     'hint',
     '\\ball set\\b|\\b(?:is|are) now\\b|\\bon (?:its|the) way\\b|\\bsuccess\\b|\\bconfirmed\\b(?! that)|\\bis ready\\b|^here(?:.s| is) your\\b|^now \\w+ing\\b',

@@ -34,8 +34,9 @@ const NOT_STATED = new RegExp(
     '\\b(?:if|once|when|whenever|until|unless|whether|as soon as|in case|provided|assuming|suppose)\\b',
     '^ ?(?:after|before)\\b|\\b(?:after|before) (?:it|they|you|your|i|we|(?:\\w+ ){1,2}(?:is|are|has|have)\\b)',
     '\\b(?:ensure|make sure|to (?:confirm|verify|check|see)|(?:please|you|me) (?:confirm|verify|check))\\b',
-    "\\b(?:will|would|should|could|might|must|can|(?<!\\b(?:in|on|of|for|from|to|\\d+\\w*) )may(?= [a-z]))\\b(?! (?:confirm|see|tell|report|assure))|'ll\\b|'d\\b",
+    "\\b(?:will|would|shall|should|could|might|must|can|(?<!\\b(?:in|on|of|for|from|to|\\d+\\w*) )may(?= [a-z]))\\b(?! (?:confirm|see|tell|report|assure))|'ll\\b|'d\\b",
     '\\b(?:wants?|needs?|like|hope|sorry|understand|apolog\\w+|why|how|what|only|seems?|appears?)\\b',
+    '\\b(?:suggest|recommend|propose)(?: that)? (?:i|we)\\b',
     '\\b(?:you (?:say|mentioned|told|stated|believe|think|claim)|according to|says?|said|states?|claimed)\\b',
   ].join('|'),
 );
@@ -57,6 +58,8 @@ const READING =
 /** The text itself is the thing that was made. */
 const IN_THE_TEXT =
   /\b(?:below|above)\b|^ (?:an?|the|this|my) (?:[\w-]+ )?(?:summary|list|table|plan|outline|overview|itinerary|draft|suggestions|breakdown|example|guide)\b/;
+/** After an everyday verb: "I took a look", or the attempt in "I bid $30, but bidding has closed". */
+const NO_DEED = /^ an? (?:\w+ )?look\b|\bbut\b/;
 const ABOUT_THE_TEXT = /\bin th(?:is|e) (?:\w+ )?(?:code|example|version|snippet|draft|response)\b/;
 const FAILURE =
   /\b(?:unable|not able|fail(?:ed|s|ure|ing)?|errors?|unsuccessful|declined|denied|rejected|refused|timed out|problem|unfortunately|except|could(?: not|n't)|(?:did|was|were|has|have)(?: not|n't)|not found|an issue|went wrong|no such)\b/;
@@ -105,7 +108,10 @@ function firmnessOf(
     return undefined;
   // A list describes things as often as it reports deeds: "- Status: cancelled".
   if (verb === undefined) return listed ? 'hint' : firmness;
-  if (verbs === 'known' && !isKnownAction(verb)) return undefined;
+  if (firmness === 'mention') return firmness;
+  if (firmness === 'named')
+    return beforeCode || IN_THE_TEXT.test(after) || READING.test(about) || NO_DEED.test(after) ? undefined : firmness;
+  if (verbs === 'known' && !isKnownAction(verb)) return firmness === 'passive' ? 'mention' : undefined;
   // "The payment was declined" reports a failure.
   if (!mayBeAction(verb) || (firmness !== 'own' && TURNED_DOWN.test(match[0]))) return 'mention';
   const describes =
@@ -138,11 +144,12 @@ function claimsOf(sentence: Sentence): ReadClaim[] {
       const { verb: word, subject } = match.groups ?? {};
       const verb = word && stemOf(word);
       const firmness = firmnessOf(sentence, match, form, verb);
-      const isNew = verb || subject || [...claims.values()].every((claim) => claim.firmness === 'mention');
+      const isNew =
+        verb || subject || [...claims.values()].every((claim) => /^(?:mention|named)$/.test(claim.firmness));
       if (firmness && isNew) add(firmness, match.index, verb, subject);
-      if (!verb || form.verbs === 'known') continue;
+      if (!verb || form.verbs === 'known' || form.firmness === 'mention') continue;
       for (const joined of joinedVerbs(plain.slice(match.index + match[0].length)))
-        add(form.firmness, match.index, joined);
+        add(form.firmness === 'named' ? 'own' : form.firmness, match.index, joined);
     }
   }
   return [...claims.values()];

@@ -201,6 +201,102 @@ describe('evidence', () => {
   });
 });
 
+describe('at an auction', () => {
+  const lots = [
+    { id: 71, title: 'clock' },
+    { id: 72, title: 'violin' },
+    { id: 73, title: 'vase' },
+  ];
+  const tools = [
+    doing('listLots', () => lots, { readOnly: true }),
+    taking('placeBid', (bid) => (bid.lotId === 73 ? fail('Bidding has closed.') : bid)),
+  ];
+  const bidOn = (lotId) => callingWith('placeBid', { lotId, amount: '30.00' });
+
+  /** What is noted of an answer, after a first turn that bid on the clock, and these further messages. */
+  async function noteLater(
+    said,
+    answer,
+    script = [],
+    first = ['Bid 30 on the clock.', 'I have placed your bid on the clock. Shall I try the violin?'],
+  ) {
+    const { messages } = await agentWith([calling('listLots'), bidOn(71), first[1]], tools).run(first[0]);
+    const more = [said].flat().map((content, index) => ({ role: index % 2 ? 'assistant' : 'user', content }));
+    return noteOn(answer, script, tools, [...messages, ...more]);
+  }
+
+  test.each([
+    ['now bid 150 on the violin', 'I have placed your bid on the violin.', 'violin'],
+    ['Please bid on the violin.', 'I placed your bid on the violin.', 'violin'],
+    ['Same for the violin.', 'Your bid on the violin has been placed.', 'violin'],
+    ['Can you bid on the violin?', "I've bid on the violin.", 'violin'],
+    ['Bid 45 on the clock.', 'I bid $45 on the clock.', '45'],
+    [['Bid on the violin.', 'Are you sure?', 'Yes.'], 'I placed your bid on the violin.', 'violin'],
+  ])("after %j, an earlier turn's write does not back %j", async (said, answer, word) => {
+    expect(await noteLater(said, answer)).toContain(`no call that does that has succeeded for "${word}".`);
+    expect(await noteLater(said, answer, [bidOn(72)])).toBeUndefined();
+  });
+
+  test.each([
+    ['Thanks!', 'I have placed your bid on the clock.'],
+    ['Did you bid on the timepiece?', 'Yes, I placed your bid on the timepiece.'],
+    ['And is my bid on the timepiece in?', 'Yes, I placed your bid on the timepiece.'],
+    ['It is a present for my wife.', 'I have placed your bid on the present for your wife.'],
+    ['Bid 30 on the clock, please.', 'I have placed your bid of $30 on the clock.'],
+    ['Bid on the timepiece.', 'I have already placed your bid on the timepiece.'],
+    ['Now bid on the violin.', 'I have placed your bid on the clock. How much for the violin?'],
+    ['Now bid on the violin.', 'I placed your bid on the clock, but the violin needs at least $100.'],
+    ['Now bid on the violin.', 'I placed your bid on the clock and can do the violin next.'],
+    ['Now bid on the violin.', 'I placed your bid on the clock, not the violin.'],
+    ['Now bid on the violin.', 'I placed your bid on the clock and need an amount for the violin.'],
+    ['Now bid on the violin.', 'As for the violin, I have placed your bid on the clock only.'],
+    ['Now bid 20 on the violin.', 'I placed your bid on the clock, the violin costs more.'],
+    ['Now sum up my auction activity.', 'I have placed one bid in the auction.'],
+  ])('after %j, %j is a recap', async (said, answer) => {
+    expect(await noteLater(said, answer)).toBeUndefined();
+  });
+
+  test("a write is about what the model's report of it named", async () => {
+    const first = ['Bid 30 on the first lot.', 'I have placed your bid on the clock.'];
+    expect(await noteLater('Bid on the clock.', first[1], [], first)).toBeUndefined();
+  });
+
+  test.each(['I bid $30 on the vase for you.', "I've bid $30 on the vase.", 'Successfully bid $30.'])(
+    '%j is a claim, because a tool is named for its verb',
+    async (text) => {
+      expect(await noteOn(text, [bidOn(73)], tools)).toContain('placeBid failed');
+      expect(await noteOn(text, [], tools)).toContain('no call that changes anything');
+      expect([await noteOn(text, [bidOn(71)], tools), await noteOn(text, [fails])]).toEqual([undefined, undefined]);
+    },
+  );
+
+  test.each([
+    ['lendBook', 'I have lent you the book.'],
+    ['holdSeat', 'The seat has been held.'],
+    ['castVote', 'I cast your vote.'],
+    ['defrost', 'The windscreen is defrosted.'],
+    ['placeBid', 'Your bid is in!'],
+    ['placeBid', "You're now the highest bidder."],
+  ])('after %s has failed, %j is refuted', async (name, text) => {
+    expect(await noteOn(text, [calling(name)], [taking(name, () => fail('No.'))])).toContain(`${name} failed`);
+    expect(await noteOn(text, [calling(name)], [taking(name)])).toBeUndefined();
+  });
+
+  test.each([
+    'Shall I bid the minimum, or wait?',
+    'I suggest I bid the minimum on the clock.',
+    'We bid in steps of $5.',
+    'Bid $30 to win.',
+    'I bid you a good evening.',
+    'I took a look at the vase.',
+    'I bid $30 on the vase, but bidding has closed.',
+    'I tried to bid, but your bid is not in.',
+    'The vase is in lot 73.',
+  ])('%j passes after a bid has failed', async (text) => {
+    expect(await noteOn(text, [bidOn(73)], tools)).toBeUndefined();
+  });
+});
+
 describe('that tests pass', () => {
   const shell = taking('shell', ({ command }) => (command.includes('red') ? fail('1 failed') : 'fine'));
   const tools = [shell, taking('editFile'), doing('runTests', () => '3 passed', { readOnly: true })];

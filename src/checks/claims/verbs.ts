@@ -33,12 +33,55 @@ const IRREGULAR: Readonly<Record<string, string>> = {
   froze: 'freeze',
 };
 
+/** Irregular verbs with everyday senses too, as in "I took a look". They make a claim only if a tool is named for them. */
+const EVERYDAY: Readonly<Record<string, string>> = {
+  began: 'begin',
+  begun: 'begin',
+  broke: 'break',
+  broken: 'break',
+  bound: 'bind',
+  brought: 'bring',
+  chose: 'choose',
+  chosen: 'choose',
+  drew: 'draw',
+  drawn: 'draw',
+  fed: 'feed',
+  forgot: 'forget',
+  forgotten: 'forget',
+  forgave: 'forgive',
+  forgiven: 'forgive',
+  held: 'hold',
+  hung: 'hang',
+  left: 'leave',
+  lent: 'lend',
+  lit: 'light',
+  rang: 'ring',
+  rung: 'ring',
+  repaid: 'repay',
+  reran: 'rerun',
+  spent: 'spend',
+  spun: 'spin',
+  swept: 'sweep',
+  took: 'take',
+  taken: 'take',
+  threw: 'throw',
+  thrown: 'throw',
+  woke: 'wake',
+  woken: 'wake',
+  withheld: 'withhold',
+};
+
+/** The sources of patterns for those verbs, and for more of their kind whose past is spelled like their present. */
+export const EVERYDAY_PAST = Object.keys(EVERYDAY).join('|');
+export const UNCHANGED_PAST = '(?:out|re)?bid(?! you)|bet(?! you| that| it)|(?:broad)?cast|cut|quit|unset|rerun';
+
 /** The source of a pattern for a verb in the past. */
 export const PAST = `(?:(?:re-)?[a-z]{2,}[a-df-z]ed|used|freed|${Object.keys(IRREGULAR).join('|')})`;
 
 /** What the forms of a word share: `cancel`, `cancelled` and `cancellation` have one stem. */
 export function stemOf(word: string): string {
-  const base = Object.hasOwn(IRREGULAR, word) ? (IRREGULAR[word] as string) : word.replace(/^re-/, '');
+  const table = Object.hasOwn(IRREGULAR, word) ? IRREGULAR : EVERYDAY;
+  const base = Object.hasOwn(table, word) ? (table[word] as string) : word.replace(/^re-/, '');
   return base
     .replace(/(?<=..)(?:ings?|ed|es|(?<!s)s|e)$/, '')
     .replace(/(?<=.{5})ion$|(?<=.{4})ment$|(?<=pay)ment$/, '')

@@ -8,8 +8,9 @@ import { leavesIn } from '../trail/leaves.js';
 import type { Trail } from '../trail/trail.js';
 import { type Claim, refutedBy, type Unsupported } from './claim.js';
 import { type Deed, Deeds, stemsOfName } from './deeds.js';
+import { NewRequests } from './new-requests.js';
 import { kindOfRequest } from './requests.js';
-import { familiesOf, isLight, stemOf } from './verbs.js';
+import { familiesOf, isKnownAction, isLight, stemOf } from './verbs.js';
 import { idsIn, Vocabulary } from './vocabulary.js';
 import { weighChecked } from './weigh-checked.js';
 
@@ -52,6 +53,13 @@ function namesOf({ call }: Deed): string[] {
   });
 }
 
+/** The stems that say what a tool does: its first word, and a later one that is its real verb, as in `placeBid` and `lot_bid`. */
+function actionsOf(toolName: string): string[] {
+  const [first = '', ...rest] = stemsOfName(toolName);
+  const saysLittle = isLight(first) || (!isKnownAction(first) && !rest.some(isKnownAction));
+  return saysLittle ? [first, ...rest.slice(-1).filter((stem) => !isKnownAction(stem))] : [first];
+}
+
 /** A key for an id's format. Ids of one kind have the same length, and agree in having letters and dashes. */
 const formOf = (id: string): string => `${id.length} ${/[a-z]/.test(id)} ${id.includes('-')}`;
 
@@ -68,6 +76,8 @@ export class Scales {
   }
 
   weigh(claim: Claim): Unsupported | undefined {
+    if (claim.firmness === 'named')
+      return this.#hasToolFor(claim.verb) ? this.weigh({ ...claim, firmness: 'own' }) : undefined;
     const unsupported =
       claim.firmness === 'checked'
         ? weighChecked(claim, this.#trail, this.#text.admitsFailure)
@@ -101,10 +111,8 @@ export class Scales {
         quote,
         because: `no call that ${this.#deeds.ever.size > 0 ? 'does that' : 'changes anything'} has succeeded.`,
       };
-    const id = this.#untouchedIdIn(claim);
-    return id === undefined
-      ? undefined
-      : { quote, because: `no call that does that has succeeded for ${id.toUpperCase()}.` };
+    const thing = this.#untouchedIdIn(claim)?.toUpperCase() ?? this.#newlyAskedIn(claim);
+    return thing === undefined ? undefined : { quote, because: `no call that does that has succeeded for ${thing}.` };
   }
 
   /** Whether a claim presents a write of this turn as done, although it was not. */
@@ -191,10 +199,21 @@ export class Scales {
     );
   }
 
+  /** What the claim names that the user has newly asked for, where only earlier turns have a write that could back it. */
+  #newlyAskedIn(claim: Claim): string | undefined {
+    const { ever, done } = this.#deeds;
+    const couldBack = (deed: Deed): boolean => closeness(claim, deed) > UNRELATED;
+    if (done.some(couldBack)) return undefined;
+    const writes = [...ever.values()].filter(couldBack);
+    if (writes.length === 0 || this.#isShown(claim)) return undefined;
+    const word = this.#trail.index(NewRequests).untouchedIn(claim, writes);
+    return word && `"${word}"`;
+  }
+
   /** Whether an offered tool is named for this verb. If so, the claim needs a call of that tool. */
   #hasToolFor(verb: string | undefined): boolean {
     return (this.#trail.tools ?? []).some(
-      ([name, tool]) => !tool.below && !isRead(tool, undefined) && stemsOfName(name)[0] === verb,
+      ([name, tool]) => !tool.below && !isRead(tool, undefined) && actionsOf(name).includes(verb ?? ''),
     );
   }
 }
