@@ -23,7 +23,7 @@ export type AuditInput = readonly object[] | SavedRun;
 export interface AuditOptions {
   /**
    * The tools that change nothing: a list of names, or an object that maps each name to a boolean or a function of the
-   * arguments. By default, a transcript's tool counts as a read if its name starts with a word such as `get`, `list` or
+   * arguments. By default, a transcript's tool counts as a read if its name has a word such as `get`, `list` or
    * `search`.
    */
   readonly readOnly?:

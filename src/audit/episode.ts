@@ -3,6 +3,7 @@ import { reviveDiagnostics } from '../diagnostics/json/revive-record.js';
 import { isSnapshot } from '../diagnostics/record/snapshot.js';
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
 import { messageOf } from '../values/errors.js';
+import type { RunFinder } from './models.js';
 import { textOfContent } from './transcript/content-text.js';
 import { type Fields, isFields, isSavedRecord, loggedText, parseLogged } from './transcript/logged-json.js';
 import { fieldsOf, readMessage } from './transcript/read-message.js';
@@ -16,6 +17,8 @@ export interface Episode {
   readonly messageIndexes?: readonly number[];
   /** What the log calls it. */
   readonly id?: string | undefined;
+  /** For a run in a store: finds the store's other runs. */
+  readonly findRun?: RunFinder;
   /** The tools that change nothing, if the log says. */
   readonly readOnly?: readonly string[] | undefined;
 }

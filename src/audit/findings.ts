@@ -37,6 +37,8 @@ export interface Finding {
   readonly sequence: number;
   /** For a transcript: the index of the message that holds the call or the text. */
   readonly messageIndex?: number;
+  /** True if a check refused this call or withdrew this text during the run. Only onrecord's own records show that. */
+  readonly caught?: true;
 }
 
 /** What one check objects to: its note for the record, and a finding for each value or claim. */

@@ -29,9 +29,9 @@ import { toPlainText } from '../values/plain-json.js';
 import { AuditedTools } from './audited-tools.js';
 import type { Episode } from './episode.js';
 import { type Finding, inventedValues, type Objected, objectionsToCall, objectionsToText } from './findings.js';
+import { modelOf, openingModelOf } from './models.js';
 import type { AuditRules } from './rules.js';
 import { timelineOf } from './timeline.js';
-import { UNKNOWN_MODEL } from './transcript/transcript-record.js';
 
 /** What an audit makes of one episode. */
 export interface Judged {
@@ -51,11 +51,6 @@ interface Shared {
 /** Whether a call's result is missing from the log, as opposed to a call that was seen to time out. */
 export function lacksResult({ outcome, error }: ToolCallDiagnostics): boolean {
   return outcome === 'unknown' && error === undefined;
-}
-
-/** The model that a completion names, if any. */
-export function modelOf({ model }: ChatCompletionDiagnostics): string | null {
-  return model === UNKNOWN_MODEL ? null : model;
 }
 
 /** A saved run's instructions, as its first request shows them. */
@@ -81,18 +76,25 @@ class RunJudge {
   readonly #run: RunDiagnostics;
   readonly #shared: Shared;
   readonly #notedAnswers = new Map<string, RefusedAnswer>();
+  /** The sequences of the completions whose text a check refused during the run. */
+  readonly #withdrawn: ReadonlySet<number>;
   /** The calls that have started and not ended. */
   readonly #open = new Map<ToolCallDiagnostics, { readonly spec: ToolSpec; readonly check: CheckRecord | null }>();
   /** Set once a call of the latest reply lacks its result: the names that such calls may have given to new things. */
   #unanswered: Set<string> | undefined;
-  #model: string | null = null;
+  #model: string | null;
 
   constructor(run: RunDiagnostics, above: RunLog | undefined, shared: Shared) {
     const history = (above ? undefined : shared.rules.history) ?? run.history;
     this.log = new RunLog(mapFields(run, RUN_START), above, history);
     Object.assign(this.log.setting, settingOf(run, history, shared));
     this.#run = run;
+    this.#withdrawn = new Set(run.refusedAnswers.map(({ sequence }) => sequence));
     this.#shared = shared;
+    this.#model = openingModelOf(
+      run,
+      (id) => history.find(({ runId }) => runId === id) ?? shared.episode.findRun?.(id),
+    );
     for (const noted of run.notedAnswers ?? []) this.#note(noted);
   }
 
@@ -106,7 +108,7 @@ class RunJudge {
     const besideCalls = partsOf(response).some(isToolCall);
     const { context } = this.log.setting;
     const objections = await objectionsToText({ text, besideCalls }, this.#now, this.#shared.rules, context);
-    this.#report(objections, sequence);
+    this.#report(objections, sequence, this.#withdrawn.has(sequence));
     for (const { note } of objections)
       this.#note({ sequence, text, reason: note, ...(besideCalls && { besideCalls }) });
   }
@@ -133,7 +135,7 @@ class RunJudge {
     if (spec.checks.length > 0 && !(this.#unanswered && readsTheTurn(spec)))
       objections.push(...(await objectionsToCall(recorded, spec, diagnostics, call)));
     if (lacksResult(recorded)) this.#noteUnanswered(recorded.arguments, spec, invented);
-    this.#report(objections, recorded.sequence);
+    this.#report(objections, recorded.sequence, recorded.check?.verdict === 'refused');
 
     const notes = [...new Set([...(recorded.check?.notes ?? []), ...objections.map(({ note }) => note)])];
     const remarks = { ...(notes.length > 0 && { notes }), ...(call.sources && { sources: call.sources }) };
@@ -186,12 +188,12 @@ class RunJudge {
     this.#notedAnswers.set(`${noted.sequence} ${noted.reason}`, noted);
   }
 
-  #report(objections: readonly Objected[], sequence: number): void {
+  #report(objections: readonly Objected[], sequence: number, caught: boolean): void {
     const { episode, findings } = this.#shared;
     const messageIndex = episode.messageIndexes?.[sequence];
     for (const found of objections.flatMap((objection) => objection.found)) {
       const place = { runId: this.#run.runId, sequence, ...(messageIndex !== undefined && { messageIndex }) };
-      findings.push({ ...found, model: this.#model, ...place });
+      findings.push({ ...found, model: this.#model, ...place, ...(caught && { caught }) });
     }
   }
 }

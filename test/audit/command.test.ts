@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import { gzipSync } from 'node:zlib';
+import { Agent, requireEvidence, requireSource, shape, tool } from 'onrecord';
 import { openStore } from 'onrecord/store';
+import { scriptedModel } from 'onrecord/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { agentWith } from '../support/agents.js';
 import { cli, userProject } from '../support/user-project.js';
@@ -47,13 +49,81 @@ describe('onrecord audit', () => {
     expect(stdout).toMatch(
       /log\.jsonl:3 {2}episode bad {2}messages\[1\] {2}cancel_order {2}large\n {2}│ "Z-9999" \(order_id\)/,
     );
-    expect(stdout).toContain("Reads were guessed from the tools' names: get_user.");
+    expect(stdout).toContain("Reads were guessed from the tools' names: get_user. Counted as writes: cancel_order.");
     expect(await audit('good.json', '--read-only', 'get_user, get_ordr')).toEqual({
       code: 0,
       stdout:
         'Audited 1 episode with 1 call. Found nothing.\n\nThe options name tools that no episode calls: get_user, get_ordr. Check their spelling.\n',
       stderr: '',
     });
+  });
+
+  it('guesses reads by any word of a name, and lists the tools that count as writes', async () => {
+    const reads = ['github_get_issue', 'order_status', 'room_availability', 'rooms_list'];
+    const writes = [
+      'add_to_list',
+      'deposit_check',
+      'mailing_list_subscribe',
+      'mark_read',
+      'rooms',
+      'toggle_status',
+      'wipe_history',
+    ];
+    const episodes = [...reads, ...writes].map((name) => [
+      user('Book a room.'),
+      ...step('c1', name),
+      says("I've booked it."),
+    ]);
+    const { audit } = folderWith({ 'log.jsonl': lines(...episodes) });
+    const { summary, findings } = JSON.parse((await audit('log.jsonl', '--json')).stdout);
+    expect(summary).toMatchObject({ guessedReads: reads, guessedWrites: writes });
+    expect(findings.map(({ line }) => line)).toEqual([1, 2, 3, 4]);
+  });
+
+  it('marks what a check caught during the run, and shows what got through', async () => {
+    const { audit, store } = folderWith({});
+    const runs = store();
+    const tools = [tool({ name: 'cancel', parameters: shape.object({ id: shape.string() }), execute: () => 'ok' })];
+    const script = [{ calls: [{ name: 'cancel', args: { id: 'Z-9999' } }] }, CLAIM, CLAIM, CLAIM, 'I could not.'];
+    const checks = { checks: { '*': requireSource() }, checkAnswer: requireEvidence(), maxAnswerRetries: 3 };
+    runs.save((await agentWith(['I have sent it.']).run('Send it.')).diagnostics);
+    runs.save((await agentWith(script, tools, checks).run('Cancel it.')).diagnostics);
+    const { findings, summary } = JSON.parse((await audit('--json')).stdout);
+    expect(findings.filter(({ caught }) => !caught).map(({ quote }) => quote)).toEqual(['I have sent it.']);
+    expect(summary.caught).toBe(4);
+    const { stdout } = await audit();
+    expect(stdout).toContain('Checks caught 4 findings at the time');
+    expect(stdout).toMatch(/caught at the time\n.*Z-9999/);
+    expect(stdout).toContain('I have sent it.');
+  });
+
+  it("counts a resumed run's first calls under the model that asked for them", async () => {
+    const { audit, store } = folderWith({});
+    const runs = store();
+    const tools = [
+      tool({
+        name: 'cancel',
+        parameters: shape.object({ id: shape.string() }),
+        needsApproval: true,
+        execute: () => 'ok',
+      }),
+    ];
+    const agentOn = (modelId, script) =>
+      new Agent({ name: 'desk', tools, model: { ...scriptedModel(script), modelId } });
+    const paused = await agentOn('asker', [{ calls: [{ name: 'cancel', args: { id: 'Z-9999' } }] }]).run('Cancel it.');
+    const approvals = { [paused.pendingApprovals[0].approvalId]: true };
+    const resumed = await agentOn('finisher', [CLAIM]).run(paused.messages, {
+      approvals,
+      history: [paused.diagnostics],
+    });
+    const modelsWithCalls = async () => {
+      const { findings, summary } = JSON.parse((await audit('--json')).stdout);
+      return [...summary.models.filter(({ calls }) => calls > 0), ...findings].map(({ model }) => model);
+    };
+    runs.save(resumed.diagnostics);
+    expect(await modelsWithCalls()).toEqual(['finisher', 'finisher']);
+    runs.save(paused.diagnostics);
+    expect(await modelsWithCalls()).toEqual(['asker', 'asker']);
   });
 
   it('reads each layout of file in a folder, and says which line each finding is on', async () => {

@@ -85,7 +85,11 @@ async function* readStore(file: string): AsyncGenerator<Read> {
   const store = openStore(file, { readOnly: true });
   try {
     for (let page = store.list({ limit: PAGE }); page.length > 0; ) {
-      for (const { runId } of page) yield attempt({ file, line: null }, () => readEpisode(store.get(runId)));
+      for (const { runId } of page)
+        yield attempt({ file, line: null }, () => ({
+          ...readEpisode(store.get(runId)),
+          findRun: (id) => store.get(id),
+        }));
       // The driver frees a query's memory only when the event loop turns.
       await setImmediate();
       page = store.list({ limit: PAGE, after: page.at(-1)?.runId });

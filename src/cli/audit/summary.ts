@@ -60,6 +60,7 @@ function exampleLines(finding: PlacedFinding, isSaved: boolean): string[] {
     (isSaved || messageIndex === undefined || line === null) && `run ${shortId(runId)}`,
     toolName,
     model,
+    finding.caught && 'caught at the time',
   ];
   const where = [placeText(finding), ...facts.flatMap((fact) => (fact ? shorten(fact, 80) : []))].join('  ');
   // The ready-made checks quote their evidence themselves.
@@ -68,11 +69,20 @@ function exampleLines(finding: PlacedFinding, isSaved: boolean): string[] {
 }
 
 /** What limits how far the findings can be trusted. */
-function caveatsOf({ total, guessedReads, callsWithoutResult, callsWithBadArguments, uncalledTools }: Tally): string[] {
-  const reads = guessedReads && (namesText([...guessedReads].sort()) || 'none');
+function caveatsOf({
+  total,
+  guessedReads,
+  guessedWrites,
+  callsWithoutResult,
+  callsWithBadArguments,
+  uncalledTools,
+}: Tally): string[] {
+  const listed = (names: ReadonlySet<string>): string => namesText([...names].sort()) || 'none';
   return [
-    reads &&
-      `Reads were guessed from the tools' names: ${reads}. All others count as writes. To say which tools only read, use --read-only.`,
+    guessedReads &&
+      `Reads were guessed from the tools' names: ${listed(guessedReads)}. Counted as writes: ${listed(guessedWrites)}.`,
+    guessedReads &&
+      'A read that counts as a write can hide a false claim. To say which tools only read, use --read-only.',
     total.calls === 0 && 'No episode has a tool call. Calls that a model wrote as plain text are not read as calls.',
     callsWithoutResult > 0 &&
       `The logs have no result for ${plural(callsWithoutResult, 'call')}. A missing result can cause a false finding later in its episode.`,
@@ -91,6 +101,10 @@ export function summaryParagraphs(tally: Tally, isSaved: boolean): string[][] {
   const kinds = (Object.keys(KINDS) as Finding['kind'][]).filter((kind) => total.findings[kind] > 0);
   const counted = kinds.map((kind) => plural(total.findings[kind], KINDS[kind].noun)).join(', ');
   const found = kinds.length > 0 ? `Found in ${countText(total.flagged)} of them: ${counted}.` : 'Found nothing.';
+  const caught =
+    tally.caught > 0
+      ? [`Checks caught ${plural(tally.caught, 'finding')} at the time, and refused the call or withdrew the text.`]
+      : [];
   const flaggedTools = ranked(tools).filter(([, counts]) => counts.flagged > 0);
   const details = [
     tableLines('TOOL', '(no call)', flaggedTools, kinds),
@@ -101,7 +115,11 @@ export function summaryParagraphs(tally: Tally, isSaved: boolean): string[][] {
     ]),
   ];
   return [
-    [`Audited ${plural(total.episodes, 'episode')} with ${plural(total.calls, 'call')}. ${found}`, ...unread],
+    [
+      `Audited ${plural(total.episodes, 'episode')} with ${plural(total.calls, 'call')}. ${found}`,
+      ...caught,
+      ...unread,
+    ],
     ...(kinds.length > 0 ? details : []),
     caveatsOf(tally),
   ];
@@ -113,9 +131,11 @@ export function summaryJson(tally: Tally): object {
     tally;
   return {
     ...total,
+    caught: tally.caught,
     tools: ranked(tally.tools).map(([toolName, counts]) => ({ toolName, ...counts })),
     models: ranked(tally.models).map(([model, counts]) => ({ model, ...counts })),
     guessedReads: guessedReads ? [...guessedReads].sort() : null,
+    guessedWrites: guessedReads ? [...tally.guessedWrites].sort() : null,
     callsWithoutResult,
     callsWithBadArguments,
     uncalledTools,

@@ -1,7 +1,8 @@
 // Counts what an audit goes through. It keeps numbers and a few examples, so its size does not grow with the logs.
 import { guessesReads } from '../../audit/audited-tools.js';
 import type { Finding } from '../../audit/findings.js';
-import { type Judged, lacksResult, modelOf } from '../../audit/judge-record.js';
+import { type Judged, lacksResult } from '../../audit/judge-record.js';
+import { modelOf, openingModelOf } from '../../audit/models.js';
 import type { AuditRules } from '../../audit/rules.js';
 import { completionsOf, runsIn } from '../../diagnostics/record/walk-runs.js';
 import type { LoggedEpisode, Place, Problem } from './read-logs.js';
@@ -55,6 +56,10 @@ export class Tally {
   };
   /** The tools that were taken for reads by their names. Undefined if nothing had to be guessed. */
   guessedReads: Set<string> | undefined;
+  /** The tools that were taken for writes, because their names don't say that they read. */
+  readonly guessedWrites = new Set<string>();
+  /** The findings that a check caught during the run. */
+  caught = 0;
   callsWithoutResult = 0;
   callsWithBadArguments = 0;
   problemCount = 0;
@@ -80,7 +85,7 @@ export class Tally {
     const [present, flagged] = [new Set([this.total]), new Set<Counts>()];
     const guesses = guessesReads(episode, this.#rules);
     for (const run of runsIn(record)) {
-      let model: string | null = null;
+      let model = openingModelOf(run, episode.findRun);
       for (const entry of [...completionsOf(run), ...run.toolCalls].sort((a, b) => a.sequence - b.sequence)) {
         if ('model' in entry) {
           model = modelOf(entry);
@@ -92,7 +97,7 @@ export class Tally {
           present.add(counts);
         }
         if (guesses) this.guessedReads ??= new Set();
-        if (guesses && entry.readOnly) this.guessedReads?.add(entry.toolName);
+        if (guesses) (entry.readOnly ? this.guessedReads : this.guessedWrites)?.add(entry.toolName);
         if (lacksResult(entry)) this.callsWithoutResult++;
         if (entry.arguments === undefined && episode.messageIndexes) this.callsWithBadArguments++;
       }
@@ -107,6 +112,7 @@ export class Tally {
     });
     for (const counts of present) counts.episodes++;
     for (const counts of flagged) counts.flagged++;
+    this.caught += placed.filter(({ caught }) => caught).length;
     for (const finding of placed) this.#offer(finding);
     return placed;
   }
@@ -115,14 +121,16 @@ export class Tally {
     return [this.total, countsIn(this.tools, toolName), countsIn(this.models, model)];
   }
 
-  /** Keeps the first few examples. If two are about the same tool, an example about a new tool replaces one of them. */
+  /** Keeps the first few examples. If two are about the same tool, an example about a new tool replaces one of them. One that no check caught replaces one that was caught. */
   #offer(finding: PlacedFinding): void {
     const examples = this.examples[finding.kind];
     const firstOf = ({ toolName }: Finding): number => examples.findIndex((other) => other.toolName === toolName);
     if (examples.length === EXAMPLES_A_KIND) {
+      if (finding.caught) return;
       const repeat = firstOf(finding) < 0 ? examples.findLastIndex((example, at) => firstOf(example) < at) : -1;
-      if (repeat < 0) return;
-      examples.splice(repeat, 1);
+      const caught = examples.findLastIndex((example) => example.caught);
+      if (caught < 0 && repeat < 0) return;
+      examples.splice(caught < 0 ? repeat : caught, 1);
     }
     examples.push(finding);
   }
