@@ -17,11 +17,10 @@ import {
   type RunDiagnostics,
   type ToolCallDiagnostics,
 } from '../diagnostics/record/types.js';
-import { allCallsOf, completionsOf, findRun, runsIn } from '../diagnostics/record/walk-runs.js';
+import { allCallsOf, completionsOf, findRun, lineOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { CallContext } from '../tools/call/call-context.js';
 import { Cancellation } from '../tools/call/cancellation.js';
 import { judged } from '../tools/call/endings.js';
-import { lineOf } from '../tools/calls-to.js';
 import { readsTheTurn } from '../tools/named-checks.js';
 import { isRead, type ToolSpec } from '../tools/spec.js';
 import { collectingUnknownNames } from '../tools/tool-reference.js';

@@ -1,7 +1,7 @@
 import type { RunErrorReason } from '../agent/loop.js';
 import type { Fault } from '../agent/model/faults.js';
 import { endingOf } from '../agent/model/finish-reasons.js';
-import type { ModelReply } from '../agent/model/model-caller.js';
+import type { ModelReply } from '../agent/model/model-request.js';
 import { standingOf } from '../agent/model/reply.js';
 import { recordProviderCalls } from '../agent/run/provider-calls.js';
 import type { Step } from '../agent/run/requests.js';

@@ -1,5 +1,5 @@
 import type { Arguments, RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import { allCallsOf, runsIn } from '../diagnostics/record/walk-runs.js';
+import { allCallsOf, lineOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { checkKeys } from '../values/check-options.js';
 import type { Failure } from './failure.js';
 import type { Tool } from './tool.js';
@@ -32,11 +32,6 @@ export interface CallsToOptions {
   readonly parentRuns?: boolean;
   /** Also search the conversation's earlier runs. Defaults to true. */
   readonly history?: boolean | undefined;
-}
-
-/** A run and its ancestors, with the top run first. */
-export function lineOf(run: RunDiagnostics): RunDiagnostics[] {
-  return run.parent ? [...lineOf(run.parent), run] : [run];
 }
 
 /**

@@ -1,9 +1,8 @@
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
-import { findRun } from '../diagnostics/record/walk-runs.js';
+import { findRun, lineOf } from '../diagnostics/record/walk-runs.js';
 import { namesOf } from '../store/query.js';
 import { type ToolStats, toolStats } from '../store/tool-stats.js';
 import { type TotalsOverTime, totalsOf } from '../store/totals.js';
-import { lineOf } from '../tools/calls-to.js';
 import { type ArgumentSources, sourcesOf } from './argument-source.js';
 import { type CallInContext, callInContext } from './call-in-context.js';
 import { type Details, detailsOf } from './details.js';

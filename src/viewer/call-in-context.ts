@@ -1,5 +1,5 @@
 import type { RunDiagnostics } from '../diagnostics/record/types.js';
-import { lineOf } from '../tools/calls-to.js';
+import { lineOf } from '../diagnostics/record/walk-runs.js';
 import { NotFound, type Reader } from './reader.js';
 import { recordAt } from './record-at.js';
 import { type CallStep, findStep } from './steps.js';

@@ -4,8 +4,7 @@ import { isToolCall, partsOf } from '../diagnostics/record/messages.js';
 import { RunLog } from '../diagnostics/record/run-log.js';
 import { snapshot } from '../diagnostics/record/snapshot.js';
 import type { RunDiagnostics, Span } from '../diagnostics/record/types.js';
-import { completionsOf } from '../diagnostics/record/walk-runs.js';
-import { lineOf } from '../tools/calls-to.js';
+import { completionsOf, lineOf } from '../diagnostics/record/walk-runs.js';
 
 /**
  * Rebuilds a stored record as it was when one of its calls started. This is what the call's checks received: the run

@@ -1,8 +1,8 @@
 import type { TokenUsage } from '../diagnostics/record/tokens.js';
 import type { RunDiagnostics, ToolCallDiagnostics } from '../diagnostics/record/types.js';
-import { runsIn } from '../diagnostics/record/walk-runs.js';
+import { lineOf, runsIn } from '../diagnostics/record/walk-runs.js';
 import { preview } from '../store/rows.js';
-import { earlierRunsAbove, lineOf } from '../tools/calls-to.js';
+import { earlierRunsAbove } from '../tools/calls-to.js';
 import type { CallInContext } from './call-in-context.js';
 
 /** A call that had ended. */

@@ -1,6 +1,6 @@
 // Which major of the AI SDK is in use. The adapter is written for ai 7, and `ai-6/` holds all that ai 6 needs besides.
-import { createRequire } from 'node:module';
 import { type LanguageModel, wrapLanguageModel } from 'ai';
+import { installedVersion, isOlder } from '../host/version.js';
 
 /** The oldest release that passes our tests. Before it, the chat client drops an approval's descriptor, which says what would run. */
 const OLDEST_6 = '6.0.274';
@@ -20,20 +20,12 @@ export function isAi6(): boolean {
   return specificationInUse() === 'v3';
 }
 
-function versionOnDisk(): string | undefined {
-  try {
-    return createRequire(import.meta.url)('ai/package.json').version;
-  } catch {
-    return undefined;
-  }
-}
-
 /** @throws Error if the AI SDK in use is ai 5, or a release of ai 6 that is too old. */
 export function refuseOldAi(caller: string): void {
   if (checked) return;
   const isAi5 = specificationInUse() === 'v2';
-  const version = isAi5 || isAi6() ? versionOnDisk() : undefined;
-  if (isAi5 || (version && version.localeCompare(OLDEST_6, 'en', { numeric: true }) < 0)) {
+  const version = isAi5 || isAi6() ? installedVersion('ai') : undefined;
+  if (isAi5 || isOlder(version, OLDEST_6)) {
     const fix = isAi5
       ? 'npm install ai@6 (or ai@latest), and upgrade your @ai-sdk packages with it'
       : 'npm install ai@6';

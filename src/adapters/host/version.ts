@@ -9,7 +9,8 @@ const OLDEST = { ai: '7.1.0', '@openai/agents': '0.20.0', langchain: '1.6.0' } a
 const checked = new Set<string>();
 
 /** Undefined where the host can't be found on disk, as in a bundle. */
-function installedVersion(host: string): string | undefined {
+export function installedVersion(host: string): string | undefined {
+  if (!import.meta.url?.startsWith('file:')) return undefined;
   for (const folder of createRequire(import.meta.url).resolve.paths(host) ?? []) {
     try {
       return JSON.parse(readFileSync(join(folder, host, 'package.json'), 'utf8')).version;
@@ -20,11 +21,16 @@ function installedVersion(host: string): string | undefined {
   return undefined;
 }
 
+/** Whether a version is known, and comes before `oldest`. */
+export function isOlder(version: string | undefined, oldest: string): boolean {
+  return version ? version.localeCompare(oldest, 'en', { numeric: true }) < 0 : false;
+}
+
 /** @throws Error if the installed host lacks the hooks that its adapter needs. */
 export function requireHost(host: keyof typeof OLDEST): void {
-  if (checked.has(host) || !import.meta.url?.startsWith('file:')) return;
+  if (checked.has(host)) return;
   const version = installedVersion(host);
-  if (version && version.localeCompare(OLDEST[host], 'en', { numeric: true }) < 0) {
+  if (isOlder(version, OLDEST[host])) {
     throw new Error(
       `withRecord needs ${host} ${OLDEST[host]} or later, and found ${version}. Run: npm install ${host}@latest`,
     );

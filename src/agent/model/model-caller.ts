@@ -12,8 +12,6 @@ import { Prompter } from './prompt.js';
 import { wantsRawEvents } from './read-stream.js';
 import type { ReplyContext } from './reply.js';
 
-export type { ModelReply } from './model-request.js';
-
 /** Supplies a run's replies: a `ModelCaller`, or a replay. */
 export type StepAnswerer = Pick<ModelCaller, 'call'>;
 

@@ -14,7 +14,8 @@ import { ABORTED, type PlannedCall, type Reply, type RunErrorDetail, type RunErr
 import { answerIn } from '../model/answer-text.js';
 import { callWrittenIn } from '../model/call-markup.js';
 import type { Fault } from '../model/faults.js';
-import type { ModelReply, StepAnswerer } from '../model/model-caller.js';
+import type { StepAnswerer } from '../model/model-caller.js';
+import type { ModelReply } from '../model/model-request.js';
 import { tryJson } from '../model/wire.js';
 import type { RunResult } from '../options.js';
 import { RunError } from '../run-error.js';

@@ -7,8 +7,8 @@ import { inputLinkOf } from '../../diagnostics/record/run-input.js';
 import type { LoggedEntry, OfferedTool, RunHead, RunSetting } from '../../diagnostics/record/run-log.js';
 import { momentOf } from '../../diagnostics/record/snapshot.js';
 import type { ChatCompletionDiagnostics, RunDiagnostics, ToolCallDiagnostics } from '../../diagnostics/record/types.js';
-import { allCallsOf, completionsOf, runsIn } from '../../diagnostics/record/walk-runs.js';
-import { earlierRunsAbove, lineOf } from '../../tools/calls-to.js';
+import { allCallsOf, completionsOf, lineOf, runsIn } from '../../diagnostics/record/walk-runs.js';
+import { earlierRunsAbove } from '../../tools/calls-to.js';
 
 /**
  * A run, as its entries know it. If it is anywhere inside a call, `parentRunId` and `parentSequence` name the nearest

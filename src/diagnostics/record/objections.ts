@@ -9,7 +9,7 @@ import type {
   ToolCallDiagnostics,
   ValueSource,
 } from './types.js';
-import { findRun } from './walk-runs.js';
+import { findRun, lineOf } from './walk-runs.js';
 
 /** What a check did, by the key of its verdict. */
 export type ObjectionKind = 'refuse' | 'ask' | 'note';
@@ -95,8 +95,7 @@ export function originFrom(
   source: ValueSource,
   nameOf: (runId: string) => string = String,
 ): string {
-  let top = run;
-  while (top.parent) top = top.parent;
+  const [top = run] = lineOf(run);
   return originText(source) + (findRun(top, source.runId) ? '' : `, in the earlier run ${nameOf(source.runId)}`);
 }
 

@@ -22,3 +22,8 @@ export function findRun(run: RunDiagnostics, runId: string): RunDiagnostics | un
 export function allCallsOf(run: RunDiagnostics): ToolCallDiagnostics[] {
   return runsIn(run).flatMap((each) => each.toolCalls);
 }
+
+/** A run and its ancestors, with the top run first. */
+export function lineOf(run: RunDiagnostics): RunDiagnostics[] {
+  return run.parent ? [...lineOf(run.parent), run] : [run];
+}
