@@ -1,11 +1,11 @@
 // Runs the opening example of each page about agents, and compares what it prints with what the page shows.
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format } from 'node:util';
 import { scriptedModel } from 'onrecord/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { callingWith } from './support/agents.js';
-import { examplesIn } from './support/doc-blocks.js';
+import { codeIn, examplesFolder, examplesIn } from './support/doc-blocks.js';
 
 const root = join(import.meta.dirname, '..');
 
@@ -26,16 +26,13 @@ test.each([
   scripts = given;
   const page = join(root, 'docs', `${name}.md`);
   const [[, code]] = examplesIn(page);
-  const [, shown] = /^```text\n(.*?)\n```$/ms.exec(readFileSync(page, 'utf8'));
-  mkdirSync(join(root, '.tmp'), { recursive: true });
-  const folder = mkdtempSync(join(root, '.tmp', `${name}-`));
+  const [shown] = codeIn(page, 'text');
+  const { folder, remove } = examplesFolder();
   const log = vi.spyOn(console, 'log').mockImplementation(() => {});
-  onTestFinished(() => {
-    log.mockRestore();
-    rmSync(folder, { recursive: true });
-  });
+  onTestFinished(remove);
+  onTestFinished(() => log.mockRestore());
 
   writeFileSync(join(folder, 'example.ts'), code);
   await import(join(folder, 'example.ts'));
-  expect(log.mock.calls.map((line) => format(...line)).join('\n')).toBe(shown);
+  expect(log.mock.calls.map((line) => `${format(...line)}\n`).join('')).toBe(shown);
 });

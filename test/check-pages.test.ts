@@ -1,21 +1,19 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { blocksIn, examplesIn } from './support/doc-blocks.js';
+import { blocksIn, codeIn, examplesFolder, examplesIn } from './support/doc-blocks.js';
 import { cli, repository } from './support/user-project.js';
 
 /** A folder with a page's examples in it, and the page's first block in any language. */
 function projectOf(name) {
   const page = join(repository, 'docs', name);
-  // Inside the repository, `onrecord` resolves to the package itself.
-  mkdirSync(join(repository, '.tmp'), { recursive: true });
-  const cwd = mkdtempSync(join(repository, '.tmp', 'page-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const { folder: cwd, remove } = examplesFolder();
+  onTestFinished(remove);
   for (const [file, code] of examplesIn(page)) writeFileSync(join(cwd, file), code);
   return {
     cwd,
-    block: (language) => new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\`$`, 'm').exec(readFileSync(page, 'utf8'))[1],
+    block: (language) => codeIn(page, language)[0],
     node: (...args) => spawnSync(process.execPath, args, { cwd, encoding: 'utf8' }),
   };
 }

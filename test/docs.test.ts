@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { examplesIn } from './support/doc-blocks.js';
+import { examplesFolder, examplesIn } from './support/doc-blocks.js';
 import { cli, repository } from './support/user-project.js';
 
 const docs = readdirSync(join(repository, 'docs')).filter((file) => file.endsWith('.md'));
@@ -10,10 +10,8 @@ const pages = [join(repository, 'README.md'), ...docs.map((file) => join(reposit
 const prose = (page) => readFileSync(page, 'utf8').replace(/^ *```[\s\S]*?```$/gm, '');
 
 test('every example in the docs type-checks against the built package', { timeout: 180_000 }, () => {
-  // Inside the repository, `onrecord` resolves to the package itself and its hosts to node_modules.
-  mkdirSync(join(repository, '.tmp'), { recursive: true });
-  const project = mkdtempSync(join(repository, '.tmp', 'docs-'));
-  onTestFinished(() => rmSync(project, { recursive: true }));
+  const { folder: project, remove } = examplesFolder();
+  onTestFinished(remove);
   const files = pages.flatMap((page) =>
     examplesIn(page).map(([name, code]) => [join(project, basename(page, '.md'), name), code]),
   );

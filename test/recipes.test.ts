@@ -1,12 +1,12 @@
 // Runs the code blocks of docs/recipes.md as they stand. Only the model is replaced.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { captureDiagnostics, sourceOf } from 'onrecord';
 import { openConversations } from 'onrecord/conversations';
 import { scriptedModel } from 'onrecord/testing';
 import { beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { callingWith, deferred, viaJson } from './support/agents.js';
-import { examplesIn } from './support/doc-blocks.js';
+import { examplesFolder, examplesIn } from './support/doc-blocks.js';
 import { useFleet } from './temporal/fleet.js';
 import { temporalCommand } from './temporal/servers.mjs';
 
@@ -33,11 +33,11 @@ let folder;
 /** All that the page's files export. */
 const page: Record<string, never> = {};
 beforeAll(async () => {
-  mkdirSync(join(root, '.tmp'), { recursive: true });
-  folder = mkdtempSync(join(root, '.tmp', 'recipes-'));
+  const scratch = examplesFolder();
+  folder = scratch.folder;
   for (const [name, code] of blocks) writeFileSync(join(folder, name), code);
   for (const [name] of blocks) if (name !== 'main.ts') Object.assign(page, await import(join(folder, name)));
-  return () => rmSync(folder, { recursive: true });
+  return scratch.remove;
 });
 
 const TICKET = 'My lamp came broken. I am ann@shop.test.';

@@ -3,20 +3,18 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport, type StdioServerParameters } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
-import { examplesIn } from '../support/doc-blocks.js';
+import { codeIn, examplesIn } from '../support/doc-blocks.js';
 import { strictOptions, userProject } from '../support/user-project.js';
 import { eventually, root, scratchFolder, told } from './processes.js';
 
 const path = join(root, 'docs/mcp.md');
 const page = readFileSync(path, 'utf8');
-const blocksIn = (text: string, language: string) =>
-  [...text.matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)\n\`\`\`$`, 'gm'))].map(([, block]) => block);
-const configurations: [string, StdioServerParameters][] = blocksIn(page, 'json').flatMap((block) =>
+const configurations: [string, StdioServerParameters][] = codeIn(path, 'json').flatMap((block) =>
   Object.entries(JSON.parse(block).mcpServers),
 );
 const configurationOf = (name: string) => Object.fromEntries(configurations)[name];
 const orders = Object.fromEntries(examplesIn(path))['orders.ts'];
-const [refusal, unwrapLog, sourceLog] = blocksIn(page, 'text');
+const [refusal, unwrapLog, sourceLog] = codeIn(path, 'text').map((text) => text.slice(0, -1));
 
 const SHOP_SERVER = `
 import { McpServer } from '@modelcontextprotocol/server';

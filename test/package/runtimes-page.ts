@@ -1,15 +1,17 @@
 // The parts of docs/runtimes.md that the tests run, so that the page can't drift from what works.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { blocksIn } from '../support/doc-blocks.js';
 import { repository } from '../support/user-project.js';
 
-const page = readFileSync(join(repository, 'docs/runtimes.md'), 'utf8');
+const path = join(repository, 'docs/runtimes.md');
+const page = readFileSync(path, 'utf8');
 
 /** The code block whose text starts with `start`. */
 export function block(start: string): string {
-  const found = [...page.matchAll(/^```\w+\n([\s\S]*?)^```$/gm)].filter(([, code]) => code.startsWith(start));
+  const found = blocksIn(path).filter(({ code }) => code.startsWith(start));
   if (found.length !== 1) throw new Error(`docs/runtimes.md has ${found.length} blocks that start with ${start}`);
-  return found[0][1];
+  return found[0].code;
 }
 
 /** The table whose first heading is `heading`. Each row maps the headings to its cells. */

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 
 /** A fenced block of a page. */
 export interface Block {
@@ -27,4 +28,17 @@ export function examplesIn(page: string): [name: string, code: string][] {
   return blocksIn(page)
     .filter(({ language }) => language === 'ts' || language === 'typescript')
     .map(({ file, code }, index) => [file ?? `example-${index + 1}.ts`, code]);
+}
+
+/** The code of a page's blocks in one language. */
+export function codeIn(page: string, language: string): string[] {
+  return blocksIn(page).flatMap((block) => (block.language === language ? block.code : []));
+}
+
+/** A new folder inside the repository, where `onrecord` resolves to the package itself and its hosts to node_modules. */
+export function examplesFolder(): { folder: string; remove(): void } {
+  const scratch = join(import.meta.dirname, '../../.tmp');
+  mkdirSync(scratch, { recursive: true });
+  const folder = mkdtempSync(join(scratch, 'examples-'));
+  return { folder, remove: () => rmSync(folder, { recursive: true }) };
 }
